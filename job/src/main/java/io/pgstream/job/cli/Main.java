@@ -1,0 +1,64 @@
+package io.pgstream.job.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.job.error.PgstreamException;
+import java.io.PrintWriter;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The entry point, from the launcher and from {@code flink run}. */
+@Command(
+    name = "pgstream",
+    description = "Postgres changes as JSON events in Kafka, exactly once.",
+    mixinStandardHelpOptions = true,
+    scope = CommandLine.ScopeType.INHERIT,
+    versionProvider = Version.class,
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {InstallCommand.class, RunCommand.class, TailCommand.class})
+public final class Main {
+  private static final Logger LOG = LoggerFactory.getLogger(Main.class);
+
+  private Main() {}
+
+  public static void main(String[] args) {
+    System.exit(commandLine().execute(args));
+  }
+
+  /**
+   * A failure is one line on standard error, with exit code 1; a mistake in the command line has 2.
+   */
+  public static CommandLine commandLine(Object... moreCommands) {
+    CommandLine line = new CommandLine(new Main());
+    Stream.of(moreCommands).forEach(line::addSubcommand);
+    return line.setOut(new PrintWriter(System.out, true, UTF_8))
+        .setErr(new PrintWriter(System.err, true, UTF_8))
+        .setExpandAtFiles(false)
+        .setExecutionExceptionHandler(
+            (failure, command, parsed) -> {
+              LOG.debug("The command failed", failure);
+              command.getErr().println("pgstream: " + PgstreamException.describe(failure));
+              return 1;
+            })
+        .setParameterExceptionHandler(
+            (mistake, args) -> {
+              CommandLine command = mistake.getCommandLine();
+              if (args.length == 0) {
+                command.usage(command.getErr());
+              } else {
+                command
+                    .getErr()
+                    .println(
+                        "pgstream: "
+                            + mistake.getMessage()
+                            + ". See \""
+                            + command.getCommandSpec().qualifiedName()
+                            + " --help\".");
+              }
+              return 2;
+            });
+  }
+}

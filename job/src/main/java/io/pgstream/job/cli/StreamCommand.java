@@ -1,0 +1,36 @@
+package io.pgstream.job.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.config.Config;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** A command on the stream that a config file names. */
+abstract class StreamCommand implements Callable<Integer> {
+  @Option(
+      names = {"-c", "--config"},
+      required = true,
+      paramLabel = "FILE",
+      description = "The stream's config file.")
+  private @Nullable Path file;
+
+  @CommandLine.Spec private CommandLine.Model.@Nullable CommandSpec spec;
+
+  /** Returns the exit code. */
+  abstract int run(Config config, PrintWriter out) throws Exception;
+
+  @Override
+  public final Integer call() throws Exception {
+    return run(Config.load(requireNonNull(file)), requireNonNull(spec).commandLine().getOut());
+  }
+
+  /** For remarks that must not mix with a command's data. */
+  final PrintWriter err() {
+    return requireNonNull(spec).commandLine().getErr();
+  }
+}

@@ -1,0 +1,130 @@
+package io.pgstream.job.config;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.MetricOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.configuration.WebOptions;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Flink's settings for the job: the config file's, else the cluster's, else pgstream's defaults.
+ */
+public final class FlinkSettings {
+  private static final Map<String, String> DEFAULTS =
+      Map.of(
+          "execution.checkpointing.interval", "500ms",
+          "execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION",
+          "execution.buffer-timeout.interval", "5ms",
+          // Fixed, so that a savepoint opens at any parallelism up to it.
+          "pipeline.max-parallelism", "128",
+          "restart-strategy.type", "exponential-delay",
+          "restart-strategy.exponential-delay.initial-backoff", "1s",
+          "restart-strategy.exponential-delay.max-backoff", "30s",
+          "restart-strategy.exponential-delay.reset-backoff-threshold", "5min");
+
+  /** Each of these would lose events or their order if it were anything else. */
+  private static final Map<String, String> REQUIRED =
+      Map.of(
+          "execution.runtime-mode", "STREAMING",
+          "execution.checkpointing.mode", "EXACTLY_ONCE",
+          "execution.checkpointing.unaligned.enabled", "false");
+
+  private FlinkSettings() {}
+
+  public static Configuration of(Config config, Map<String, String> cluster) {
+    Map<String, String> all = new HashMap<>(DEFAULTS);
+    all.put(PipelineOptions.NAME.key(), "pgstream " + config.streamId());
+    all.putAll(cluster);
+    all.putAll(config.flink());
+    all.putAll(REQUIRED);
+    return Configuration.fromMap(all);
+  }
+
+  static Map<String, String> checked(Section section) {
+    Section given = section.flattened();
+    Map<String, ConfigOption<?>> options = given.keys().isEmpty() ? Map.of() : commonOptions();
+    given.refuseSlips(options.keySet());
+    Map<String, String> settings = new HashMap<>();
+    for (String key : given.keys()) {
+      given
+          .optional(key, ";", value -> checked(key, options.get(key), value))
+          .ifPresent(value -> settings.put(key, value));
+    }
+    return Map.copyOf(settings);
+  }
+
+  private static String checked(String key, @Nullable ConfigOption<?> option, String value) {
+    String required = REQUIRED.get(key);
+    if (required != null && !required.equalsIgnoreCase(value)) {
+      throw new IllegalArgumentException(
+          "must be " + required + ", since pgstream's guarantees rest on it. Remove it");
+    }
+    Object parsed;
+    try {
+      parsed = option == null ? value : Configuration.fromMap(Map.of(key, value)).get(option);
+    } catch (IllegalArgumentException e) {
+      String example =
+          option != null && option.hasDefaultValue()
+              ? ", whose default is " + option.defaultValue()
+              : "";
+      throw new IllegalArgumentException(
+          "has a value that Flink cannot read. See Flink's manual for this option" + example, e);
+    }
+    if (key.equals(CoreOptions.DEFAULT_PARALLELISM.key())
+        && parsed instanceof Integer count
+        && count < 1) {
+      throw new IllegalArgumentException("must be at least 1");
+    } else if (key.equals(CheckpointingOptions.CHECKPOINTING_INTERVAL.key())
+        && parsed instanceof Duration interval
+        && interval.toMillis() < 10) {
+      throw new IllegalArgumentException(
+          "must be at least 10ms: events are committed at checkpoints");
+    }
+    return value;
+  }
+
+  private static Map<String, ConfigOption<?>> commonOptions() {
+    return Stream.of(
+            CheckpointingOptions.class,
+            CoreOptions.class,
+            ExecutionOptions.class,
+            JobManagerOptions.class,
+            MetricOptions.class,
+            PipelineOptions.class,
+            RestOptions.class,
+            RestartStrategyOptions.class,
+            StateRecoveryOptions.class,
+            TaskManagerOptions.class,
+            WebOptions.class)
+        .flatMap(holder -> Stream.of(holder.getFields()))
+        .filter(
+            field ->
+                field.getType() == ConfigOption.class && Modifier.isStatic(field.getModifiers()))
+        .map(FlinkSettings::option)
+        .collect(Collectors.toMap(ConfigOption::key, option -> option, (first, second) -> first));
+  }
+
+  private static ConfigOption<?> option(Field field) {
+    try {
+      return (ConfigOption<?>) field.get(null);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("A public field cannot be read", e);
+    }
+  }
+}

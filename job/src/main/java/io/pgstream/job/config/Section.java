@@ -1,0 +1,204 @@
+package io.pgstream.job.config;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.pgstream.job.error.PgstreamException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/**
+ * One mapping of a YAML file. Values stay text, so a password such as {@code 007} is kept whole,
+ * and errors give the line but never the value.
+ */
+final class Section {
+  private static final int MAX_DEPTH = 10;
+
+  private final Path file;
+  private final Map<String, String> environment;
+  private final String prefix;
+  private final Map<String, NodeTuple> entries = new LinkedHashMap<>();
+
+  private Section(Path file, Map<String, String> environment, String prefix, @Nullable Node node) {
+    this.file = file;
+    this.environment = environment;
+    this.prefix = prefix;
+    if (node instanceof MappingNode mapping) {
+      for (NodeTuple entry : mapping.getValue()) {
+        if (!(entry.getKeyNode() instanceof ScalarNode key)) {
+          throw error(entry.getKeyNode(), "a key must be plain text.");
+        }
+        add(key.getValue(), entry);
+      }
+    } else if (node != null && !isEmpty(node)) {
+      String what = prefix.isEmpty() ? "the file" : prefix.substring(0, prefix.length() - 1);
+      throw error(
+          node,
+          what + " must hold lines of the form \"key: value\", with a space after the colon.");
+    }
+  }
+
+  static Section read(Path file, Map<String, String> environment) {
+    String text = TextFile.read(file);
+    try {
+      return new Section(
+          file,
+          environment,
+          "",
+          new Compose(LoadSettings.builder().build()).composeString(text).orElse(null));
+    } catch (MarkedYamlEngineException e) {
+      int line = e.getProblemMark().map(Mark::getLine).orElse(0);
+      boolean tab = text.lines().skip(line).limit(1).anyMatch(content -> content.contains("\t"));
+      // The parser's own words can quote the line, which may hold a password.
+      throw new PgstreamException(
+          file
+              + ":"
+              + (line + 1)
+              + ": "
+              + (tab
+                  ? "YAML does not allow a tab here. Use spaces."
+                  : "this is not valid YAML. Check the indentation, and put a value with special characters in quotes."));
+    } catch (YamlEngineException | StackOverflowError e) {
+      throw new PgstreamException(
+          file + ": this is not valid YAML. Check for control characters and deep nesting.");
+    }
+  }
+
+  private void add(String key, NodeTuple entry) {
+    if (entries.put(key, entry) != null) {
+      throw error(entry.getKeyNode(), prefix + key + " is given twice. Remove one.");
+    }
+  }
+
+  /** Refuses any other key. */
+  Section allow(String... known) {
+    for (String key : entries.keySet()) {
+      if (!List.of(known).contains(key)) {
+        throw unknown(
+            key,
+            Spelling.nearest(key, List.of(known), 1 + key.length() / 2).orElse(null),
+            List.of(known));
+      }
+    }
+    return this;
+  }
+
+  /** For settings that are passed on: refuses only a key that is a slip away from a known one. */
+  void refuseSlips(Collection<String> known) {
+    for (String key : entries.keySet()) {
+      Optional<String> meant =
+          known.contains(key) ? Optional.empty() : Spelling.nearest(key, known, 2);
+      if (meant.isPresent()) {
+        throw unknown(key, meant.get(), known);
+      }
+    }
+  }
+
+  private PgstreamException unknown(String key, @Nullable String meant, Collection<String> known) {
+    String remedy =
+        meant != null
+            ? "Did you mean \"" + prefix + meant + "\"?"
+            : known.isEmpty()
+                ? "Remove it."
+                : "The keys here are: " + String.join(", ", known) + ".";
+    return error(
+        requireNonNull(entries.get(key)).getKeyNode(),
+        "unknown key \"" + prefix + key + "\". " + remedy);
+  }
+
+  Section section(String key) {
+    NodeTuple entry = entries.get(key);
+    return new Section(
+        file, environment, prefix + key + ".", entry == null ? null : entry.getValueNode());
+  }
+
+  /** This section with nested mappings written as dotted keys. */
+  Section flattened() {
+    Section flat = new Section(file, environment, prefix, null);
+    flattenInto(flat, "", 1);
+    return flat;
+  }
+
+  private void flattenInto(Section flat, String path, int depth) {
+    entries.forEach(
+        (key, entry) -> {
+          if (!(entry.getValueNode() instanceof MappingNode)) {
+            flat.add(path + key, entry);
+          } else if (depth < MAX_DEPTH) {
+            section(key).flattenInto(flat, path + key + ".", depth + 1);
+          } else {
+            throw error(
+                entry.getKeyNode(),
+                "keys are nested more than " + MAX_DEPTH + " deep. Use dotted keys.");
+          }
+        });
+  }
+
+  Set<String> keys() {
+    return entries.keySet();
+  }
+
+  <T> T required(String key, Function<String, T> parser) {
+    return optional(key, parser)
+        .orElseThrow(
+            () -> new PgstreamException(file + ": " + prefix + key + " is missing. Add it."));
+  }
+
+  <T> Optional<T> optional(String key, Function<String, T> parser) {
+    return optional(key, ",", parser);
+  }
+
+  /**
+   * @param separator joins the items of a list
+   * @param parser throws IllegalArgumentException with the rest of a sentence that the key begins
+   */
+  <T> Optional<T> optional(String key, String separator, Function<String, T> parser) {
+    NodeTuple entry = entries.get(key);
+    if (entry == null || isEmpty(entry.getValueNode())) {
+      return Optional.empty();
+    }
+    Node value = entry.getValueNode();
+    try {
+      List<Node> items = value instanceof SequenceNode list ? list.getValue() : List.of(value);
+      return Optional.of(parser.apply(items.stream().map(this::text).collect(joining(separator))));
+    } catch (IllegalArgumentException e) {
+      throw error(entry.getKeyNode(), prefix + key + " " + e.getMessage() + ".");
+    }
+  }
+
+  private String text(Node node) {
+    if (node instanceof ScalarNode scalar) {
+      return Variables.expand(scalar.getValue(), environment, UnaryOperator.identity());
+    }
+    throw new IllegalArgumentException("must be a single value");
+  }
+
+  private static boolean isEmpty(Node node) {
+    return node instanceof ScalarNode scalar
+        && scalar.isPlain()
+        && scalar.getValue().matches("|~|null");
+  }
+
+  private PgstreamException error(Node node, String problem) {
+    return new PgstreamException(
+        file + ":" + (node.getStartMark().map(Mark::getLine).orElse(0) + 1) + ": " + problem);
+  }
+}

@@ -1,0 +1,49 @@
+package io.pgstream.job.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.job.error.PgstreamException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Reads a file that a person saved: UTF-8, or UTF-16 with a byte order mark, and any line ends. */
+public final class TextFile {
+  private static final int MAX_BYTES = 1 << 20;
+
+  private TextFile() {}
+
+  public static String read(Path file) {
+    byte[] bytes;
+    try (InputStream in = Files.newInputStream(file)) {
+      bytes = in.readNBytes(MAX_BYTES + 1);
+    } catch (NoSuchFileException e) {
+      throw new PgstreamException(file + ": there is no such file. Check the path.", e);
+    } catch (IOException e) {
+      throw new PgstreamException(
+          file + ": cannot read it. Check that it is a file that this user may read.", e);
+    }
+    if (bytes.length > MAX_BYTES) {
+      throw new PgstreamException(file + ": it is over the limit of 1 MB. Check the path.");
+    }
+    boolean utf16 = bytes.length >= 2 && (bytes[0] & bytes[1] & 0xfe) == 0xfe;
+    try {
+      String text =
+          (utf16 ? StandardCharsets.UTF_16 : UTF_8)
+              .newDecoder()
+              .decode(ByteBuffer.wrap(bytes))
+              .toString();
+      if (text.indexOf(0) >= 0) {
+        throw new CharacterCodingException();
+      }
+      return text.replaceFirst("^\uFEFF+", "").replaceAll("\r+\n|\r", "\n");
+    } catch (CharacterCodingException e) {
+      throw new PgstreamException(file + ": it is not UTF-8 text. Save it as UTF-8.", e);
+    }
+  }
+}

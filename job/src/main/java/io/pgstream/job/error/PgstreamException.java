@@ -1,0 +1,50 @@
+package io.pgstream.job.error;
+
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.util.SerializedThrowable;
+
+/** A failure whose message is one line that says what is wrong, where, and the remedy. */
+public final class PgstreamException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  public PgstreamException(String message) {
+    super(oneLine(message), null, false, false);
+  }
+
+  public PgstreamException(String message, Throwable cause) {
+    super(oneLine(message), cause, false, false);
+  }
+
+  /** Events are missing or would be, and only the operator may decide to go on. */
+  public static PgstreamException gap(long stream, String finding) {
+    return new PgstreamException(
+        "Stream " + stream + " has a gap: " + finding + ". Run \"pgstream recover\".");
+  }
+
+  /** This failure, in the form that ends a Flink job whatever its restart strategy. */
+  public RuntimeException withoutRestart() {
+    return new SuppressRestartsException(this);
+  }
+
+  /**
+   * The line to show for any failure: ours if there is one among its causes, else the first cause.
+   */
+  public static String describe(Throwable failure) {
+    Throwable cause = failure;
+    while (true) {
+      if (cause instanceof SerializedThrowable serialized) {
+        cause = serialized.deserializeError(PgstreamException.class.getClassLoader());
+      }
+      if (cause instanceof PgstreamException) {
+        return String.valueOf(cause.getMessage());
+      } else if (cause.getCause() == null) {
+        return oneLine(cause.toString());
+      }
+      cause = cause.getCause();
+    }
+  }
+
+  private static String oneLine(String text) {
+    return text.strip().replaceAll("\\s*\\R\\s*", " ");
+  }
+}

@@ -1,0 +1,51 @@
+package io.pgstream.job.operators;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.wire.Batch;
+import io.pgstream.job.wire.Match;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.event.Rule;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.util.Collector;
+
+/**
+ * Builds each event. It keeps nothing in checkpoints: a lane is told of a table before its changes.
+ */
+public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<Match>, Event> {
+  private static final long serialVersionUID = 1L;
+
+  private final String defaultTopic;
+
+  /**
+   * By lane, then by table: a scheduler that shrinks the job can give one subtask several lanes.
+   */
+  private transient Map<Integer, Map<Integer, List<Rule>>> rules;
+
+  public EnvelopeFunction(String defaultTopic) {
+    this.defaultTopic = defaultTopic;
+  }
+
+  @Override
+  public void open(OpenContext context) {
+    rules = new HashMap<>();
+  }
+
+  @Override
+  public void processElement(Batch<Match> matches, Context context, Collector<Event> out) {
+    Map<Integer, List<Rule>> byTable =
+        rules.computeIfAbsent(matches.lane(), lane -> new HashMap<>());
+    for (Table table : matches.tables()) {
+      byTable.put(table.oid(), Rule.compile(table, defaultTopic));
+    }
+    for (Match match : matches.items()) {
+      Rule rule = requireNonNull(byTable.get(match.change().table())).get(match.rule());
+      out.collect(rule.build(match.change(), match.route()));
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package io.pgstream.job.operators;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.wire.Batch;
+import io.pgstream.job.wire.Match;
+import io.pgstream.udfs.event.Route;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamUtils;
+import org.apache.flink.streaming.api.datastream.KeyedStream;
+import org.apache.flink.util.MathUtils;
+
+/**
+ * The shuffle. Each Kafka topic and key belongs to one lane, which keeps its order; each lane has a
+ * Flink key that was picked to land on a subtask of its own.
+ */
+public record Lanes(List<Integer> keys) implements Serializable {
+
+  public static Lanes of(int parallelism, int maxParallelism) {
+    if (parallelism > maxParallelism) {
+      throw new PgstreamException(
+          "The parallelism is above pipeline.max-parallelism, which is "
+              + maxParallelism
+              + ". Lower it.");
+    }
+    Map<Integer, Integer> keyBySubtask = new TreeMap<>();
+    for (int key = 0; keyBySubtask.size() < parallelism; key++) {
+      keyBySubtask.putIfAbsent(
+          KeyGroupRangeAssignment.assignKeyToParallelOperator(key, maxParallelism, parallelism),
+          key);
+    }
+    return new Lanes(List.copyOf(keyBySubtask.values()));
+  }
+
+  /** With one lane there is nothing to shuffle, and the whole job is one chain. */
+  public KeyedStream<Batch<Match>, Integer> shuffle(DataStream<Batch<Match>> matches) {
+    return keys.size() == 1
+        ? DataStreamUtils.reinterpretAsKeyedStream(matches, Batch::lane, Types.INT)
+        : matches.keyBy(Batch::lane, Types.INT);
+  }
+
+  /** Events with no key have no order to keep, and go by their turn. */
+  int indexOf(Route route, int turn) {
+    if (keys.size() == 1) {
+      return 0;
+    }
+    byte[] key = route.key();
+    int hash =
+        key == null
+            ? turn
+            : MathUtils.murmurHash(31 * route.topic().hashCode() + Arrays.hashCode(key));
+    return Math.floorMod(hash, keys.size());
+  }
+}

@@ -1,0 +1,36 @@
+package io.pgstream.job.pgoutput;
+
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.udfs.change.Column;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.value.Row;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the log says, in commit order: each transaction whole, between a Begin and an End. */
+public sealed interface Message {
+  record Begin(Commit commit) implements Message {}
+
+  /** A commit: every transaction that committed before {@code end} has been sent. */
+  record End(Lsn end) implements Message {}
+
+  /** The server has sent all that it has up to here. It means nothing inside a transaction. */
+  record Progress(Lsn sent) implements Message {}
+
+  /** A table as it was for the changes that follow. */
+  record Relation(int oid, String schema, String name, boolean fullIdentity, List<Column> columns)
+      implements Message {}
+
+  /**
+   * @param whole false if the old row is missing or only a key
+   */
+  record Write(
+      int relation, Operation operation, @Nullable Row oldRow, @Nullable Row newRow, boolean whole)
+      implements Message {}
+
+  record Truncate(List<Integer> relations) implements Message {}
+
+  /** A type's name or a transaction's origin. */
+  record Ignored() implements Message {}
+}

@@ -1,0 +1,121 @@
+package io.pgstream.job.pgoutput;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.udfs.change.Column;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.value.Row;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Parses one message. Rows point into its buffer; no value is copied or decoded. */
+public final class Pgoutput {
+  private static final long MICROS_FROM_1970_TO_2000 = 946_684_800_000_000L;
+
+  private Pgoutput() {}
+
+  public static Message parse(ByteBuffer in) {
+    try {
+      return switch (in.get()) {
+        case 'I', 'U', 'D' -> write(in);
+        case 'B' ->
+            new Message.Begin(
+                new Commit(
+                    in.getLong(),
+                    in.getLong() + MICROS_FROM_1970_TO_2000,
+                    Integer.toUnsignedLong(in.getInt())));
+        case 'C' -> new Message.End(new Lsn(in.getLong(in.position() + 1 + Long.BYTES)));
+        case 'R' -> relation(in);
+        case 'T' -> truncate(in);
+        case 'Y', 'O', 'M' -> new Message.Ignored();
+        default -> throw malformed();
+      };
+    } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
+      throw malformed();
+    }
+  }
+
+  private static Message write(ByteBuffer in) {
+    byte type = in.get(in.position() - 1);
+    int relation = in.getInt();
+    byte kind = in.get();
+    if (type == 'D') {
+      return new Message.Write(relation, Operation.DELETE, row(in, null), null, kind == 'O');
+    } else if (type == 'I') {
+      return new Message.Write(relation, Operation.INSERT, null, row(in, null), true);
+    }
+    Row old = null;
+    if (kind != 'N') {
+      old = row(in, null);
+      in.get();
+    }
+    return new Message.Write(relation, Operation.UPDATE, old, row(in, old), kind == 'O');
+  }
+
+  /** A large value that an UPDATE left alone is not sent again; the old row has it. */
+  private static Row row(ByteBuffer in, @Nullable Row old) {
+    int[] bounds = new int[2 * Short.toUnsignedInt(in.getShort())];
+    for (int i = 0; i < bounds.length; i += 2) {
+      byte kind = in.get();
+      if (kind == 't') {
+        int length = in.getInt();
+        if (length < 0 || length > in.remaining()) {
+          throw malformed();
+        }
+        bounds[i] = in.arrayOffset() + in.position();
+        bounds[i + 1] = bounds[i] + length;
+        in.position(in.position() + length);
+      } else if (kind == 'u' && old != null) {
+        System.arraycopy(old.bounds(), i, bounds, i, 2);
+      } else if (kind == 'n' || kind == 'u') {
+        bounds[i] = -1;
+      } else {
+        throw malformed();
+      }
+    }
+    return new Row(in.array(), bounds);
+  }
+
+  private static Message relation(ByteBuffer in) {
+    int oid = in.getInt();
+    String schema = name(in);
+    String name = name(in);
+    boolean fullIdentity = in.get() == 'f';
+    List<Column> columns = new ArrayList<>();
+    for (int left = in.getShort(); left > 0; left--) {
+      in.get(); // Under a full identity, this flags every column as part of the key.
+      columns.add(new Column(name(in), in.getInt(), in.getInt()));
+    }
+    return new Message.Relation(oid, schema, name, fullIdentity, List.copyOf(columns));
+  }
+
+  private static Message truncate(ByteBuffer in) {
+    int count = in.getInt();
+    in.get(); // CASCADE and RESTART IDENTITY
+    List<Integer> relations = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      relations.add(in.getInt());
+    }
+    return new Message.Truncate(relations);
+  }
+
+  private static String name(ByteBuffer in) {
+    int start = in.position();
+    int length = 0;
+    while (in.get() != 0) {
+      length++;
+    }
+    return new String(in.array(), in.arrayOffset() + start, length, UTF_8);
+  }
+
+  private static PgstreamException malformed() {
+    return new PgstreamException(
+        "Postgres sent a replication message that is not pgoutput's. Check that no proxy alters the connection.");
+  }
+}

@@ -1,0 +1,222 @@
+package io.pgstream.job.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.error.PgstreamException;
+import java.net.ConnectException;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** A connection to Postgres whose failures are lines that a user can act on. */
+public final class Database implements AutoCloseable {
+  /** Reads the current row. */
+  public interface Reader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  private final PostgresConfig config;
+  private final Connection connection;
+
+  private Database(PostgresConfig config, Connection connection) {
+    this.config = config;
+    this.connection = connection;
+  }
+
+  public static Database open(PostgresConfig config) {
+    return open(config, Map.of());
+  }
+
+  /** For background work, which must notice a server that has gone silent. */
+  public static Database openWithTimeout(PostgresConfig config) {
+    return open(config, Map.of("socketTimeout", "60"));
+  }
+
+  public static Database open(PostgresConfig config, Map<String, String> overrides) {
+    Properties properties = new Properties();
+    properties.putAll(
+        Map.of(
+            "ApplicationName",
+            "pgstream",
+            "connectTimeout",
+            "5",
+            "loginTimeout",
+            "10",
+            "tcpKeepAlive",
+            "true"));
+    properties.putAll(config.properties());
+    properties.putAll(overrides);
+    // The details of an error can quote a row.
+    properties.put("logServerErrorDetail", "false");
+    try {
+      // DriverManager would tie the driver to one job's class loader.
+      Database database =
+          new Database(
+              config,
+              requireNonNull(
+                  new Driver().connect("jdbc:postgresql://" + config.address(), properties)));
+      database.prepareSession();
+      return database;
+    } catch (SQLException e) {
+      throw new PgstreamException(
+          "Cannot connect to Postgres at " + config + ": " + connectionProblem(config, e), e);
+    }
+  }
+
+  /** Values must have one text form, whatever the defaults of the JVM, the role or the database. */
+  private void prepareSession() throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(
+          """
+          select pg_catalog.set_config(name, value, false) from (values
+            ('timezone', 'UTC'), ('datestyle', 'ISO, MDY'), ('intervalstyle', 'postgres'),
+            ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('statement_timeout', '0'),
+            ('idle_session_timeout', '0'), ('default_transaction_isolation', 'read committed')
+          ) settings (name, value) where pg_catalog.current_setting(name, true) is not null
+          """);
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  private static String connectionProblem(PostgresConfig config, SQLException e) {
+    String message = message(e);
+    if (e.getCause() instanceof UnknownHostException) {
+      return "the host is unknown. Check postgres.url.";
+    } else if (e.getCause() instanceof ConnectException
+        || e.getCause() instanceof SocketTimeoutException) {
+      return "nothing answers there. Check postgres.url, and that the server runs and listens on that address.";
+    } else if (message.contains("no password was provided")
+        || message.contains("password is an empty string")) {
+      return "it wants a password for \"" + config.user() + "\". Set postgres.password.";
+    }
+    return message
+        + switch (String.valueOf(e.getSQLState())) {
+          case "28P01" -> ". Check postgres.username and postgres.password.";
+          case "28000" -> ". Check postgres.username and the server's pg_hba.conf.";
+          case "53300" -> ". Raise that limit on the server.";
+          case "57P03" -> ". Try again when it is up.";
+          default -> ". Check postgres.url.";
+        };
+  }
+
+  private static String message(SQLException e) {
+    ServerErrorMessage server =
+        e instanceof PSQLException postgres ? postgres.getServerErrorMessage() : null;
+    return String.valueOf(server != null ? server.getMessage() : e.getMessage())
+        .replaceFirst("\\.$", "");
+  }
+
+  public PgstreamException failure(SQLException e) {
+    String remedy =
+        "42501".equals(e.getSQLState())
+            ? " Grant that to \"" + config.user() + "\", or use the role that ran install."
+            : "";
+    return new PgstreamException("Postgres at " + config + ": " + message(e) + "." + remedy, e);
+  }
+
+  public PostgresConfig config() {
+    return config;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  public <T> List<T> list(Reader<T> reader, String sql, @Nullable Object... parameters) {
+    try (PreparedStatement statement = prepare(sql, parameters);
+        ResultSet rows = statement.executeQuery()) {
+      List<T> all = new ArrayList<>();
+      while (rows.next()) {
+        all.add(reader.read(rows));
+      }
+      return all;
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** The first column of each row, where it is not null. */
+  public List<String> texts(String sql, @Nullable Object... parameters) {
+    return list(row -> Optional.ofNullable(row.getString(1)), sql, parameters).stream()
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  /** The one value of a query that always has one. */
+  public String text(String sql, @Nullable Object... parameters) {
+    return texts(sql, parameters).get(0);
+  }
+
+  /** Whether the query has a row whose first column is true. */
+  public boolean is(String sql, @Nullable Object... parameters) {
+    return list(row -> row.getBoolean(1), sql, parameters).contains(true);
+  }
+
+  public void execute(String sql, @Nullable Object... parameters) {
+    try (PreparedStatement statement = prepare(sql, parameters)) {
+      statement.execute();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** Any number of statements, in which a question mark is no parameter. */
+  public void script(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  /** After a failure the transaction is left to end with the connection. */
+  public void transaction(Runnable work) {
+    script("begin");
+    work.run();
+    script("commit");
+  }
+
+  private PreparedStatement prepare(String sql, @Nullable Object... parameters)
+      throws SQLException {
+    PreparedStatement statement = connection.prepareStatement(sql);
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+    return statement;
+  }
+
+  /** Never waits, and may be called while another thread is blocked on the connection. */
+  public void abort() {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package io.pgstream.job.postgres;
+
+import io.pgstream.job.error.PgstreamException;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates the schema and a stream. It is safe to repeat, also after it was cut off. */
+public final class Installer {
+  private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
+
+  private final Database database;
+  private final long stream;
+  private final String name;
+
+  public Installer(Database database, long stream) {
+    this.database = database;
+    this.stream = stream;
+    this.name = StreamRow.nameOf(stream);
+  }
+
+  /** Returns whether the stream is new. */
+  public boolean install() {
+    Precondition.require(database, Precondition.values());
+    database.execute("select pg_advisory_lock(hashtextextended('pgstream install', 0))");
+    Schema.migrate(database);
+    boolean isNew = StreamRow.find(database, stream).isEmpty();
+    if (isNew) {
+      Lsn start = createPublicationAndSlot();
+      database.execute(
+          """
+          insert into pgstream.streams (id, start_lsn, timeline)
+          values (?, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
+          """,
+          stream,
+          start.toString());
+    } else {
+      Optional<String> damage = Slot.damage(database, stream);
+      if (damage.isPresent()) {
+        throw PgstreamException.gap(stream, damage.get());
+      }
+    }
+    database.execute("select pgstream.follow_ddl(null)");
+    database.execute("select pg_advisory_unlock(hashtextextended('pgstream install', 0))");
+    return isNew;
+  }
+
+  /** In this order: a slot cannot decode the log from before its publication existed. */
+  private Lsn createPublicationAndSlot() {
+    Optional<Slot> leftover = Slot.find(database, stream);
+    if (leftover.isPresent() && (!leftover.get().inThisDatabase() || leftover.get().active())) {
+      throw new PgstreamException(
+          "The replication slot "
+              + name
+              + " is in use for database \""
+              + leftover.get().database()
+              + "\". A server's databases share their slot names, so choose another stream.id.");
+    }
+    leftover.ifPresent(slot -> database.execute("select pg_drop_replication_slot(?)", name));
+    if (database.is(
+        "select count(*) >= current_setting('max_replication_slots')::int from pg_replication_slots")) {
+      throw new PgstreamException(
+          "Postgres at "
+              + database.config()
+              + " has no free replication slot. Drop one, or raise max_replication_slots and restart it.");
+    }
+
+    int version = Integer.parseInt(database.text("show server_version_num"));
+    database.script("drop publication if exists " + name);
+    database.script(
+        "create publication "
+            + name
+            + " for table pgstream.events, pgstream.definitions with (publish_via_partition_root = true"
+            + (version >= 180000 ? ", publish_generated_columns = stored)" : ")"));
+
+    List<String> writers =
+        database.texts(
+            "select pid from pg_stat_activity where backend_xid is not null and xact_start < now() - interval '2s'");
+    if (!writers.isEmpty()) {
+      LOG.warn(
+          "Postgres creates the slot only when the open transactions of these processes have ended: {}",
+          writers);
+    }
+    // From 17 on, a failover slot follows the primary to its standbys.
+    return Lsn.parse(
+        database.text(
+            "select lsn from pg_create_logical_replication_slot(?, 'pgoutput'"
+                + (version >= 170000 ? ", failover => true)" : ")"),
+            name));
+  }
+}

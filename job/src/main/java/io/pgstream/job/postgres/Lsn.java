@@ -1,0 +1,22 @@
+package io.pgstream.job.postgres;
+
+import java.util.Locale;
+
+/** A place in Postgres's log. */
+public record Lsn(long value) {
+  public static Lsn parse(String text) {
+    int slash = text.indexOf('/');
+    return new Lsn(
+        Long.parseLong(text, 0, slash, 16) << 32
+            | Long.parseLong(text, slash + 1, text.length(), 16));
+  }
+
+  public boolean isAfter(Lsn other) {
+    return Long.compareUnsigned(value, other.value) > 0;
+  }
+
+  @Override
+  public String toString() {
+    return String.format(Locale.ROOT, "%X/%X", value >>> 32, (int) value);
+  }
+}

@@ -1,0 +1,23 @@
+package io.pgstream.job.postgres;
+
+import io.pgstream.job.config.PostgresConfig;
+import java.io.Serializable;
+import java.util.UUID;
+
+/**
+ * One submission of a stream's job, as its operators know it.
+ *
+ * @param streamIdentity tells the stream from one with the same id in another database
+ * @param id tells this run's checkpoint numbers from another's
+ */
+public record Run(PostgresConfig postgres, long streamId, UUID streamIdentity, UUID id)
+    implements Serializable {
+  public static Run of(PostgresConfig postgres, StreamRow stream) {
+    return new Run(postgres, stream.id(), stream.identity(), UUID.randomUUID());
+  }
+
+  /** Flink matches prefixes by their start, so this ends in a part of fixed length. */
+  public String transactionalIdPrefix() {
+    return "pgstream-" + streamId + "-" + streamIdentity.toString().replace("-", "");
+  }
+}

@@ -1,0 +1,40 @@
+package io.pgstream.job.postgres;
+
+import java.util.Optional;
+
+/** A stream's replication slot, as {@code pg_replication_slots} shows it. */
+public record Slot(
+    String database, boolean inThisDatabase, boolean active, boolean lost, Lsn confirmed) {
+
+  public static Optional<Slot> find(Database database, long stream) {
+    return database
+        .list(
+            row ->
+                new Slot(
+                    row.getString(1),
+                    row.getBoolean(2),
+                    row.getBoolean(3),
+                    row.getBoolean(4),
+                    Lsn.parse(row.getString(5))),
+            """
+            select coalesce(database, ''), database = current_database(), active,
+                   wal_status = 'lost' or to_jsonb(s) ->> 'invalidation_reason' is not null,
+                   coalesce(confirmed_flush_lsn, '0/0')
+            from pg_replication_slots s where slot_name = ?
+            """,
+            StreamRow.nameOf(stream))
+        .stream()
+        .findFirst();
+  }
+
+  /** Why the slot can give nothing at all, if so. */
+  public static Optional<String> damage(Database database, long stream) {
+    String name = "its replication slot " + StreamRow.nameOf(stream);
+    Optional<Slot> slot = find(database, stream).filter(Slot::inThisDatabase);
+    if (slot.isEmpty()) {
+      return Optional.of(name + " is missing");
+    }
+    return slot.filter(Slot::lost)
+        .map(lost -> name + " was invalidated, and Postgres has removed the log that it held");
+  }
+}

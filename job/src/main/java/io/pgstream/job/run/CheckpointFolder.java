@@ -1,0 +1,83 @@
+package io.pgstream.job.run;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.error.PgstreamException;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.File;
+import java.io.IOException;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.checkpoint.Checkpoints;
+
+/** Where an embedded Flink keeps one stream's checkpoints, and the savepoint that it stops with. */
+public record CheckpointFolder(Path path) {
+
+  /** The default lies outside the working directory, so that a run finds it from anywhere. */
+  public static CheckpointFolder of(Config config, UUID streamIdentity) {
+    String given = config.flink().get(CheckpointingOptions.CHECKPOINTS_DIRECTORY.key());
+    if (given == null) {
+      String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
+      String state = System.getenv().getOrDefault("XDG_STATE_HOME", home + "/.local/state");
+      given = state + "/pgstream/" + streamIdentity;
+    }
+    Path root = new Path(given);
+    return new CheckpointFolder(
+        new Path(
+            root.toUri().getScheme() == null
+                ? Path.fromLocalFile(new File(given).getAbsoluteFile())
+                : root,
+            "stream-" + config.streamId()));
+  }
+
+  /** Creates the folder if need be, and returns its newest complete checkpoint or savepoint. */
+  public Optional<String> latest() {
+    try {
+      FileSystem files = path.getFileSystem();
+      files.mkdirs(path);
+      Path probe = new Path(path, ".writable-" + UUID.randomUUID());
+      files.create(probe, FileSystem.WriteMode.OVERWRITE).close();
+      files.delete(probe, false);
+
+      NavigableMap<Long, String> byNumber = new TreeMap<>();
+      for (FileStatus entry : files.listStatus(path)) {
+        // Flink gives this file its name only when all of the checkpoint is written.
+        Path metadata = new Path(entry.getPath(), "_metadata");
+        if (entry.isDir() && files.exists(metadata)) {
+          byNumber.put(numberOf(metadata), entry.getPath().toString());
+        }
+      }
+      return Optional.ofNullable(byNumber.lastEntry()).map(Map.Entry::getValue);
+    } catch (IOException e) {
+      throw new PgstreamException(
+          "Cannot keep checkpoints in "
+              + path
+              + ": "
+              + e.getMessage()
+              + ". Set flink.execution.checkpointing.dir to a folder that this user may write.",
+          e);
+    }
+  }
+
+  private static long numberOf(Path metadata) throws IOException {
+    try (DataInputStream in =
+        new DataInputStream(new BufferedInputStream(metadata.getFileSystem().open(metadata)))) {
+      return Checkpoints.loadCheckpointMetadata(
+              in, CheckpointFolder.class.getClassLoader(), metadata.getParent().toString())
+          .getCheckpointId();
+    } catch (IOException | RuntimeException e) {
+      throw new PgstreamException(
+          "The checkpoint "
+              + metadata.getParent()
+              + " is damaged. Restore it from a backup, or run \"pgstream recover\".",
+          e);
+    }
+  }
+}

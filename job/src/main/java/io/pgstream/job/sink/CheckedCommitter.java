@@ -1,0 +1,130 @@
+package io.pgstream.job.sink;
+
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.error.PgstreamException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.kafka.clients.admin.TransactionDescription;
+import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
+
+/**
+ * KafkaSink logs a commit that Kafka refuses, and goes on. But Kafka refuses alike a transaction
+ * that is already committed, which is usual after a restore, and one that expired, whose events are
+ * lost. This asks the broker which it was.
+ *
+ * <p>It assumes that a transactional id is used again only after its transaction has committed,
+ * which holds because any other outcome stops the job here.
+ */
+final class CheckedCommitter implements Committer<KafkaCommittable> {
+  private final Committer<KafkaCommittable> kafka;
+  private final KafkaConfig config;
+  private final long stream;
+
+  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config, long stream) {
+    this.kafka = kafka;
+    this.config = config;
+    this.stream = stream;
+  }
+
+  @Override
+  public void commit(Collection<CommitRequest<KafkaCommittable>> requests)
+      throws IOException, InterruptedException {
+    List<CommitRequest<KafkaCommittable>> refused = new ArrayList<>();
+    kafka.commit(
+        requests.stream()
+            .<CommitRequest<KafkaCommittable>>map(request -> new Watched(request, refused))
+            .toList());
+    for (CommitRequest<KafkaCommittable> request : refused) {
+      try (Broker broker = new Broker(config, Duration.ofSeconds(30))) {
+        requireCommitted(broker, request.getCommittable());
+      }
+      request.signalAlreadyCommitted();
+    }
+  }
+
+  private void requireCommitted(Broker broker, KafkaCommittable transaction) {
+    String id = transaction.getTransactionalId();
+    TransactionDescription now;
+    try {
+      now = broker.await(broker.admin().describeTransactions(List.of(id)).description(id));
+    } catch (PgstreamException e) {
+      if (e.getCause() instanceof TransactionalIdNotFoundException) {
+        throw gap("Kafka no longer knows whether the transaction " + id + " was committed");
+      }
+      throw e;
+    }
+    // Ending a transaction raises the epoch by at most one. Using the id again raises it further.
+    boolean same =
+        now.producerId() == transaction.getProducerId()
+            && now.producerEpoch() - transaction.getEpoch() <= 1;
+    if (same
+        && Set.of(
+                TransactionState.PREPARE_ABORT,
+                TransactionState.COMPLETE_ABORT,
+                TransactionState.PREPARE_EPOCH_FENCE)
+            .contains(now.state())) {
+      throw gap(
+          "the Kafka transaction " + id + " expired or was aborted before it could be committed");
+    }
+    if (now.state() == TransactionState.ONGOING) {
+      // The crashed job had used the id again. KafkaSink takes that for the transaction in the
+      // checkpoint and leaves it open, which would hold up consumers until it timed out.
+      broker.await(broker.admin().fenceProducers(List.of(id)).all());
+    }
+  }
+
+  private RuntimeException gap(String finding) {
+    return PgstreamException.gap(stream, finding).withoutRestart();
+  }
+
+  @Override
+  public void close() throws Exception {
+    kafka.close();
+  }
+
+  private record Watched(
+      CommitRequest<KafkaCommittable> request, List<CommitRequest<KafkaCommittable>> refused)
+      implements CommitRequest<KafkaCommittable> {
+    @Override
+    public void signalFailedWithKnownReason(Throwable reason) {
+      refused.add(request);
+    }
+
+    @Override
+    public KafkaCommittable getCommittable() {
+      return request.getCommittable();
+    }
+
+    @Override
+    public int getNumberOfRetries() {
+      return request.getNumberOfRetries();
+    }
+
+    @Override
+    public void signalFailedWithUnknownReason(Throwable reason) {
+      request.signalFailedWithUnknownReason(reason);
+    }
+
+    @Override
+    public void retryLater() {
+      request.retryLater();
+    }
+
+    @Override
+    public void updateAndRetryLater(KafkaCommittable committable) {
+      request.updateAndRetryLater(committable);
+    }
+
+    @Override
+    public void signalAlreadyCommitted() {
+      request.signalAlreadyCommitted();
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package io.pgstream.job.sink;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Background;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Run;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The way back from the sink to the source. Once every subtask has committed a checkpoint, this
+ * writes its number in the stream's row, and the source acknowledges the slot up to it.
+ */
+public final class CommitRecorder
+    extends ProcessFunction<CommittableMessage<KafkaCommittable>, Void> {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(CommitRecorder.class);
+  private static final Duration INTERVAL = Duration.ofSeconds(1);
+
+  /** With no events there is only the slot to move along, and an idle database should stay idle. */
+  private static final Duration QUIET_INTERVAL = Duration.ofSeconds(10);
+
+  private final Run run;
+  private transient NavigableMap<Long, Set<Integer>> reports;
+  private transient Background writer;
+  private transient volatile long committed;
+  private transient volatile long lastWithEvents;
+  private transient volatile @Nullable Database database;
+  private transient long recorded;
+  private transient long recordedAt;
+
+  public CommitRecorder(Run run) {
+    this.run = run;
+  }
+
+  @Override
+  public void open(OpenContext context) {
+    reports = new TreeMap<>();
+    writer =
+        Background.repeat(
+            "pgstream commits",
+            INTERVAL,
+            this::record,
+            e -> LOG.error("Commits are no longer recorded", e));
+  }
+
+  @Override
+  public void processElement(
+      CommittableMessage<KafkaCommittable> message, Context context, Collector<Void> out) {
+    if (!(message instanceof CommittableSummary<KafkaCommittable> summary)) {
+      lastWithEvents = Math.max(lastWithEvents, message.getCheckpointId());
+      return;
+    }
+    long checkpoint = summary.getCheckpointId();
+    Set<Integer> subtasks = reports.computeIfAbsent(checkpoint, id -> new HashSet<>());
+    subtasks.add(summary.getSubtaskId());
+    if (subtasks.size() >= summary.getNumberOfSubtasks()) {
+      // Each subtask commits in order, so this covers all earlier checkpoints.
+      committed = Math.max(committed, checkpoint);
+      reports.headMap(checkpoint, true).clear();
+    }
+  }
+
+  private void record() {
+    long checkpoint = committed;
+    boolean due =
+        recorded == 0
+            || lastWithEvents > recorded
+            || System.nanoTime() - recordedAt > QUIET_INTERVAL.toNanos();
+    if (checkpoint == recorded || !due) {
+      return;
+    }
+    try {
+      Database open = database;
+      if (open == null) {
+        open = Database.openWithTimeout(run.postgres());
+        database = open;
+      }
+      open.execute(
+          "update pgstream.streams set runner = ?, committed_checkpoint = ? where id = ?",
+          run.id(),
+          checkpoint,
+          run.streamId());
+      recorded = checkpoint;
+      recordedAt = System.nanoTime();
+    } catch (PgstreamException e) {
+      LOG.warn("The slot cannot be acknowledged for now. {}", e.getMessage());
+      disconnect();
+    }
+  }
+
+  private void disconnect() {
+    Database open = database;
+    database = null;
+    if (open != null) {
+      open.abort();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (writer != null) {
+      writer.close();
+    }
+    disconnect();
+  }
+}

@@ -1,0 +1,126 @@
+package io.pgstream.job.sink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.udfs.event.DeadLetter;
+import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.event.Header;
+import io.pgstream.udfs.event.Route;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.flink.connector.kafka.sink.KafkaWriterState;
+import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink.PrecommittingStatefulSinkWriter;
+import org.apache.flink.util.IOUtils;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends each event, or a dead letter in its place. That is decided before sending, since a record
+ * that the broker refuses ruins the whole transaction.
+ */
+public final class EventWriter
+    implements PrecommittingStatefulSinkWriter<Event, KafkaWriterState, KafkaCommittable> {
+  /** At least what Kafka adds to a batch of one record, and to each header. */
+  private static final int RECORD_OVERHEAD = 128;
+
+  private static final int HEADER_OVERHEAD = 10;
+  private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
+
+  private final PrecommittingStatefulSinkWriter<
+          ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
+      kafka;
+  private final String deadLetterTopic;
+  private final Topics topics;
+  private long deadLetters;
+
+  EventWriter(
+      PrecommittingStatefulSinkWriter<
+              ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
+          kafka,
+      KafkaConfig config) {
+    this.kafka = kafka;
+    deadLetterTopic = config.deadLetterTopic();
+    topics = new Topics(config);
+  }
+
+  @Override
+  public void write(Event event, Context context) throws IOException, InterruptedException {
+    Route route = event.route();
+    String problem = route.failure();
+    if (problem == null) {
+      ProducerRecord<byte[], byte[]> record =
+          record(route.topic(), route.key(), event.value(), route.headers(), event.id());
+      problem = topics.problemWith(route.topic(), sizeOf(record));
+      if (problem == null) {
+        kafka.write(record, context);
+        return;
+      }
+    }
+    kafka.write(deadLetter(event, problem), context);
+  }
+
+  private ProducerRecord<byte[], byte[]> deadLetter(Event event, String problem) {
+    if (Long.bitCount(++deadLetters) == 1) {
+      // The reason can quote a value, so it stays out of the log.
+      LOG.warn(
+          "Event {} cannot be delivered; topic {} has it and the reason. Dead letters so far: {}",
+          event.id(),
+          deadLetterTopic,
+          deadLetters);
+    }
+    byte[] key = event.id().getBytes(UTF_8);
+    long room =
+        topics.require(deadLetterTopic).maxBytes()
+            - sizeOf(record(deadLetterTopic, key, new byte[0], List.of(), event.id()));
+    return record(
+        deadLetterTopic, key, DeadLetter.of(event, problem, (int) room), List.of(), event.id());
+  }
+
+  private static ProducerRecord<byte[], byte[]> record(
+      String topic, byte @Nullable [] key, byte[] value, List<Header> headers, String id) {
+    ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, key, value);
+    for (Header header : headers) {
+      record.headers().add(header.name(), header.value());
+    }
+    record.headers().add(Route.ID_HEADER, id.getBytes(UTF_8));
+    return record;
+  }
+
+  /** Before compression, which cannot be counted on. */
+  private static long sizeOf(ProducerRecord<byte[], byte[]> record) {
+    long size = RECORD_OVERHEAD + length(record.key()) + length(record.value());
+    for (var header : record.headers()) {
+      size += HEADER_OVERHEAD + 3L * header.key().length() + length(header.value());
+    }
+    return size;
+  }
+
+  private static long length(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+
+  @Override
+  public void flush(boolean endOfInput) throws IOException, InterruptedException {
+    kafka.flush(endOfInput);
+  }
+
+  @Override
+  public Collection<KafkaCommittable> prepareCommit() throws IOException, InterruptedException {
+    return kafka.prepareCommit();
+  }
+
+  @Override
+  public List<KafkaWriterState> snapshotState(long checkpoint) throws IOException {
+    return kafka.snapshotState(checkpoint);
+  }
+
+  @Override
+  public void close() throws Exception {
+    IOUtils.closeAll(kafka, topics);
+  }
+}

@@ -1,0 +1,161 @@
+package io.pgstream.job.sink;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.error.PgstreamException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Creates missing topics and remembers what each will take. If a topic is later deleted or its
+ * limit lowered, a write fails, the job restarts, and it is looked at again.
+ */
+public final class Topics implements AutoCloseable {
+  /** A broker's default, assumed where the topic's settings may not be read. */
+  private static final int DEFAULT_MAX_BYTES = 1_048_588;
+
+  private static final int MAX_REMEMBERED = 10_000;
+
+  /** So that a topic which was created, or a limit which was raised, is noticed. */
+  private static final Duration REFUSAL_LIFETIME = Duration.ofSeconds(5);
+
+  /**
+   * @param refusal why nothing can be written to it
+   */
+  public record Topic(int maxBytes, @Nullable String refusal, long seenAt) {
+    Topic(int maxBytes, @Nullable String refusal) {
+      this(maxBytes, refusal, System.nanoTime());
+    }
+
+    @Nullable String problemWith(long size) {
+      return refusal != null || size <= maxBytes
+          ? refusal
+          : "it is " + size + " bytes, and its topic takes at most " + maxBytes;
+    }
+  }
+
+  private final Broker broker;
+  private final int producerLimit;
+  private final Map<String, Topic> known = new HashMap<>();
+
+  public Topics(KafkaConfig config) {
+    broker = new Broker(config, Duration.ofSeconds(30));
+    producerLimit =
+        Math.min(
+            config.producerSetting("max.request.size"), config.producerSetting("buffer.memory"));
+  }
+
+  /** Why the topic will not take a record of this size, or null. An outage throws instead. */
+  @Nullable String problemWith(String name, long size) {
+    Topic topic = known.get(name);
+    if (topic == null
+        || (topic.problemWith(size) != null
+            && System.nanoTime() - topic.seenAt() > REFUSAL_LIFETIME.toNanos())) {
+      if (known.size() >= MAX_REMEMBERED) {
+        known.clear();
+      }
+      topic = look(name);
+      known.put(name, topic);
+    }
+    return topic.problemWith(size);
+  }
+
+  /** For the topics that the config names, which must work. */
+  public Topic require(String name) {
+    String problem = problemWith(name, 0);
+    if (problem != null) {
+      throw new PgstreamException(
+          "Cannot write to the topic "
+              + name
+              + ": "
+              + problem
+              + ". Create it, and allow this client to write to it.");
+    }
+    return requireNonNull(known.get(name));
+  }
+
+  private Topic look(String name) {
+    if (!KafkaConfig.isLegalTopic(name)) {
+      return new Topic(0, "its topic's name is illegal, or is kept for Kafka's own use");
+    }
+    try {
+      Optional<TopicDescription> existing = describe(name);
+      Set<AclOperation> allowed =
+          existing.map(TopicDescription::authorizedOperations).orElse(Set.of(AclOperation.WRITE));
+      if (!allowed.contains(AclOperation.WRITE)) {
+        return new Topic(0, "this client may not write to its topic");
+      }
+      Optional<String> limit =
+          existing.isPresent()
+              ? broker.setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
+              : create(name);
+      return new Topic(
+          Math.min(producerLimit, limit.map(Integer::parseInt).orElse(DEFAULT_MAX_BYTES)), null);
+    } catch (PgstreamException e) {
+      Throwable cause = e.getCause();
+      if (cause instanceof TopicAuthorizationException
+          || cause instanceof PolicyViolationException
+          || cause instanceof InvalidTopicException) {
+        return new Topic(0, "Kafka will not create or open its topic: " + cause.getMessage());
+      }
+      throw e;
+    }
+  }
+
+  private Optional<TopicDescription> describe(String name) {
+    try {
+      DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+      return Optional.ofNullable(
+          broker
+              .await(broker.admin().describeTopics(List.of(name), options).allTopicNames())
+              .get(name));
+    } catch (PgstreamException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** Returns the topic's limit, if this client may see it. */
+  private Optional<String> create(String name) {
+    var created =
+        broker
+            .admin()
+            .createTopics(List.of(new NewTopic(name, Optional.empty(), Optional.empty())));
+    try {
+      broker.await(created.all());
+    } catch (PgstreamException e) {
+      if (!(e.getCause() instanceof TopicExistsException)) {
+        throw e;
+      }
+    }
+    // Another subtask may have created it a moment ago, and a broker may not have heard yet.
+    for (int tries = 0; tries < 100 && describe(name).isEmpty(); tries++) {
+      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+    }
+    return broker.setting(ConfigResource.Type.TOPIC, name, "max.message.bytes");
+  }
+
+  @Override
+  public void close() {
+    broker.close();
+  }
+}

@@ -1,0 +1,199 @@
+package io.pgstream.job.source;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.pgoutput.Message;
+import io.pgstream.udfs.change.Column;
+import io.pgstream.udfs.change.Definition;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.value.Row;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The tables as they were at the cursor, learnt from the log alone. */
+final class Catalog {
+  private enum Role {
+    DEFINITIONS,
+    OUTBOX,
+    APPLICATION
+  }
+
+  /** What is known of one table. */
+  static final class Entry {
+    private Message.Relation relation;
+    private Role role;
+    private @Nullable Table announced;
+    private List<String> primaryKey = List.of();
+    private final Set<Integer> partitionsLackingIdentity = new HashSet<>();
+
+    private Entry(Message.Relation relation) {
+      this.relation = relation;
+      role = roleOf(relation);
+    }
+
+    /**
+     * A partition without the full identity sends only its key, but under its parent's flag for a
+     * full row. The log does not say which partition a change is from, so a row with nothing but a
+     * key is taken to be from such a one.
+     */
+    boolean isWhole(Message.Write write) {
+      Row old = write.oldRow();
+      if (!write.whole() || old == null || partitionsLackingIdentity.isEmpty()) {
+        return write.whole();
+      }
+      return old.size() == primaryKey.size()
+          || IntStream.range(0, old.size())
+              .anyMatch(
+                  i -> !old.isNull(i) && !primaryKey.contains(relation.columns().get(i).name()));
+    }
+
+    private int indexOf(String column) {
+      return relation.columns().stream().map(Column::name).toList().indexOf(column);
+    }
+  }
+
+  private final long stream;
+  private final byte[] streamText;
+  private final Map<Integer, String> definitions;
+  private final Function<List<Integer>, String> typeLookup;
+  private final Map<Integer, Entry> entries = new HashMap<>();
+  private Message.@Nullable Relation lastDescribed;
+  private int outboxStreamColumn;
+
+  Catalog(
+      long stream, Map<Integer, String> definitions, Function<List<Integer>, String> typeLookup) {
+    this.stream = stream;
+    this.streamText = Long.toString(stream).getBytes(UTF_8);
+    this.definitions = new HashMap<>(definitions);
+    this.typeLookup = typeLookup;
+  }
+
+  long stream() {
+    return stream;
+  }
+
+  Map<Integer, String> definitions() {
+    return Map.copyOf(definitions);
+  }
+
+  void describe(Message.Relation relation) {
+    lastDescribed = relation;
+    Entry entry = entries.computeIfAbsent(relation.oid(), oid -> new Entry(relation));
+    if (!entry.relation.equals(relation)) {
+      entry.relation = relation;
+      entry.role = roleOf(relation);
+      entry.announced = null;
+    }
+    if (entry.role == Role.OUTBOX) {
+      outboxStreamColumn = entry.indexOf("stream_id");
+    }
+  }
+
+  private static Role roleOf(Message.Relation relation) {
+    if (!relation.schema().equals("pgstream")) {
+      return Role.APPLICATION;
+    }
+    return switch (relation.name()) {
+      case "definitions" -> Role.DEFINITIONS;
+      case "events" -> Role.OUTBOX;
+      default -> Role.APPLICATION;
+    };
+  }
+
+  Entry entryFor(Message.Write write) {
+    Entry entry =
+        requireNonNull(
+            entries.get(write.relation()), "A change came before its table's description");
+    // A partition is described right before its first change, which carries its parent's oid.
+    if (lastDescribed != null && lastDescribed.oid() != write.relation()) {
+      if (lastDescribed.fullIdentity()) {
+        entry.partitionsLackingIdentity.remove(lastDescribed.oid());
+      } else {
+        entry.partitionsLackingIdentity.add(lastDescribed.oid());
+      }
+    }
+    lastDescribed = null;
+    return entry;
+  }
+
+  /** Applies a change to a definition. Of any other, says whether this stream may want it. */
+  boolean accept(Entry entry, Message.Write write) {
+    Row row = requireNonNull(write.newRow() != null ? write.newRow() : write.oldRow());
+    return switch (entry.role) {
+      case APPLICATION -> entry.announced != null || definitions.containsKey(write.relation());
+      case OUTBOX -> write.operation() == Operation.INSERT && isThisStream(row, outboxStreamColumn);
+      case DEFINITIONS -> {
+        if (isThisStream(row, entry.indexOf("stream_id"))) {
+          define(
+              Integer.parseUnsignedInt(requireNonNull(row.text(entry.indexOf("relid")))),
+              write.newRow() == null ? null : row.text(entry.indexOf("definition")));
+        }
+        yield false;
+      }
+    };
+  }
+
+  private boolean isThisStream(Row row, int column) {
+    return Arrays.equals(
+        row.bytes(), row.start(column), row.end(column), streamText, 0, streamText.length);
+  }
+
+  private void define(int table, @Nullable String definition) {
+    if (definition == null) {
+      definitions.remove(table);
+    } else {
+      definitions.put(table, definition);
+    }
+    Entry entry = entries.get(table);
+    if (entry != null) {
+      entry.announced = null;
+    }
+  }
+
+  /** The table, if the operators have not yet been told of it as it now is. */
+  @Nullable Table unannounced(Entry entry) {
+    if (entry.announced != null) {
+      return null;
+    }
+    Message.Relation relation = entry.relation;
+    String definition = definitions.getOrDefault(relation.oid(), "{}");
+    Table table =
+        new Table(
+            relation.oid(),
+            relation.schema(),
+            relation.name(),
+            relation.columns(),
+            definition,
+            "{}");
+    if (entry.role == Role.APPLICATION) {
+      Definition parsed = Definition.of(table);
+      entry.primaryKey = parsed.primaryKey();
+      List<Integer> unknown =
+          relation.columns().stream()
+              .map(Column::type)
+              .filter(type -> !parsed.types().describes(type))
+              .toList();
+      if (!unknown.isEmpty()) {
+        table =
+            new Table(
+                table.oid(),
+                table.schema(),
+                table.name(),
+                table.columns(),
+                definition,
+                typeLookup.apply(unknown));
+      }
+    }
+    entry.announced = table;
+    return table;
+  }
+}

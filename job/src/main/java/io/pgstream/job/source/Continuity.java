@@ -1,0 +1,65 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.Slot;
+import io.pgstream.job.postgres.StreamRow;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides where reading resumes, and proves that nothing before that point was missed. */
+final class Continuity {
+  private Continuity() {}
+
+  /** A checkpoint of an earlier generation yields to the stream's row, which recovery rewrote. */
+  static LogSplit resumeFrom(@Nullable LogSplit restored, StreamRow stream) {
+    if (restored != null && !restored.streamIdentity().equals(stream.identity())) {
+      throw gap(
+          stream,
+          "the checkpoint belongs to a stream "
+              + stream.id()
+              + " of another database, or to an earlier install");
+    } else if (restored != null && restored.generation() > stream.generation()) {
+      throw gap(
+          stream,
+          "the database is older than the checkpoint, as if it had been restored from a backup");
+    }
+    return restored != null && restored.generation() == stream.generation()
+        ? restored
+        : LogSplit.startOf(stream);
+  }
+
+  /** Postgres would skip, without a word, from the position asked for to the slot's. */
+  static void verify(Database database, StreamRow stream, LogSplit from) {
+    Optional<String> damage = Slot.damage(database, stream.id());
+    if (damage.isPresent()) {
+      throw gap(stream, damage.get());
+    }
+    Lsn position = from.position().lsn();
+    Lsn slot = Slot.find(database, stream.id()).orElseThrow().confirmed();
+    if (stream.delivered().isAfter(position) && from.equals(LogSplit.startOf(stream))) {
+      throw gap(
+          stream,
+          "it has run before, but there is no checkpoint to resume from (check execution.checkpointing.dir, or give a savepoint)");
+    } else if (stream.delivered().isAfter(position)) {
+      throw gap(
+          stream,
+          "the restored state is at "
+              + position
+              + ", but the stream has since gone on to "
+              + stream.delivered());
+    } else if (slot.isAfter(position)) {
+      throw gap(
+          stream,
+          "its slot was recreated or moved to "
+              + slot
+              + ", past the stream's position "
+              + position);
+    }
+  }
+
+  private static RuntimeException gap(StreamRow stream, String finding) {
+    return PgstreamException.gap(stream.id(), finding).withoutRestart();
+  }
+}

@@ -1,0 +1,132 @@
+package io.pgstream.job.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.pgoutput.Message;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.wire.Batch;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns messages into changes, and knows the position after each. It does no I/O. */
+final class LogCursor {
+  private final LogSplit from;
+  private final Catalog catalog;
+  private Lsn lsn;
+  private long emitted;
+  private @Nullable Commit transaction;
+  private long ordinal;
+  private Batch<Change> batch = emptyBatch();
+
+  /**
+   * @param typeLookup describes types that no definition covers, from today's catalog
+   */
+  LogCursor(long stream, LogSplit from, Function<List<Integer>, String> typeLookup) {
+    this.from = from;
+    catalog = new Catalog(stream, from.definitions(), typeLookup);
+    lsn = from.position().lsn();
+    emitted = from.position().ordinal();
+  }
+
+  LogSplit snapshot() {
+    return new LogSplit(
+        from.streamIdentity(),
+        from.generation(),
+        new Position(lsn, emitted),
+        catalog.definitions());
+  }
+
+  /** When this returns, all that the position covers has been passed on. */
+  void read(List<Message> messages, Consumer<Batch<Change>> out) {
+    for (Message message : messages) {
+      if (message instanceof Message.Write write) {
+        write(write, out);
+      } else if (message instanceof Message.Begin begin) {
+        begin(begin.commit());
+      } else if (message instanceof Message.End end) {
+        transaction = null;
+        advanceTo(end.end());
+      } else if (message instanceof Message.Progress progress
+          && transaction == null
+          && emitted == 0) {
+        advanceTo(progress.sent());
+      } else if (message instanceof Message.Relation relation) {
+        // Also while skipping: it is not sent again for the changes that follow.
+        catalog.describe(relation);
+      } else if (message instanceof Message.Truncate) {
+        isNew();
+      }
+    }
+    flush(out);
+  }
+
+  private void begin(Commit commit) {
+    if (emitted > 0 && commit.lsn() != lsn.value()) {
+      throw PgstreamException.gap(
+              catalog.stream(), "the log lacks the rest of the transaction at " + lsn)
+          .withoutRestart();
+    }
+    transaction = commit;
+    ordinal = 0;
+    advanceTo(new Lsn(commit.lsn()));
+  }
+
+  private void advanceTo(Lsn next) {
+    if (next.isAfter(lsn)) {
+      lsn = next;
+      emitted = 0;
+    }
+  }
+
+  /** Counts a change, and says whether it is past those that the restored checkpoint covered. */
+  private boolean isNew() {
+    ordinal++;
+    if (ordinal <= emitted) {
+      return false;
+    }
+    emitted = ordinal;
+    return true;
+  }
+
+  private void write(Message.Write write, Consumer<Batch<Change>> out) {
+    Catalog.Entry entry = catalog.entryFor(write);
+    if (!isNew() || !catalog.accept(entry, write)) {
+      return;
+    }
+    Table table = catalog.unannounced(entry);
+    if (table != null) {
+      // A batch's tables apply from its start, so the changes before this one must go first.
+      flush(out);
+      batch.tables().add(table);
+    }
+    batch
+        .items()
+        .add(
+            new Change(
+                write.relation(),
+                write.operation(),
+                write.oldRow(),
+                write.newRow(),
+                requireNonNull(transaction),
+                ordinal - 1,
+                entry.isWhole(write)));
+  }
+
+  private void flush(Consumer<Batch<Change>> out) {
+    if (!batch.items().isEmpty()) {
+      out.accept(batch);
+      batch = emptyBatch();
+    }
+  }
+
+  private static Batch<Change> emptyBatch() {
+    return new Batch<>(0, new ArrayList<>(), new ArrayList<>());
+  }
+}

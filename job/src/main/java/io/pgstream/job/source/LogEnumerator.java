@@ -1,0 +1,51 @@
+package io.pgstream.job.source;
+
+import java.util.List;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * There is nothing to hand out: the reader restores its one split, or makes it from the stream's
+ * row.
+ */
+public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumerator.State> {
+  public record State() {}
+
+  static final class StateSerializer implements SimpleVersionedSerializer<State> {
+    @Override
+    public int getVersion() {
+      return 1;
+    }
+
+    @Override
+    public byte[] serialize(State state) {
+      return new byte[0];
+    }
+
+    @Override
+    public State deserialize(int version, byte[] bytes) {
+      return new State();
+    }
+  }
+
+  @Override
+  public void start() {}
+
+  @Override
+  public void handleSplitRequest(int subtask, @Nullable String host) {}
+
+  @Override
+  public void addSplitsBack(List<LogSplit> splits, int subtask) {}
+
+  @Override
+  public void addReader(int subtask) {}
+
+  @Override
+  public State snapshotState(long checkpoint) {
+    return new State();
+  }
+
+  @Override
+  public void close() {}
+}

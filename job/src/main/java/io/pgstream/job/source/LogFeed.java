@@ -1,0 +1,151 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.pgoutput.Message;
+import io.pgstream.job.pgoutput.Pgoutput;
+import io.pgstream.job.postgres.Background;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.StreamRow;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.postgresql.PGConnection;
+import org.postgresql.replication.LogSequenceNumber;
+import org.postgresql.replication.PGReplicationStream;
+
+/**
+ * The replication connection, on a thread of its own so that it keeps answering the server under
+ * back-pressure. It polls, because the driver cannot write while a read is blocked.
+ */
+final class LogFeed implements AutoCloseable {
+  private static final int MAX_MESSAGES = 1024;
+  private static final int MAX_BYTES = 256 * 1024;
+
+  /** The driver's poll waits a millisecond, so a steady trickle would never end a chunk. */
+  private static final long MAX_AGE_NANOS = 2_000_000;
+
+  /** Well within any wal_sender_timeout in use. */
+  private static final Duration STATUS_INTERVAL = Duration.ofMillis(250);
+
+  private static final int POLLS_BEFORE_DOZING = 100;
+  private static final Duration DOZE = Duration.ofMillis(10);
+
+  /** Held for as long as the stream: the driver closes a connection that nothing refers to. */
+  private final Database session;
+
+  private final PGReplicationStream stream;
+  private final Inbox inbox;
+  private final Background thread;
+  private volatile long acknowledged;
+  private long reported;
+  private long lastStatus = System.nanoTime();
+  private int emptyPolls;
+
+  private LogFeed(Database session, PGReplicationStream stream, Inbox inbox) {
+    this.session = session;
+    this.stream = stream;
+    this.inbox = inbox;
+    thread = Background.repeat("pgstream log", Duration.ZERO, this::step, inbox::fail);
+  }
+
+  static LogFeed open(Run run, Lsn from, Inbox inbox) {
+    Database session =
+        Database.open(
+            run.postgres(),
+            Map.of(
+                "replication",
+                "database",
+                "preferQueryMode",
+                "simple",
+                "assumeMinServerVersion",
+                "10",
+                "socketTimeout",
+                "0"));
+    String name = StreamRow.nameOf(run.streamId());
+    try {
+      PGReplicationStream stream =
+          session
+              .connection()
+              .unwrap(PGConnection.class)
+              .getReplicationAPI()
+              .replicationStream()
+              .logical()
+              .withSlotName(name)
+              .withStartPosition(LogSequenceNumber.valueOf(from.value()))
+              .withSlotOption("proto_version", 1)
+              .withSlotOption("publication_names", name)
+              // Else the driver acknowledges keepalives by itself, ahead of any checkpoint.
+              .withAutomaticFlush(false)
+              .withStatusInterval(10, TimeUnit.SECONDS)
+              .start();
+      return new LogFeed(session, stream, inbox);
+    } catch (SQLException e) {
+      session.abort();
+      throw session.failure(e);
+    }
+  }
+
+  /** Lets Postgres forget every transaction that committed before this. */
+  void acknowledge(Lsn delivered) {
+    acknowledged = delivered.value();
+  }
+
+  private void step() throws InterruptedException {
+    try {
+      List<Message> messages = read();
+      emptyPolls = messages.isEmpty() ? Math.min(emptyPolls + 1, POLLS_BEFORE_DOZING) : 0;
+      do {
+        sendStatusIfDue();
+      } while (!messages.isEmpty() && !inbox.offer(messages, STATUS_INTERVAL));
+      if (emptyPolls == POLLS_BEFORE_DOZING) {
+        TimeUnit.NANOSECONDS.sleep(DOZE.toNanos());
+      }
+    } catch (SQLException e) {
+      throw session.failure(e);
+    }
+  }
+
+  private List<Message> read() throws SQLException {
+    List<Message> messages = new ArrayList<>();
+    long started = System.nanoTime();
+    int bytes = 0;
+    while (messages.size() < MAX_MESSAGES
+        && bytes < MAX_BYTES
+        && System.nanoTime() - started < MAX_AGE_NANOS) {
+      ByteBuffer next = stream.readPending();
+      if (next == null) {
+        long sent = stream.getLastReceiveLSN().asLong();
+        if (sent != reported) {
+          reported = sent;
+          messages.add(new Message.Progress(new Lsn(sent)));
+        }
+        break;
+      }
+      bytes += next.remaining();
+      messages.add(Pgoutput.parse(next));
+    }
+    return messages;
+  }
+
+  private void sendStatusIfDue() throws SQLException {
+    if (System.nanoTime() - lastStatus >= STATUS_INTERVAL.toNanos()) {
+      LogSequenceNumber delivered = LogSequenceNumber.valueOf(acknowledged);
+      stream.setFlushedLSN(delivered);
+      stream.setAppliedLSN(delivered);
+      stream.forceUpdateStatus();
+      lastStatus = System.nanoTime();
+    }
+  }
+
+  /** A polite end would first read the rest of the transaction, however large. */
+  @Override
+  public void close() {
+    thread.close();
+    session.abort();
+  }
+}

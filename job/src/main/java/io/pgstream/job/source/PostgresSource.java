@@ -1,0 +1,61 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.wire.Batch;
+import io.pgstream.udfs.change.Change;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/** Reads one slot: tables, outbox and definitions, in commit order. Its parallelism is 1. */
+public final class PostgresSource implements Source<Batch<Change>, LogSplit, LogEnumerator.State> {
+  private static final long serialVersionUID = 1L;
+
+  private final Run run;
+
+  public PostgresSource(Run run) {
+    this.run = run;
+  }
+
+  @Override
+  public Boundedness getBoundedness() {
+    return Boundedness.CONTINUOUS_UNBOUNDED;
+  }
+
+  @Override
+  public SourceReader<Batch<Change>, LogSplit> createReader(SourceReaderContext context) {
+    if (context.getIndexOfSubtask() > 0) {
+      throw new PgstreamException(
+              "A slot has one reader. Keep the parallelism of the Postgres source at 1.")
+          .withoutRestart();
+    }
+    return new LogReader(run);
+  }
+
+  @Override
+  public SplitEnumerator<LogSplit, LogEnumerator.State> createEnumerator(
+      SplitEnumeratorContext<LogSplit> context) {
+    return new LogEnumerator();
+  }
+
+  @Override
+  public SplitEnumerator<LogSplit, LogEnumerator.State> restoreEnumerator(
+      SplitEnumeratorContext<LogSplit> context, LogEnumerator.State state) {
+    return createEnumerator(context);
+  }
+
+  @Override
+  public SimpleVersionedSerializer<LogSplit> getSplitSerializer() {
+    return new LogSplitSerializer();
+  }
+
+  @Override
+  public SimpleVersionedSerializer<LogEnumerator.State> getEnumeratorCheckpointSerializer() {
+    return new LogEnumerator.StateSerializer();
+  }
+}

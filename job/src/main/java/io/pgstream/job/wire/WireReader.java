@@ -1,0 +1,109 @@
+package io.pgstream.job.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Column;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.event.Header;
+import io.pgstream.udfs.event.Route;
+import io.pgstream.udfs.value.Row;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.core.memory.DataInputView;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what {@link WireWriter} wrote. */
+record WireReader(DataInputView in) {
+  interface Part<T> {
+    T read(WireReader reader) throws IOException;
+  }
+
+  <T> Batch<T> batch(Part<T> item) throws IOException {
+    return new Batch<>(in.readInt(), list(WireReader::table), list(item));
+  }
+
+  Change change() throws IOException {
+    return new Change(
+        in.readInt(),
+        Operation.valueOf(text()),
+        row(),
+        row(),
+        new Commit(in.readLong(), in.readLong(), in.readLong()),
+        in.readLong(),
+        in.readBoolean());
+  }
+
+  Match match() throws IOException {
+    return new Match(change(), in.readInt(), route());
+  }
+
+  Event event() throws IOException {
+    return new Event(text(), route(), requireNonNull(bytes()), optionalText(), optionalText());
+  }
+
+  private Table table() throws IOException {
+    return new Table(
+        in.readInt(),
+        text(),
+        text(),
+        list(reader -> new Column(text(), in.readInt(), in.readInt())),
+        text(),
+        text());
+  }
+
+  private Route route() throws IOException {
+    return new Route(text(), bytes(), list(reader -> new Header(text(), bytes())), optionalText());
+  }
+
+  private @Nullable Row row() throws IOException {
+    int size = in.readShort();
+    if (size < 0) {
+      return null;
+    }
+    int[] bounds = new int[2 * size];
+    int end = 0;
+    for (int i = 0; i < size; i++) {
+      int length = in.readInt();
+      bounds[2 * i] = length < 0 ? -1 : end;
+      end += Math.max(length, 0);
+      bounds[2 * i + 1] = end;
+    }
+    byte[] bytes = new byte[end];
+    in.readFully(bytes);
+    return new Row(bytes, bounds);
+  }
+
+  private <T> List<T> list(Part<T> part) throws IOException {
+    int size = in.readInt();
+    List<T> values = new ArrayList<>(size);
+    for (int i = 0; i < size; i++) {
+      values.add(part.read(this));
+    }
+    return values;
+  }
+
+  private String text() throws IOException {
+    return requireNonNull(optionalText());
+  }
+
+  private @Nullable String optionalText() throws IOException {
+    byte[] bytes = bytes();
+    return bytes == null ? null : new String(bytes, UTF_8);
+  }
+
+  private byte @Nullable [] bytes() throws IOException {
+    int length = in.readInt();
+    if (length < 0) {
+      return null;
+    }
+    byte[] bytes = new byte[length];
+    in.readFully(bytes);
+    return bytes;
+  }
+}

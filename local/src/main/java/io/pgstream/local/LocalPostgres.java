@@ -1,0 +1,178 @@
+package io.pgstream.local;
+
+import com.sun.security.auth.module.UnixSystem;
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.error.PgstreamException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** A Postgres server of its own in a temporary folder, on a free loopback port. */
+public final class LocalPostgres implements AutoCloseable {
+  public static final String USER = "postgres";
+
+  /** Postgres refuses to run as root. */
+  private static final String STAND_IN_FOR_ROOT = "nobody";
+
+  private static final boolean ROOT =
+      new UnixSystem().getUid() == 0 && "root".equals(System.getProperty("user.name"));
+
+  private final Optional<Path> installed;
+  private final Scratch scratch;
+  private final int port = Ports.free();
+  private final String password;
+
+  private LocalPostgres(String password) throws IOException, InterruptedException {
+    this.password = password;
+    installed = PostgresBinaries.installed();
+    scratch =
+        new Scratch(
+            "postgres",
+            folder ->
+                command(
+                    folder,
+                    "pg_ctl",
+                    "stop",
+                    "-m",
+                    "immediate",
+                    "-D",
+                    folder.resolve("data").toString()));
+    if (installed.isEmpty()) {
+      PostgresBinaries.unpack(scratch.path());
+    }
+    own(scratch.path());
+  }
+
+  /**
+   * @param settings lines for postgresql.conf, which override the defaults
+   */
+  public static LocalPostgres start(String... settings) throws IOException, InterruptedException {
+    LocalPostgres postgres = new LocalPostgres(UUID.randomUUID().toString().substring(24));
+    Path passwordFile = postgres.write("password", postgres.password);
+    postgres.run(
+        "initdb",
+        "-D",
+        postgres.data().toString(),
+        "-U",
+        USER,
+        "-E",
+        "UTF8",
+        "--locale=C",
+        "--no-sync",
+        "--auth=scram-sha-256",
+        "--pwfile=" + passwordFile);
+    postgres.configure(
+        "wal_level = logical",
+        "listen_addresses = '127.0.0.1'",
+        "unix_socket_directories = ''",
+        "fsync = off",
+        "max_replication_slots = 40",
+        "max_wal_senders = 40");
+    postgres.configure("port = " + postgres.port);
+    postgres.configure(settings);
+    postgres.resume();
+    return postgres;
+  }
+
+  /** Applies at the next start or reload. */
+  public void configure(String... settings) throws IOException {
+    Files.write(data().resolve("postgresql.conf"), List.of(settings), StandardOpenOption.APPEND);
+  }
+
+  /** Writes a file that only the server may read. */
+  public Path write(String name, String content) throws IOException {
+    Path file = Files.writeString(scratch.path().resolve(name), content);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+    own(file);
+    return file;
+  }
+
+  public void resume() throws IOException, InterruptedException {
+    run(
+        "pg_ctl",
+        "start",
+        "-w",
+        "-D",
+        data().toString(),
+        "-l",
+        scratch.path().resolve("log").toString());
+  }
+
+  /** Stops as a crash would. */
+  public void halt() throws IOException, InterruptedException {
+    run("pg_ctl", "stop", "-m", "immediate", "-D", data().toString());
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String password() {
+    return password;
+  }
+
+  public String url(String database) {
+    return "postgresql://127.0.0.1:" + port + "/" + database;
+  }
+
+  public PostgresConfig config(String database) {
+    return PostgresConfig.parse(url(database)).with("user", USER).with("password", password);
+  }
+
+  private Path data() {
+    return scratch.path().resolve("data");
+  }
+
+  private static void own(Path path) throws IOException {
+    if (ROOT) {
+      Files.setOwner(
+          path,
+          path.getFileSystem()
+              .getUserPrincipalLookupService()
+              .lookupPrincipalByName(STAND_IN_FOR_ROOT));
+    }
+  }
+
+  private List<String> command(Path folder, String program, String... arguments) {
+    List<String> command = new ArrayList<>();
+    if (ROOT) {
+      // After "--", su passes the words on as they are.
+      command.addAll(
+          List.of("su", "-s", "/bin/sh", "-c", "exec \"$0\" \"$@\"", "--", STAND_IN_FOR_ROOT));
+    }
+    command.add(installed.orElse(folder.resolve("bin")).resolve(program).toString());
+    command.addAll(List.of(arguments));
+    return command;
+  }
+
+  private void run(String program, String... arguments) throws IOException, InterruptedException {
+    Path output = scratch.path().resolve("output");
+    ProcessBuilder builder =
+        new ProcessBuilder(command(scratch.path(), program, arguments))
+            .directory(scratch.path().toFile());
+    builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
+    builder.environment().put("LC_ALL", "C");
+    Process process = builder.redirectErrorStream(true).redirectOutput(output.toFile()).start();
+    process.getOutputStream().close();
+    if (process.waitFor() != 0) {
+      Path log = scratch.path().resolve("log");
+      throw new PgstreamException(
+          "Postgres's "
+              + program
+              + " failed: "
+              + Files.readString(output)
+              + (Files.exists(log) ? Files.readString(log) : ""));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    scratch.close();
+  }
+}

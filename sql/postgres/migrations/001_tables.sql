@@ -1,0 +1,98 @@
+-- The tables of the pgstream schema. A migration runs once and never changes after its release.
+
+-- So that one grant on a table is all that a role needs.
+grant usage on schema pgstream to public;
+
+create table pgstream.streams (
+  id bigint primary key check (id >= 0),
+  -- Tells this stream from one with the same id in another database, in Kafka and in checkpoints.
+  identity uuid not null default gen_random_uuid(),
+  -- Where the stream begins when there is no checkpoint of this generation.
+  generation integer not null default 1,
+  timeline integer not null,
+  start_lsn pg_lsn not null,
+  -- The run that has the stream, and its last checkpoint that all of the sink has committed.
+  runner uuid,
+  committed_checkpoint bigint,
+  -- Every transaction that committed before this position is in Kafka.
+  delivered_lsn pg_lsn
+) with (fillfactor = 20);
+
+create table pgstream.subscriptions (
+  id uuid primary key default gen_random_uuid(),
+  key text not null,
+  stream_id bigint not null references pgstream.streams,
+  operation text not null,
+  schema_name text not null,
+  table_name text not null,
+  when_clause text,
+  column_names text[],
+  metadata jsonb,
+  payload_extensions jsonb default '[]',
+  metadata_extensions jsonb default '[]',
+  format text not null default 'pgstream',
+  capture text not null default 'auto',
+  -- Set by pgstream. A subscription follows its table through renames; null once it is dropped.
+  relid regclass,
+  search_path name[],
+  unique (stream_id, key, schema_name, table_name, operation)
+);
+create index on pgstream.subscriptions (relid);
+
+-- How each subscription is captured, as last decided.
+create table pgstream.plans (
+  subscription_id uuid primary key,
+  capture text not null,
+  reason text not null,
+  problem text,
+  expressions jsonb not null
+);
+
+-- The subscribed tables, each with a digest of all that its plans and definitions rest on.
+create table pgstream.tables (
+  relid regclass primary key,
+  digest text not null
+);
+
+-- The replica identities that pgstream replaced, to put them back.
+create table pgstream.identities (
+  relid regclass primary key,
+  identity "char" not null,
+  identity_index regclass
+);
+
+-- What the job needs to know of a table. It reads these rows from the log, never from here, so
+-- each applies to exactly the changes that follow it.
+create table pgstream.definitions (
+  stream_id bigint,
+  relid oid,
+  definition jsonb not null,
+  primary key (stream_id, relid)
+);
+
+-- The outbox: a fixed ring of partitions, one a day, so that an insert finds its place on any
+-- date and old rows can go by TRUNCATE. It has no index, to keep inserts cheap.
+create table pgstream.events (
+  id uuid not null default gen_random_uuid(),
+  payload jsonb not null,
+  metadata jsonb,
+  stream_id bigint not null,
+  created_at timestamptz not null default clock_timestamp(),
+  -- Set by trigger capture. The key is json, not jsonb, to keep the primary key's order.
+  subscription text,
+  source_table text,
+  row_key json,
+  failure text,
+  xid xid8 not null default pg_current_xact_id(),
+  ring smallint not null default floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32
+) partition by list (ring);
+
+do $$
+begin
+  for day in 0..31 loop
+    execute format('create table pgstream.events_%s partition of pgstream.events for values in (%s)', day, day);
+    -- Without an identity, Postgres would refuse a DELETE on a published table.
+    execute format('alter table pgstream.events_%s replica identity full', day);
+  end loop;
+end
+$$;

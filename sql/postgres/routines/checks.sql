@@ -1,0 +1,162 @@
+-- The checks that a subscription passes as it is written. They run with its author's rights.
+
+create or replace function pgstream.refuse(subscription_key text, problem text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  raise exception 'Subscription "%": %', subscription_key, problem using errcode = 'invalid_parameter_value';
+end
+$$;
+
+-- ' Did you mean "total"?' if a candidate is within a few edits of the word, else nothing.
+create or replace function pgstream.suggestion(word text, candidates text[]) returns text
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+declare
+  best text;
+  best_distance int := least(3, length(word) / 2 + 1) + 1;
+  candidate text;
+  above int[];
+  current int[];
+begin
+  foreach candidate in array candidates loop
+    continue when abs(length(candidate) - length(word)) >= best_distance;
+    above := array(select generate_series(0, length(candidate)));
+    for i in 1..length(word) loop
+      current := array[i];
+      for j in 1..length(candidate) loop
+        current := current || least(above[j + 1] + 1, current[j] + 1,
+          above[j] + (lower(substr(word, i, 1)) <> lower(substr(candidate, j, 1)))::int);
+      end loop;
+      above := current;
+    end loop;
+    if above[cardinality(above)] < best_distance then
+      best := candidate;
+      best_distance := above[cardinality(above)];
+    end if;
+  end loop;
+  return coalesce(' Did you mean "' || best || '"?', '');
+end
+$$;
+
+create or replace function pgstream.no_such_column(target oid, column_name text) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format('%s has no column "%s".', pgstream.qualified_name(target), column_name)
+    || pgstream.suggestion(column_name, array(select attname::text from pgstream.columns(target)))
+$$;
+
+create or replace function pgstream.check_choice(subscription_key text, field text, given text, choices text[])
+returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  chosen text := (select c from unnest(choices) c where lower(c collate "C") = lower(btrim(given) collate "C"));
+begin
+  if chosen is null then
+    perform pgstream.refuse(subscription_key,
+      format('%s is %L. Use one of: %s.', field, given, array_to_string(choices, ', ')));
+  end if;
+  return chosen;
+end
+$$;
+
+create or replace function pgstream.check_metadata(s pgstream.subscriptions) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  topic jsonb := nullif(s.metadata -> 'topic', 'null');
+  headers jsonb := nullif(s.metadata -> 'headers', 'null');
+begin
+  if jsonb_typeof(s.metadata) not in ('object', 'null') then
+    perform pgstream.refuse(s.key, 'metadata must be a JSON object, such as {"topic": "orders"}.');
+  elsif jsonb_typeof(topic) <> 'string' or topic #>> '{}' collate "C" !~ '^[A-Za-z0-9._-]{1,249}$'
+      or topic #>> '{}' in ('.', '..') or starts_with(topic #>> '{}', '__') then
+    perform pgstream.refuse(s.key, format(
+      '%s is not a legal topic name. Use 1 to 249 letters, digits, ".", "_" and "-", not starting with "__".', topic));
+  elsif jsonb_typeof(headers) <> 'object' then
+    perform pgstream.refuse(s.key, 'metadata.headers must be a JSON object, such as {"source": "shop"}.');
+  elsif headers ?| array['pgstream-id', 'pgstream-backfill'] then
+    perform pgstream.refuse(s.key, 'pgstream sets the headers pgstream-id and pgstream-backfill. Choose another name.');
+  end if;
+end
+$$;
+
+create or replace function pgstream.check_owner(subscription_key text, target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  owner regrole := (select relowner from pg_class where oid = target);
+begin
+  if not pg_has_role(owner, 'usage') then
+    raise exception 'Subscription "%": only the owner of % may subscribe it or change its subscriptions. Write it as %.',
+      subscription_key, pgstream.qualified_name(target), owner using errcode = 'insufficient_privilege';
+  end if;
+end
+$$;
+
+create or replace function pgstream.find_table(s pgstream.subscriptions) returns oid
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  schema_id oid := (select oid from pg_namespace where nspname::text = s.schema_name);
+  c pg_class;
+begin
+  if schema_id is null then
+    perform pgstream.refuse(s.key, format('there is no schema "%s".', s.schema_name)
+      || pgstream.suggestion(s.schema_name, array(select nspname::text from pg_namespace)));
+  end if;
+  select * into c from pg_class where relnamespace = schema_id and relname = s.table_name;
+  if c.oid is null then
+    perform pgstream.refuse(s.key, format('schema "%s" has no table "%s".', s.schema_name, s.table_name)
+      || pgstream.suggestion(s.table_name,
+           array(select relname::text from pg_class where relnamespace = schema_id and relkind in ('r', 'p'))));
+  elsif c.relkind not in ('r', 'p') or c.relpersistence = 't' or c.oid < 16384 or s.schema_name = 'pgstream' then
+    perform pgstream.refuse(s.key, format(
+      '%s is not an ordinary or partitioned table of the application. Subscribe the table that holds the rows.',
+      pgstream.qualified_name(c.oid)));
+  end if;
+  return c.oid;
+end
+$$;
+
+-- Pinning search_path here would hide the author's, so every name is qualified instead.
+create or replace function pgstream.note_search_path() returns trigger
+language plpgsql as $$
+begin
+  new.search_path := pg_catalog.current_schemas(false);
+  return new;
+end
+$$;
+
+create or replace function pgstream.check_subscription() returns trigger
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  if tg_op <> 'INSERT' then
+    perform pgstream.check_owner(old.key, old.relid);
+  end if;
+  if tg_op = 'DELETE' then
+    return old;
+  end if;
+  if tg_op = 'UPDATE' and new.relid is null and old.relid is not null and pgstream.qualified_name(old.relid) is null then
+    -- The table was dropped. The row stays, to say so, until it is written again or deleted.
+    old.relid := null;
+    return old;
+  end if;
+
+  if coalesce(new.key, '') = '' then
+    perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
+  elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
+    perform pgstream.refuse(new.key, 'stream_id, schema_name and table_name are all required.');
+  elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
+    perform pgstream.refuse(new.key, format(
+      'stream %s is not installed. Run "pgstream install" with that stream.id first.', new.stream_id));
+  elsif array_position(array(select unnest(new.column_names)), null) is not null or array_ndims(new.column_names) > 1 then
+    perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
+  end if;
+  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,ALL}');
+  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream}');
+  new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
+  new.relid := pgstream.find_table(new);
+  perform pgstream.check_owner(new.key, new.relid);
+  perform pgstream.check_metadata(new);
+  if tg_op = 'UPDATE' and (new.when_clause, new.payload_extensions, new.metadata_extensions)
+      is not distinct from (old.when_clause, old.payload_extensions, old.metadata_extensions) then
+    new.search_path := old.search_path;
+  end if;
+  return new;
+end
+$$;

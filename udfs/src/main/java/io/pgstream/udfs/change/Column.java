@@ -1,0 +1,3 @@
+package io.pgstream.udfs.change;
+
+public record Column(String name, int type, int modifier) {}

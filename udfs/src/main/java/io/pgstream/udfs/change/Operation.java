@@ -1,0 +1,7 @@
+package io.pgstream.udfs.change;
+
+public enum Operation {
+  INSERT,
+  UPDATE,
+  DELETE
+}

@@ -1,0 +1,39 @@
+package io.pgstream.udfs.change;
+
+import io.pgstream.udfs.json.Json;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of {@code pgstream.subscriptions} that is read from the log.
+ *
+ * @param columns null for all of them
+ */
+public record Subscription(
+    String id,
+    String key,
+    Set<Operation> operations,
+    @Nullable Set<String> columns,
+    Json metadata) {
+
+  static Subscription of(Json json) {
+    String operation = json.get("operation").text();
+    Json columns = json.get("columns");
+    return new Subscription(
+        json.get("id").text(),
+        json.get("key").text(),
+        operation.equals("ALL")
+            ? EnumSet.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE)
+            : EnumSet.of(Operation.valueOf(operation)),
+        columns.isNull()
+            ? null
+            : columns.items().stream().map(Json::text).collect(Collectors.toSet()),
+        json.get("metadata"));
+  }
+
+  public boolean includes(String column) {
+    return columns == null || columns.contains(column);
+  }
+}

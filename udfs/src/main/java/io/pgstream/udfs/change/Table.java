@@ -1,0 +1,36 @@
+package io.pgstream.udfs.change;
+
+import java.util.List;
+
+/**
+ * A table at one point in the log.
+ *
+ * @param definition its row of {@code pgstream.definitions}, as JSON
+ * @param laterTypes the types of columns that the definition has not caught up with, as JSON
+ */
+public record Table(
+    int oid,
+    String schema,
+    String name,
+    List<Column> columns,
+    String definition,
+    String laterTypes) {
+
+  public boolean isOutbox() {
+    return schema.equals("pgstream") && name.equals("events");
+  }
+
+  public String qualifiedName() {
+    return schema + "." + name;
+  }
+
+  /** The place of a column in this table's rows, or -1. */
+  public int indexOf(String column) {
+    for (int i = 0; i < columns.size(); i++) {
+      if (columns.get(i).name().equals(column)) {
+        return i;
+      }
+    }
+    return -1;
+  }
+}

@@ -1,0 +1,60 @@
+package io.pgstream.udfs.event;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.value.Row;
+
+/** Delivers the rows of {@code pgstream.events} as they are. */
+final class OutboxRule implements Rule {
+  private final JsonBuffer out = new JsonBuffer();
+  private final Route fallback;
+  private final int id;
+  private final int payload;
+  private final int metadata;
+  private final int subscription;
+  private final int sourceTable;
+  private final int rowKey;
+  private final int failure;
+
+  OutboxRule(Table table, Route fallback) {
+    this.fallback = fallback;
+    id = table.indexOf("id");
+    payload = table.indexOf("payload");
+    metadata = table.indexOf("metadata");
+    subscription = table.indexOf("subscription");
+    sourceTable = table.indexOf("source_table");
+    rowKey = table.indexOf("row_key");
+    failure = table.indexOf("failure");
+  }
+
+  @Override
+  public Route route(Change change) {
+    Row row = change.row();
+    Route route = row.isNull(rowKey) ? fallback : fallback.withKey(compact(row, rowKey));
+    String reason = row.text(failure);
+    if (reason != null) {
+      route = route.failed(reason);
+    }
+    String given = row.text(metadata);
+    return given == null ? route : route.with(Json.parse(given));
+  }
+
+  @Override
+  public Event build(Change change, Route route) {
+    Row row = change.row();
+    return new Event(
+        requireNonNull(row.text(id)),
+        route,
+        compact(row, payload),
+        row.text(subscription),
+        row.text(sourceTable));
+  }
+
+  private byte[] compact(Row row, int column) {
+    return out.compact(row.bytes(), row.start(column), row.end(column)).take();
+  }
+}

@@ -1,0 +1,56 @@
+package io.pgstream.udfs.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row as Postgres sent it: each column a stretch of UTF-8 text in one shared buffer.
+ *
+ * @param bounds for column {@code i}, its start at {@code 2i} (negative for NULL) and its end at
+ *     {@code 2i + 1}
+ */
+public record Row(byte[] bytes, int[] bounds) {
+  public static Row of(List<? extends @Nullable String> values) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    int[] bounds = new int[2 * values.size()];
+    for (int i = 0; i < values.size(); i++) {
+      String value = values.get(i);
+      bounds[2 * i] = value == null ? -1 : bytes.size();
+      if (value != null) {
+        bytes.writeBytes(value.getBytes(UTF_8));
+      }
+      bounds[2 * i + 1] = bytes.size();
+    }
+    return new Row(bytes.toByteArray(), bounds);
+  }
+
+  public int size() {
+    return bounds.length / 2;
+  }
+
+  public boolean isNull(int column) {
+    return bounds[2 * column] < 0;
+  }
+
+  public int start(int column) {
+    return bounds[2 * column];
+  }
+
+  public int end(int column) {
+    return bounds[2 * column + 1];
+  }
+
+  public @Nullable String text(int column) {
+    return isNull(column)
+        ? null
+        : new String(bytes, start(column), end(column) - start(column), UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return "Row of " + size();
+  }
+}

@@ -1,0 +1,44 @@
+package io.pgstream.udfs.value;
+
+import io.pgstream.udfs.json.Json;
+import java.util.Map;
+
+/** Types by oid, as {@code pgstream.describe_types} describes them. */
+public final class TypeTree {
+  private final Map<String, Json> described;
+
+  public TypeTree(Map<String, Json> described) {
+    this.described = described;
+  }
+
+  public boolean describes(int oid) {
+    return described.containsKey(Integer.toUnsignedString(oid));
+  }
+
+  /** A type that is not described is a scalar. */
+  public PgType resolve(int oid) {
+    Json type = described.getOrDefault(Integer.toUnsignedString(oid), Json.Null.VALUE);
+    return switch (type.get("kind").text()) {
+      case "domain" -> resolve(type.get("base").intValue());
+      case "array" ->
+          new PgType.Array(
+              oid, resolve(type.get("element").intValue()), type.get("delimiter").text().charAt(0));
+      case "vector" -> new PgType.Vector(oid, resolve(type.get("element").intValue()));
+      case "hstore" -> new PgType.Hstore(oid);
+      case "enum" ->
+          new PgType.Enumeration(
+              oid,
+              type.get("labels").items().stream().map(l -> l.get("label").text()).toList(),
+              type.get("labels").items().stream().map(l -> l.get("oid").intValue()).toList());
+      case "composite" ->
+          new PgType.Composite(
+              oid,
+              type.get("fields").items().stream()
+                  .map(
+                      f ->
+                          new PgType.Field(f.get("name").text(), resolve(f.get("type").intValue())))
+                  .toList());
+      default -> new PgType.Scalar(oid);
+    };
+  }
+}
