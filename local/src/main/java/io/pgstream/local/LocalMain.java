@@ -1,12 +1,15 @@
 package io.pgstream.local;
 
 import io.pgstream.job.cli.Main;
+import java.util.Locale;
 
 /** The command line, with the commands that need local servers. */
 public final class LocalMain {
   private LocalMain() {}
 
   public static void main(String[] args) {
+    // Kafka's broker does not start in a Turkish locale.
+    Locale.setDefault(Locale.ROOT);
     System.exit(Main.commandLine(new DemoCommand()).execute(args));
   }
 }

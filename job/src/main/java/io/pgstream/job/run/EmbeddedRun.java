@@ -4,10 +4,17 @@ import io.pgstream.job.Pipeline;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.RunnerLock;
+import java.io.IOException;
 import java.net.BindException;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -15,8 +22,10 @@ import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobmaster.JobResult;
@@ -25,6 +34,7 @@ import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.RpcServiceSharing;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,15 +59,16 @@ public final class EmbeddedRun implements AutoCloseable {
           "execution.state-recovery.claim-mode", "CLAIM",
           "execution.checkpointing.create-subdir", "false");
 
-  private final RunnerLock lock;
+  private final Deque<AutoCloseable> opened;
   private final MiniCluster flink;
   private final CheckpointFolder checkpoints;
   private final JobID job;
   private final CompletableFuture<JobResult> result;
   private boolean closed;
 
-  private EmbeddedRun(RunnerLock lock, MiniCluster flink, CheckpointFolder checkpoints, JobID job) {
-    this.lock = lock;
+  private EmbeddedRun(
+      Deque<AutoCloseable> opened, MiniCluster flink, CheckpointFolder checkpoints, JobID job) {
+    this.opened = opened;
     this.flink = flink;
     this.checkpoints = checkpoints;
     this.job = job;
@@ -67,19 +78,21 @@ public final class EmbeddedRun implements AutoCloseable {
   public static EmbeddedRun start(Config given) throws Exception {
     Preflight checked = Preflight.of(given);
     Config config = checked.config();
-    RunnerLock lock = RunnerLock.take(config.postgres(), config.streamId());
-    MiniCluster flink = null;
+    Deque<AutoCloseable> opened = new ArrayDeque<>();
     try {
+      opened.push(RunnerLock.take(config.postgres(), config.streamId()));
       CheckpointFolder checkpoints = CheckpointFolder.of(config, checked.run().streamIdentity());
       Configuration settings = settings(config, checkpoints);
+      opened.push(temporaryFolder(settings, checked.run()));
       StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
       Pipeline.build(env, config, checked.run());
       JobGraph graph = env.getStreamGraph().getJobGraph();
-      flink = startFlink(settings, graph.getMaximumParallelism());
+      MiniCluster flink = startFlink(settings, graph.getMaximumParallelism());
+      opened.push(flink);
       flink.submitJob(graph).get();
-      return new EmbeddedRun(lock, flink, checkpoints, graph.getJobID());
+      return new EmbeddedRun(opened, flink, checkpoints, graph.getJobID());
     } catch (Exception e) {
-      IOUtils.closeAllQuietly(flink, lock);
+      opened.forEach(IOUtils::closeQuietly);
       throw e;
     }
   }
@@ -97,6 +110,20 @@ public final class EmbeddedRun implements AutoCloseable {
           settings.getOptional(RestOptions.PORT).map(String::valueOf).orElse("8081-8181"));
     }
     return settings;
+  }
+
+  /** One folder for each stream, so that a start clears what a killed run left. */
+  private static AutoCloseable temporaryFolder(Configuration settings, Run run) throws IOException {
+    String parent =
+        settings.getOptional(CoreOptions.TMP_DIRS).orElse(System.getProperty("java.io.tmpdir"));
+    Path folder =
+        Path.of(parent, "pgstream-" + System.getProperty("user.name") + "-" + run.streamIdentity());
+    FileUtils.deleteDirectory(folder.toFile());
+    Files.createDirectories(
+        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    settings.set(CoreOptions.TMP_DIRS, folder.toString());
+    settings.set(WebOptions.TMP_DIR, folder.toString());
+    return () -> FileUtils.deleteDirectory(folder.toFile());
   }
 
   private static MiniCluster startFlink(Configuration settings, int slots) throws Exception {
@@ -165,7 +192,7 @@ public final class EmbeddedRun implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      IOUtils.closeAllQuietly(flink, lock);
+      opened.forEach(IOUtils::closeQuietly);
     }
   }
 }

@@ -70,6 +70,7 @@ public final class EventSink
   public void addPostCommitTopology(DataStream<CommittableMessage<KafkaCommittable>> committed) {
     kafka.addPostCommitTopology(committed);
     committed
+        .global()
         .process(new CommitRecorder(run), Types.VOID)
         .name("Record commits")
         .uid("commits")

@@ -1,0 +1,43 @@
+package io.pgstream.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.sink.CommitRecorder;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Wait;
+import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
+import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
+import org.apache.flink.streaming.api.operators.ProcessOperator;
+import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class CommitRecorderIT {
+  @AutoClose final TestStream stream = TestStream.installed();
+
+  @Test
+  void aCheckpointThatOnlySomeSubtasksCommittedIsNotRecorded() throws Exception {
+    Run run = Run.of(stream.config().postgres(), StreamRow.require(stream.database(), stream.id));
+    var recorder =
+        stream.closes(
+            new OneInputStreamOperatorTestHarness<>(
+                new ProcessOperator<>(new CommitRecorder(run))));
+    recorder.open();
+    recorder.processElement(new CommittableSummary<>(0, 2, 1, 0, 0), 0);
+    recorder.processElement(new CommittableSummary<>(0, 2, 2, 0, 0), 0);
+    recorder.processElement(new CommittableSummary<>(1, 2, 1, 0, 0), 0);
+    Wait.until(
+        "a record",
+        () -> stream.is("select committed_checkpoint is not null from pgstream.streams"));
+    assertThat(stream.text("select committed_checkpoint from pgstream.streams")).isEqualTo("1");
+
+    recorder.processElement(new CommittableSummary<>(1, 2, 2, 1, 0), 0);
+    recorder.processElement(
+        new CommittableWithLineage<>(new KafkaCommittable(1, (short) 0, "id", null), 2, 1), 0);
+    Wait.until(
+        "the second", () -> stream.is("select committed_checkpoint = 2 from pgstream.streams"));
+  }
+}
