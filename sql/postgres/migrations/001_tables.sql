@@ -11,6 +11,8 @@ create table pgstream.streams (
   generation integer not null default 1,
   timeline integer not null,
   start_lsn pg_lsn not null,
+  -- The publication as it was made. Any edit to its options gives it another version.
+  publication_version text,
   -- The run that has the stream, and its last checkpoint that all of the sink has committed.
   runner uuid,
   committed_checkpoint bigint,
@@ -53,6 +55,18 @@ create table pgstream.tables (
   relid regclass primary key,
   digest text not null
 );
+
+-- The row of pg_publication_rel that pgstream made for each table. If that row is gone, someone has
+-- edited the publication and changes are missing, even if the table was put back.
+create table pgstream.published (
+  stream_id bigint,
+  relid regclass,
+  membership oid not null,
+  primary key (stream_id, relid)
+);
+
+-- Holds a row only inside a transaction in which pgstream is itself running DDL.
+create unlogged table pgstream.refreshes (xid xid8 primary key default pg_current_xact_id());
 
 -- The replica identities that pgstream replaced, to put them back.
 create table pgstream.identities (

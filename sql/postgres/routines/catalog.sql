@@ -117,7 +117,7 @@ $$;
 create or replace function pgstream.digest(target oid) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select encode(sha256(convert_to(jsonb_build_array(
-    pgstream.qualified_name(target), c.relowner, pgstream.primary_key(target),
+    pgstream.qualified_name(target), c.relowner, pg_has_role(c.relowner, 'usage'), pgstream.primary_key(target),
     pgstream.column_types(target), pgstream.watches_ddl(),
     array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text
           from pgstream.columns(target)),

@@ -135,6 +135,10 @@ begin
     -- The table was dropped. The row stays, to say so, until it is written again or deleted.
     old.relid := null;
     return old;
+  elsif tg_op = 'UPDATE' and old.relid is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
+      and not exists (select from pg_tables where schemaname = new.schema_name and tablename = new.table_name) then
+    new.relid := null;
+    return new;
   end if;
 
   if coalesce(new.key, '') = '' then

@@ -51,6 +51,9 @@ declare
       and other.relid = any (array(select pgstream.family(s.relid) union select pgstream.lineage(s.relid))) limit 1);
   result pgstream.plans := (s.id, 'wal', 'the log has all that it needs', null, '[]');
   obstacle text;
+  e record;
+  compiled jsonb;
+  hint text;
 begin
   if being_written and missing is not null then
     perform pgstream.refuse(s.key, pgstream.no_such_column(s.relid, missing));
@@ -62,18 +65,40 @@ begin
     result.problem := format('column "%s" was dropped or renamed, and events go out without it', missing);
   end if;
 
+  for e in select * from pgstream.expressions_of(s) loop
+    begin
+      compiled := pgstream.compile(s, e.field = 'when_clause', e.source);
+    exception when lock_not_available or deadlock_detected or serialization_failure then
+      raise;
+    when others then
+      get stacked diagnostics hint = pg_exception_hint;
+      compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
+    end;
+    if compiled ? 'broken' and being_written then
+      perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
+    elsif being_written and e.field = 'metadata_extensions' and e.path = '{topic}' then
+      perform pgstream.check_topic(s, compiled);
+    elsif compiled ? 'broken' then
+      result.problem := format('its events go to the dead-letter topic, because DDL broke %s: %s', e.label, compiled ->> 'broken');
+    end if;
+    obstacle := coalesce(obstacle, e.label || ' ' || (compiled ->> 'obstacle'));
+    result.expressions := result.expressions || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
+  end loop;
+
   obstacle := coalesce(
     case when s.capture = 'trigger' then 'it asks for a trigger' end,
-    case when s.when_clause is not null or s.payload_extensions <> '[]' or s.metadata_extensions <> '[]'
-      then 'it has expressions' end,
+    obstacle,
     pgstream.table_obstacle(s.stream_id, s.relid),
     pgstream.column_obstacle(s.relid,
-      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end));
-  if obstacle is not null then
-    if being_written then
-      perform pgstream.refuse(s.key, format('it cannot be read from the log: %s.', obstacle));
-    end if;
-    result := (s.id, 'none', obstacle, 'it sends no events', '[]');
+      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end),
+    -- Postgres copies triggers to a new partition, but not the replica identity.
+    case when s.capture = 'auto' and not pgstream.watches_ddl() and (select relkind from pg_class where oid = s.relid) = 'p'
+      then 'a new partition would lack the full replica identity until the job noticed it' end);
+  if obstacle is not null and being_written and s.capture = 'wal' then
+    perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
+  elsif obstacle is not null then
+    result.capture := 'trigger';
+    result.reason := obstacle;
   end if;
   return result;
 end

@@ -4,7 +4,7 @@
 -- True while a refresh runs, so that its own DDL and row updates do not start another.
 create or replace function pgstream.refreshing() returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(current_setting('pgstream.refreshing', true) = 'on', false)
+  select exists (select from pgstream.refreshes where xid = pg_current_xact_id_if_assigned())
 $$;
 
 create or replace function pgstream.forget_table(target oid) returns void
@@ -15,42 +15,69 @@ language sql set search_path = pg_catalog, pg_temp as $$
   where subscription_id in (select id from pgstream.subscriptions where relid = target);
   update pgstream.subscriptions set relid = null where relid = target;
   delete from pgstream.definitions where relid = target;
+  delete from pgstream.published where relid = target;
   delete from pgstream.tables where relid = target;
 $$;
 
+create or replace function pgstream.follow_rename(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  new_schema text := (select nspname from pg_namespace n join pg_class c on c.relnamespace = n.oid where c.oid = target);
+  new_table text := (select relname from pg_class where oid = target);
+begin
+  -- A dropped table's subscription gives way to its twin on the table that takes the name.
+  with superseded as (
+    delete from pgstream.subscriptions gone using pgstream.subscriptions s
+    where s.relid = target and pgstream.qualified_name(gone.relid) is null
+      and (gone.stream_id, gone.key, gone.schema_name, gone.table_name, gone.operation) = (s.stream_id, s.key, new_schema, new_table, s.operation)
+    returning gone.id)
+  delete from pgstream.plans where subscription_id in (select id from superseded);
+  update pgstream.subscriptions set schema_name = new_schema, table_name = new_table
+  where relid = target and (schema_name, table_name) <> (new_schema, new_table);
+end
+$$;
+
+-- "written" lists the subscriptions that a user has just written; it is null when following DDL.
 create or replace function pgstream.refresh_table(target oid, written uuid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  c pg_class;
-  current_schema_name text;
+  owner regrole := (select relowner from pg_class where oid = target);
   altered boolean;
+  switched boolean := false;
+  former text;
   s pgstream.subscriptions;
+  made pgstream.plans;
 begin
-  select * into c from pg_class where oid = target;
-  if c.oid is null then
+  if owner is null then
     perform pgstream.forget_table(target);
     return;
-  elsif not pg_has_role(c.relowner, 'usage') then
-    raise exception 'pgstream''s role cannot publish %, which belongs to %. Run: grant % to %;',
-      pgstream.qualified_name(target), c.relowner::regrole, c.relowner::regrole, quote_ident(current_user)
-      using errcode = 'insufficient_privilege';
+  elsif not pg_has_role(owner, 'usage') then
+    made.problem := format('pgstream''s role may not alter %s, which belongs to %s. Run: grant %2$s to %3$I;',
+      pgstream.qualified_name(target), owner, current_user);
+    if written is not null then
+      raise exception using message = made.problem, errcode = 'insufficient_privilege';
+    end if;
+    update pgstream.plans set problem = made.problem where subscription_id in (select id from pgstream.subscriptions where relid = target);
+    return;
   end if;
-  -- Waits for open writers, or half of a transaction would be delivered. If the identity is about
-  -- to change, its stronger lock is taken at once: an upgrade could deadlock with a reader.
-  perform pgstream.lock_table(target,
-    case when c.relreplident <> 'f' and not exists (select from pgstream.tables where relid = target)
-      then 'access exclusive' else 'share row exclusive' end);
 
-  current_schema_name := (select nspname from pg_namespace where oid = c.relnamespace);
-  update pgstream.subscriptions set schema_name = current_schema_name, table_name = c.relname
-  where relid = target and (schema_name, table_name) <> (current_schema_name, c.relname::text);
-
+  perform from pgstream.tables where relid = target for update;
+  perform pgstream.follow_rename(target);
   altered := pgstream.digest(target) is distinct from (select digest from pgstream.tables where relid = target);
   for s in select * from pgstream.subscriptions where relid = target and (altered or id = any (written)) loop
-    delete from pgstream.plans where subscription_id = s.id;
-    insert into pgstream.plans select * from pgstream.plan(s, s.id = any (written));
+    made := pgstream.plan(s, coalesce(s.id = any (written), false));
+    delete from pgstream.plans where subscription_id = s.id returning capture into former;
+    insert into pgstream.plans select (made).*;
+    switched := switched or former is distinct from made.capture;
+    if made.problem is not null then
+      raise warning 'Subscription "%": %', s.key, made.problem;
+    end if;
   end loop;
+  if switched and written is null then
+    perform pgstream.lock_tables(array[target], '{}');
+  end if;
   perform pgstream.publish(target);
+  perform pgstream.set_triggers(target, switched or written is not null);
 end
 $$;
 
@@ -66,25 +93,34 @@ begin
   if cardinality(ordered) = 0 then
     return;
   end if;
-  perform set_config('pgstream.refreshing', 'on', true);
+  insert into pgstream.refreshes default values;
+  if written is not null then
+    -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
+    -- is about to change gets that stronger lock at once, so that writers do not queue for it.
+    perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (where relreplident <> 'f' and t.relid is null))
+    from pg_class c left join pgstream.tables t on t.relid = c.oid
+    where oid = any (ordered) and pg_has_role(relowner, 'usage');
+  end if;
   foreach target in array ordered loop
     perform pgstream.refresh_table(target, written);
   end loop;
   perform pgstream.restore_identities();
-  delete from pgstream.tables where relid = any (ordered);
+  perform pgstream.drop_unused_captures();
   insert into pgstream.tables
-  select t, pgstream.digest(t) from unnest(ordered) t where exists (select from pgstream.subscriptions where relid = t);
-  perform set_config('pgstream.refreshing', 'off', true);
+  select t, pgstream.digest(t) from unnest(ordered) t where exists (select from pgstream.subscriptions where relid = t)
+  on conflict (relid) do update set digest = excluded.digest;
+  delete from pgstream.tables t where relid = any (ordered) and not exists (select from pgstream.subscriptions where relid = t.relid);
+  delete from pgstream.refreshes where xid = pg_current_xact_id();
 end
 $$;
 
--- Follows DDL on these tables, or on any if given null. It locks only those that have changed.
+-- Follows DDL on these tables, or on any if given null. It waits for writers only to switch a capture.
 create or replace function pgstream.follow_ddl(targets oid[]) returns void
-language sql set search_path = pg_catalog, pg_temp as $$
+language sql security definer set search_path = pg_catalog, pg_temp as $$
   select pgstream.refresh(array(
     select relid::oid from pgstream.tables
     where case when targets is null or relid = any (targets) then digest is distinct from pgstream.digest(relid) end
-  ), '{}')
+  ), null)
 $$;
 
 create or replace function pgstream.apply_subscriptions() returns trigger
@@ -120,7 +156,9 @@ declare
   relations oid[];
   far_reaching boolean;
 begin
-  if pgstream.refreshing() or to_regclass('pgstream.tables') is null then
+  if to_regclass('pgstream.refreshes') is null or to_regclass('pgstream.tables') is null then
+    return;
+  elsif pgstream.refreshing() then
     return;
   end if;
   if tg_event = 'sql_drop' then

@@ -22,7 +22,7 @@ alter table pgstream.subscriptions
   enable always trigger apply_delete, enable always trigger apply_truncate;
 
 -- Every other routine runs with its caller's rights, and so gives nothing away.
-revoke execute on function pgstream.apply_subscriptions, pgstream.on_ddl from public;
+revoke execute on function pgstream.apply_subscriptions, pgstream.on_ddl, pgstream.store_events, pgstream.follow_ddl from public;
 
 do $$
 begin

@@ -49,7 +49,7 @@ class CommandLineIT {
     assertThat(Program.pgstream("--help").awaitOutput("tail").out()).contains("install", "run");
     assertThat(Outcome.of("--version").succeeded().out()).matches("pgstream \\d+\\.\\d+\\.\\d+\\R");
     Outcome.of("run").failedWithOneLine("--config");
-    Outcome.of("rnu").failedWithOneLine("rnu", "--help");
+    Outcome.of("rnu").failedWithOneLine("rnu", "Did you mean \"run\"?");
   }
 
   @Test
@@ -90,6 +90,16 @@ class CommandLineIT {
         new TestStream(Servers.POSTGRES, Servers.KAFKA.brokers(), stream.install().id)) {
       other.command("install").failedWithOneLine(stream.name, "another stream.id");
     }
+  }
+
+  @Test
+  void aSuperuserDoesNotInstallOverAnotherRole() {
+    stream
+        .withoutSuperuser()
+        .install()
+        .set("postgres", "username", LocalPostgres.USER)
+        .set("postgres", "password", Servers.POSTGRES.password());
+    stream.command("install").failedWithOneLine("belongs to " + stream.name);
   }
 
   @Test

@@ -24,7 +24,7 @@ class ValuesIT {
   @AutoClose final TestStream stream = TestStream.installed();
 
   @ParameterizedTest
-  @ValueSource(strings = {"wal"})
+  @ValueSource(strings = {"wal", "trigger"})
   void randomRowsOfEveryTypeEqualToJsonb(String capture) {
     assertThat(TimeZone.getDefault().getRawOffset()).isNotZero();
     assertThat(Locale.getDefault().getLanguage()).isNotEqualTo("en");

@@ -2,8 +2,11 @@ package io.pgstream.job.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.pgstream.job.config.Spelling;
 import io.pgstream.job.error.PgstreamException;
 import java.io.PrintWriter;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +29,21 @@ public final class Main {
 
   public static void main(String[] args) {
     System.exit(commandLine().execute(args));
+  }
+
+  private static String explain(CommandLine.ParameterException mistake) {
+    if (!(mistake instanceof CommandLine.UnmatchedArgumentException unmatched)) {
+      return mistake.getMessage() + ".";
+    }
+    String word = unmatched.getUnmatched().get(0);
+    Set<String> known = new HashSet<>(mistake.getCommandLine().getSubcommands().keySet());
+    known.addAll(mistake.getCommandLine().getCommandSpec().optionsMap().keySet());
+    return "\""
+        + word
+        + "\" is not known here."
+        + Spelling.nearest(word, known, 2)
+            .map(meant -> " Did you mean \"" + meant + "\"?")
+            .orElse("");
   }
 
   /**
@@ -53,8 +71,8 @@ public final class Main {
                     .getErr()
                     .println(
                         "pgstream: "
-                            + mistake.getMessage()
-                            + ". See \""
+                            + explain(mistake)
+                            + " See \""
                             + command.getCommandSpec().qualifiedName()
                             + " --help\".");
               }

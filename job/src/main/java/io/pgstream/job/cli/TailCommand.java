@@ -32,7 +32,9 @@ final class TailCommand extends StreamCommand {
   @Override
   int run(Config config, PrintWriter out) throws InterruptedException {
     String name = requireNonNullElse(topic, config.kafka().topic());
-    if (!KafkaConfig.isLegalTopic(name)) {
+    if (max < 0) {
+      throw new PgstreamException("--max is negative. Give a number of events, or leave it out.");
+    } else if (!KafkaConfig.isLegalTopic(name)) {
       throw new PgstreamException(
           "\"" + name + "\" is not a topic that events can go to. Check the name.");
     }

@@ -28,13 +28,17 @@ public final class Installer {
     boolean isNew = StreamRow.find(database, stream).isEmpty();
     if (isNew) {
       Lsn start = createPublicationAndSlot();
-      database.execute(
-          """
+      database.transaction(
+          () -> {
+            database.execute(
+                """
           insert into pgstream.streams (id, start_lsn, timeline)
           values (?, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
           """,
-          stream,
-          start.toString());
+                stream,
+                start.toString());
+            database.execute("select pgstream.note_publication(?)", stream);
+          });
     } else {
       Optional<String> damage = Slot.damage(database, stream);
       if (damage.isPresent()) {

@@ -29,10 +29,18 @@ public enum Precondition {
                     current_user, current_database())
       where not has_database_privilege(current_database(), 'create')
       """),
+  SCHEMA_ACCESS(
+      """
+      select format('the pgstream schema belongs to %s. Use that role as postgres.username.', nspowner::regrole)
+      from pg_namespace where nspname = 'pgstream' and not pg_has_role(nspowner, 'usage')
+      """),
+  /**
+   * Not even a superuser may install over another role, whose routines its event trigger would run.
+   */
   SCHEMA_OWNER(
       """
-      select format('the pgstream schema belongs to %s. Use that role as postgres.username.', relowner::regrole)
-      from pg_class where relname = 'migrations' and relnamespace = to_regnamespace('pgstream') and not pg_has_role(relowner, 'usage')
+      select format('the pgstream schema belongs to %s. Use that role as postgres.username.', nspowner::regrole)
+      from pg_namespace where nspname = 'pgstream' and pg_get_userbyid(nspowner) <> current_user
       """);
 
   private final String query;

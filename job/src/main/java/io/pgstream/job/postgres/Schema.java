@@ -16,7 +16,17 @@ import java.util.List;
 public final class Schema {
   private static final List<String> MIGRATIONS = List.of("001_tables");
   private static final List<String> ROUTINES =
-      List.of("catalog", "checks", "publishing", "plans", "refresh", "wiring");
+      List.of(
+          "catalog",
+          "checks",
+          "evaluator",
+          "expressions",
+          "triggers",
+          "publishing",
+          "plans",
+          "refresh",
+          "api",
+          "wiring");
 
   private Schema() {}
 
@@ -26,15 +36,17 @@ public final class Schema {
           int version = version(database);
           if (version == 0) {
             create(database);
+          } else {
+            // The event trigger must not run routines that are half replaced.
+            database.script("insert into pgstream.refreshes default values");
           }
           for (int next = version + 1; next <= MIGRATIONS.size(); next++) {
             database.script(read("migrations/" + MIGRATIONS.get(next - 1)));
             database.execute("insert into pgstream.migrations (version) values (?)", next);
           }
-          // The event trigger must not run routines that are half replaced.
-          database.script(
-              "set local pgstream.refreshing = on; set local search_path = pg_catalog, pg_temp");
+          database.script("set local search_path = pg_catalog, pg_temp");
           ROUTINES.forEach(name -> database.script(read("routines/" + name)));
+          database.script("delete from pgstream.refreshes");
         });
   }
 

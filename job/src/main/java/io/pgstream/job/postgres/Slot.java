@@ -27,7 +27,7 @@ public record Slot(
         .findFirst();
   }
 
-  /** Why the slot can give nothing at all, if so. */
+  /** Why the slot cannot give all of the log from its position on, if so. */
   public static Optional<String> damage(Database database, long stream) {
     String name = "its replication slot " + StreamRow.nameOf(stream);
     Optional<Slot> slot = find(database, stream).filter(Slot::inThisDatabase);
@@ -35,6 +35,10 @@ public record Slot(
       return Optional.of(name + " is missing");
     }
     return slot.filter(Slot::lost)
-        .map(lost -> name + " was invalidated, and Postgres has removed the log that it held");
+        .map(lost -> name + " was invalidated, and Postgres has removed the log that it held")
+        .or(
+            () ->
+                database.texts("select pgstream.publication_damage(?)", stream).stream()
+                    .findFirst());
   }
 }

@@ -24,7 +24,7 @@ public record Preflight(Config config, Run run) {
           Precondition.PRIMARY,
           Precondition.WAL_LEVEL,
           Precondition.REPLICATION,
-          Precondition.SCHEMA_OWNER);
+          Precondition.SCHEMA_ACCESS);
       stream = StreamRow.require(database, config.streamId());
     }
     KafkaConfig kafka;

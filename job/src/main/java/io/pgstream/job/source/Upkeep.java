@@ -4,10 +4,12 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.Slot;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
@@ -63,6 +65,10 @@ final class Upkeep {
             run.id())) {
       Map.Entry<Long, Lsn> delivered = positions.floorEntry(Long.parseLong(committed));
       if (delivered != null) {
+        Optional<String> damage = Slot.damage(database, run.streamId());
+        if (damage.isPresent()) {
+          throw PgstreamException.gap(run.streamId(), damage.get()).withoutRestart();
+        }
         database.execute(
             "update pgstream.streams set delivered_lsn = ?::pg_lsn where id = ?",
             delivered.getValue().toString(),

@@ -2,6 +2,7 @@ package io.pgstream.udfs.change;
 
 import io.pgstream.udfs.json.Json;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -10,13 +11,15 @@ import org.jspecify.annotations.Nullable;
  * A row of {@code pgstream.subscriptions} that is read from the log.
  *
  * @param columns null for all of them
+ * @param expressions as {@code pgstream.compile} gives them
  */
 public record Subscription(
     String id,
     String key,
     Set<Operation> operations,
     @Nullable Set<String> columns,
-    Json metadata) {
+    Json metadata,
+    List<Json> expressions) {
 
   static Subscription of(Json json) {
     String operation = json.get("operation").text();
@@ -30,7 +33,18 @@ public record Subscription(
         columns.isNull()
             ? null
             : columns.items().stream().map(Json::text).collect(Collectors.toSet()),
-        json.get("metadata"));
+        json.get("metadata"),
+        json.get("expressions").items());
+  }
+
+  /**
+   * The expressions in one of {@code when_clause}, {@code payload_extensions} and {@code
+   * metadata_extensions}.
+   */
+  public List<Json> expressionsOf(String field) {
+    return expressions.stream()
+        .filter(compiled -> compiled.get("field").text().equals(field))
+        .toList();
   }
 
   public boolean includes(String column) {

@@ -4,45 +4,52 @@ import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** One subscription, bound to one version of its table. */
+/** One subscription in pgstream's format, bound to one version of its table. */
 final class SubscriptionRule implements Rule {
   private final JsonBuffer out = new JsonBuffer();
   private final Subscription subscription;
   private final String tableName;
-  private final Route fixedRoute;
+  private final Selector selector;
   private final RowWriter primaryKey;
   private final Envelope envelope;
+  private final Extensions extensions;
 
   SubscriptionRule(Table table, Definition definition, Subscription subscription, Route fallback) {
     this.subscription = subscription;
     tableName = table.qualifiedName();
-    fixedRoute = fallback.with(subscription.metadata());
+    selector = new Selector(table, definition.types(), subscription, fallback);
     primaryKey = new RowWriter(table, definition.types(), definition.primaryKey());
     envelope = new Envelope(table, definition.types(), subscription);
+    extensions = Extensions.of("payload_extensions", subscription, table, definition.types());
   }
 
   @Override
   public @Nullable Route route(Change change) {
-    if (!subscription.operations().contains(change.operation())) {
-      return null;
-    }
-    Route route = fixedRoute;
-    if (route.key() == null && !primaryKey.isEmpty()) {
-      route = route.withKey(primaryKey.write(change.row(), out).take());
-    }
-    return change.whole()
+    Route route = selector.route(change);
+    return route == null || route.key() != null || primaryKey.isEmpty()
         ? route
-        : route.failed("the log lacks the old row: the table's replica identity was not FULL");
+        : route.withKey(primaryKey.write(change.row(), out).take());
   }
 
+  /** An event that has failed has no extensions. */
   @Override
-  public Event build(Change change, Route route) {
+  public Event build(Change change, Route given) {
+    Route route = given;
+    int plain = envelope.open(change, out).size();
+    try {
+      if (route.failure() == null) {
+        extensions.writeFields(change, out);
+      }
+    } catch (InvalidValueException e) {
+      out.truncate(plain);
+      route = route.failed(String.valueOf(e.getMessage()));
+    }
     String id =
         Long.toHexString(change.commit().lsn()) + '-' + change.ordinal() + '-' + subscription.id();
-    return new Event(
-        id, route, envelope.open(change, out).raw('}').take(), subscription.key(), tableName);
+    return new Event(id, route, out.raw('}').take(), subscription.key(), tableName);
   }
 }

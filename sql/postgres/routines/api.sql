@@ -1,0 +1,73 @@
+-- The functions that users call.
+
+-- Makes a stream's subscriptions equal to a list, and leaves alone those that already are. An entry
+-- has the columns of pgstream.subscriptions; key, table and operation say which one it is.
+create or replace function pgstream.set_subscriptions(stream_id bigint, subscriptions jsonb) returns void
+language plpgsql as $$
+-- No search_path is pinned, since the caller's is the one that expressions resolve by.
+#variable_conflict use_column
+declare
+  wanted pgstream.subscriptions[] := pgstream.read_subscriptions($1, $2);
+begin
+  delete from pgstream.subscriptions s
+  where s.stream_id = $1 and not exists (
+    select from pg_catalog.unnest(wanted) w
+    where (w.key, w.schema_name, w.table_name, w.operation) = (s.key, s.schema_name, s.table_name, s.operation));
+
+  update pgstream.subscriptions s
+  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
+    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture)
+  from pg_catalog.unnest(wanted) w
+  where (w.stream_id, w.key, w.schema_name, w.table_name, w.operation) = (s.stream_id, s.key, s.schema_name, s.table_name, s.operation)
+    and (s.relid is null
+      or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture)
+         is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture));
+
+  insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
+  select stream_id, key, schema_name, table_name, operation,
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture
+  from pg_catalog.unnest(wanted) w
+  where not exists (
+    select from pgstream.subscriptions s
+    where (w.stream_id, w.key, w.schema_name, w.table_name, w.operation) = (s.stream_id, s.key, s.schema_name, s.table_name, s.operation));
+end
+$$;
+
+create or replace function pgstream.read_subscriptions(stream bigint, list jsonb) returns pgstream.subscriptions[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture}';
+  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto"}';
+  result pgstream.subscriptions[] := '{}';
+  entry jsonb;
+  stranger text;
+  s pgstream.subscriptions;
+begin
+  if stream is null or jsonb_typeof(list) is distinct from 'array' or list @? 'strict $[*] ? (@.type() != "object")' then
+    raise exception 'set_subscriptions takes a stream id and a JSON list of objects. To remove all subscriptions, pass ''[]''.'
+      using errcode = 'invalid_parameter_value';
+  end if;
+  for entry in select jsonb_array_elements(list) loop
+    if entry -> 'stream_id' = to_jsonb(stream) then
+      entry := entry - 'stream_id';
+    end if;
+    stranger := (select jsonb_object_keys(entry - fields) limit 1);
+    if stranger is not null then
+      perform pgstream.refuse(entry ->> 'key', format('"%s" cannot be set here.', stranger)
+        || coalesce(nullif(pgstream.suggestion(stranger, fields), ''), ' Remove it.'));
+    end if;
+    s := jsonb_populate_record(null::pgstream.subscriptions,
+      defaults || coalesce((select jsonb_object_agg(key, value) from jsonb_each(entry) where value <> 'null'), '{}'));
+    s.stream_id := stream;
+    s.operation := upper(btrim(s.operation) collate "C");
+    s.format := lower(btrim(s.format) collate "C");
+    s.capture := lower(btrim(s.capture) collate "C");
+    result := result || s;
+  end loop;
+  for s.key in select key from unnest(result) group by key, schema_name, table_name, operation having count(*) > 1 loop
+    perform pgstream.refuse(s.key, 'the list has it twice for one table and operation. Remove one.');
+  end loop;
+  return result;
+end
+$$;

@@ -1,0 +1,189 @@
+-- Has Postgres parse a subscription's expressions.
+
+-- A subscription's expressions, one a row, with their shapes and paths checked.
+create or replace function pgstream.expressions_of(s pgstream.subscriptions)
+returns table (field text, path text[], label text, source text)
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  list jsonb;
+  entry jsonb;
+  seen text[];
+  dotted text;
+  rival text;
+begin
+  if s.when_clause ~ '\S' then
+    return query values ('when_clause', '{}'::text[], 'when_clause', s.when_clause);
+  end if;
+  for field, list in values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions) loop
+    continue when list is null or list = 'null';
+    seen := '{}';
+    if jsonb_typeof(list) <> 'array' or jsonb_array_length(list) > 200 then
+      perform pgstream.refuse(s.key, format(
+        '%s must be a list of at most 200 entries such as {"json_path": "a.b", "expression": "new.id"}.', field));
+    end if;
+    for entry in select jsonb_array_elements(list) loop
+      if jsonb_typeof(entry -> 'json_path') is distinct from 'string' or jsonb_typeof(entry -> 'expression') is distinct from 'string' then
+        perform pgstream.refuse(s.key, format('%s has the entry %s. Give it the strings "json_path" and "expression".', field, entry));
+      end if;
+      dotted := entry ->> 'json_path';
+      path := string_to_array(dotted, '.');
+      label := format('%s "%s"', field, dotted);
+      source := entry ->> 'expression';
+      rival := (select p from unnest(seen) p where starts_with(p || '.', dotted || '.') or starts_with(dotted, p || '.') limit 1);
+      if cardinality(path) not between 1 and 32 or '' = any (path) then
+        perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
+      elsif rival is not null then
+        perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
+      elsif field = 'payload_extensions'
+          and path[1] in ('tg_name', 'tg_op', 'tg_table_name', 'tg_table_schema', 'timestamp', 'new', 'old') then
+        perform pgstream.refuse(s.key, format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
+      elsif field = 'metadata_extensions' and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
+        perform pgstream.refuse(s.key, label || ' cannot be set. A topic is one name, and pgstream sets its own headers.');
+      end if;
+      seen := seen || dotted;
+      return next;
+    end loop;
+  end loop;
+end
+$$;
+
+-- The author's search_path, with nothing able to come before Postgres's own names.
+create or replace function pgstream.search_path_of(schemas name[]) returns text
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+  select concat_ws(', ', 'pg_catalog',
+    (select string_agg(quote_ident(n), ', ' order by place) from unnest(schemas) with ordinality u (n, place) where n !~ '^pg_'),
+    'pg_temp')
+$$;
+
+-- Parsing a literal can run a user's code, such as a domain's check. So these statements run as the
+-- table's owner, inside a definer function, where the role cannot be changed back.
+create or replace function pgstream.run_as_owner(s pgstream.subscriptions, statements text[]) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  execute format(
+    'create function pg_temp.pgstream_as_owner(statements text[]) returns void
+     language plpgsql security definer set search_path = %s
+     as ''declare one text; begin foreach one in array statements loop execute one; end loop; end''',
+    pgstream.search_path_of(s.search_path));
+  execute format('alter function pg_temp.pgstream_as_owner owner to %s', (select relowner::regrole from pg_class where oid = s.relid));
+  execute 'select pg_temp.pgstream_as_owner($1)' using statements;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  drop function pg_temp.pgstream_as_owner;
+end
+$$;
+
+-- Returns the expression's parse tree, and its text with every name qualified and every cast
+-- explicit. A filter comes back inside IS TRUE, and a value inside to_jsonb(coalesce()), which
+-- gives a bare literal a type.
+create or replace function pgstream.parse(s pgstream.subscriptions, is_filter boolean, source text, out tree text, out sql text)
+language plpgsql
+set search_path = pg_catalog, pg_temp set timezone = 'UTC' set datestyle = 'ISO, MDY' set intervalstyle = 'postgres'
+set extra_float_digits = 1 set standard_conforming_strings = on set check_function_bodies = on set client_min_messages = warning
+as $$
+declare
+  head text := format(
+    'create or replace function pg_temp.pgstream_expression("new" %1$s, "old" %1$s, tg_op text, tg_table_name text, tg_table_schema text) returns %2$s language sql ',
+    pgstream.qualified_name(s.relid), case when is_filter then 'boolean' else 'jsonb' end);
+  body text := format(case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
+begin
+  perform pgstream.run_as_owner(s, array[
+    -- Quoted bodies are parsed but not run. Only one whole expression fits both between
+    -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
+    head || format('as %L', 'select ' || body),
+    head || format('as %L', format(E'select case when true then %s\n end; select null::%s',
+                                   source, case when is_filter then 'boolean' else 'jsonb' end)),
+    head || 'return ' || body]);
+  select prosqlbody, regexp_replace(pg_get_function_sqlbody(oid), '^RETURN ', '') into strict tree, sql
+  from pg_proc where pronamespace = pg_my_temp_schema() and proname = 'pgstream_expression';
+  drop function pg_temp.pgstream_expression;
+
+  -- Planning computes the constant parts, so one that always fails is found now. It runs nothing else.
+  perform pgstream.run_as_owner(s, array[format(
+    'explain select %s from (select null::%2$s "new", null::%2$s "old", null::text tg_op, null::text tg_table_name, null::text tg_table_schema offset 0) pgstream_expression',
+    sql, pgstream.qualified_name(s.relid))]) where tree !~ '\{SUBLINK';
+  -- Postgres finds that rows have no equality only when it first compares two.
+  if tree ~ (':opfuncid (' || 'record_eq'::regproc::oid || '|' || 'record_ne'::regproc::oid || ') [^(]*\(\{PARAM') then
+    execute format('explain select null::%1$s union select null::%1$s', pgstream.qualified_name(s.relid));
+  end if;
+end
+$$;
+
+-- Where a type's JSON has times that end in Z: true at such a place, an object for a composite,
+-- and null if nowhere. Arrays do not show.
+create or replace function pgstream.zulu_shape(type_id oid) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  t pg_type := (select p from pg_type p where oid = type_id);
+begin
+  return case
+    when type_id = 'timestamptz'::regtype then 'true'
+    when t.typtype = 'd' then pgstream.zulu_shape(t.typbasetype)
+    when t.typsubscript = 'array_subscript_handler'::regproc then pgstream.zulu_shape(t.typelem)
+    when t.typtype = 'c' then nullif(jsonb_strip_nulls(
+      (select jsonb_object_agg(attname, pgstream.zulu_shape(atttypid)) from pgstream.columns(t.typrelid))), '{}')
+  end;
+end
+$$;
+
+-- One expression, for both captures: "sql" and "zulu" for a trigger, and either what the job
+-- needs or the "obstacle" to that.
+create or replace function pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) returns jsonb
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  parsed record;
+  depth int;
+  result_type oid;
+begin
+  if length(source) > 10000 then
+    raise exception 'it is longer than 10000 characters; move it into a function';
+  end if;
+  parsed := pgstream.parse(s, is_filter, source);
+  depth := (
+    select max(level) from (
+      select sum(case when brace[1] = '{' then 1 else -1 end) over (order by place) level
+      from regexp_matches(parsed.tree, '(?<!\\)[{}]', 'g') with ordinality m (brace, place)) levels);
+  -- The wrapping accounts for four levels.
+  if depth > 104 then
+    raise exception 'it is nested more than 100 deep; move it into a function';
+  elsif parsed.tree ~ '^[^(]*:has(Aggs|WindowFuncs) true' then
+    raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
+  end if;
+  result_type := case when is_filter then 'bool'::regtype else substring(parsed.tree from ':coalescetype (\d+)')::oid end;
+  return jsonb_build_object('sql', parsed.sql, 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type))
+    || pgstream.for_the_log(s.relid, parsed.tree, is_filter);
+end
+$$;
+
+-- A computed topic must be a name, and a constant one a legal name.
+create or replace function pgstream.check_topic(s pgstream.subscriptions, compiled jsonb) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  if (select typcategory in ('N', 'B', 'A', 'C') from pg_type where oid = (compiled ->> 'type')::oid) then
+    perform pgstream.refuse(s.key, 'metadata_extensions "topic" must be text. Cast it: (...)::text.');
+  end if;
+  s.metadata := jsonb_build_object('topic', pgstream.constant_text(compiled -> 'tree'));
+  perform pgstream.check_metadata(s);
+end
+$$;
+
+-- What to tell the author of an error that Postgres raised for an expression.
+create or replace function pgstream.explain_error(target oid, source text, state text, message text, hint text) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select case
+    when missing is not null and missing = any (array(select attname::text from pgstream.columns(target)))
+      then format('say which row you mean: new.%1$I or old.%1$I.', missing)
+    when missing is not null then pgstream.no_such_column(target, missing)
+    when state = '42601' then message || '. Write one expression, as in a WHERE clause.'
+    when state = '42804' and message like '%IS TRUE%' then 'it is not true or false. Compare it with something.'
+    else message || '.' || coalesce(' ' || nullif(hint, ''), '')
+  end
+  from (
+    select case
+      when state = '42703' then substring(message from '^column "([^"]*)" (?:does not exist$|not found in data type)')
+      -- Of new.totl, Postgres says only that there is no table "new".
+      when state = '42P01' and message ~ '"(new|old)"' then (
+        select wanted from regexp_matches(source, '\m(?:new|old)\s*\.\s*(?:"([^"]+)"|(\w+))', 'gi') m, coalesce(m[1], lower(m[2])) wanted
+        where wanted not in (select attname::text from pgstream.columns(target)) limit 1)
+    end
+  ) m (missing)
+$$;

@@ -1,0 +1,263 @@
+-- Trigger capture. A table gets two triggers. The first runs as the writer, so that expressions see
+-- the writer's role and settings, and leaves its events in a transaction-local setting. The second
+-- runs as pgstream and stores them. So the writer needs no grant, and no expression has pgstream's
+-- rights.
+
+create or replace function pgstream.zulu(value jsonb, shape jsonb) returns jsonb
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+declare
+  kind text := jsonb_typeof(value);
+  field text;
+begin
+  if shape is null or value is null then
+    return value;
+  elsif kind = 'string' and shape = 'true' then
+    return to_jsonb(replace(value #>> '{}', '+00:00', 'Z'));
+  elsif kind = 'array' then
+    return (select coalesce(jsonb_agg(pgstream.zulu(item, shape) order by place), '[]')
+            from jsonb_array_elements(value) with ordinality e (item, place));
+  elsif kind = 'object' and shape <> 'true' then
+    for field in select jsonb_object_keys(shape) loop
+      if value ? field then
+        value := jsonb_set(value, array[field], pgstream.zulu(value -> field, shape -> field));
+      end if;
+    end loop;
+  end if;
+  return value;
+end
+$$;
+
+create or replace function pgstream.pick(value jsonb, names text[]) returns jsonb
+language plpgsql immutable strict set search_path = pg_catalog, pg_temp as $$
+declare
+  picked jsonb := '{}';
+  field text;
+begin
+  foreach field in array names loop
+    if value ? field then
+      picked := picked || jsonb_build_object(field, value -> field);
+    end if;
+  end loop;
+  return picked;
+end
+$$;
+
+-- The document with objects all along a path, so that jsonb_set can put a value at its end.
+create or replace function pgstream.with_path(document jsonb, path text[]) returns jsonb
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  if cardinality(path) = 0 then
+    return 'null';
+  end if;
+  return case when jsonb_typeof(document) = 'object' then document else '{}' end
+    || jsonb_build_object(path[1], pgstream.with_path(document -> path[1], path[2:]));
+end
+$$;
+
+-- The statements that compute a subscription's filter, metadata and extensions.
+create or replace function pgstream.expression_code(s pgstream.subscriptions, expressions jsonb) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  code text := '';
+  skeleton jsonb := jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb);
+  e jsonb;
+  path text[];
+begin
+  for e in select jsonb_array_elements(expressions) loop
+    code := code || format(E'      pgstream_step := %L;\n', e ->> 'label');
+    path := (e ->> 'field') || array(select jsonb_array_elements_text(e -> 'path'));
+    if e ? 'broken' then
+      code := code || format(E'      raise exception using message = %L;\n', e ->> 'broken');
+    elsif e ->> 'field' = 'when_clause' then
+      code := code || format(E'      exit pgstream_event when not %s;\n', e ->> 'sql');
+    else
+      skeleton := pgstream.with_path(skeleton, path);
+      code := code || format(E'      pgstream_computed := pg_catalog.jsonb_set(pgstream_computed, %L, coalesce(%s, ''null''));\n', path,
+        case when e -> 'zulu' = 'null' then e ->> 'sql' else format('pgstream.zulu(%s, %L)', e ->> 'sql', e -> 'zulu') end);
+    end if;
+  end loop;
+  return format(E'      pgstream_computed := %L;\n', skeleton) || code;
+end
+$$;
+
+-- The statements that turn the rows into JSON, once for all of a table's subscriptions.
+create or replace function pgstream.row_code(target oid) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format($code$
+        pgstream_new := pg_catalog.to_jsonb(new);
+        pgstream_old := pg_catalog.to_jsonb(old);
+        pgstream_shape := %L;%s
+        if pgstream_shape is not null then
+          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
+          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
+        end if;
+        pgstream_key := %s;
+        pgstream_head := pg_catalog.jsonb_build_object(
+          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
+          'timestamp', pg_catalog.floor(extract(epoch from pg_catalog.clock_timestamp()) * 1000));$code$,
+    pgstream.zulu_shape((select reltype from pg_class where oid = target)),
+    case when not pgstream.watches_ddl() then format($code$
+        if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
+          pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_catalog.pg_class c where c.oid = tg_relid));
+        end if;$code$, array(select attname from pgstream.columns(target))) end,
+    coalesce('pg_catalog.json_build_object(' || (
+      select string_agg(format('%1$L, coalesce(pgstream_new, pgstream_old) -> %1$L', k), ', ' order by place)
+      from unnest(pgstream.primary_key(target)) with ordinality u (k, place)) || ')', 'null'))
+$$;
+
+-- The block that makes one subscription's event. It names no column outside of expressions, so
+-- DDL cannot break it. It writes nothing, so its exception handlers cost no transaction id.
+create or replace function pgstream.subscription_code(s pgstream.subscriptions, expressions jsonb) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format($code$
+  <<pgstream_event>> begin
+    exit pgstream_event when %1$L not in ('ALL', tg_op);
+    pgstream_failure := null;
+    begin
+%2$s    exception when others or assert_failure then
+      pgstream_failure := pgstream_step || ': ' || sqlerrm;
+      pgstream_computed := %3$L;
+    end;
+    begin
+      if pgstream_head is null then%4$s
+      end if;
+      pgstream_events := pgstream_events || pg_catalog.json_build_object(
+        'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
+        'row_key', pgstream_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
+          || pg_catalog.jsonb_build_object('tg_name', %6$L, 'new', %7$s, 'old', %8$s))::text;
+    exception when others then
+      pgstream_events := pgstream_events || pg_catalog.json_build_object(
+        'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
+        'failure', 'the row has no jsonb form: ' || sqlerrm, 'payload', pg_catalog.json_build_object('tg_op', tg_op))::text;
+    end;
+  end;$code$,
+    s.operation,
+    pgstream.expression_code(s, expressions),
+    jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb),
+    pgstream.row_code(s.relid),
+    s.stream_id,
+    s.key,
+    case when s.column_names is null then 'pgstream_new' else format('pgstream.pick(pgstream_new, %L)', s.column_names) end,
+    case when s.column_names is null then 'pgstream_old' else format('pgstream.pick(pgstream_old, %L)', s.column_names) end)
+$$;
+
+create or replace function pgstream.store_events() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  handed text := current_setting('pgstream.captured', true);
+  captured text;
+  e pgstream.events;
+begin
+  if coalesce(handed, '') = '' then
+    return null;
+  end if;
+  perform set_config('pgstream.captured', '', true);
+  foreach captured in array string_to_array(handed, E'\x1e') loop
+    begin
+      e := json_populate_record(null::pgstream.events, captured::json);
+    exception when others then
+      -- JSON at the very limit of depth no longer parses inside an envelope.
+      e.stream_id := substring(captured from '\d+');
+      e := jsonb_populate_record(null::pgstream.events, jsonb_build_object(
+        'stream_id', e.stream_id, 'payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm));
+    end;
+    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, row_key, failure)
+    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.row_key, e.failure);
+  end loop;
+  return null;
+end
+$$;
+
+-- Removes the functions that no trigger uses any more.
+create or replace function pgstream.drop_unused_captures() returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  unused regprocedure;
+begin
+  for unused in
+    select p.oid from pg_depend d join pg_proc p on p.oid = d.objid
+    where d.classid = 'pg_proc'::regclass and d.refclassid = 'pg_namespace'::regclass and d.refobjid = 'pgstream'::regnamespace
+      and p.proname ~ '^capture_\d+$' and not exists (select from pg_depend where refclassid = 'pg_proc'::regclass and refobjid = p.oid)
+  loop
+    execute format('drop function %s', unused);
+  end loop;
+end
+$$;
+
+-- Unless told to attach them anew, it changes only what the triggers run, which needs no lock.
+create or replace function pgstream.set_triggers(target oid, attach boolean) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  c pg_class := (select r from pg_class r where oid = target);
+  qualified text := pgstream.qualified_name(target);
+  -- A partition has copies of its parent's triggers, so each table's names are its own.
+  prefix text := format('pgstream_%s_', target);
+  code text;
+  operations text;
+  schemas name[];
+  stale name;
+begin
+  select string_agg(pgstream.subscription_code(s, p.expressions), '' order by s.key collate "C", s.operation collate "C"),
+         case when bool_or(s.operation = 'ALL') then 'insert or update or delete' else string_agg(distinct s.operation, ' or ') end
+  into code, operations
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
+  where s.relid = target and p.capture = 'trigger';
+
+  -- After a dump is restored, the table has another oid and its triggers have the old names.
+  for stale in
+    select tgname from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+    where tgrelid = target and tgparentid = 0 and p.pronamespace = 'pgstream'::regnamespace
+      and (code is null or not starts_with(tgname, prefix))
+  loop
+    perform pgstream.lock_tables('{}', array[target]);
+    execute format('drop trigger %I on %s', stale, qualified);
+  end loop;
+  if code is null then
+    return;
+  end if;
+
+  schemas := array(
+    select n from pgstream.subscriptions s, unnest(s.search_path) with ordinality u (n, place)
+    where s.relid = target group by n order by min(place), n);
+  -- A plan made for one row's values could fold an error away, and so differ from row to row.
+  execute format(
+    'create or replace function pgstream.capture_%s() returns trigger language plpgsql
+     set search_path = %s set timezone = ''UTC'' set datestyle = ''ISO, MDY'' set intervalstyle = postgres
+     set extra_float_digits = 1 set bytea_output = hex set standard_conforming_strings = on set lc_monetary = %L
+     set plan_cache_mode = force_generic_plan as %L',
+    target, pgstream.search_path_of(schemas), (select reset_val from pg_settings where name = 'lc_monetary'),
+    format($code$#variable_conflict use_column
+declare
+  pgstream_table text := %s; pgstream_schema text := %s;
+  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json;
+  pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
+begin
+ -- Inside a subquery, an expression names these through the block's label.
+ <<pgstream_expression>> declare
+  new alias for new; old alias for old; tg_op alias for tg_op;
+  tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+ begin%s
+ end;
+ -- JSON text never holds this separator unescaped.
+ pgstream_step := pg_catalog.set_config('pgstream.captured', pg_catalog.array_to_string(pgstream_events, E'\x1e'), true);
+ return null;
+end$code$,
+      case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
+      case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
+      code));
+
+  -- The owner needs these to create a partition, which copies the triggers.
+  execute format('grant execute on function pgstream.store_events, pgstream.capture_%s to %s', target, c.relowner::regrole);
+  if not attach and (select count(*) from pg_trigger where tgrelid = target and starts_with(tgname, prefix) and tgenabled = 'A') = 2 then
+    return;
+  end if;
+  perform pgstream.lock_tables(array[target], '{}');
+  execute format('create or replace trigger %I after %s on %s for each row execute function pgstream.capture_%s()',
+    prefix || 'evaluate', operations, qualified, target);
+  execute format('create or replace trigger %I after %s on %s for each row execute function pgstream.store_events()',
+    prefix || 'store', operations, qualified);
+  -- The log has the writes of a replication worker too, which ordinary triggers miss.
+  execute format('alter table %s enable always trigger %I, enable always trigger %I', qualified, prefix || 'evaluate', prefix || 'store');
+end
+$$;
