@@ -47,7 +47,10 @@ create table pgstream.plans (
   capture text not null,
   reason text not null,
   problem text,
-  expressions jsonb not null
+  expressions jsonb not null,
+  -- The user's tables, views and functions that the expressions name, and whether DDL broke one.
+  depends oid[] not null default '{}',
+  broken boolean not null default false
 );
 
 -- The subscribed tables, each with a digest of all that its plans and definitions rest on.
@@ -95,6 +98,7 @@ create table pgstream.events (
   -- Set by trigger capture. The key is json, not jsonb, to keep the primary key's order.
   subscription text,
   source_table text,
+  operation text,
   row_key json,
   failure text,
   xid xid8 not null default pg_current_xact_id(),

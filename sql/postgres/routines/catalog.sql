@@ -86,7 +86,7 @@ $$;
 -- The publications that send a table's rows, by whatever route. Columns that only later versions
 -- of Postgres have are read through to_jsonb.
 create or replace function pgstream.publications_of(target oid)
-returns table (publication name, has_column_list boolean, sends_generated boolean)
+returns table (publication name, has_column_list boolean, has_row_filter boolean, sends_generated boolean)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   relatives oid[] := array(select pgstream.family(target) union select pgstream.lineage(target));
@@ -99,6 +99,7 @@ begin
   end if;
   return query
     select p.pubname, coalesce(bool_or(to_jsonb(r) ->> 'prattrs' is not null), false),
+           coalesce(bool_or(to_jsonb(r) ->> 'prqual' is not null), false),
            coalesce(bool_or(to_jsonb(p) ->> 'pubgencols' = 's'), false)
     from pg_publication p
     left join pg_publication_rel r on r.prpubid = p.oid and r.prrelid = any (relatives)
@@ -124,6 +125,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     array(select (oid, relreplident, relpersistence)::text from pg_class
           where oid = any (array(select pgstream.family(target))) order by oid),
     array(select l from pgstream.lineage(target) l order by l),
+    array(select (tgrelid, tgname, tgenabled)::text from pg_trigger
+          where tgrelid = any (array(select pgstream.family(target))) and starts_with(tgname, '!pgstream_') order by 1),
+    array(select (pgstream.qualified_name(d), (select oid::regprocedure from pg_proc where oid = d),
+                  array(select attname from pgstream.columns(d)))::text
+          from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id, unnest(p.depends) d
+          where s.relid = target order by 1),
     array(select p::text from pgstream.publications_of(target) p order by 1)
   )::text, 'UTF8')), 'hex')
   from pg_class c where c.oid = target

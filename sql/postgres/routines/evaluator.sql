@@ -167,6 +167,7 @@ declare
   function_id oid := coalesce(node ->> 'funcid', node ->> 'opfuncid');
 begin
   return case
+    when type_id in ('int2vector'::regtype, 'oidvector'::regtype) then format('uses a value of type %s', type_id::regtype)
     when function_id is not null then pgstream.call_obstacle(node, function_id)
     when node ->> 'node' = 'CONST' and node -> 'constvalue' <> 'null' and not pgstream.is_known_type(type_id)
       then format('has a constant of type %s', type_id::regtype)

@@ -149,7 +149,9 @@ begin
     raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
   end if;
   result_type := case when is_filter then 'bool'::regtype else substring(parsed.tree from ':coalescetype (\d+)')::oid end;
-  return jsonb_build_object('sql', parsed.sql, 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type))
+  return jsonb_build_object('sql', parsed.sql, 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type),
+           'depends', array(select distinct m[1]::bigint from regexp_matches(parsed.tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
+                            where m[1]::bigint >= 16384))
     || pgstream.for_the_log(s.relid, parsed.tree, is_filter);
 end
 $$;

@@ -49,7 +49,9 @@ declare
     select other.relid from pgstream.subscriptions other
     where other.stream_id = s.stream_id and other.relid <> s.relid
       and other.relid = any (array(select pgstream.family(s.relid) union select pgstream.lineage(s.relid))) limit 1);
-  result pgstream.plans := (s.id, 'wal', 'the log has all that it needs', null, '[]');
+  result pgstream.plans := (s.id, 'wal', 'the log has all that it needs', null, '[]', '{}', false);
+  former pgstream.plans := (select p from pgstream.plans p where subscription_id = s.id);
+  owner regrole := (select relowner from pg_class where oid = s.relid);
   obstacle text;
   e record;
   compiled jsonb;
@@ -66,6 +68,15 @@ begin
   end if;
 
   for e in select * from pgstream.expressions_of(s) loop
+    if not (has_database_privilege(owner, current_database(), 'temporary') and has_database_privilege(current_database(), 'temporary')) then
+      hint := format('expressions are parsed in a temporary function. Run: grant temporary on database %I to %s, %I;',
+        current_database(), owner, current_user);
+      if being_written then
+        perform pgstream.refuse(s.key, hint);
+      end if;
+      former.problem := 'it could not be checked after DDL, since ' || hint;
+      return former;
+    end if;
     begin
       compiled := pgstream.compile(s, e.field = 'when_clause', e.source);
     exception when lock_not_available or deadlock_detected or serialization_failure then
@@ -80,7 +91,10 @@ begin
       perform pgstream.check_topic(s, compiled);
     elsif compiled ? 'broken' then
       result.problem := format('its events go to the dead-letter topic, because DDL broke %s: %s', e.label, compiled ->> 'broken');
+      result.broken := true;
+      obstacle := coalesce(obstacle, case when former.capture = 'trigger' then former.reason end);
     end if;
+    result.depends := result.depends || array(select jsonb_array_elements_text(compiled -> 'depends')::oid);
     obstacle := coalesce(obstacle, e.label || ' ' || (compiled ->> 'obstacle'));
     result.expressions := result.expressions || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
   end loop;

@@ -104,8 +104,8 @@ end
 $$;
 
 -- Gives its old identity back to every table that no stream reads from the log any more. One that
--- another publication has, and that would be left with no identity, keeps the full one: its
--- UPDATEs would fail.
+-- another publication has keeps the full one if it has no other, or if that publication filters
+-- its rows: its UPDATEs would fail.
 create or replace function pgstream.restore_identities() returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -118,7 +118,8 @@ begin
       and not exists (select from pg_partition_ancestors(relid) a join pgstream.definitions d on d.relid = a.relid)
   loop
     index_name := (select relname from pg_class where oid = i.identity_index);
-    if (select relreplident from pg_class where oid = i.relid) = 'f' and (
+    if (select relreplident from pg_class where oid = i.relid) = 'f'
+      and not exists (select from pgstream.publications_of(i.relid) where has_row_filter) and (
         index_name is not null
         or i.identity <> 'n' and exists (select from pg_index where indrelid = i.relid and indisprimary and indimmediate)
         or not exists (select from pgstream.publications_of(i.relid))) then
@@ -145,7 +146,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       where o.stream_id = stream and o.relid = target)),
     'subscriptions', jsonb_agg(jsonb_build_object(
       'id', s.id, 'key', s.key, 'operation', s.operation, 'columns', s.column_names, 'metadata', s.metadata,
-      'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,types}'::text[] order by place), '[]')
+      'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends}'::text[] order by place), '[]')
                       from jsonb_array_elements(p.expressions) with ordinality x (e, place))
     ) order by s.key collate "C", s.operation collate "C"))
   from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id

@@ -44,7 +44,7 @@ declare
   owner regrole := (select relowner from pg_class where oid = target);
   altered boolean;
   switched boolean := false;
-  former text;
+  former pgstream.plans;
   s pgstream.subscriptions;
   made pgstream.plans;
 begin
@@ -64,12 +64,15 @@ begin
   perform from pgstream.tables where relid = target for update;
   perform pgstream.follow_rename(target);
   altered := pgstream.digest(target) is distinct from (select digest from pgstream.tables where relid = target);
-  for s in select * from pgstream.subscriptions where relid = target and (altered or id = any (written)) loop
+  for s in
+    select * from pgstream.subscriptions
+    where relid = target and (altered or id = any (written) or (select broken from pgstream.plans where subscription_id = id))
+  loop
     made := pgstream.plan(s, coalesce(s.id = any (written), false));
-    delete from pgstream.plans where subscription_id = s.id returning capture into former;
+    delete from pgstream.plans where subscription_id = s.id returning * into former;
     insert into pgstream.plans select (made).*;
-    switched := switched or former is distinct from made.capture;
-    if made.problem is not null then
+    switched := switched or former.capture is distinct from made.capture;
+    if made.problem <> coalesce(former.problem, '') then
       raise warning 'Subscription "%": %', s.key, made.problem;
     end if;
   end loop;
@@ -77,7 +80,7 @@ begin
     perform pgstream.lock_tables(array[target], '{}');
   end if;
   perform pgstream.publish(target);
-  perform pgstream.set_triggers(target, switched or written is not null);
+  perform pgstream.set_triggers(target);
 end
 $$;
 
@@ -120,6 +123,8 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   select pgstream.refresh(array(
     select relid::oid from pgstream.tables
     where case when targets is null or relid = any (targets) then digest is distinct from pgstream.digest(relid) end
+    -- Any DDL may have brought back what a broken expression needs.
+    union select s.relid::oid from pgstream.plans p join pgstream.subscriptions s on s.id = p.subscription_id where p.broken
   ), null)
 $$;
 
@@ -154,6 +159,7 @@ create or replace function pgstream.on_ddl() returns event_trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   relations oid[];
+  objects oid[];
   far_reaching boolean;
 begin
   if to_regclass('pgstream.refreshes') is null or to_regclass('pgstream.tables') is null then
@@ -163,23 +169,25 @@ begin
   end if;
   if tg_event = 'sql_drop' then
     select array_agg(objid) filter (where classid = 'pg_class'::regclass),
-           bool_or(object_type like 'publication%' or object_type in ('cast', 'composite type column'))
-    into relations, far_reaching
+           array_agg(objid),
+           bool_or(object_type like 'publication%' or object_type in ('cast', 'composite type column', 'trigger'))
+    into relations, objects, far_reaching
     from pg_event_trigger_dropped_objects() where not is_temporary;
   else
     select array_agg(objid) filter (where classid = 'pg_class'::regclass),
+           array_agg(objid),
            bool_or(object_type like 'publication%' or command_tag in (
              'ALTER TYPE', 'ALTER DOMAIN', 'ALTER SCHEMA', 'CREATE CAST', 'ALTER EXTENSION'))
-    into relations, far_reaching
+    into relations, objects, far_reaching
     from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp';
   end if;
-  if far_reaching or exists (
+  if far_reaching or exists (select from pgstream.plans where depends && objects) or exists (
       -- A table whose row type is a column's type somewhere.
       select from pg_class c join pg_type t on t.oid = c.reltype
       join pg_depend d on d.refclassid = 'pg_type'::regclass and d.refobjid in (t.oid, t.typarray) and d.deptype = 'n'
       where c.oid = any (relations)) then
     perform pgstream.follow_ddl(null);
-  elsif relations is not null then
+  elsif objects is not null then
     perform pgstream.follow_ddl(array(
       with recursive below (relid) as (
         select unnest(relations) union select inhrelid from pg_inherits join below on inhparent = relid)

@@ -123,7 +123,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       end if;
       pgstream_events := pgstream_events || pg_catalog.json_build_object(
         'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
-        'row_key', pgstream_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'operation', tg_op, 'row_key', pgstream_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
         'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
           || pg_catalog.jsonb_build_object('tg_name', %6$L, 'new', %7$s, 'old', %8$s))::text;
     exception when others then
@@ -162,11 +162,27 @@ begin
       e := jsonb_populate_record(null::pgstream.events, jsonb_build_object(
         'stream_id', e.stream_id, 'payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm));
     end;
-    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, row_key, failure)
-    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.row_key, e.failure);
+    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, failure)
+    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.failure);
   end loop;
   return null;
 end
+$$;
+
+-- A trigger's rows have null in a virtual column, so these statements compute it.
+create or replace function pgstream.virtual_code(target oid) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select string_agg(format($code$
+  begin
+    if tg_op <> %L then
+      %I.%I := (select %s from (select %2$I.*) pgstream_row);
+    end if;
+  exception when others then
+    null; -- The column stays null, as reading it would fail.
+  end;$code$, absent_in, side, attname, pg_get_expr(adbin, adrelid)), '')
+  from pgstream.columns(target) join pg_attrdef on (adrelid, adnum) = (attrelid, attnum),
+    (values ('new', 'DELETE'), ('old', 'INSERT')) sides (side, absent_in)
+  where attgenerated = 'v'
 $$;
 
 -- Removes the functions that no trigger uses any more.
@@ -185,14 +201,15 @@ begin
 end
 $$;
 
--- Unless told to attach them anew, it changes only what the triggers run, which needs no lock.
-create or replace function pgstream.set_triggers(target oid, attach boolean) returns void
+-- If the triggers are as they should be, it changes only what they run, which needs no lock.
+create or replace function pgstream.set_triggers(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   c pg_class := (select r from pg_class r where oid = target);
   qualified text := pgstream.qualified_name(target);
   -- A partition has copies of its parent's triggers, so each table's names are its own.
-  prefix text := format('pgstream_%s_', target);
+  -- Triggers fire in the order of their names, and these must see a row before another changes it.
+  prefix text := format('!pgstream_%s_', target);
   code text;
   operations text;
   schemas name[];
@@ -245,11 +262,13 @@ begin
 end$code$,
       case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
       case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
-      code));
+      concat(pgstream.virtual_code(target), code)));
 
   -- The owner needs these to create a partition, which copies the triggers.
   execute format('grant execute on function pgstream.store_events, pgstream.capture_%s to %s', target, c.relowner::regrole);
-  if not attach and (select count(*) from pg_trigger where tgrelid = target and starts_with(tgname, prefix) and tgenabled = 'A') = 2 then
+  if (select count(*) = 2 * (select count(*) from pgstream.family(target)) from pg_trigger
+      where tgrelid = any (array(select pgstream.family(target))) and starts_with(tgname, prefix) and tgenabled = 'A'
+        and tgtype = 1 + 4 * (operations ~* 'insert')::int + 8 * (operations ~* 'delete')::int + 16 * (operations ~* 'update')::int) then
     return;
   end if;
   perform pgstream.lock_tables(array[target], '{}');
@@ -258,6 +277,8 @@ end$code$,
   execute format('create or replace trigger %I after %s on %s for each row execute function pgstream.store_events()',
     prefix || 'store', operations, qualified);
   -- The log has the writes of a replication worker too, which ordinary triggers miss.
-  execute format('alter table %s enable always trigger %I, enable always trigger %I', qualified, prefix || 'evaluate', prefix || 'store');
+  for qualified in select pgstream.qualified_name(member) from pgstream.family(target) member loop
+    execute format('alter table only %s enable always trigger %I, enable always trigger %I', qualified, prefix || 'evaluate', prefix || 'store');
+  end loop;
 end
 $$;

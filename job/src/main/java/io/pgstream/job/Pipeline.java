@@ -1,11 +1,12 @@
 package io.pgstream.job;
 
-import io.pgstream.job.config.Config;
+import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.operators.EnvelopeFunction;
 import io.pgstream.job.operators.Lanes;
 import io.pgstream.job.operators.MatchFunction;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.sink.EventSink;
+import io.pgstream.job.source.Acknowledgement;
 import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
@@ -22,38 +23,49 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * <pre>
  * tables, outbox, definitions ─ one slot ─► source ─► match ═ by key ═► envelope ─► Kafka sink
  * </pre>
+ *
+ * The uids name the state in users' checkpoints, so they never change.
  */
 public final class Pipeline {
   private Pipeline() {}
 
-  /** The uids name the state in users' checkpoints, so they never change. */
-  public static void build(StreamExecutionEnvironment env, Config config, Run run) {
-    String topic = config.kafka().topic();
+  public static void build(StreamExecutionEnvironment env, KafkaConfig kafka, Run run) {
     Lanes lanes = Lanes.of(env.getParallelism(), env.getMaxParallelism());
+    events(
+            env,
+            new PostgresSource(run, Acknowledgement.AFTER_THE_SINK),
+            kafka.topic(),
+            lanes,
+            "pgstream")
+        .sinkTo(EventSink.of(kafka, run))
+        .name("Kafka")
+        .uid("pgstream-sink");
+  }
 
+  /** All but the sink, which is what a table in Flink SQL reads. */
+  public static DataStream<Event> events(
+      StreamExecutionEnvironment env,
+      PostgresSource source,
+      String topic,
+      Lanes lanes,
+      String uid) {
     DataStream<Batch<Change>> changes =
-        env.fromSource(
-                new PostgresSource(run),
-                WatermarkStrategy.noWatermarks(),
-                "Postgres log",
-                WireType.CHANGES)
-            .uid("pgstream-source")
+        env.fromSource(source, WatermarkStrategy.noWatermarks(), "Postgres log", WireType.CHANGES)
+            .uid(uid + "-source")
             .setParallelism(1);
 
     DataStream<Batch<Match>> matches =
         changes
             .process(new MatchFunction(topic, lanes), WireType.MATCHES)
             .name("Match and route")
-            .uid("pgstream-match")
+            .uid(uid + "-match")
             .setParallelism(1);
 
-    DataStream<Event> events =
-        lanes
-            .shuffle(matches)
-            .process(new EnvelopeFunction(topic), WireType.EVENTS)
-            .name("Build envelopes")
-            .uid("pgstream-envelope");
-
-    events.sinkTo(new EventSink(config.kafka(), run)).name("Kafka").uid("pgstream-sink");
+    return lanes
+        .shuffle(matches)
+        .process(new EnvelopeFunction(topic), WireType.EVENTS)
+        .name("Build envelopes")
+        .uid(uid + "-envelope")
+        .setParallelism(lanes.keys().size());
   }
 }

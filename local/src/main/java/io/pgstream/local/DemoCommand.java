@@ -10,6 +10,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Installer;
 import io.pgstream.job.run.EmbeddedRun;
+import io.pgstream.job.run.Job;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -71,7 +72,7 @@ final class DemoCommand implements Callable<Integer> {
             .formatted(
                 postgres.url("shop"), postgres.password(), kafka.brokers(), folder.path().toUri()));
     Config config = Config.load(file);
-    EmbeddedRun run = shutdown.closes(EmbeddedRun.start(config));
+    EmbeddedRun run = shutdown.closes(EmbeddedRun.start(config, Job.stream(config)));
     CompletableFuture<Void> ended = run.ended();
 
     TopicReader events = new TopicReader(config.kafka(), config.kafka().topic());

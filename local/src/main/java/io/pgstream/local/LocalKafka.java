@@ -34,7 +34,11 @@ public final class LocalKafka implements AutoCloseable {
   public static LocalKafka start(Map<String, String> overrides) throws Exception {
     LocalKafka kafka = new LocalKafka();
     kafka.configure();
-    kafka.settings.putAll(overrides);
+    // Listeners are added to the two that it needs.
+    overrides.forEach(
+        (key, value) ->
+            kafka.settings.merge(
+                key, value, (own, given) -> key.equals("listeners") ? own + "," + given : given));
     kafka.format();
     kafka.resume();
     return kafka;
@@ -47,6 +51,9 @@ public final class LocalKafka implements AutoCloseable {
     settings.put("controller.quorum.voters", "1@" + controller);
     settings.put("controller.listener.names", "CONTROLLER");
     settings.put("listeners", "PLAINTEXT://" + brokers() + ",CONTROLLER://" + controller);
+    settings.put(
+        "listener.security.protocol.map",
+        "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT");
     settings.put("log.dirs", scratch.path().toString());
     for (String log : List.of("offsets.topic", "transaction.state.log")) {
       settings.put(log + ".replication.factor", "1");

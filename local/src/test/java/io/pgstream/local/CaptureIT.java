@@ -175,6 +175,46 @@ class CaptureIT {
   }
 
   @Test
+  void anotherPublicationsRowFilterKeepsTheFullIdentity() {
+    assumeTrue(version() >= 15);
+    STREAM
+        .subscribe("t")
+        .sql(
+            "create publication theirs for table t where (v = 'a'); delete from pgstream.subscriptions");
+    assertThat(STREAM.sql("insert into t values (1); update t set v = 'b'").text("select v from t"))
+        .isEqualTo("b");
+  }
+
+  @Test
+  void anExpressionBreaksAndMendsWithWhatItsSubqueryReads() {
+    STREAM
+        .sql("create view vips as select 1 id")
+        .subscribe("t", "when_clause", "new.id in (select id from vips)")
+        .sql("drop view vips");
+    assertThat(status()).startsWith("trigger").contains("dead-letter", "vips");
+    assertThat(
+            STREAM
+                .sql("create view vips as select 2 id; insert into t values (1), (2)")
+                .event()
+                .key())
+        .isEqualTo("{\"id\":2}");
+    assertThat(status()).doesNotContain("dead-letter");
+  }
+
+  @Test
+  void triggersThatAreDisabledOrDroppedComeBack() {
+    STREAM
+        .subscribe("t", "capture", "trigger")
+        .sql("alter table t disable trigger user; insert into t values (1)");
+    STREAM.sql(
+        "drop trigger "
+            + STREAM.text(
+                "select quote_ident(tgname) from pg_trigger where tgrelid = 't'::regclass")
+            + " on t; insert into t values (2)");
+    assertThat(STREAM.events()).hasSize(2);
+  }
+
+  @Test
   void anUnloggedTableTakesATrigger() {
     STREAM.sql("create unlogged table u (id int)").subscribe("u").sql("insert into u values (1)");
     assertThat(STREAM.changes()).containsExactly("INSERT null {'id':1}");

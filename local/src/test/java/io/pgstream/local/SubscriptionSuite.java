@@ -322,6 +322,24 @@ abstract class SubscriptionSuite {
   }
 
   @Test
+  void anApplicationsOwnTriggerDoesNotReorderEvents() {
+    stream.sql(
+        "create or replace function fill() returns trigger language plpgsql as 'begin update orders set status = ''set''; return null; end'");
+    stream.sql("create trigger a after insert on orders for each row execute function fill()");
+    subscribe("orders", "column_names", "{status}");
+    assertThat(stream.sql("insert into orders values (1)").changes())
+        .containsExactly("INSERT null {'status':null}", "UPDATE {'status':null} {'status':'set'}");
+  }
+
+  @Test
+  void aCompositeKeyHasTheSameBytes() {
+    stream.sql("create type pair as (zz int, a text); create table other (k pair primary key)");
+    subscribe("other");
+    assertThat(stream.sql("insert into other values ((1, 'x'))").event().key())
+        .isEqualTo("{\"k\":{\"a\":\"x\",\"zz\":1}}");
+  }
+
+  @Test
   void aRolledBackWriteSendsNothing() {
     subscribe("orders");
     stream.sql(

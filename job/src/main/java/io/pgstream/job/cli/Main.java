@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.job.config.Spelling;
 import io.pgstream.job.error.PgstreamException;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -28,7 +29,16 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    System.exit(commandLine().execute(args));
+    CommandLine line = commandLine();
+    if (StackWalker.getInstance().walk(Stream::count) == 1) {
+      System.exit(line.execute(args));
+    }
+    // Flink called, perhaps inside a JobManager, which must not exit. It shows what is thrown.
+    StringWriter err = new StringWriter();
+    if (line.setErr(new PrintWriter(err, true)).execute(args) != 0) {
+      throw new PgstreamException(err.toString());
+    }
+    System.err.print(err);
   }
 
   private static String explain(CommandLine.ParameterException mistake) {

@@ -1,19 +1,39 @@
 package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.config.SqlScript;
+import io.pgstream.job.run.ClusterRun;
 import io.pgstream.job.run.EmbeddedRun;
+import io.pgstream.job.run.Job;
+import io.pgstream.job.run.SqlJob;
 import java.io.PrintWriter;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
-@Command(name = "run", description = "Run the stream. It resumes from its latest checkpoint.")
+@Command(
+    name = "run",
+    description = "Run the stream, or a Flink SQL script. It resumes from its latest checkpoint.")
 final class RunCommand extends StreamCommand {
+  @Option(
+      names = "--sql",
+      paramLabel = "FILE",
+      description = "A Flink SQL script to run in place of the stream.")
+  private @Nullable Path sql;
+
   @Override
   int run(Config config, PrintWriter out) throws Exception {
+    Job job =
+        sql == null ? Job.stream(config) : new SqlJob(SqlScript.read(sql, System.getenv()), out);
+    if (ClusterRun.isAsked()) {
+      ClusterRun.submit(config, job, err());
+      return 0;
+    }
     try (Shutdown shutdown = new Shutdown()) {
-      EmbeddedRun run = shutdown.closes(EmbeddedRun.start(config));
+      EmbeddedRun run = shutdown.closes(EmbeddedRun.start(config, job));
       out.println(
-          "Stream "
-              + config.streamId()
+          (sql == null ? "Stream " + config.streamId() : sql)
               + " is running from "
               + config.postgres()
               + " to "

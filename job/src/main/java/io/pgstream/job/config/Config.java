@@ -28,7 +28,7 @@ public record Config(
         FlinkSettings.checked(root.section("flink")));
   }
 
-  private static long streamId(String text) {
+  public static long streamId(String text) {
     if (!text.strip().matches("[0-9]{1,18}")) {
       throw new IllegalArgumentException("must be a whole number, such as 1");
     }

@@ -1,5 +1,8 @@
 package io.pgstream.job.config;
 
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.error.PgstreamException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
@@ -15,12 +18,12 @@ import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.MetricOptions;
 import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Flink's settings for the job: the config file's, else the cluster's, else pgstream's defaults.
@@ -47,29 +50,66 @@ public final class FlinkSettings {
 
   private FlinkSettings() {}
 
-  public static Configuration of(Config config, Map<String, String> cluster) {
-    Map<String, String> all = new HashMap<>(DEFAULTS);
-    all.put(PipelineOptions.NAME.key(), "pgstream " + config.streamId());
-    all.putAll(cluster);
-    all.putAll(config.flink());
-    all.putAll(REQUIRED);
-    return Configuration.fromMap(all);
+  private static final Map<String, ConfigOption<?>> OPTIONS = commonOptions();
+
+  /**
+   * From the weakest to the strongest: pgstream's defaults, the cluster, the config file, a script.
+   */
+  public static Configuration of(
+      Config config, Map<String, String> cluster, Map<String, String> script) {
+    Map<String, String> given = new HashMap<>(cluster);
+    given.putAll(config.flink());
+    given.putAll(script);
+    given.putAll(REQUIRED);
+    given.putIfAbsent(PipelineOptions.NAME.key(), "pgstream " + config.streamId());
+    Configuration settings = Configuration.fromMap(given);
+    DEFAULTS.forEach(
+        (key, value) -> {
+          // By the option, since a cluster may have it under an older name.
+          if (!settings.contains(requireNonNull(OPTIONS.get(key)))) {
+            settings.setString(key, value);
+          }
+        });
+    return settings;
+  }
+
+  /** For a job that another program submits, whose settings pgstream does not choose. */
+  public static void requireSafe(ReadableConfig settings) {
+    if (settings
+        .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL)
+        .filter(interval -> !interval.isZero())
+        .isEmpty()) {
+      throw new PgstreamException(
+          "pgstream commits at checkpoints, and they are off. Run: SET 'execution.checkpointing.interval' = '1s';");
+    }
+    REQUIRED.forEach(
+        (key, value) -> {
+          if (!value.equalsIgnoreCase(
+              String.valueOf(settings.get(requireNonNull(OPTIONS.get(key)))))) {
+            throw new PgstreamException(
+                "pgstream's guarantees rest on a setting. Run: SET '"
+                    + key
+                    + "' = '"
+                    + value
+                    + "';");
+          }
+        });
   }
 
   static Map<String, String> checked(Section section) {
     Section given = section.flattened();
-    Map<String, ConfigOption<?>> options = given.keys().isEmpty() ? Map.of() : commonOptions();
-    given.refuseSlips(options.keySet());
+    given.refuseSlips(OPTIONS.keySet());
     Map<String, String> settings = new HashMap<>();
     for (String key : given.keys()) {
       given
-          .optional(key, ";", value -> checked(key, options.get(key), value))
+          .optional(key, ";", value -> checked(key, value))
           .ifPresent(value -> settings.put(key, value));
     }
     return Map.copyOf(settings);
   }
 
-  private static String checked(String key, @Nullable ConfigOption<?> option, String value) {
+  static String checked(String key, String value) {
+    ConfigOption<?> option = OPTIONS.get(key);
     String required = REQUIRED.get(key);
     if (required != null && !required.equalsIgnoreCase(value)) {
       throw new IllegalArgumentException(

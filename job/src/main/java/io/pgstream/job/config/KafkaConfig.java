@@ -123,7 +123,7 @@ public record KafkaConfig(
   /** For any client. */
   public Properties client() {
     Properties all = new Properties();
-    all.putAll(properties);
+    properties.forEach((key, value) -> all.put(key, Relocation.apply(value)));
     all.put("bootstrap.servers", brokers);
     return all;
   }

@@ -17,8 +17,11 @@ public final class PgstreamException extends RuntimeException {
 
   /** Events are missing or would be, and only the operator may decide to go on. */
   public static PgstreamException gap(long stream, String finding) {
-    return new PgstreamException(
-        "Stream " + stream + " has a gap: " + finding + ". Run \"pgstream recover\".");
+    return gap("Stream " + stream, finding);
+  }
+
+  public static PgstreamException gap(String stream, String finding) {
+    return new PgstreamException(stream + " has a gap: " + finding + ". Run \"pgstream recover\".");
   }
 
   /** This failure, in the form that ends a Flink job whatever its restart strategy. */

@@ -27,6 +27,8 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
    */
   private transient Map<Integer, Map<Integer, List<Rule>>> rules;
 
+  private transient EventMetrics metrics;
+
   public EnvelopeFunction(String defaultTopic) {
     this.defaultTopic = defaultTopic;
   }
@@ -34,6 +36,7 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
   @Override
   public void open(OpenContext context) {
     rules = new HashMap<>();
+    metrics = new EventMetrics(getRuntimeContext().getMetricGroup());
   }
 
   @Override
@@ -45,7 +48,10 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
     }
     for (Match match : matches.items()) {
       Rule rule = requireNonNull(byTable.get(match.change().table())).get(match.rule());
-      out.collect(rule.build(match.change(), match.route()));
+      Event event = rule.build(match.change(), match.route());
+      metrics.count(event);
+      out.collect(event);
     }
+    metrics.emitted(matches.items().get(matches.items().size() - 1).change().commit());
   }
 }

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.metrics.Counter;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
 
@@ -31,6 +32,7 @@ public final class MatchFunction extends ProcessFunction<Batch<Change>, Batch<Ma
   private final Lanes lanes;
   private transient Map<Integer, Known> tables;
   private transient int turn;
+  private transient Counter filtered;
 
   public MatchFunction(String defaultTopic, Lanes lanes) {
     this.defaultTopic = defaultTopic;
@@ -40,6 +42,7 @@ public final class MatchFunction extends ProcessFunction<Batch<Change>, Batch<Ma
   @Override
   public void open(OpenContext context) {
     tables = new HashMap<>();
+    filtered = getRuntimeContext().getMetricGroup().counter("filteredEvents");
   }
 
   @Override
@@ -63,6 +66,8 @@ public final class MatchFunction extends ProcessFunction<Batch<Change>, Batch<Ma
             batches.get(lane).tables().add(known.table());
           }
           batches.get(lane).items().add(new Match(change, rule, route));
+        } else if (known.rules().get(rule).covers(change.operation())) {
+          filtered.inc();
         }
       }
     }

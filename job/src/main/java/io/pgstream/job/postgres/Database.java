@@ -3,6 +3,7 @@ package io.pgstream.job.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.config.Relocation;
 import io.pgstream.job.error.PgstreamException;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
@@ -27,6 +28,17 @@ public final class Database implements AutoCloseable {
   /** Reads the current row. */
   public interface Reader<T> {
     T read(ResultSet row) throws SQLException;
+  }
+
+  static {
+    // The driver registers itself as it loads, which would keep a cluster from unloading the job.
+    try {
+      if (Driver.isRegistered() && Driver.class.getName().startsWith("io.pgstream")) {
+        Driver.deregister();
+      }
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private final PostgresConfig config;
@@ -60,6 +72,7 @@ public final class Database implements AutoCloseable {
             "true"));
     properties.putAll(config.properties());
     properties.putAll(overrides);
+    properties.computeIfPresent("sslfactory", (key, name) -> Relocation.apply(name.toString()));
     // The details of an error can quote a row.
     properties.put("logServerErrorDetail", "false");
     try {

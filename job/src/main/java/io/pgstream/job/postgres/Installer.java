@@ -50,6 +50,14 @@ public final class Installer {
     return isNew;
   }
 
+  /** Leaves a stream that exists alone, so that it can be read by a role that may not install. */
+  public void installIfMissing() {
+    if (!database.is("select to_regclass('pgstream.streams') is not null")
+        || StreamRow.find(database, stream).isEmpty()) {
+      install();
+    }
+  }
+
   /** In this order: a slot cannot decode the log from before its publication existed. */
   private Lsn createPublicationAndSlot() {
     Optional<Slot> leftover = Slot.find(database, stream);

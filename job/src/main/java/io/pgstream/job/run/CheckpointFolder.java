@@ -1,6 +1,5 @@
 package io.pgstream.job.run;
 
-import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -12,6 +11,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
@@ -21,12 +21,12 @@ import org.apache.flink.runtime.checkpoint.Checkpoints;
 public record CheckpointFolder(Path path) {
 
   /** The default lies outside the working directory, so that a run finds it from anywhere. */
-  public static CheckpointFolder of(Config config, UUID streamIdentity) {
-    String given = config.flink().get(CheckpointingOptions.CHECKPOINTS_DIRECTORY.key());
+  static CheckpointFolder of(Configuration settings, UUID identity, String name) {
+    String given = settings.get(CheckpointingOptions.CHECKPOINTS_DIRECTORY);
     if (given == null) {
       String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
       String state = System.getenv().getOrDefault("XDG_STATE_HOME", home + "/.local/state");
-      given = state + "/pgstream/" + streamIdentity;
+      given = state + "/pgstream/" + identity;
     }
     Path root = new Path(given);
     return new CheckpointFolder(
@@ -34,7 +34,7 @@ public record CheckpointFolder(Path path) {
             root.toUri().getScheme() == null
                 ? Path.fromLocalFile(new File(given).getAbsoluteFile())
                 : root,
-            "stream-" + config.streamId()));
+            name));
   }
 
   /** Creates the folder if need be, and returns its newest complete checkpoint or savepoint. */

@@ -1,11 +1,13 @@
 package io.pgstream.job.run;
 
-import io.pgstream.job.Pipeline;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Run;
-import io.pgstream.job.postgres.RunnerLock;
+import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.URI;
@@ -16,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -75,17 +78,33 @@ public final class EmbeddedRun implements AutoCloseable {
     result = flink.requestJobResult(job);
   }
 
-  public static EmbeddedRun start(Config given) throws Exception {
-    Preflight checked = Preflight.of(given);
-    Config config = checked.config();
+  public static EmbeddedRun start(Config config, Job job) throws Exception {
     Deque<AutoCloseable> opened = new ArrayDeque<>();
-    try {
-      opened.push(RunnerLock.take(config.postgres(), config.streamId()));
-      CheckpointFolder checkpoints = CheckpointFolder.of(config, checked.run().streamIdentity());
-      Configuration settings = settings(config, checkpoints);
-      opened.push(temporaryFolder(settings, checked.run()));
+    try (Submission submission = Submission.begin(config)) {
+      Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
       StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
-      Pipeline.build(env, config, checked.run());
+      job.addTo(env, submission);
+
+      // A script can read any streams, or none.
+      String name =
+          submission.runs().stream()
+              .map(run -> "-" + run.streamId())
+              .collect(joining("", job.kind(), ""));
+      UUID identity =
+          submission.runs().stream()
+              .map(Run::streamIdentity)
+              .findFirst()
+              .orElse(
+                  UUID.nameUUIDFromBytes(
+                      (config.postgres() + "/" + config.streamId()).getBytes(UTF_8)));
+      CheckpointFolder checkpoints =
+          CheckpointFolder.of(
+              settings,
+              identity,
+              submission.runs().isEmpty() ? name + "-" + config.streamId() : name);
+      resume(settings, checkpoints);
+      opened.push(temporaryFolder(settings, identity));
+      env.configure(settings);
       JobGraph graph = env.getStreamGraph().getJobGraph();
       MiniCluster flink = startFlink(settings, graph.getMaximumParallelism());
       opened.push(flink);
@@ -97,27 +116,20 @@ public final class EmbeddedRun implements AutoCloseable {
     }
   }
 
-  private static Configuration settings(Config config, CheckpointFolder checkpoints) {
-    Configuration settings = FlinkSettings.of(config, DEFAULTS);
+  private static void resume(Configuration settings, CheckpointFolder checkpoints) {
     settings.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, checkpoints.path().toString());
     // A savepoint that the config names is a place to begin, not one to go back to at each start.
     checkpoints
         .latest()
         .ifPresent(latest -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, latest));
-    if (!settings.contains(RestOptions.BIND_PORT)) {
-      settings.set(
-          RestOptions.BIND_PORT,
-          settings.getOptional(RestOptions.PORT).map(String::valueOf).orElse("8081-8181"));
-    }
-    return settings;
   }
 
   /** One folder for each stream, so that a start clears what a killed run left. */
-  private static AutoCloseable temporaryFolder(Configuration settings, Run run) throws IOException {
+  private static AutoCloseable temporaryFolder(Configuration settings, UUID identity)
+      throws IOException {
     String parent =
         settings.getOptional(CoreOptions.TMP_DIRS).orElse(System.getProperty("java.io.tmpdir"));
-    Path folder =
-        Path.of(parent, "pgstream-" + System.getProperty("user.name") + "-" + run.streamIdentity());
+    Path folder = Path.of(parent, "pgstream-" + System.getProperty("user.name") + "-" + identity);
     FileUtils.deleteDirectory(folder.toFile());
     Files.createDirectories(
         folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
@@ -127,6 +139,11 @@ public final class EmbeddedRun implements AutoCloseable {
   }
 
   private static MiniCluster startFlink(Configuration settings, int slots) throws Exception {
+    if (!settings.contains(RestOptions.BIND_PORT)) {
+      settings.set(
+          RestOptions.BIND_PORT,
+          settings.getOptional(RestOptions.PORT).map(String::valueOf).orElse("8081-8181"));
+    }
     MiniCluster flink =
         new MiniCluster(
             new MiniClusterConfiguration.Builder()

@@ -25,12 +25,10 @@ import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 final class CheckedCommitter implements Committer<KafkaCommittable> {
   private final Committer<KafkaCommittable> kafka;
   private final KafkaConfig config;
-  private final long stream;
 
-  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config, long stream) {
+  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config) {
     this.kafka = kafka;
     this.config = config;
-    this.stream = stream;
   }
 
   @Override
@@ -80,8 +78,8 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
     }
   }
 
-  private RuntimeException gap(String finding) {
-    return PgstreamException.gap(stream, finding).withoutRestart();
+  private static RuntimeException gap(String finding) {
+    return PgstreamException.gap("The stream", finding).withoutRestart();
   }
 
   @Override

@@ -20,6 +20,7 @@ import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPostCommitTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes events to Kafka, in one transaction per subtask and checkpoint. Its state is KafkaSink's.
@@ -30,10 +31,20 @@ public final class EventSink
   private static final long serialVersionUID = 1L;
 
   private final KafkaConfig config;
-  private final Run run;
+  private final @Nullable Run run;
   private final KafkaSink<ProducerRecord<byte[], byte[]>> kafka;
 
-  public EventSink(KafkaConfig config, Run run) {
+  /** The sink of a stream's own job, which tells the source what it has committed. */
+  public static EventSink of(KafkaConfig config, Run run) {
+    return new EventSink(config, run.transactionalIdPrefix(), run);
+  }
+
+  /** One of a SQL job's sinks. */
+  public static EventSink unrecorded(KafkaConfig config, String transactionalIdPrefix) {
+    return new EventSink(config, transactionalIdPrefix, null);
+  }
+
+  private EventSink(KafkaConfig config, String transactionalIdPrefix, @Nullable Run run) {
     this.config = config;
     this.run = run;
     kafka =
@@ -44,7 +55,7 @@ public final class EventSink
                 config.exactlyOnce()
                     ? DeliveryGuarantee.EXACTLY_ONCE
                     : DeliveryGuarantee.AT_LEAST_ONCE)
-            .setTransactionalIdPrefix(run.transactionalIdPrefix())
+            .setTransactionalIdPrefix(transactionalIdPrefix)
             // Flink's default takes a new id at each checkpoint, and the broker keeps each for a
             // week.
             .setTransactionNamingStrategy(TransactionNamingStrategy.POOLING)
@@ -58,23 +69,26 @@ public final class EventSink
 
   @Override
   public EventWriter restoreWriter(WriterInitContext context, Collection<KafkaWriterState> state) {
-    return new EventWriter(kafka.restoreWriter(context, state), config);
+    return new EventWriter(
+        kafka.restoreWriter(context, state), config, context.metricGroup().counter("deadLetters"));
   }
 
   @Override
   public Committer<KafkaCommittable> createCommitter(CommitterInitContext context) {
-    return new CheckedCommitter(kafka.createCommitter(context), config, run.streamId());
+    return new CheckedCommitter(kafka.createCommitter(context), config);
   }
 
   @Override
   public void addPostCommitTopology(DataStream<CommittableMessage<KafkaCommittable>> committed) {
     kafka.addPostCommitTopology(committed);
-    committed
-        .global()
-        .process(new CommitRecorder(run), Types.VOID)
-        .name("Record commits")
-        .uid("commits")
-        .setParallelism(1);
+    if (run != null) {
+      committed
+          .global()
+          .process(new CommitRecorder(run), Types.VOID)
+          .name("Record commits")
+          .uid("commits")
+          .setParallelism(1);
+    }
   }
 
   @Override

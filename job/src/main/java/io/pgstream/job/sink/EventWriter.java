@@ -13,6 +13,7 @@ import java.util.List;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
 import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink.PrecommittingStatefulSinkWriter;
+import org.apache.flink.metrics.Counter;
 import org.apache.flink.util.IOUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
@@ -36,13 +37,15 @@ public final class EventWriter
       kafka;
   private final String deadLetterTopic;
   private final Topics topics;
-  private long deadLetters;
+  private final Counter deadLetters;
 
   EventWriter(
       PrecommittingStatefulSinkWriter<
               ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
           kafka,
-      KafkaConfig config) {
+      KafkaConfig config,
+      Counter deadLetters) {
+    this.deadLetters = deadLetters;
     this.kafka = kafka;
     deadLetterTopic = config.deadLetterTopic();
     topics = new Topics(config);
@@ -65,13 +68,14 @@ public final class EventWriter
   }
 
   private ProducerRecord<byte[], byte[]> deadLetter(Event event, String problem) {
-    if (Long.bitCount(++deadLetters) == 1) {
+    deadLetters.inc();
+    if (Long.bitCount(deadLetters.getCount()) == 1) {
       // The reason can quote a value, so it stays out of the log.
       LOG.warn(
           "Event {} cannot be delivered; topic {} has it and the reason. Dead letters so far: {}",
           event.id(),
           deadLetterTopic,
-          deadLetters);
+          deadLetters.getCount());
     }
     byte[] key = event.id().getBytes(UTF_8);
     long room =
@@ -82,7 +86,11 @@ public final class EventWriter
   }
 
   private static ProducerRecord<byte[], byte[]> record(
-      String topic, byte @Nullable [] key, byte[] value, List<Header> headers, String id) {
+      String topic,
+      byte @Nullable [] key,
+      byte @Nullable [] value,
+      List<Header> headers,
+      String id) {
     ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, key, value);
     for (Header header : headers) {
       record.headers().add(header.name(), header.value());

@@ -35,6 +35,10 @@ final class LogCursor {
     emitted = from.position().ordinal();
   }
 
+  Lsn lsn() {
+    return lsn;
+  }
+
   LogSplit snapshot() {
     return new LogSplit(
         from.streamIdentity(),

@@ -1,5 +1,8 @@
 package io.pgstream.job.source;
 
+import io.pgstream.job.postgres.Background;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.RunnerLock;
 import java.util.List;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
@@ -29,8 +32,18 @@ public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumera
     }
   }
 
+  private final Run run;
+  private @Nullable Background lock;
+
+  LogEnumerator(Run run) {
+    this.run = run;
+  }
+
+  /** It outlives the reader's restarts, so it is what keeps the runner's lock. */
   @Override
-  public void start() {}
+  public void start() {
+    lock = RunnerLock.keep(run.postgres(), run.streamId());
+  }
 
   @Override
   public void handleSplitRequest(int subtask, @Nullable String host) {}
@@ -47,5 +60,9 @@ public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumera
   }
 
   @Override
-  public void close() {}
+  public void close() {
+    if (lock != null) {
+      lock.close();
+    }
+  }
 }

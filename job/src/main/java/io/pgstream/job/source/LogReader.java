@@ -6,14 +6,17 @@ import static java.util.stream.Collectors.joining;
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.core.io.InputStatus;
@@ -22,16 +25,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs on the task's thread, so a checkpoint always falls between two batches. */
 final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
-  private record Started(LogCursor cursor, LogFeed feed, Upkeep upkeep) {}
+  private record Started(LogCursor cursor, Acknowledger acknowledger) {}
+
+  private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(500);
 
   private final Run run;
+  private final Acknowledgement acknowledgement;
+  private final SourceMetrics metrics;
   private final Inbox inbox = new Inbox();
+  private final EventClock clock = new EventClock();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private @Nullable LogSplit restored;
   private @Nullable Started started;
 
-  LogReader(Run run) {
+  LogReader(Run run, Acknowledgement acknowledgement, SourceMetrics metrics) {
     this.run = run;
+    this.acknowledgement = acknowledgement;
+    this.metrics = metrics;
   }
 
   /** Flink hands over the restored split before it starts the reader. */
@@ -53,13 +63,38 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
     // Only now is the slot ours, so that nobody can move it between the check and the read.
     Continuity.verify(control, stream, from);
 
-    Upkeep upkeep = new Upkeep(run, control, feed::acknowledge);
-    opened.push(Background.repeat("pgstream upkeep", Upkeep.INTERVAL, upkeep::step, inbox::fail));
+    Acknowledger acknowledger = new Acknowledger(run, acknowledgement, control, feed::acknowledge);
+    DdlWatch ddl = new DdlWatch(control);
+    opened.push(
+        Background.repeat(
+            "pgstream upkeep",
+            UPKEEP_INTERVAL,
+            () -> {
+              acknowledger.step();
+              observe(control);
+              ddl.step();
+            },
+            inbox::fail));
     started =
         new Started(
             new LogCursor(run.streamId(), from, oids -> describeTypes(control, oids)),
-            feed,
-            upkeep);
+            acknowledger);
+  }
+
+  private void observe(Database control) throws InterruptedException {
+    record Server(long millis, Lsn end, Lsn acknowledged) {}
+    for (Server server :
+        control.list(
+            row ->
+                new Server(
+                    row.getLong(1), Lsn.parse(row.getString(2)), Lsn.parse(row.getString(3))),
+            "select (extract(epoch from now()) * 1000)::bigint, pg_current_wal_flush_lsn(), confirmed_flush_lsn from pg_replication_slots where slot_name = ?",
+            StreamRow.nameOf(run.streamId()))) {
+      clock.serverTime(server.end(), server.millis());
+      metrics.server(server.end(), server.acknowledged());
+    }
+    // Wakes the task, so that the watermark moves.
+    inbox.offer(List.of(), Duration.ZERO);
   }
 
   private static String describeTypes(Database database, List<Integer> oids) {
@@ -74,7 +109,17 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
     if (messages == null) {
       return InputStatus.NOTHING_AVAILABLE;
     }
-    requireNonNull(started).cursor().read(messages, output::collect);
+    LogCursor cursor = requireNonNull(started).cursor();
+    cursor.read(
+        messages,
+        batch -> {
+          long committed = batch.items().get(batch.items().size() - 1).commit().millis();
+          output.collect(batch, committed);
+          metrics.emitted(batch, committed);
+          clock.committedAt(committed);
+        });
+    metrics.readTo(cursor.lsn());
+    clock.advance(cursor.lsn()).ifPresent(millis -> output.emitWatermark(new Watermark(millis)));
     return InputStatus.MORE_AVAILABLE;
   }
 
@@ -87,8 +132,13 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   public List<LogSplit> snapshotState(long checkpoint) {
     Started reading = requireNonNull(started);
     LogSplit split = reading.cursor().snapshot();
-    reading.upkeep().checkpointed(checkpoint, split.position().lsn());
+    reading.acknowledger().checkpointed(checkpoint, split.position().lsn());
     return List.of(split);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) {
+    requireNonNull(started).acknowledger().completed(checkpoint);
   }
 
   @Override

@@ -18,7 +18,10 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
 
   private final Run run;
 
-  public PostgresSource(Run run) {
+  private final Acknowledgement acknowledgement;
+
+  public PostgresSource(Run run, Acknowledgement acknowledgement) {
+    this.acknowledgement = acknowledgement;
     this.run = run;
   }
 
@@ -34,13 +37,13 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
               "A slot has one reader. Keep the parallelism of the Postgres source at 1.")
           .withoutRestart();
     }
-    return new LogReader(run);
+    return new LogReader(run, acknowledgement, new SourceMetrics(context.metricGroup()));
   }
 
   @Override
   public SplitEnumerator<LogSplit, LogEnumerator.State> createEnumerator(
       SplitEnumeratorContext<LogSplit> context) {
-    return new LogEnumerator();
+    return new LogEnumerator(run);
   }
 
   @Override

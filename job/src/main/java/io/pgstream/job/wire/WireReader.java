@@ -14,12 +14,15 @@ import io.pgstream.udfs.event.Route;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.core.memory.DataInputView;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link WireWriter} wrote. */
 record WireReader(DataInputView in) {
+  static final List<Operation> OPERATIONS = Arrays.asList(Operation.values());
+
   interface Part<T> {
     T read(WireReader reader) throws IOException;
   }
@@ -31,10 +34,10 @@ record WireReader(DataInputView in) {
   Change change() throws IOException {
     return new Change(
         in.readInt(),
-        Operation.valueOf(text()),
+        requireNonNull(operation()),
         row(),
         row(),
-        new Commit(in.readLong(), in.readLong(), in.readLong()),
+        commit(),
         in.readLong(),
         in.readBoolean());
   }
@@ -44,7 +47,20 @@ record WireReader(DataInputView in) {
   }
 
   Event event() throws IOException {
-    return new Event(text(), route(), requireNonNull(bytes()), optionalText(), optionalText());
+    return new Event(
+        text(),
+        route(),
+        bytes(),
+        new Event.Origin(optionalText(), optionalText(), operation(), commit()));
+  }
+
+  private @Nullable Operation operation() throws IOException {
+    int index = in.readByte();
+    return index < 0 ? null : OPERATIONS.get(index);
+  }
+
+  private Commit commit() throws IOException {
+    return new Commit(in.readLong(), in.readLong(), in.readLong());
   }
 
   private Table table() throws IOException {

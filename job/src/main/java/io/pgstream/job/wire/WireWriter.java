@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.event.Header;
@@ -28,12 +30,10 @@ record WireWriter(DataOutputView out) {
 
   void change(Change change) throws IOException {
     out.writeInt(change.table());
-    text(change.operation().name());
+    operation(change.operation());
     row(change.oldRow());
     row(change.newRow());
-    out.writeLong(change.commit().lsn());
-    out.writeLong(change.commit().micros());
-    out.writeLong(change.commit().xid());
+    commit(change.commit());
     out.writeLong(change.ordinal());
     out.writeBoolean(change.whole());
   }
@@ -48,8 +48,21 @@ record WireWriter(DataOutputView out) {
     text(event.id());
     route(event.route());
     bytes(event.value());
-    text(event.subscription());
-    text(event.table());
+    Event.Origin origin = event.origin();
+    text(origin.subscription());
+    text(origin.table());
+    operation(origin.operation());
+    commit(origin.commit());
+  }
+
+  private void operation(@Nullable Operation operation) throws IOException {
+    out.writeByte(WireReader.OPERATIONS.indexOf(operation));
+  }
+
+  private void commit(Commit commit) throws IOException {
+    out.writeLong(commit.lsn());
+    out.writeLong(commit.micros());
+    out.writeLong(commit.xid());
   }
 
   private void table(Table table) throws IOException {

@@ -25,4 +25,9 @@ public record Change(
   public Row row() {
     return requireNonNull(newRow != null ? newRow : oldRow);
   }
+
+  /** The size of the message that both rows point into. */
+  public int bytes() {
+    return row().bytes().length;
+  }
 }

@@ -1,7 +1,10 @@
 package io.pgstream.udfs.event;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import io.pgstream.udfs.json.InvalidValueException;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +22,8 @@ public final class DeadLetter {
     Route route = event.route();
     JsonBuffer out = new JsonBuffer().raw('{');
     out.field("id").string(event.id());
-    detail(out, "subscription", event.subscription());
-    detail(out, "table", event.table());
+    detail(out, "subscription", event.origin().subscription());
+    detail(out, "table", event.origin().table());
     detail(out, "topic", route.topic());
     detail(out, "key", text(route.key()));
     detail(out, "reason", reason);
@@ -29,8 +32,8 @@ public final class DeadLetter {
     out.field("headers").raw('{');
     route.headers().forEach(header -> out.field(header.name()).string(text(header.value())));
     out.raw('}').field("payload");
-    byte[] value = event.value();
-    if ((long) out.size() + value.length < limit) {
+    byte[] value = requireNonNullElse(event.value(), "null".getBytes(UTF_8));
+    if ((long) out.size() + value.length < limit && isJson(value)) {
       return out.raw(value).raw('}').take();
     }
 
@@ -53,6 +56,16 @@ public final class DeadLetter {
       end--;
     }
     return end;
+  }
+
+  /** A SQL pipeline can send any text. */
+  private static boolean isJson(byte[] value) {
+    try {
+      Json.parseInOrder(new String(value, UTF_8));
+      return true;
+    } catch (InvalidValueException e) {
+      return false;
+    }
   }
 
   private static void detail(JsonBuffer out, String name, @Nullable String text) {

@@ -12,9 +12,14 @@ import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.TypeTree;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** pgstream's envelope for one subscription. All that does not vary is encoded once. */
-final class Envelope {
+/** pgstream's envelope. All that does not vary for a subscription is encoded once. */
+public final class Envelope {
+  public static final Set<String> FIELDS =
+      Set.of("tg_name", "tg_op", "tg_table_name", "tg_table_schema", "timestamp", "new", "old");
+
   private static final byte[] NEW = ",\"new\":".getBytes(UTF_8);
   private static final byte[] OLD = ",\"old\":".getBytes(UTF_8);
 
@@ -28,13 +33,25 @@ final class Envelope {
             types,
             table.columns().stream().map(Column::name).filter(subscription::includes).toList());
     for (Operation operation : Operation.values()) {
-      JsonBuffer opening = new JsonBuffer().raw('{');
-      opening.field("tg_name").string(subscription.key());
-      opening.field("tg_op").string(operation.name());
-      opening.field("tg_table_name").string(table.name());
-      opening.field("tg_table_schema").string(table.schema());
-      openings.put(operation, opening.field("timestamp").take());
+      openings.put(
+          operation,
+          opening(subscription.key(), operation.name(), table.schema(), table.name()).take());
     }
+  }
+
+  /** An envelope up to the value of its timestamp. */
+  public static JsonBuffer opening(
+      @Nullable String name,
+      @Nullable String operation,
+      @Nullable String schema,
+      @Nullable String table) {
+    JsonBuffer out = new JsonBuffer().raw('{');
+    out.field("tg_name").string(name).field("tg_op").string(operation);
+    return out.field("tg_table_name")
+        .string(table)
+        .field("tg_table_schema")
+        .string(schema)
+        .field("timestamp");
   }
 
   /** Leaves the object open, for extensions. */

@@ -3,10 +3,12 @@ package io.pgstream.udfs.event;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.Row;
+import java.util.stream.Stream;
 
 /** Delivers the rows of {@code pgstream.events} as they are. */
 final class OutboxRule implements Rule {
@@ -17,6 +19,7 @@ final class OutboxRule implements Rule {
   private final int metadata;
   private final int subscription;
   private final int sourceTable;
+  private final int operation;
   private final int rowKey;
   private final int failure;
 
@@ -27,6 +30,7 @@ final class OutboxRule implements Rule {
     metadata = table.indexOf("metadata");
     subscription = table.indexOf("subscription");
     sourceTable = table.indexOf("source_table");
+    operation = table.indexOf("operation");
     rowKey = table.indexOf("row_key");
     failure = table.indexOf("failure");
   }
@@ -46,12 +50,17 @@ final class OutboxRule implements Rule {
   @Override
   public Event build(Change change, Route route) {
     Row row = change.row();
+    String captured = row.text(operation);
+    Operation kind =
+        Stream.of(Operation.values())
+            .filter(known -> known.name().equals(captured))
+            .findFirst()
+            .orElse(null);
     return new Event(
         requireNonNull(row.text(id)),
         route,
         compact(row, payload),
-        row.text(subscription),
-        row.text(sourceTable));
+        new Event.Origin(row.text(subscription), row.text(sourceTable), kind, change.commit()));
   }
 
   private byte[] compact(Row row, int column) {

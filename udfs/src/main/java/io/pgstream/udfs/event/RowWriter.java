@@ -2,6 +2,7 @@ package io.pgstream.udfs.event;
 
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.PgType;
 import io.pgstream.udfs.value.Row;
@@ -30,6 +31,24 @@ final class RowWriter {
 
   boolean isEmpty() {
     return columns.length == 0;
+  }
+
+  /**
+   * As a Kafka key, whose bytes must be a trigger's: a composite has its fields in jsonb's order.
+   */
+  byte[] key(Row row, JsonBuffer out) {
+    out.raw('{');
+    for (int i = 0; i < columns.length; i++) {
+      out.raw(labels[i]);
+      if (types[i] instanceof PgType.Scalar) {
+        ToJson.write(types[i], row, columns[i], out);
+      } else {
+        JsonBuffer value = new JsonBuffer();
+        ToJson.write(types[i], row, columns[i], value);
+        out.value(Json.parse(value.toString()));
+      }
+    }
+    return out.raw('}').take();
   }
 
   JsonBuffer write(@Nullable Row row, JsonBuffer out) {

@@ -2,6 +2,7 @@ package io.pgstream.udfs.event;
 
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,4 +28,9 @@ public interface Rule {
   @Nullable Route route(Change change);
 
   Event build(Change change, Route route);
+
+  /** Whether it would want such a change but for its filter. */
+  default boolean covers(Operation operation) {
+    return true;
+  }
 }

@@ -2,6 +2,7 @@ package io.pgstream.udfs.event;
 
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.InvalidValueException;
@@ -32,7 +33,7 @@ final class SubscriptionRule implements Rule {
     Route route = selector.route(change);
     return route == null || route.key() != null || primaryKey.isEmpty()
         ? route
-        : route.withKey(primaryKey.write(change.row(), out).take());
+        : route.withKey(primaryKey.key(change.row(), out));
   }
 
   /** An event that has failed has no extensions. */
@@ -50,6 +51,15 @@ final class SubscriptionRule implements Rule {
     }
     String id =
         Long.toHexString(change.commit().lsn()) + '-' + change.ordinal() + '-' + subscription.id();
-    return new Event(id, route, out.raw('}').take(), subscription.key(), tableName);
+    return new Event(
+        id,
+        route,
+        out.raw('}').take(),
+        new Event.Origin(subscription.key(), tableName, change.operation(), change.commit()));
+  }
+
+  @Override
+  public boolean covers(Operation operation) {
+    return subscription.operations().contains(operation);
   }
 }

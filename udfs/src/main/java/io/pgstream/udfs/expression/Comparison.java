@@ -48,7 +48,7 @@ final class Comparison {
     } else if (left instanceof String && type.oid() != Oids.BPCHAR) {
       return left.equals(right);
     } else if (left instanceof Json json) {
-      return JsonFunctions.areEqual(json, (Json) right);
+      return json.isSameAs((Json) right);
     } else if (left instanceof ArrayValue array) {
       ArrayValue other = (ArrayValue) right;
       return array.dimensions().equals(other.dimensions())

@@ -36,7 +36,7 @@ public final class Expression {
       return new Expression(
           new Binder(table, types, Dialect.of(compiled))
               .bind(Node.parse(compiled.get("tree"), compiled.get("functions"))));
-    } catch (InvalidValueException e) {
+    } catch (RuntimeException e) {
       return new Expression(
           Term.of(
               new PgType.Scalar(Oids.TEXT),
@@ -78,6 +78,14 @@ public final class Expression {
       return then.apply(term.evaluate(frame));
     } catch (StackOverflowError e) {
       throw new InvalidValueException("stack depth limit exceeded");
+    } catch (InvalidValueException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      // The definition is in the log for good, so a fault here must not stop the stream.
+      throw new InvalidValueException(
+          "pgstream could not evaluate it ("
+              + e.getClass().getSimpleName()
+              + "); set capture to trigger");
     } finally {
       frame.change = null;
     }

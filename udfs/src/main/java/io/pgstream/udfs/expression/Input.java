@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.Numerics;
+import io.pgstream.udfs.value.Floats;
 import io.pgstream.udfs.value.Interval;
 import io.pgstream.udfs.value.NestedText;
 import io.pgstream.udfs.value.Oids;

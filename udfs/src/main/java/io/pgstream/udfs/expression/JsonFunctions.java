@@ -93,19 +93,6 @@ final class JsonFunctions {
     return json.fields().containsKey(key) || stored(json).contains(new Json.Str(key));
   }
 
-  static boolean areEqual(Json left, Json right) {
-    if (left instanceof Json.Num a && right instanceof Json.Num b) {
-      return a.value().compareTo(b.value()) == 0;
-    } else if (isScalar(left) || left.getClass() != right.getClass()) {
-      return isScalar(right) && left.equals(right);
-    }
-    return left.items().size() == right.items().size()
-        && IntStream.range(0, left.items().size())
-            .allMatch(i -> areEqual(left.items().get(i), right.items().get(i)))
-        && left.fields().keySet().equals(right.fields().keySet())
-        && left.fields().keySet().stream().allMatch(key -> areEqual(left.get(key), right.get(key)));
-  }
-
   private static boolean containsAtTop(Json outer, Json inner) {
     return contains(
         outer, outer instanceof Json.Arr && isScalar(inner) ? new Json.Arr(List.of(inner)) : inner);
@@ -113,7 +100,7 @@ final class JsonFunctions {
 
   private static boolean contains(Json outer, Json inner) {
     if (isScalar(inner) || outer.getClass() != inner.getClass()) {
-      return isScalar(inner) && areEqual(inner, outer);
+      return isScalar(inner) && inner.isSameAs(outer);
     }
     return inner.items().stream()
             .allMatch(wanted -> outer.items().stream().anyMatch(item -> contains(item, wanted)))

@@ -3,6 +3,7 @@ package io.pgstream.udfs.expression;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.Numerics;
+import io.pgstream.udfs.value.Floats;
 import io.pgstream.udfs.value.Oids;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.value.Floats;
 import io.pgstream.udfs.value.Interval;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.PgType;

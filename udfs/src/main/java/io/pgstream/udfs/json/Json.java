@@ -5,20 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** A jsonb value: numbers are exact, and an object has each key once, in jsonb's order. */
 public sealed interface Json {
 
   /** Shorter keys first, then by their bytes. */
-  Comparator<String> KEY_ORDER =
-      Comparator.comparing(
-          key -> key.getBytes(UTF_8),
-          Comparator.<byte[]>comparingInt(bytes -> bytes.length)
-              .thenComparing(Arrays::compareUnsigned));
+  Comparator<String> KEY_ORDER = Json::compareKeys;
 
   enum Null implements Json {
     VALUE
@@ -32,14 +29,54 @@ public sealed interface Json {
 
   record Arr(List<Json> items) implements Json {}
 
-  record Obj(SortedMap<String, Json> fields) implements Json {
+  record Obj(Map<String, Json> fields) implements Json {
     public Obj() {
       this(new TreeMap<>(KEY_ORDER));
     }
   }
 
   static Json parse(String text) {
-    return JsonReader.read(text);
+    return JsonReader.read(text, Obj::new);
+  }
+
+  /** With each object's fields in the order of the text. */
+  static Json parseInOrder(String text) {
+    return JsonReader.read(text, () -> new Obj(new LinkedHashMap<>()));
+  }
+
+  private static int compareKeys(String left, String right) {
+    if (isAscii(left) && isAscii(right)) {
+      return left.length() != right.length()
+          ? left.length() - right.length()
+          : left.compareTo(right);
+    }
+    byte[] a = left.getBytes(UTF_8);
+    byte[] b = right.getBytes(UTF_8);
+    return a.length != b.length ? a.length - b.length : Arrays.compareUnsigned(a, b);
+  }
+
+  private static boolean isAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 0x7f) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** jsonb's equality, by which 1.0 is 1. */
+  default boolean isSameAs(Json other) {
+    if (this instanceof Num a && other instanceof Num b) {
+      return a.value().compareTo(b.value()) == 0;
+    } else if (this instanceof Arr && other instanceof Arr) {
+      return items().size() == other.items().size()
+          && IntStream.range(0, items().size())
+              .allMatch(i -> items().get(i).isSameAs(other.items().get(i)));
+    } else if (this instanceof Obj && other instanceof Obj) {
+      return fields().keySet().equals(other.fields().keySet())
+          && fields().keySet().stream().allMatch(key -> get(key).isSameAs(other.get(key)));
+    }
+    return equals(other);
   }
 
   /** The field of that name; JSON null if there is none or this is no object. */

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Accepts what jsonb accepts. It does not recurse, so no depth overflows the stack. */
@@ -26,9 +27,9 @@ final class JsonReader {
 
   private JsonReader() {}
 
-  static Json read(String text) {
+  static Json read(String text, Supplier<Json.Obj> objects) {
     try (JsonParser parser = FACTORY.createParser(text)) {
-      Json root = value(parser, parser.nextToken());
+      Json root = value(parser, parser.nextToken(), objects);
       Deque<Json> open = new ArrayDeque<>();
       pushIfContainer(open, root);
       String name = "";
@@ -39,7 +40,7 @@ final class JsonReader {
         } else if (token == JsonToken.END_ARRAY || token == JsonToken.END_OBJECT) {
           open.pop();
         } else {
-          Json value = value(parser, token);
+          Json value = value(parser, token, objects);
           if (open.element() instanceof Json.Obj object) {
             object.fields().put(name, value);
           } else {
@@ -63,12 +64,13 @@ final class JsonReader {
     }
   }
 
-  private static Json value(JsonParser parser, @Nullable JsonToken token) throws IOException {
+  private static Json value(
+      JsonParser parser, @Nullable JsonToken token, Supplier<Json.Obj> objects) throws IOException {
     if (token == null) {
       throw invalid();
     }
     return switch (token) {
-      case START_OBJECT -> new Json.Obj();
+      case START_OBJECT -> objects.get();
       case START_ARRAY -> new Json.Arr(new ArrayList<>());
       case VALUE_STRING -> new Json.Str(checked(parser.getText()));
       case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->

@@ -1,7 +1,6 @@
-package io.pgstream.udfs.expression;
+package io.pgstream.udfs.value;
 
 import io.pgstream.udfs.json.InvalidValueException;
-import io.pgstream.udfs.value.Oids;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -9,11 +8,11 @@ import java.util.List;
 import java.util.Locale;
 
 /** real and double precision. A real is held as the Double of the same value. */
-final class Floats {
+public final class Floats {
   private Floats() {}
 
   /** Rounds to the type, and raises where Postgres sees an overflow or an underflow. */
-  static double fit(int type, double exact, boolean mayBeInfinite, boolean mayBeZero) {
+  public static double fit(int type, double exact, boolean mayBeInfinite, boolean mayBeZero) {
     double value = type == Oids.FLOAT4 ? (float) exact : exact;
     if (Double.isInfinite(value) && !mayBeInfinite) {
       throw new InvalidValueException("value out of range: overflow");
@@ -23,16 +22,16 @@ final class Floats {
     return value;
   }
 
-  static double parse(int type, String text) {
+  public static double parse(int type, String text) {
     return type == Oids.FLOAT4 ? Float.parseFloat(text) : Double.parseDouble(text);
   }
 
   /** The digits that a float is sure to hold. */
-  static int digits(int type) {
+  public static int digits(int type) {
     return type == Oids.FLOAT4 ? 6 : 15;
   }
 
-  static String text(int type, double value) {
+  public static String text(int type, double value) {
     if (!Double.isFinite(value)) {
       return Double.toString(value);
     }

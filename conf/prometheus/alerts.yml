@@ -1,0 +1,26 @@
+groups:
+  - name: pgstream
+    rules:
+      - alert: PgstreamNotRunning
+        expr: absent(flink_taskmanager_job_task_operator_slotLagBytes)
+        for: 5m
+        annotations:
+          summary: No stream is being read, so Postgres keeps its log and the disk fills.
+      - alert: PgstreamSlotLag
+        expr: flink_taskmanager_job_task_operator_slotLagBytes > 1e9
+        for: 10m
+        annotations:
+          summary: "{{ $labels.job_name }} holds over 1 GB of Postgres's log."
+      - alert: PgstreamNotCommitting
+        expr: changes(flink_jobmanager_job_numberOfCompletedCheckpoints[3m]) == 0
+        for: 1m
+        annotations:
+          summary: "{{ $labels.job_name }} completes no checkpoint. An open Kafka transaction expires after 15 minutes."
+      - alert: PgstreamRestarting
+        expr: increase(flink_jobmanager_job_numRestarts[15m]) > 3
+        annotations:
+          summary: "{{ $labels.job_name }} keeps restarting. Its log says why."
+      - alert: PgstreamDeadLetters
+        expr: increase(flink_taskmanager_job_task_operator_deadLetters[10m]) > 0
+        annotations:
+          summary: "{{ $labels.job_name }} sent events to its dead-letter topic."

@@ -1,0 +1,36 @@
+package io.pgstream.job.run;
+
+import io.pgstream.job.Pipeline;
+import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.submit.Submission;
+import java.util.Map;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** What {@code run} runs: a stream, or a SQL script. */
+public interface Job {
+  /** Names the folder of its checkpoints, with its streams' ids. */
+  String kind();
+
+  /** Flink's settings that it brings, which override the config file's. */
+  default Map<String, String> settings() {
+    return Map.of();
+  }
+
+  void addTo(StreamExecutionEnvironment env, Submission submission);
+
+  static Job stream(Config config) {
+    return new Job() {
+      @Override
+      public String kind() {
+        return "stream";
+      }
+
+      @Override
+      public void addTo(StreamExecutionEnvironment env, Submission submission) {
+        Run run = submission.claim(config.postgres(), config.streamId());
+        Pipeline.build(env, Submission.reach(config.kafka()), run);
+      }
+    };
+  }
+}

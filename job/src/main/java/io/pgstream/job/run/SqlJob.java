@@ -1,0 +1,76 @@
+package io.pgstream.job.run;
+
+import static java.util.stream.Collectors.joining;
+
+import io.pgstream.job.config.SqlScript;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.submit.Submission;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.EnvironmentSettings;
+import org.apache.flink.table.api.ResultKind;
+import org.apache.flink.table.api.TableResult;
+import org.apache.flink.table.api.bridge.java.StreamStatementSet;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+
+/** A Flink SQL script. All its INSERTs run as one job, so that they resume from one checkpoint. */
+public record SqlJob(SqlScript script, PrintWriter out) implements Job {
+  @Override
+  public String kind() {
+    return "sql";
+  }
+
+  @Override
+  public Map<String, String> settings() {
+    return script.settings();
+  }
+
+  @Override
+  public void addTo(StreamExecutionEnvironment env, Submission submission) {
+    ClassLoader classes = StockConnectors.addedTo(Thread.currentThread().getContextClassLoader());
+    StreamTableEnvironment tables =
+        StreamTableEnvironment.create(
+            env,
+            EnvironmentSettings.newInstance().inStreamingMode().withClassLoader(classes).build());
+    script.settings().forEach(tables.getConfig()::set);
+    StreamStatementSet inserts = tables.createStatementSet();
+    SqlScript.Statement firstInsert = null;
+    for (SqlScript.Statement statement : script.statements()) {
+      if (statement.isInsert()) {
+        attempt(statement, () -> inserts.addInsertSql(statement.sql()));
+        firstInsert = firstInsert == null ? statement : firstInsert;
+      } else {
+        attempt(statement, () -> show(tables.executeSql(statement.sql())));
+      }
+    }
+    if (firstInsert == null) {
+      throw new PgstreamException(
+          script.file() + ": it has no INSERT, so there is nothing to run.");
+    }
+    attempt(firstInsert, inserts::attachAsDataStream);
+    submission.branches().forEach(env::addOperator);
+  }
+
+  private void show(TableResult result) {
+    if (result.getResultKind() == ResultKind.SUCCESS_WITH_CONTENT) {
+      result
+          .collect()
+          .forEachRemaining(
+              row ->
+                  out.println(
+                      IntStream.range(0, row.getArity())
+                          .mapToObj(i -> String.valueOf(row.getField(i)))
+                          .collect(joining("\t"))));
+    }
+  }
+
+  private void attempt(SqlScript.Statement statement, Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException | StackOverflowError e) {
+      throw script.failure(statement, e);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.Slot;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
+
+/**
+ * Releases the log that Kafka has. A completed checkpoint is too early for that, since one
+ * subtask's commit can still fail.
+ */
+final class Acknowledger {
+  private static final int LATER_CHECKPOINTS = 2;
+
+  /** Each acknowledgement is itself a write, so with no sink to pace them they take a rest. */
+  private static final Duration REST = Duration.ofSeconds(3);
+
+  private final Run run;
+  private final Acknowledgement mode;
+  private final Database database;
+  private final Consumer<Lsn> acknowledge;
+  private final ConcurrentNavigableMap<Long, Lsn> positions = new ConcurrentSkipListMap<>();
+  private final Deque<Long> lastCompleted = new ArrayDeque<>();
+  private volatile long settled = -1;
+  private long restsUntil = System.nanoTime();
+
+  Acknowledger(Run run, Acknowledgement mode, Database database, Consumer<Lsn> acknowledge) {
+    this.run = run;
+    this.mode = mode;
+    this.database = database;
+    this.acknowledge = acknowledge;
+  }
+
+  void checkpointed(long checkpoint, Lsn position) {
+    positions.put(checkpoint, position);
+  }
+
+  void completed(long checkpoint) {
+    lastCompleted.addLast(checkpoint);
+    if (lastCompleted.size() > LATER_CHECKPOINTS) {
+      settled = lastCompleted.removeFirst();
+    }
+  }
+
+  void step() {
+    Map.Entry<Long, Lsn> delivered = positions.floorEntry(deliveredCheckpoint());
+    if (delivered == null) {
+      return;
+    }
+    Optional<String> damage = Slot.damage(database, run.streamId());
+    if (damage.isPresent()) {
+      throw PgstreamException.gap(run.streamId(), damage.get()).withoutRestart();
+    }
+    database.execute(
+        "update pgstream.streams set delivered_lsn = ?::pg_lsn where id = ?",
+        delivered.getValue().toString(),
+        run.streamId());
+    acknowledge.accept(delivered.getValue());
+    positions.headMap(delivered.getKey(), true).clear();
+    restsUntil = System.nanoTime() + REST.toNanos();
+  }
+
+  private long deliveredCheckpoint() {
+    if (mode == Acknowledgement.AFTER_LATER_CHECKPOINTS) {
+      return System.nanoTime() - restsUntil >= 0 ? settled : -1;
+    }
+    return Long.parseLong(
+        database.text(
+            "select coalesce(max(committed_checkpoint), -1) from pgstream.streams where id = ? and runner = ?",
+            run.streamId(),
+            run.id()));
+  }
+}

@@ -1,0 +1,44 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.wire.Batch;
+import io.pgstream.udfs.change.Change;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
+
+/** Flink's standard source metrics, and the slot's. */
+final class SourceMetrics {
+  private final Counter changesIn;
+  private final Counter changesOut;
+  private final Counter bytesIn;
+  private volatile long fetchLag = -1;
+  private volatile long position;
+  private volatile long logEnd;
+  private volatile long slotLag;
+
+  SourceMetrics(SourceReaderMetricGroup group) {
+    changesIn = group.getIOMetricGroup().getNumRecordsInCounter();
+    changesOut = group.getIOMetricGroup().getNumRecordsOutCounter();
+    bytesIn = group.getIOMetricGroup().getNumBytesInCounter();
+    group.setPendingBytesGauge(() -> Math.max(0, logEnd - position));
+    group.gauge("currentFetchEventTimeLag", () -> fetchLag);
+    group.gauge("slotLagBytes", () -> slotLag);
+  }
+
+  void emitted(Batch<Change> batch, long commitMillis) {
+    changesIn.inc(batch.items().size());
+    // Flink has counted the batch as one.
+    changesOut.inc(batch.items().size() - 1L);
+    batch.items().forEach(change -> bytesIn.inc(change.bytes()));
+    fetchLag = System.currentTimeMillis() - commitMillis;
+  }
+
+  void readTo(Lsn lsn) {
+    position = lsn.value();
+  }
+
+  void server(Lsn end, Lsn acknowledged) {
+    logEnd = end.value();
+    slotLag = Math.max(0, end.value() - acknowledged.value());
+  }
+}

@@ -1,0 +1,125 @@
+package io.pgstream.job.submit;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.RunnerLock;
+import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.sink.Broker;
+import io.pgstream.job.sink.Topics;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.flink.api.dag.Transformation;
+import org.jspecify.annotations.Nullable;
+
+/** One job being put together. It holds the locks of the job's streams until the job has them. */
+public final class Submission implements AutoCloseable {
+  private static final Duration KAFKA_TIMEOUT = Duration.ofSeconds(5);
+
+  /**
+   * How a SQL connector learns of the config file. Flink's own channel, the table config, would
+   * show the password on a web page.
+   */
+  private static final ThreadLocal<@Nullable Submission> CURRENT = new ThreadLocal<>();
+
+  private final @Nullable Config config;
+  private final Map<Long, Run> runs = new TreeMap<>();
+  private final Map<String, Integer> names = new HashMap<>();
+  private final List<Database> locks = new ArrayList<>();
+
+  private final List<Transformation<?>> branches = new ArrayList<>();
+
+  private Submission(@Nullable Config config) {
+    this.config = config;
+  }
+
+  public static Submission begin(Config config) {
+    Submission submission = new Submission(config);
+    CURRENT.set(submission);
+    return submission;
+  }
+
+  /** Works with pgstream's own submission, or with a passing one where another program submits. */
+  public static <T> T with(Function<Submission, T> work) {
+    Submission current = CURRENT.get();
+    if (current != null) {
+      return work.apply(current);
+    }
+    try (Submission passing = new Submission(null)) {
+      return work.apply(passing);
+    }
+  }
+
+  /** Empty where another program submits. */
+  public Optional<Config> config() {
+    return Optional.ofNullable(config);
+  }
+
+  /** The streams that the job reads, by id. */
+  public Collection<Run> runs() {
+    return runs.values();
+  }
+
+  /** Sinks that connectors have added beside the query's own, which the planner would leave out. */
+  public List<Transformation<?>> branches() {
+    return branches;
+  }
+
+  /** The name, with a number after it if this job has already used it. */
+  public String unique(String name) {
+    int uses = names.merge(name, 1, Integer::sum);
+    return uses == 1 ? name : name + "-" + uses;
+  }
+
+  /** Checks that a stream can run, and takes its lock. */
+  public Run claim(PostgresConfig postgres, long stream) {
+    if (runs.containsKey(stream)) {
+      throw new PgstreamException(
+          "Two tables read stream "
+              + stream
+              + ", and a slot has one reader. Read one table twice, or give each its own stream.id.");
+    }
+    try (Database database = Database.openWithTimeout(postgres)) {
+      Precondition.require(
+          database,
+          Precondition.VERSION,
+          Precondition.PRIMARY,
+          Precondition.WAL_LEVEL,
+          Precondition.REPLICATION,
+          Precondition.SCHEMA_ACCESS);
+      Run run = Run.of(postgres, StreamRow.require(database, stream));
+      locks.add(RunnerLock.take(postgres, stream));
+      runs.put(stream, run);
+      return run;
+    }
+  }
+
+  /** Checks that the default topic can be written, and returns the config fitted to the broker. */
+  public static KafkaConfig reach(KafkaConfig given) {
+    KafkaConfig kafka;
+    try (Broker broker = new Broker(given, KAFKA_TIMEOUT)) {
+      kafka = broker.fitted();
+    }
+    try (Topics topics = new Topics(kafka)) {
+      topics.require(kafka.topic());
+    }
+    return kafka;
+  }
+
+  @Override
+  public void close() {
+    CURRENT.remove();
+    locks.forEach(Database::abort);
+  }
+}

@@ -1,0 +1,81 @@
+package io.pgstream.job.table;
+
+import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.event.Route;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.GenericMapData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.DataType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The metadata columns of a table that reads a stream. Each one's name is its own in lower case.
+ */
+enum EventMetadata {
+  PAYLOAD(DataTypes.STRING()),
+  ID(DataTypes.STRING()),
+  TOPIC(DataTypes.STRING()),
+  KEY(DataTypes.STRING()),
+  HEADERS(DataTypes.MAP(DataTypes.STRING(), DataTypes.STRING())),
+  FAILURE(DataTypes.STRING()),
+  COMMIT_TIME(DataTypes.TIMESTAMP_LTZ(3)),
+  LSN(DataTypes.BIGINT()),
+  TXID(DataTypes.BIGINT());
+
+  /** Those that a sink takes too. */
+  static final Set<EventMetadata> WRITABLE = Set.of(ID, TOPIC, KEY, HEADERS, FAILURE);
+
+  @SuppressWarnings("ImmutableEnumChecker") // Flink's types are immutable, but do not say so.
+  private final DataType type;
+
+  EventMetadata(DataType type) {
+    this.type = type;
+  }
+
+  static Map<String, DataType> listed(Predicate<EventMetadata> wanted) {
+    Map<String, DataType> all = new LinkedHashMap<>();
+    Stream.of(values())
+        .filter(wanted)
+        .forEach(column -> all.put(column.name().toLowerCase(Locale.ROOT), column.type));
+    return all;
+  }
+
+  static List<EventMetadata> named(List<String> keys) {
+    return keys.stream().map(key -> valueOf(key.toUpperCase(Locale.ROOT))).toList();
+  }
+
+  @Nullable Object of(Event event) {
+    Route route = event.route();
+    return switch (this) {
+      case PAYLOAD -> text(event.value());
+      case ID -> StringData.fromString(event.id());
+      case TOPIC -> StringData.fromString(route.topic());
+      case KEY -> text(route.key());
+      case HEADERS -> headers(route);
+      case FAILURE -> StringData.fromString(route.failure());
+      case COMMIT_TIME -> TimestampData.fromEpochMillis(event.origin().commit().millis());
+      case LSN -> event.origin().commit().lsn();
+      case TXID -> event.origin().commit().xid();
+    };
+  }
+
+  private static GenericMapData headers(Route route) {
+    Map<StringData, @Nullable StringData> headers = new LinkedHashMap<>();
+    route
+        .headers()
+        .forEach(header -> headers.put(StringData.fromString(header.name()), text(header.value())));
+    return new GenericMapData(headers);
+  }
+
+  private static @Nullable StringData text(byte @Nullable [] utf8) {
+    return utf8 == null ? null : StringData.fromBytes(utf8);
+  }
+}

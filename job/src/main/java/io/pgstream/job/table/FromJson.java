@@ -1,0 +1,138 @@
+package io.pgstream.job.table;
+
+import io.pgstream.udfs.json.InvalidValueException;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.value.Times;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericMapData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/** Turns an event's JSON into Flink's own form of a declared type. It never rounds a decimal. */
+final class FromJson {
+  private FromJson() {}
+
+  /**
+   * Throws {@link InvalidValueException}, which names the field, if the type cannot hold the value.
+   */
+  static @Nullable Object convert(Json json, LogicalType type, String field) {
+    if (json.isNull()) {
+      if (!type.isNullable()) {
+        throw new InvalidValueException("`" + field + "` is null, but is declared NOT NULL");
+      }
+      return null;
+    }
+    try {
+      return value(json, type, field);
+    } catch (ArithmeticException
+        | ClassCastException
+        | IllegalArgumentException
+        | IndexOutOfBoundsException
+        | java.time.DateTimeException e) {
+      throw new InvalidValueException(
+          "`"
+              + field
+              + "` is declared as "
+              + type
+              + ", which cannot hold its value; declare it as STRING");
+    }
+  }
+
+  private static Object value(Json json, LogicalType type, String field) {
+    return switch (type.getTypeRoot()) {
+      case CHAR, VARCHAR -> StringData.fromString(json.text());
+      case BOOLEAN -> ((Json.Bool) json).value();
+      case TINYINT -> number(json).byteValueExact();
+      case SMALLINT -> number(json).shortValueExact();
+      case INTEGER -> number(json).intValueExact();
+      case BIGINT -> number(json).longValueExact();
+      case FLOAT -> Float.valueOf(json.text());
+      case DOUBLE -> Double.valueOf(json.text());
+      case DECIMAL -> decimal(number(json), (DecimalType) type);
+      case BINARY, VARBINARY -> HexFormat.of().parseHex(json.text(), 2, json.text().length());
+      case DATE -> Math.toIntExact(finite(Times.parseDate(json.text())) + Times.DAYS_FROM_1970);
+      case TIME_WITHOUT_TIME_ZONE -> (int) (Times.parseClock(json.text(), 0) / 1000);
+      case TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+          timestamp(json, LogicalTypeChecks.getPrecision(type));
+      case ARRAY ->
+          new GenericArrayData(
+              ((Json.Arr) json)
+                  .items().stream()
+                      .map(item -> convert(item, type.getChildren().get(0), field))
+                      .toArray());
+      case MAP -> map((Json.Obj) json, (MapType) type, field);
+      case ROW -> row((Json.Obj) json, (RowType) type, field + ".");
+      default -> throw new IllegalArgumentException();
+    };
+  }
+
+  static GenericRowData row(Json object, RowType type, String prefix) {
+    GenericRowData row = new GenericRowData(type.getFieldCount());
+    for (int i = 0; i < type.getFieldCount(); i++) {
+      RowType.RowField field = type.getFields().get(i);
+      row.setField(
+          i, convert(object.get(field.getName()), field.getType(), prefix + field.getName()));
+    }
+    return row;
+  }
+
+  private static GenericMapData map(Json.Obj object, MapType type, String field) {
+    Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
+    object
+        .fields()
+        .forEach(
+            (key, value) ->
+                map.put(
+                    convert(new Json.Str(key), type.getKeyType(), field),
+                    convert(value, type.getValueType(), field)));
+    return new GenericMapData(map);
+  }
+
+  private static BigDecimal number(Json json) {
+    return ((Json.Num) json).value();
+  }
+
+  private static DecimalData decimal(BigDecimal number, DecimalType type) {
+    DecimalData decimal =
+        DecimalData.fromBigDecimal(
+            number.setScale(type.getScale(), RoundingMode.UNNECESSARY),
+            type.getPrecision(),
+            type.getScale());
+    if (decimal == null) {
+      throw new ArithmeticException();
+    }
+    return decimal;
+  }
+
+  /** A number is milliseconds since 1970, as the envelope's own timestamp is. */
+  private static TimestampData timestamp(Json json, int precision) {
+    if (json instanceof Json.Num) {
+      return TimestampData.fromEpochMillis(number(json).longValueExact());
+    }
+    long micros = finite(Times.parseTimestamp(json.text().replace('T', ' ')));
+    micros -= Math.floorMod(micros, (long) Math.pow(10, Math.max(0, 6 - precision)));
+    return TimestampData.fromEpochMillis(
+        Math.floorDiv(micros, 1000) + Times.DAYS_FROM_1970 * (Times.DAY / 1000),
+        Math.floorMod(micros, 1000) * 1000);
+  }
+
+  private static long finite(long time) {
+    if (Times.isInfinite(time)) {
+      throw new ArithmeticException();
+    }
+    return time;
+  }
+}

@@ -1,0 +1,122 @@
+package io.pgstream.job.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.job.config.FlinkSettings;
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.sink.EventSink;
+import io.pgstream.job.submit.Submission;
+import io.pgstream.job.wire.WireType;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.abilities.SupportsWritingMetadata;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+
+/** The connector {@code pgstream-kafka}: the job's own sink. */
+public final class KafkaFactory implements DynamicTableSinkFactory {
+  private static final String PREFIX = "transactional-id-prefix";
+
+  @Override
+  public String factoryIdentifier() {
+    return "pgstream-kafka";
+  }
+
+  @Override
+  public Set<ConfigOption<?>> requiredOptions() {
+    return Set.of();
+  }
+
+  @Override
+  public Set<ConfigOption<?>> optionalOptions() {
+    return TableOptions.declared(PREFIX);
+  }
+
+  @Override
+  public DynamicTableSink createDynamicTableSink(Context context) {
+    String name = context.getObjectIdentifier().getObjectName();
+    TableOptions options =
+        new TableOptions("Table " + name, context.getCatalogTable().getOptions(), PREFIX);
+    List<LogicalType> physical = context.getPhysicalRowDataType().getLogicalType().getChildren();
+    if (physical.size() != 1 || !physical.get(0).is(LogicalTypeFamily.CHARACTER_STRING)) {
+      throw options.error(
+          "it must have one column of type STRING, for the value. Declare topic, key, headers and id as METADATA.");
+    }
+    KafkaConfig kafka = options.kafka();
+    String pipeline =
+        String.join(
+            "/",
+            options.pipeline(),
+            kafka.topic(),
+            context.getObjectIdentifier().asSummaryString());
+    return new Sink(name, kafka, options.optional(PREFIX, prefix -> prefix).orElse(pipeline));
+  }
+
+  private static final class Sink implements DynamicTableSink, SupportsWritingMetadata {
+    private final String name;
+    private final KafkaConfig kafka;
+    private final String pipeline;
+    private List<EventMetadata> metadata = List.of();
+
+    Sink(String name, KafkaConfig kafka, String pipeline) {
+      this.name = name;
+      this.kafka = kafka;
+      this.pipeline = pipeline;
+    }
+
+    @Override
+    public SinkRuntimeProvider getSinkRuntimeProvider(DynamicTableSink.Context context) {
+      return (DataStreamSinkProvider)
+          (provider, rows) -> {
+            FlinkSettings.requireSafe(rows.getExecutionEnvironment().getConfiguration());
+            String uid = Submission.with(submission -> submission.unique("pgstream-sink-" + name));
+            // Of fixed length, since Flink matches prefixes by their start.
+            String prefix =
+                "pgstream-sql-" + UUID.nameUUIDFromBytes((pipeline + "/" + uid).getBytes(UTF_8));
+            return rows.map(new ToEvent(kafka.topic(), metadata), WireType.EVENTS)
+                .name("Make events")
+                .uid(uid + "-events")
+                .setParallelism(rows.getParallelism())
+                .sinkTo(EventSink.unrecorded(Submission.reach(kafka), prefix))
+                .name("Kafka " + name)
+                .uid(uid)
+                .setParallelism(rows.getParallelism());
+          };
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode(ChangelogMode requested) {
+      return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public Map<String, DataType> listWritableMetadata() {
+      return EventMetadata.listed(EventMetadata.WRITABLE::contains);
+    }
+
+    @Override
+    public void applyWritableMetadata(List<String> keys, DataType consumed) {
+      metadata = EventMetadata.named(keys);
+    }
+
+    @Override
+    public DynamicTableSink copy() {
+      Sink copy = new Sink(name, kafka, pipeline);
+      copy.metadata = metadata;
+      return copy;
+    }
+
+    @Override
+    public String asSummaryString() {
+      return "pgstream-kafka";
+    }
+  }
+}

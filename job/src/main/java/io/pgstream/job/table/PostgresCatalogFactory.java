@@ -1,0 +1,29 @@
+package io.pgstream.job.table;
+
+import java.util.Set;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.factories.CatalogFactory;
+
+/** {@code CREATE CATALOG shop WITH ('type' = 'pgstream')}. */
+public final class PostgresCatalogFactory implements CatalogFactory {
+  @Override
+  public String factoryIdentifier() {
+    return "pgstream";
+  }
+
+  @Override
+  public Set<ConfigOption<?>> requiredOptions() {
+    return Set.of();
+  }
+
+  @Override
+  public Set<ConfigOption<?>> optionalOptions() {
+    return TableOptions.declared();
+  }
+
+  @Override
+  public Catalog createCatalog(Context context) {
+    return new PostgresCatalog(context.getName(), context.getOptions());
+  }
+}

@@ -1,0 +1,77 @@
+package io.pgstream.job.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.json.Json;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+
+/** How a table makes the physical columns of its rows from an event. */
+sealed interface RowMaker extends Serializable {
+  RowType type();
+
+  ChangelogMode changelog();
+
+  /** Throws {@link InvalidValueException} if a declared type cannot hold its value. */
+  List<GenericRowData> rows(Event event);
+
+  private static Json parse(Event event) {
+    byte[] value = event.value();
+    return value == null ? Json.Null.VALUE : Json.parseInOrder(new String(value, UTF_8));
+  }
+
+  /** Each event is a row, and each column the field of that name. */
+  record Events(RowType type) implements RowMaker {
+    @Override
+    public ChangelogMode changelog() {
+      return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public List<GenericRowData> rows(Event event) {
+      return List.of(
+          type.getFieldCount() == 0 ? new GenericRowData(0) : FromJson.row(parse(event), type, ""));
+    }
+  }
+
+  /**
+   * One table's rows as they change.
+   *
+   * @param key with one it is an upsert stream, and without one a stream of retractions
+   */
+  record Changelog(RowType type, String subscription, List<String> key) implements RowMaker {
+    @Override
+    public ChangelogMode changelog() {
+      return key.isEmpty() ? ChangelogMode.all() : ChangelogMode.upsert(false);
+    }
+
+    @Override
+    public List<GenericRowData> rows(Event event) {
+      if (!subscription.equals(event.origin().subscription())) {
+        return List.of();
+      }
+      Json envelope = parse(event);
+      Json before = envelope.get("old");
+      Json after = envelope.get("new");
+      if (before.isNull() || after.isNull()) {
+        return List.of(before.isNull() ? row(RowKind.INSERT, after) : row(RowKind.DELETE, before));
+      } else if (key.isEmpty()) {
+        return List.of(row(RowKind.UPDATE_BEFORE, before), row(RowKind.UPDATE_AFTER, after));
+      }
+      return key.stream().allMatch(column -> before.get(column).isSameAs(after.get(column)))
+          ? List.of(row(RowKind.UPDATE_AFTER, after))
+          : List.of(row(RowKind.DELETE, before), row(RowKind.INSERT, after));
+    }
+
+    private GenericRowData row(RowKind kind, Json values) {
+      GenericRowData row = FromJson.row(values, type, "");
+      row.setRowKind(kind);
+      return row;
+    }
+  }
+}

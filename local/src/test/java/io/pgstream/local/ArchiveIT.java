@@ -1,0 +1,198 @@
+package io.pgstream.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.job.cli.Version;
+import io.pgstream.job.config.Config;
+import io.pgstream.local.fixture.Outcome;
+import io.pgstream.local.fixture.Program;
+import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.udfs.json.Json;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The archive, unpacked outside the checkout, against servers that want TLS, SCRAM and SASL. */
+class ArchiveIT {
+  @TempDir static Path folder;
+  private static Path home;
+
+  @BeforeAll
+  static void unpack() throws IOException {
+    String name = "pgstream-" + Version.number();
+    Program tar =
+        new Program(
+            List.of(
+                "tar",
+                "-xzf",
+                Servers.ROOT.resolve("job/target/" + name + ".tar.gz").toString(),
+                "-C",
+                folder.toString()),
+            Map.of());
+    assertThat(tar.exitCode()).as(tar::err).isZero();
+    home = folder.resolve(name);
+  }
+
+  private static Program pgstream(TestStream stream, String... arguments) throws IOException {
+    List<String> command = new ArrayList<>(List.of(home.resolve("bin/pgstream").toString()));
+    command.addAll(List.of(arguments));
+    command.addAll(List.of("--config", stream.configFile()));
+    return stream.closes(
+        new Program(
+            command,
+            Map.of("KAFKA_BROKERS", Servers.KAFKA.brokers(), "TOPIC", stream.name + ".joined")));
+  }
+
+  @Test
+  void installsAndRunsWithTlsAndScramToPostgresAndSaslToKafka() throws Exception {
+    int sasl = Ports.free();
+    String login = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
+    try (LocalPostgres postgres = LocalPostgres.start();
+        LocalKafka kafka =
+            LocalKafka.start(
+                Map.of(
+                    "listeners",
+                    "SASL_PLAINTEXT://127.0.0.1:" + sasl,
+                    "sasl.enabled.mechanisms",
+                    "PLAIN",
+                    "listener.name.sasl_plaintext.plain.sasl.jaas.config",
+                    login + "user_app=\"kafka-secret\";"))) {
+      Path certificate = requireTls(postgres);
+      try (TestStream stream = new TestStream(postgres, kafka.brokers(), 1)) {
+        stream.consumers();
+        stream
+            .set(
+                "postgres",
+                "url",
+                postgres.url(stream.name) + "?sslmode=verify-full&sslrootcert=" + certificate)
+            .set("kafka", "brokers", "127.0.0.1:" + sasl);
+        String properties =
+            "{\"security.protocol\": \"SASL_PLAINTEXT\", \"sasl.mechanism\": \"PLAIN\", \"sasl.jaas.config\": \""
+                + login
+                + "username='app' password='%s';\"}";
+        assertThat(pgstream(stream, "install").exitCode()).isZero();
+
+        Program refused =
+            pgstream(
+                stream.set("kafka", "properties", Json.parse(properties.formatted("wrong-secret"))),
+                "run");
+        new Outcome(refused.exitCode(), refused.out(), refused.err())
+            .failedWithOneLine("Authentication failed", "kafka.properties");
+
+        Program run =
+            pgstream(
+                    stream.set(
+                        "kafka", "properties", Json.parse(properties.formatted("kafka-secret"))),
+                    "run")
+                .awaitOutput("is running");
+        assertThat(
+                stream
+                    .sql("create table t (id int)")
+                    .subscribe("t")
+                    .sql("insert into t values (1)")
+                    .changes())
+            .containsExactly("INSERT null {'id':1}");
+        assertThat(
+                stream.texts(
+                    "select ssl::text from pg_stat_ssl join pg_stat_replication using (pid)"))
+            .containsExactly("true");
+        run.terminate();
+        assertThat(run.err()).isEmpty();
+      }
+    }
+  }
+
+  /** Makes a certificate with the JDK's keytool, and lets in only those who use TLS and SCRAM. */
+  private static Path requireTls(LocalPostgres postgres) throws Exception {
+    Path store = folder.resolve("server.p12");
+    List<String> keytool =
+        List.of(
+            System.getProperty("java.home") + "/bin/keytool",
+            "-genkeypair",
+            "-keyalg",
+            "RSA",
+            "-alias",
+            "a",
+            "-dname",
+            "CN=127.0.0.1",
+            "-ext",
+            "san=ip:127.0.0.1",
+            "-keystore",
+            store.toString(),
+            "-storepass",
+            "secret");
+    assertThat(new Program(keytool, Map.of()).exitCode()).isZero();
+    java.security.KeyStore keys =
+        java.security.KeyStore.getInstance(store.toFile(), "secret".toCharArray());
+    String certificate = pem("CERTIFICATE", keys.getCertificate("a").getEncoded());
+    postgres.halt();
+    postgres.configure(
+        "ssl = on",
+        "ssl_cert_file = '" + postgres.write("server.crt", certificate) + "'",
+        "ssl_key_file = '"
+            + postgres.write(
+                "server.key",
+                pem("PRIVATE KEY", keys.getKey("a", "secret".toCharArray()).getEncoded()))
+            + "'",
+        "hba_file = '"
+            + postgres.write("hba.conf", "hostssl all all 127.0.0.1/32 scram-sha-256\n")
+            + "'");
+    postgres.resume();
+    return Files.writeString(folder.resolve("root.crt"), certificate);
+  }
+
+  private static String pem(String kind, byte[] der) {
+    return "-----BEGIN "
+        + kind
+        + "-----\n"
+        + Base64.getMimeEncoder().encodeToString(der)
+        + "\n-----END "
+        + kind
+        + "-----\n";
+  }
+
+  @Test
+  void runsAnExampleWithTheStockConnectorAndServesPrometheus() throws Exception {
+    try (TestStream stream = new TestStream().sql(FlinkSqlIT.SHOP)) {
+      int port = Ports.free();
+      Config.load(home.resolve("conf/prometheus/pgstream.yaml"), Map.of())
+          .flink()
+          .forEach(stream::flink);
+      stream.flink("metrics.reporter.prometheus.port", port);
+      Program run =
+          pgstream(stream, "run", "--sql", home.resolve("sql/flink/enrich-join.sql").toString())
+              .awaitOutput("is running");
+      stream.sql("insert into users values (1, 'a'); insert into orders values (5, 1, 'new', 1)");
+      assertThat(stream.next(1).get(0).get("email")).isEqualTo("a");
+
+      String page =
+          HttpClient.newHttpClient()
+              .send(
+                  HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port)).build(),
+                  HttpResponse.BodyHandlers.ofString())
+              .body();
+      List<String> alertedOn =
+          Pattern.compile("flink_\\w+")
+              .matcher(Files.readString(home.resolve("conf/prometheus/alerts.yml")))
+              .results()
+              .map(name -> name.group() + "{")
+              .toList();
+      assertThat(alertedOn).isNotEmpty().allMatch(page::contains);
+      run.terminate();
+      assertThat(run.err()).isEmpty();
+    }
+  }
+}
