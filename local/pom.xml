@@ -177,6 +177,19 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Real Debezium, which runs in a JVM of its own. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-runtime</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-postgres</artifactId>
+      <version>3.7.1.Final</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Flink's own SQL client. -->
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -3,6 +3,7 @@ LOAD MODULE pgstream;
 
 CREATE TABLE users (
   tg_op STRING,
+  tg_table_name STRING,
   `new` ROW<email STRING>,
   `old` ROW<email STRING>,
   payload STRING METADATA VIRTUAL,
@@ -18,4 +19,4 @@ SELECT pgstream_extend(
          'old.email', REGEXP_REPLACE(`old`.email, '^[^@]*', '***')),
        `key`
 FROM users
-WHERE tg_op IN ('INSERT', 'UPDATE');
+WHERE tg_table_name = 'users' AND tg_op IN ('INSERT', 'UPDATE');

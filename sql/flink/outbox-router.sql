@@ -2,6 +2,7 @@
 --   create table outbox (id uuid primary key, aggregate_type text, aggregate_id text, type text, payload jsonb);
 CREATE TABLE outbox (
   tg_op STRING,
+  tg_table_name STRING,
   `new` ROW<id STRING, aggregate_type STRING, aggregate_id STRING, `type` STRING, payload STRING>,
   default_topic STRING METADATA FROM 'topic' VIRTUAL
 ) WITH ('connector' = 'pgstream', 'tables' = 'public.outbox');
@@ -17,4 +18,4 @@ CREATE TABLE routed (
 INSERT INTO routed
 SELECT `new`.payload, default_topic || '.' || `new`.aggregate_type, `new`.aggregate_id, MAP['type', `new`.`type`], `new`.id
 FROM outbox
-WHERE tg_op = 'INSERT';
+WHERE tg_table_name = 'outbox' AND tg_op = 'INSERT';

@@ -3,6 +3,7 @@ LOAD MODULE pgstream;
 
 CREATE TABLE changes (
   tg_op STRING,
+  tg_table_name STRING,
   payload STRING METADATA VIRTUAL,
   `key` STRING METADATA VIRTUAL,
   id STRING METADATA VIRTUAL
@@ -14,4 +15,4 @@ WITH ('connector' = 'pgstream-kafka');
 INSERT INTO status_changes
 SELECT pgstream_columns(payload, ARRAY['id', 'status']), `key`, id
 FROM changes
-WHERE tg_op = 'UPDATE' AND pgstream_changed(payload, 'status');
+WHERE tg_table_name = 'orders' AND tg_op = 'UPDATE' AND pgstream_changed(payload, 'status');

@@ -87,6 +87,24 @@ create table pgstream.definitions (
   primary key (stream_id, relid)
 );
 
+-- One row for each table of each backfill. The job writes progress here once Kafka has it.
+create table pgstream.backfill_jobs (
+  id uuid primary key default gen_random_uuid(),
+  stream_id bigint not null references pgstream.streams on delete cascade,
+  subscription_id uuid not null,
+  key text not null,
+  schema_name text not null,
+  table_name text not null,
+  state text not null default 'running',
+  rows_read bigint not null default 0,
+  rows_estimated bigint,
+  rows_per_second integer,
+  error text,
+  started_at timestamptz not null default clock_timestamp(),
+  finished_at timestamptz
+);
+create unique index on pgstream.backfill_jobs (subscription_id) where state = 'running';
+
 -- The outbox: a fixed ring of partitions, one a day, so that an insert finds its place on any
 -- date and old rows can go by TRUNCATE. It has no index, to keep inserts cheap.
 create table pgstream.events (
@@ -100,6 +118,7 @@ create table pgstream.events (
   source_table text,
   operation text,
   row_key json,
+  old_key json,
   failure text,
   xid xid8 not null default pg_current_xact_id(),
   ring smallint not null default floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32

@@ -45,7 +45,7 @@ begin
     pending := pending[2:];
     continue when t.oid is null or described ? t.oid::text;
     if t.typtype = 'd' then
-      entry := jsonb_build_object('kind', 'domain', 'base', t.typbasetype::bigint);
+      entry := jsonb_build_object('kind', 'domain', 'base', t.typbasetype::bigint, 'modifier', t.typtypmod);
       pending := pending || t.typbasetype;
     elsif t.typsubscript = 'array_subscript_handler'::regproc then
       entry := jsonb_build_object(
@@ -72,7 +72,7 @@ begin
       from pg_cast c join pg_proc p on p.oid = c.castfunc
       where c.castsource = t.oid and c.casttarget = 'json'::regtype and t.oid >= 16384;
     end if;
-    described := described || jsonb_build_object(t.oid::text, entry);
+    described := described || jsonb_build_object(t.oid::text, entry || jsonb_build_object('name', t.typname));
   end loop;
   return described;
 end
@@ -81,6 +81,22 @@ $$;
 create or replace function pgstream.column_types(target oid) returns jsonb
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select pgstream.describe_types(array(select distinct atttypid from pgstream.columns(target)))
+$$;
+
+-- The columns that cannot be null, each with the default that Debezium puts in its schema: a
+-- constant's text, and zero for a sequence, a generated uuid or the clock.
+create or replace function pgstream.required_columns(target oid) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp set timezone = 'UTC' set datestyle = 'ISO, MDY' as $$
+  select coalesce(jsonb_object_agg(attname, case
+    when e ~ '^nextval\(' then '0'
+    when e ~ '^-?[0-9.]+$' then e
+    when e in ('true', 'false') then left(e, 1)
+    when e ~ '^''([^'']|'''')*''::[\w ."]+$' then replace(substring(e from '^''(.*)'''), '''''', '''')
+    when e ~ '\)$' and atttypid = 'uuid'::regtype then '00000000-0000-0000-0000-000000000000'
+    when e in ('now()', 'CURRENT_TIMESTAMP') then '1970-01-01 00:00:00'
+  end), '{}')
+  from pgstream.columns(target) left join pg_attrdef on (adrelid, adnum) = (attrelid, attnum), pg_get_expr(adbin, adrelid) e
+  where attnotnull
 $$;
 
 -- The publications that send a table's rows, by whatever route. Columns that only later versions
@@ -119,8 +135,8 @@ create or replace function pgstream.digest(target oid) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select encode(sha256(convert_to(jsonb_build_array(
     pgstream.qualified_name(target), c.relowner, pg_has_role(c.relowner, 'usage'), pgstream.primary_key(target),
-    pgstream.column_types(target), pgstream.watches_ddl(),
-    array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text
+    pgstream.column_types(target), pgstream.required_columns(target), pgstream.watches_ddl(),
+    array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, attnotnull)::text
           from pgstream.columns(target)),
     array(select (oid, relreplident, relpersistence)::text from pg_class
           where oid = any (array(select pgstream.family(target))) order by oid),

@@ -151,9 +151,12 @@ begin
   elsif array_position(array(select unnest(new.column_names)), null) is not null or array_ndims(new.column_names) > 1 then
     perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
   end if;
-  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,ALL}');
-  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream}');
+  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
+  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium}');
   new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
+  if new.format = 'debezium' and new.payload_extensions not in ('[]', 'null') then
+    perform pgstream.refuse(new.key, 'Debezium''s envelope has no place for payload_extensions. Compute a header instead.');
+  end if;
   new.relid := pgstream.find_table(new);
   perform pgstream.check_owner(new.key, new.relid);
   perform pgstream.check_metadata(new);

@@ -103,12 +103,19 @@ begin
     case when s.capture = 'trigger' then 'it asks for a trigger' end,
     obstacle,
     pgstream.table_obstacle(s.stream_id, s.relid),
-    pgstream.column_obstacle(s.relid,
-      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end),
+    case when s.format = 'pgstream' then pgstream.column_obstacle(s.relid,
+      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end) end,
     -- Postgres copies triggers to a new partition, but not the replica identity.
-    case when s.capture = 'auto' and not pgstream.watches_ddl() and (select relkind from pg_class where oid = s.relid) = 'p'
+    case when s.capture = 'auto' and s.format = 'pgstream' and not pgstream.watches_ddl() and (select relkind from pg_class where oid = s.relid) = 'p'
       then 'a new partition would lack the full replica identity until the job noticed it' end);
-  if obstacle is not null and being_written and s.capture = 'wal' then
+  if obstacle is not null and s.format = 'debezium' then
+    if being_written then
+      perform pgstream.refuse(s.key, format('Debezium''s format is always read from the log, but %s. Use the format pgstream.', obstacle));
+    end if;
+    result.capture := 'none';
+    result.reason := obstacle;
+    result.problem := 'it sends no events, since Debezium''s format cannot use a trigger';
+  elsif obstacle is not null and being_written and s.capture = 'wal' then
     perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
   elsif obstacle is not null then
     result.capture := 'trigger';

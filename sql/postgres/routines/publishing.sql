@@ -138,6 +138,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select jsonb_build_object(
     'version', 1,
     'key', pgstream.primary_key(target),
+    'required', pgstream.required_columns(target),
     'types', pgstream.describe_types(array(
       select atttypid from pgstream.columns(target)
       union
@@ -145,7 +146,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       from pgstream.subscriptions o join pgstream.plans q on q.subscription_id = o.id, jsonb_path_query(q.expressions, '$[*].types[*]') t
       where o.stream_id = stream and o.relid = target)),
     'subscriptions', jsonb_agg(jsonb_build_object(
-      'id', s.id, 'key', s.key, 'operation', s.operation, 'columns', s.column_names, 'metadata', s.metadata,
+      'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
       'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends}'::text[] order by place), '[]')
                       from jsonb_array_elements(p.expressions) with ordinality x (e, place))
     ) order by s.key collate "C", s.operation collate "C"))

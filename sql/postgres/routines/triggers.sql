@@ -80,6 +80,12 @@ begin
 end
 $$;
 
+create or replace function pgstream.key_code(target oid, row_json text) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null')
+  from unnest(pgstream.primary_key(target)) with ordinality u (k, place)
+$$;
+
 -- The statements that turn the rows into JSON, once for all of a table's subscriptions.
 create or replace function pgstream.row_code(target oid) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
@@ -91,7 +97,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
           pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
           pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
         end if;
-        pgstream_key := %s;
+        if tg_op <> 'TRUNCATE' then
+          pgstream_key := %s;
+        end if;
+        if tg_op = 'UPDATE' then
+          pgstream_old_key := nullif(%s::text, pgstream_key::text);
+        end if;
         pgstream_head := pg_catalog.jsonb_build_object(
           'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
           'timestamp', pg_catalog.floor(extract(epoch from pg_catalog.clock_timestamp()) * 1000));$code$,
@@ -100,9 +111,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
           pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_catalog.pg_class c where c.oid = tg_relid));
         end if;$code$, array(select attname from pgstream.columns(target))) end,
-    coalesce('pg_catalog.json_build_object(' || (
-      select string_agg(format('%1$L, coalesce(pgstream_new, pgstream_old) -> %1$L', k), ', ' order by place)
-      from unnest(pgstream.primary_key(target)) with ordinality u (k, place)) || ')', 'null'))
+    pgstream.key_code(target, 'coalesce(pgstream_new, pgstream_old)'),
+    pgstream.key_code(target, 'pgstream_old'))
 $$;
 
 -- The block that makes one subscription's event. It names no column outside of expressions, so
@@ -111,7 +121,7 @@ create or replace function pgstream.subscription_code(s pgstream.subscriptions, 
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select format($code$
   <<pgstream_event>> begin
-    exit pgstream_event when %1$L not in ('ALL', tg_op);
+    exit pgstream_event when %1$L <> tg_op and (%1$L <> 'ALL' or tg_op = 'TRUNCATE');
     pgstream_failure := null;
     begin
 %2$s    exception when others or assert_failure then
@@ -123,7 +133,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       end if;
       pgstream_events := pgstream_events || pg_catalog.json_build_object(
         'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
         'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
           || pg_catalog.jsonb_build_object('tg_name', %6$L, 'new', %7$s, 'old', %8$s))::text;
     exception when others then
@@ -162,8 +172,8 @@ begin
       e := jsonb_populate_record(null::pgstream.events, jsonb_build_object(
         'stream_id', e.stream_id, 'payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm));
     end;
-    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, failure)
-    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.failure);
+    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
+    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
   end loop;
   return null;
 end
@@ -201,53 +211,23 @@ begin
 end
 $$;
 
--- If the triggers are as they should be, it changes only what they run, which needs no lock.
-create or replace function pgstream.set_triggers(target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  c pg_class := (select r from pg_class r where oid = target);
-  qualified text := pgstream.qualified_name(target);
-  -- A partition has copies of its parent's triggers, so each table's names are its own.
-  -- Triggers fire in the order of their names, and these must see a row before another changes it.
-  prefix text := format('!pgstream_%s_', target);
-  code text;
-  operations text;
-  schemas name[];
-  stale name;
-begin
-  select string_agg(pgstream.subscription_code(s, p.expressions), '' order by s.key collate "C", s.operation collate "C"),
-         case when bool_or(s.operation = 'ALL') then 'insert or update or delete' else string_agg(distinct s.operation, ' or ') end
-  into code, operations
-  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
-  where s.relid = target and p.capture = 'trigger';
-
-  -- After a dump is restored, the table has another oid and its triggers have the old names.
-  for stale in
-    select tgname from pg_trigger t join pg_proc p on p.oid = t.tgfoid
-    where tgrelid = target and tgparentid = 0 and p.pronamespace = 'pgstream'::regnamespace
-      and (code is null or not starts_with(tgname, prefix))
-  loop
-    perform pgstream.lock_tables('{}', array[target]);
-    execute format('drop trigger %I on %s', stale, qualified);
-  end loop;
-  if code is null then
-    return;
-  end if;
-
-  schemas := array(
-    select n from pgstream.subscriptions s, unnest(s.search_path) with ordinality u (n, place)
-    where s.relid = target group by n order by min(place), n);
-  -- A plan made for one row's values could fold an error away, and so differ from row to row.
-  execute format(
-    'create or replace function pgstream.capture_%s() returns trigger language plpgsql
-     set search_path = %s set timezone = ''UTC'' set datestyle = ''ISO, MDY'' set intervalstyle = postgres
+-- A plan made for one row's values could fold an error away, and so differ from row to row.
+create or replace function pgstream.capture_settings(schemas name[]) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format(
+    'set search_path = %s set timezone = ''UTC'' set datestyle = ''ISO, MDY'' set intervalstyle = postgres
      set extra_float_digits = 1 set bytea_output = hex set standard_conforming_strings = on set lc_monetary = %L
-     set plan_cache_mode = force_generic_plan as %L',
-    target, pgstream.search_path_of(schemas), (select reset_val from pg_settings where name = 'lc_monetary'),
-    format($code$#variable_conflict use_column
+     set plan_cache_mode = force_generic_plan',
+    pgstream.search_path_of(schemas), (select reset_val from pg_settings where name = 'lc_monetary'))
+$$;
+
+-- A function body that runs the code, which leaves its events in pgstream_events, and then the ending.
+create or replace function pgstream.capture_body(table_name text, schema_name text, code text, ending text) returns text
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+  select format($code$#variable_conflict use_column
 declare
   pgstream_table text := %s; pgstream_schema text := %s;
-  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json;
+  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
   pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
 begin
  -- Inside a subquery, an expression names these through the block's label.
@@ -256,29 +236,90 @@ begin
   tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
  begin%s
  end;
- -- JSON text never holds this separator unescaped.
- pgstream_step := pg_catalog.set_config('pgstream.captured', pg_catalog.array_to_string(pgstream_events, E'\x1e'), true);
- return null;
-end$code$,
-      case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
-      case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
-      concat(pgstream.virtual_code(target), code)));
+ %s
+end$code$, table_name, schema_name, code, ending)
+$$;
 
-  -- The owner needs these to create a partition, which copies the triggers.
-  execute format('grant execute on function pgstream.store_events, pgstream.capture_%s to %s', target, c.relowner::regrole);
-  if (select count(*) = 2 * (select count(*) from pgstream.family(target)) from pg_trigger
-      where tgrelid = any (array(select pgstream.family(target))) and starts_with(tgname, prefix) and tgenabled = 'A'
-        and tgtype = 1 + 4 * (operations ~* 'insert')::int + 8 * (operations ~* 'delete')::int + 16 * (operations ~* 'update')::int) then
+-- Attaches one pair of triggers, unless it is as it should be, which needs no lock.
+create or replace function pgstream.attach_triggers(target oid, prefix text, operations text[], level text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  -- Postgres copies only row triggers to partitions.
+  members oid[] := case when level = 'row' then array(select pgstream.family(target)) else array[target] end;
+  kind int := (level = 'row')::int + (
+    select sum(case o when 'INSERT' then 4 when 'DELETE' then 8 when 'UPDATE' then 16 else 32 end) from unnest(operations) o);
+  member oid;
+  step text;
+  called text;
+begin
+  if (select count(*) from pg_trigger
+      where tgrelid = any (members) and starts_with(tgname, prefix) and tgenabled = 'A' and tgtype = kind) = 2 * cardinality(members) then
     return;
   end if;
   perform pgstream.lock_tables(array[target], '{}');
-  execute format('create or replace trigger %I after %s on %s for each row execute function pgstream.capture_%s()',
-    prefix || 'evaluate', operations, qualified, target);
-  execute format('create or replace trigger %I after %s on %s for each row execute function pgstream.store_events()',
-    prefix || 'store', operations, qualified);
-  -- The log has the writes of a replication worker too, which ordinary triggers miss.
-  for qualified in select pgstream.qualified_name(member) from pgstream.family(target) member loop
-    execute format('alter table only %s enable always trigger %I, enable always trigger %I', qualified, prefix || 'evaluate', prefix || 'store');
+  for step, called in values ('evaluate', 'capture_' || target), ('store', 'store_events') loop
+    execute format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
+      prefix || step, array_to_string(operations, ' or '), pgstream.qualified_name(target), level, called);
+    -- The log has the writes of a replication worker too, which ordinary triggers miss.
+    foreach member in array members loop
+      execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), prefix || step);
+    end loop;
   end loop;
+end
+$$;
+
+create or replace function pgstream.set_triggers(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  c pg_class := (select r from pg_class r where oid = target);
+  -- Triggers fire in the order of their names, and these must see a row before another changes it.
+  -- A partition has copies of its parent's triggers, so each table's names are its own.
+  for_rows text := format('!pgstream_%s_row_', target);
+  for_truncate text := format('!pgstream_%s_truncate_', target);
+  code text;
+  asked text[];
+  on_rows text[];
+  stale name;
+begin
+  select string_agg(pgstream.subscription_code(s, p.expressions), '' order by s.key collate "C", s.operation collate "C"),
+         coalesce(array_agg(s.operation), '{}')
+  into code, asked
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
+  where s.relid = target and p.capture = 'trigger';
+  on_rows := array(select o from unnest('{INSERT,UPDATE,DELETE}'::text[]) o where asked && array[o, 'ALL']);
+
+  -- After a dump is restored, the table has another oid and its triggers have the old names.
+  for stale in
+    select tgname from pg_trigger t join pg_proc p on p.oid = t.tgfoid
+    where tgrelid = target and tgparentid = 0 and p.pronamespace = 'pgstream'::regnamespace
+      and not (on_rows <> '{}' and starts_with(tgname, for_rows) or 'TRUNCATE' = any (asked) and starts_with(tgname, for_truncate))
+  loop
+    perform pgstream.lock_tables('{}', array[target]);
+    execute format('drop trigger %I on %s', stale, pgstream.qualified_name(target));
+  end loop;
+  if code is null then
+    return;
+  end if;
+
+  execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L',
+    target,
+    pgstream.capture_settings(array(
+      select n from pgstream.subscriptions s, unnest(s.search_path) with ordinality u (n, place)
+      where s.relid = target group by n order by min(place), n)),
+    pgstream.capture_body(
+      case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
+      case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
+      concat(pgstream.virtual_code(target), code),
+      -- JSON text never holds this separator unescaped.
+      $code$pgstream_step := pg_catalog.set_config('pgstream.captured', pg_catalog.array_to_string(pgstream_events, E'\x1e'), true);
+ return null;$code$));
+  -- The owner needs these to create a partition, which copies the triggers.
+  execute format('grant execute on function pgstream.store_events, pgstream.capture_%s to %s', target, c.relowner::regrole);
+  if on_rows <> '{}' then
+    perform pgstream.attach_triggers(target, for_rows, on_rows, 'row');
+  end if;
+  if 'TRUNCATE' = any (asked) then
+    perform pgstream.attach_triggers(target, for_truncate, '{TRUNCATE}', 'statement');
+  end if;
 end
 $$;

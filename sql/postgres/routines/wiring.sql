@@ -15,6 +15,9 @@ referencing old table as old_rows execute function pgstream.apply_subscriptions(
 create or replace trigger apply_truncate after truncate on pgstream.subscriptions
 execute function pgstream.apply_subscriptions();
 
+create or replace trigger check_owner before insert or update on pgstream.backfill_jobs
+for each row execute function pgstream.check_backfill();
+
 -- Migration tools often set session_replication_role, which silences ordinary triggers.
 alter table pgstream.subscriptions
   enable always trigger a_note_search_path, enable always trigger b_check,

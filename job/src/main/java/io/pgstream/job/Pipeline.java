@@ -13,6 +13,7 @@ import io.pgstream.job.wire.Match;
 import io.pgstream.job.wire.WireType;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.event.StreamSettings;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -29,12 +30,12 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 public final class Pipeline {
   private Pipeline() {}
 
-  public static void build(StreamExecutionEnvironment env, KafkaConfig kafka, Run run) {
+  public static void build(
+      StreamExecutionEnvironment env, KafkaConfig kafka, Run run, StreamSettings settings) {
     Lanes lanes = Lanes.of(env.getParallelism(), env.getMaxParallelism());
     events(
             env,
-            new PostgresSource(run, Acknowledgement.AFTER_THE_SINK),
-            kafka.topic(),
+            new PostgresSource(run, Acknowledgement.AFTER_THE_SINK, settings),
             lanes,
             "pgstream")
         .sinkTo(EventSink.of(kafka, run))
@@ -44,11 +45,7 @@ public final class Pipeline {
 
   /** All but the sink, which is what a table in Flink SQL reads. */
   public static DataStream<Event> events(
-      StreamExecutionEnvironment env,
-      PostgresSource source,
-      String topic,
-      Lanes lanes,
-      String uid) {
+      StreamExecutionEnvironment env, PostgresSource source, Lanes lanes, String uid) {
     DataStream<Batch<Change>> changes =
         env.fromSource(source, WatermarkStrategy.noWatermarks(), "Postgres log", WireType.CHANGES)
             .uid(uid + "-source")
@@ -56,14 +53,14 @@ public final class Pipeline {
 
     DataStream<Batch<Match>> matches =
         changes
-            .process(new MatchFunction(topic, lanes), WireType.MATCHES)
+            .process(new MatchFunction(source.settings(), lanes), WireType.MATCHES)
             .name("Match and route")
             .uid(uid + "-match")
             .setParallelism(1);
 
     return lanes
         .shuffle(matches)
-        .process(new EnvelopeFunction(topic), WireType.EVENTS)
+        .process(new EnvelopeFunction(source.settings()), WireType.EVENTS)
         .name("Build envelopes")
         .uid(uid + "-envelope")
         .setParallelism(lanes.keys().size());

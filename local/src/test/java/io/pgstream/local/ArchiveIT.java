@@ -2,8 +2,8 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.cli.Version;
 import io.pgstream.job.config.Config;
+import io.pgstream.job.config.Release;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Servers;
@@ -32,7 +32,7 @@ class ArchiveIT {
 
   @BeforeAll
   static void unpack() throws IOException {
-    String name = "pgstream-" + Version.number();
+    String name = "pgstream-" + Release.version();
     Program tar =
         new Program(
             List.of(

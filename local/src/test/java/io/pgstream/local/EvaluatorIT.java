@@ -72,7 +72,8 @@ class EvaluatorIT {
               operation,
               i == 0 ? null : row("o", i),
               i == 1 ? null : row("n", i),
-              new Commit(0, 0, 0),
+              new Commit(0, 0, 0, 0),
+              0,
               0,
               true));
     }

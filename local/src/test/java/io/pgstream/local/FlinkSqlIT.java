@@ -202,7 +202,8 @@ class FlinkSqlIT {
   }
 
   @Test
-  void aChangelogFollowsUpdatesOfTheKey() throws IOException {
+  void aChangelogStartsWithExistingRowsAndFollowsUpdatesOfTheKey() throws IOException {
+    stream.sql("insert into users values (0, 'was there')");
     start(
         """
         CREATE TABLE c (id INT, email STRING, PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'pgstream-cdc', 'table' = 'public.users');
@@ -211,8 +212,9 @@ class FlinkSqlIT {
         INSERT INTO u SELECT * FROM c
         """
             .formatted(Servers.KAFKA.brokers()));
+    assertThat(values(1)).containsExactly("{\"id\":0,\"email\":\"was there\"}");
     stream.sql(
-        "insert into users values (1, 'a'); update users set email = 'b'; update users set id = 2; delete from users");
+        "insert into users values (1, 'a'); update users set email = 'b' where id = 1; update users set id = 2 where id = 1; delete from users where id = 2");
     assertThat(stream.next(5))
         .extracting(event -> (event.key() + event.value()).replace("\"", ""))
         .containsExactly(

@@ -340,6 +340,24 @@ abstract class SubscriptionSuite {
   }
 
   @Test
+  void aTruncateHasNoRowsAndIsNotPartOfAll() {
+    subscribe("orders", "key", "all");
+    subscribe(
+        "orders",
+        "key",
+        "emptied",
+        "operation",
+        "TRUNCATE",
+        "payload_extensions",
+        extensions("no_row", "new.id is null"));
+    Received event = stream.sql("truncate orders").event();
+    assertThat(
+            String.join(
+                " ", event.get("tg_name"), event.change(), event.key(), event.get("no_row")))
+        .isEqualTo("emptied TRUNCATE null null null true");
+  }
+
+  @Test
   void aRolledBackWriteSendsNothing() {
     subscribe("orders");
     stream.sql(

@@ -22,7 +22,12 @@ import picocli.CommandLine.Command;
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = Version.class,
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {InstallCommand.class, RunCommand.class, TailCommand.class})
+    subcommands = {
+      InstallCommand.class,
+      RunCommand.class,
+      TailCommand.class,
+      BackfillCommand.class
+    })
 public final class Main {
   private static final Logger LOG = LoggerFactory.getLogger(Main.class);
 

@@ -1,7 +1,10 @@
 package io.pgstream.job.config;
 
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeSet;
 
 /** A config file, checked. */
 public record Config(
@@ -9,7 +12,9 @@ public record Config(
     String streamName,
     PostgresConfig postgres,
     KafkaConfig kafka,
+    DebeziumOptions debezium,
     Map<String, String> flink) {
+  public static final String DEFAULT_NAME = "pgstream";
 
   public static Config load(Path file) {
     return load(file, System.getenv());
@@ -19,13 +24,25 @@ public record Config(
     Section root =
         Section.read(file, environment).allow("stream", "postgres", "kafka", "debezium", "flink");
     Section stream = root.section("stream").allow("id", "name");
-    root.section("debezium").allow();
+
     return new Config(
         stream.required("id", Config::streamId),
-        stream.optional("name", KafkaConfig::topicName).orElse("pgstream"),
+        stream.optional("name", KafkaConfig::topicName).orElse(DEFAULT_NAME),
         PostgresConfig.of(root.section("postgres")),
         KafkaConfig.of(root.section("kafka")),
+        debezium(root.section("debezium").flattened()),
         FlinkSettings.checked(root.section("flink")));
+  }
+
+  private static DebeziumOptions debezium(Section section) {
+    section.allow(new TreeSet<>(DebeziumOptions.CHOICES.keySet()).toArray(String[]::new));
+    Map<String, String> given = new HashMap<>();
+    for (String option : section.keys()) {
+      section
+          .optional(option, value -> DebeziumOptions.checked(option, value))
+          .ifPresent(value -> given.put(option, value));
+    }
+    return new DebeziumOptions(Map.copyOf(given));
   }
 
   public static long streamId(String text) {

@@ -94,7 +94,7 @@ final class Section {
       if (!List.of(known).contains(key)) {
         throw unknown(
             key,
-            Spelling.nearest(key, List.of(known), 1 + key.length() / 2).orElse(null),
+            Spelling.nearest(key, List.of(known), Math.min(4, 1 + key.length() / 2)).orElse(null),
             List.of(known));
       }
     }

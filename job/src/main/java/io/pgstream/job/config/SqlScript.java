@@ -25,6 +25,12 @@ public record SqlScript(
     public boolean isInsert() {
       return INSERT.matcher(sql).lookingAt();
     }
+
+    /** The last part of the name of an INSERT's table. */
+    public String target() {
+      return sql.replace("`", "")
+          .replaceFirst("(?is).*?\\b(?:into|overwrite)\\s+(?:[^\\s.(]+\\.)*([^\\s.(]+).*", "$1");
+    }
   }
 
   private static final Pattern TOKEN =

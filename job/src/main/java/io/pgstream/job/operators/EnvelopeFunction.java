@@ -7,6 +7,8 @@ import io.pgstream.job.wire.Match;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.event.Rule;
+import io.pgstream.udfs.event.StreamSettings;
+import io.pgstream.udfs.event.Transactions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +22,7 @@ import org.apache.flink.util.Collector;
 public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<Match>, Event> {
   private static final long serialVersionUID = 1L;
 
-  private final String defaultTopic;
+  private final StreamSettings settings;
 
   /**
    * By lane, then by table: a scheduler that shrinks the job can give one subtask several lanes.
@@ -29,8 +31,8 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
 
   private transient EventMetrics metrics;
 
-  public EnvelopeFunction(String defaultTopic) {
-    this.defaultTopic = defaultTopic;
+  public EnvelopeFunction(StreamSettings settings) {
+    this.settings = settings;
   }
 
   @Override
@@ -44,11 +46,17 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
     Map<Integer, List<Rule>> byTable =
         rules.computeIfAbsent(matches.lane(), lane -> new HashMap<>());
     for (Table table : matches.tables()) {
-      byTable.put(table.oid(), Rule.compile(table, defaultTopic));
+      byTable.put(table.oid(), Rule.compile(table, settings));
     }
     for (Match match : matches.items()) {
+      if (match.rule() == Match.BOUNDARY) {
+        out.collect(
+            Transactions.event(
+                match.change(), match.part(), requireNonNull(match.transaction()), settings));
+        continue;
+      }
       Rule rule = requireNonNull(byTable.get(match.change().table())).get(match.rule());
-      Event event = rule.build(match.change(), match.route());
+      Event event = rule.build(match.change(), match.part(), match.transaction());
       metrics.count(event);
       out.collect(event);
     }

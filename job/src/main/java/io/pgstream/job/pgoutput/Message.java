@@ -2,7 +2,6 @@ package io.pgstream.job.pgoutput;
 
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.udfs.change.Column;
-import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.value.Row;
 import java.util.List;
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the log says, in commit order: each transaction whole, between a Begin and an End. */
 public sealed interface Message {
-  record Begin(Commit commit) implements Message {}
+  record Begin(long commitLsn, long micros, long xid) implements Message {}
 
   /** A commit: every transaction that committed before {@code end} has been sent. */
   record End(Lsn end) implements Message {}
@@ -26,10 +25,20 @@ public sealed interface Message {
    * @param whole false if the old row is missing or only a key
    */
   record Write(
-      int relation, Operation operation, @Nullable Row oldRow, @Nullable Row newRow, boolean whole)
+      long lsn,
+      int relation,
+      Operation operation,
+      @Nullable Row oldRow,
+      @Nullable Row newRow,
+      boolean whole)
       implements Message {}
 
-  record Truncate(List<Integer> relations) implements Message {}
+  record Truncate(long lsn, List<Integer> relations) implements Message {}
+
+  /** Where a backfill's chunk joins the stream. */
+  record Marker(String id) implements Message {
+    public static final String PREFIX = "pgstream";
+  }
 
   /** A type's name or a transaction's origin. */
   record Ignored() implements Message {}

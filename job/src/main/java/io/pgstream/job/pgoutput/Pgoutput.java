@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.udfs.change.Column;
-import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.value.Row;
 import java.nio.BufferUnderflowException;
@@ -20,20 +19,20 @@ public final class Pgoutput {
 
   private Pgoutput() {}
 
-  public static Message parse(ByteBuffer in) {
+  public static Message parse(ByteBuffer in, long lsn) {
     try {
       return switch (in.get()) {
-        case 'I', 'U', 'D' -> write(in);
+        case 'I', 'U', 'D' -> write(in, lsn);
         case 'B' ->
             new Message.Begin(
-                new Commit(
-                    in.getLong(),
-                    in.getLong() + MICROS_FROM_1970_TO_2000,
-                    Integer.toUnsignedLong(in.getInt())));
+                in.getLong(),
+                in.getLong() + MICROS_FROM_1970_TO_2000,
+                Integer.toUnsignedLong(in.getInt()));
         case 'C' -> new Message.End(new Lsn(in.getLong(in.position() + 1 + Long.BYTES)));
         case 'R' -> relation(in);
-        case 'T' -> truncate(in);
-        case 'Y', 'O', 'M' -> new Message.Ignored();
+        case 'T' -> truncate(in, lsn);
+        case 'M' -> marker(in);
+        case 'Y', 'O' -> new Message.Ignored();
         default -> throw malformed();
       };
     } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
@@ -41,21 +40,31 @@ public final class Pgoutput {
     }
   }
 
-  private static Message write(ByteBuffer in) {
+  /** Anyone may write a message, so all that is not like ours is ignored. */
+  private static Message marker(ByteBuffer in) {
+    boolean transactional = in.get() == 1;
+    in.getLong();
+    if (!name(in).equals(Message.Marker.PREFIX) || !transactional || in.getInt() > 64) {
+      return new Message.Ignored();
+    }
+    return new Message.Marker(UTF_8.decode(in).toString());
+  }
+
+  private static Message write(ByteBuffer in, long lsn) {
     byte type = in.get(in.position() - 1);
     int relation = in.getInt();
     byte kind = in.get();
     if (type == 'D') {
-      return new Message.Write(relation, Operation.DELETE, row(in, null), null, kind == 'O');
+      return new Message.Write(lsn, relation, Operation.DELETE, row(in, null), null, kind == 'O');
     } else if (type == 'I') {
-      return new Message.Write(relation, Operation.INSERT, null, row(in, null), true);
+      return new Message.Write(lsn, relation, Operation.INSERT, null, row(in, null), true);
     }
     Row old = null;
     if (kind != 'N') {
       old = row(in, null);
       in.get();
     }
-    return new Message.Write(relation, Operation.UPDATE, old, row(in, old), kind == 'O');
+    return new Message.Write(lsn, relation, Operation.UPDATE, old, row(in, old), kind == 'O');
   }
 
   /** A large value that an UPDATE left alone is not sent again; the old row has it. */
@@ -95,14 +104,14 @@ public final class Pgoutput {
     return new Message.Relation(oid, schema, name, fullIdentity, List.copyOf(columns));
   }
 
-  private static Message truncate(ByteBuffer in) {
+  private static Message truncate(ByteBuffer in, long lsn) {
     int count = in.getInt();
     in.get(); // CASCADE and RESTART IDENTITY
     List<Integer> relations = new ArrayList<>();
     for (int i = 0; i < count; i++) {
       relations.add(in.getInt());
     }
-    return new Message.Truncate(relations);
+    return new Message.Truncate(lsn, relations);
   }
 
   private static String name(ByteBuffer in) {

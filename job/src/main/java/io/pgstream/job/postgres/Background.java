@@ -32,6 +32,11 @@ public final class Background implements AutoCloseable {
     thread.setDaemon(true);
   }
 
+  public static Background once(String name, Step step, Consumer<Throwable> onFailure) {
+    // The pause never ends but by closing.
+    return repeat(name, Duration.ofNanos(Long.MAX_VALUE), step, onFailure);
+  }
+
   public static Background repeat(
       String name, Duration pause, Step step, Consumer<Throwable> onFailure) {
     Background background = new Background(name, pause, step, onFailure);

@@ -25,6 +25,7 @@ public final class Schema {
           "publishing",
           "plans",
           "refresh",
+          "backfills",
           "api",
           "wiring");
 

@@ -1,12 +1,10 @@
 package io.pgstream.job.run;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.postgres.Run;
 import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
@@ -85,23 +83,14 @@ public final class EmbeddedRun implements AutoCloseable {
       StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
       job.addTo(env, submission);
 
-      // A script can read any streams, or none.
-      String name =
-          submission.runs().stream()
-              .map(run -> "-" + run.streamId())
-              .collect(joining("", job.kind(), ""));
+      // A script's streams can change with the script, so its state goes by the config file.
       UUID identity =
-          submission.runs().stream()
-              .map(Run::streamIdentity)
-              .findFirst()
-              .orElse(
-                  UUID.nameUUIDFromBytes(
-                      (config.postgres() + "/" + config.streamId()).getBytes(UTF_8)));
+          job.kind().equals("sql")
+              ? UUID.nameUUIDFromBytes(
+                  (config.postgres() + "/" + config.streamId()).getBytes(UTF_8))
+              : submission.runs().iterator().next().streamIdentity();
       CheckpointFolder checkpoints =
-          CheckpointFolder.of(
-              settings,
-              identity,
-              submission.runs().isEmpty() ? name + "-" + config.streamId() : name);
+          CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
       resume(settings, checkpoints);
       opened.push(temporaryFolder(settings, identity));
       env.configure(settings);
@@ -183,7 +172,14 @@ public final class EmbeddedRun implements AutoCloseable {
                 .getSerializedThrowable()
                 .ifPresent(
                     failure -> {
-                      throw new PgstreamException(PgstreamException.describe(failure), failure);
+                      String line = PgstreamException.describe(failure);
+                      throw new PgstreamException(
+                          line.contains("allowNonRestoredState")
+                              ? "The checkpoint in "
+                                  + checkpoints.path()
+                                  + " has state that this job has no place for. Give a different script its own stream.id, or drop that state with flink.execution.state-recovery.ignore-unclaimed-state: true."
+                              : line,
+                          failure);
                     }));
   }
 

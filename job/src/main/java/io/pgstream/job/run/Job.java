@@ -9,7 +9,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** What {@code run} runs: a stream, or a SQL script. */
 public interface Job {
-  /** Names the folder of its checkpoints, with its streams' ids. */
+  /** Names the folder of its checkpoints, with the config file's stream id. */
   String kind();
 
   /** Flink's settings that it brings, which override the config file's. */
@@ -29,7 +29,11 @@ public interface Job {
       @Override
       public void addTo(StreamExecutionEnvironment env, Submission submission) {
         Run run = submission.claim(config.postgres(), config.streamId());
-        Pipeline.build(env, Submission.reach(config.kafka()), run);
+        Pipeline.build(
+            env,
+            Submission.reach(config.kafka()),
+            run,
+            submission.settings(run, config.kafka().topic()));
       }
     };
   }

@@ -6,6 +6,8 @@ import io.pgstream.job.config.SqlScript;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.submit.Submission;
 import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -36,20 +38,31 @@ public record SqlJob(SqlScript script, PrintWriter out) implements Job {
             EnvironmentSettings.newInstance().inStreamingMode().withClassLoader(classes).build());
     script.settings().forEach(tables.getConfig()::set);
     StreamStatementSet inserts = tables.createStatementSet();
-    SqlScript.Statement firstInsert = null;
+    List<SqlScript.Statement> added = new ArrayList<>();
     for (SqlScript.Statement statement : script.statements()) {
       if (statement.isInsert()) {
         attempt(statement, () -> inserts.addInsertSql(statement.sql()));
-        firstInsert = firstInsert == null ? statement : firstInsert;
+        added.add(statement);
       } else {
         attempt(statement, () -> show(tables.executeSql(statement.sql())));
       }
     }
-    if (firstInsert == null) {
+    if (added.isEmpty()) {
       throw new PgstreamException(
           script.file() + ": it has no INSERT, so there is nothing to run.");
     }
-    attempt(firstInsert, inserts::attachAsDataStream);
+    try {
+      inserts.attachAsDataStream();
+    } catch (RuntimeException e) {
+      // They are planned together, and Flink names the sink of the one at fault, if any.
+      String message = String.valueOf(e.getMessage());
+      throw script.failure(
+          added.stream()
+              .filter(insert -> message.contains("." + insert.target() + "'"))
+              .findFirst()
+              .orElse(added.get(0)),
+          e);
+    }
     submission.branches().forEach(env::addOperator);
   }
 

@@ -1,5 +1,6 @@
 package io.pgstream.job.source;
 
+import io.pgstream.job.backfill.Progress;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
@@ -24,24 +25,27 @@ final class Acknowledger {
   /** Each acknowledgement is itself a write, so with no sink to pace them they take a rest. */
   private static final Duration REST = Duration.ofSeconds(3);
 
+  /** What a checkpoint covers. */
+  record Covered(Lsn log, Map<String, Progress> backfills) {}
+
   private final Run run;
   private final Acknowledgement mode;
   private final Database database;
-  private final Consumer<Lsn> acknowledge;
-  private final ConcurrentNavigableMap<Long, Lsn> positions = new ConcurrentSkipListMap<>();
+  private final Consumer<Covered> acknowledge;
+  private final ConcurrentNavigableMap<Long, Covered> positions = new ConcurrentSkipListMap<>();
   private final Deque<Long> lastCompleted = new ArrayDeque<>();
   private volatile long settled = -1;
   private long restsUntil = System.nanoTime();
 
-  Acknowledger(Run run, Acknowledgement mode, Database database, Consumer<Lsn> acknowledge) {
+  Acknowledger(Run run, Acknowledgement mode, Database database, Consumer<Covered> acknowledge) {
     this.run = run;
     this.mode = mode;
     this.database = database;
     this.acknowledge = acknowledge;
   }
 
-  void checkpointed(long checkpoint, Lsn position) {
-    positions.put(checkpoint, position);
+  void checkpointed(long checkpoint, LogSplit state) {
+    positions.put(checkpoint, new Covered(state.position().lsn(), state.backfills()));
   }
 
   void completed(long checkpoint) {
@@ -52,7 +56,7 @@ final class Acknowledger {
   }
 
   void step() {
-    Map.Entry<Long, Lsn> delivered = positions.floorEntry(deliveredCheckpoint());
+    Map.Entry<Long, Covered> delivered = positions.floorEntry(deliveredCheckpoint());
     if (delivered == null) {
       return;
     }
@@ -62,7 +66,7 @@ final class Acknowledger {
     }
     database.execute(
         "update pgstream.streams set delivered_lsn = ?::pg_lsn where id = ?",
-        delivered.getValue().toString(),
+        delivered.getValue().log().toString(),
         run.streamId());
     acknowledge.accept(delivered.getValue());
     positions.headMap(delivered.getKey(), true).clear();

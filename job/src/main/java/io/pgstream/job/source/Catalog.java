@@ -56,6 +56,10 @@ final class Catalog {
                   i -> !old.isNull(i) && !primaryKey.contains(relation.columns().get(i).name()));
     }
 
+    Table announced() {
+      return requireNonNull(announced);
+    }
+
     private int indexOf(String column) {
       return relation.columns().stream().map(Column::name).toList().indexOf(column);
     }
@@ -114,7 +118,9 @@ final class Catalog {
         requireNonNull(
             entries.get(write.relation()), "A change came before its table's description");
     // A partition is described right before its first change, which carries its parent's oid.
-    if (lastDescribed != null && lastDescribed.oid() != write.relation()) {
+    if (lastDescribed != null
+        && lastDescribed.oid() != write.relation()
+        && write.operation() != Operation.TRUNCATE) {
       if (lastDescribed.fullIdentity()) {
         entry.partitionsLackingIdentity.remove(lastDescribed.oid());
       } else {
@@ -127,6 +133,9 @@ final class Catalog {
 
   /** Applies a change to a definition. Of any other, says whether this stream may want it. */
   boolean accept(Entry entry, Message.Write write) {
+    if (write.operation() == Operation.TRUNCATE) {
+      return entry.role == Role.APPLICATION && definitions.containsKey(write.relation());
+    }
     Row row = requireNonNull(write.newRow() != null ? write.newRow() : write.oldRow());
     return switch (entry.role) {
       case APPLICATION -> entry.announced != null || definitions.containsKey(write.relation());

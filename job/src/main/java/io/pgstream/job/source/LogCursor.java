@@ -2,12 +2,14 @@ package io.pgstream.job.source;
 
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.job.backfill.Backfills;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class LogCursor {
   private final LogSplit from;
   private final Catalog catalog;
+  private final Backfills backfills;
+  private final boolean marksCommits;
+  private long previousEnd;
   private Lsn lsn;
   private long emitted;
   private @Nullable Commit transaction;
@@ -28,8 +33,16 @@ final class LogCursor {
   /**
    * @param typeLookup describes types that no definition covers, from today's catalog
    */
-  LogCursor(long stream, LogSplit from, Function<List<Integer>, String> typeLookup) {
+  LogCursor(
+      long stream,
+      LogSplit from,
+      Function<List<Integer>, String> typeLookup,
+      Backfills backfills,
+      boolean marksCommits) {
     this.from = from;
+    this.backfills = backfills;
+    this.marksCommits = marksCommits;
+    previousEnd = from.previousEnd();
     catalog = new Catalog(stream, from.definitions(), typeLookup);
     lsn = from.position().lsn();
     emitted = from.position().ordinal();
@@ -44,7 +57,9 @@ final class LogCursor {
         from.streamIdentity(),
         from.generation(),
         new Position(lsn, emitted),
-        catalog.definitions());
+        previousEnd,
+        catalog.definitions(),
+        backfills.snapshot());
   }
 
   /** When this returns, all that the position covers has been passed on. */
@@ -53,10 +68,9 @@ final class LogCursor {
       if (message instanceof Message.Write write) {
         write(write, out);
       } else if (message instanceof Message.Begin begin) {
-        begin(begin.commit());
+        begin(new Commit(begin.commitLsn(), begin.micros(), begin.xid(), previousEnd));
       } else if (message instanceof Message.End end) {
-        transaction = null;
-        advanceTo(end.end());
+        end(end.end());
       } else if (message instanceof Message.Progress progress
           && transaction == null
           && emitted == 0) {
@@ -64,8 +78,18 @@ final class LogCursor {
       } else if (message instanceof Message.Relation relation) {
         // Also while skipping: it is not sent again for the changes that follow.
         catalog.describe(relation);
-      } else if (message instanceof Message.Truncate) {
-        isNew();
+      } else if (message instanceof Message.Truncate truncate) {
+        truncate
+            .relations()
+            .forEach(
+                oid ->
+                    write(
+                        new Message.Write(
+                            truncate.lsn(), oid, Operation.TRUNCATE, null, null, true),
+                        out));
+      } else if (message instanceof Message.Marker marker) {
+        flush(out);
+        backfills.release(marker.id(), requireNonNull(transaction)).ifPresent(out);
       }
     }
     flush(out);
@@ -80,6 +104,15 @@ final class LogCursor {
     transaction = commit;
     ordinal = 0;
     advanceTo(new Lsn(commit.lsn()));
+  }
+
+  private void end(Lsn end) {
+    if (marksCommits && ordinal > 0) {
+      batch.items().add(Change.commitMark(requireNonNull(transaction), end.value()));
+    }
+    transaction = null;
+    previousEnd = end.value();
+    advanceTo(end);
   }
 
   private void advanceTo(Lsn next) {
@@ -110,17 +143,18 @@ final class LogCursor {
       flush(out);
       batch.tables().add(table);
     }
-    batch
-        .items()
-        .add(
-            new Change(
-                write.relation(),
-                write.operation(),
-                write.oldRow(),
-                write.newRow(),
-                requireNonNull(transaction),
-                ordinal - 1,
-                entry.isWhole(write)));
+    Change change =
+        new Change(
+            write.relation(),
+            write.operation(),
+            write.oldRow(),
+            write.newRow(),
+            requireNonNull(transaction),
+            ordinal - 1,
+            write.lsn(),
+            entry.isWhole(write));
+    batch.items().add(change);
+    backfills.observe(entry.announced(), change);
   }
 
   private void flush(Consumer<Batch<Change>> out) {

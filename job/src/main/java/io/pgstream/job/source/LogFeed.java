@@ -79,6 +79,7 @@ final class LogFeed implements AutoCloseable {
               .withStartPosition(LogSequenceNumber.valueOf(from.value()))
               .withSlotOption("proto_version", 1)
               .withSlotOption("publication_names", name)
+              .withSlotOption("messages", true)
               // Else the driver acknowledges keepalives by itself, ahead of any checkpoint.
               .withAutomaticFlush(false)
               .withStatusInterval(10, TimeUnit.SECONDS)
@@ -127,7 +128,7 @@ final class LogFeed implements AutoCloseable {
         break;
       }
       bytes += next.remaining();
-      messages.add(Pgoutput.parse(next));
+      messages.add(Pgoutput.parse(next, stream.getLastReceiveLSN().asLong()));
     }
     return messages;
   }

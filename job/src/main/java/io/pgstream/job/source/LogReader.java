@@ -3,6 +3,7 @@ package io.pgstream.job.source;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.pgstream.job.backfill.Backfills;
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
@@ -11,6 +12,7 @@ import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.event.StreamSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -20,17 +22,20 @@ import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs on the task's thread, so a checkpoint always falls between two batches. */
 final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
-  private record Started(LogCursor cursor, Acknowledger acknowledger) {}
+  private record Started(LogCursor cursor, Backfills backfills, Acknowledger acknowledger) {}
 
   private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(500);
 
   private final Run run;
   private final Acknowledgement acknowledgement;
+  private final StreamSettings settings;
+  private final MetricGroup group;
   private final SourceMetrics metrics;
   private final Inbox inbox = new Inbox();
   private final EventClock clock = new EventClock();
@@ -38,10 +43,16 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   private @Nullable LogSplit restored;
   private @Nullable Started started;
 
-  LogReader(Run run, Acknowledgement acknowledgement, SourceMetrics metrics) {
+  LogReader(
+      Run run,
+      Acknowledgement acknowledgement,
+      StreamSettings settings,
+      org.apache.flink.metrics.groups.SourceReaderMetricGroup group) {
+    this.settings = settings;
+    this.group = group;
     this.run = run;
     this.acknowledgement = acknowledgement;
-    this.metrics = metrics;
+    metrics = new SourceMetrics(group);
   }
 
   /** Flink hands over the restored split before it starts the reader. */
@@ -63,7 +74,18 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
     // Only now is the slot ours, so that nobody can move it between the check and the read.
     Continuity.verify(control, stream, from);
 
-    Acknowledger acknowledger = new Acknowledger(run, acknowledgement, control, feed::acknowledge);
+    Backfills backfills =
+        new Backfills(run, settings, control, from.backfills(), group, inbox::fail);
+    opened.push(backfills);
+    Acknowledger acknowledger =
+        new Acknowledger(
+            run,
+            acknowledgement,
+            control,
+            covered -> {
+              backfills.record(covered.backfills());
+              feed.acknowledge(covered.log());
+            });
     DdlWatch ddl = new DdlWatch(control);
     opened.push(
         Background.repeat(
@@ -71,14 +93,19 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
             UPKEEP_INTERVAL,
             () -> {
               acknowledger.step();
+              backfills.poll();
               observe(control);
               ddl.step();
             },
             inbox::fail));
-    started =
-        new Started(
-            new LogCursor(run.streamId(), from, oids -> describeTypes(control, oids)),
-            acknowledger);
+    LogCursor cursor =
+        new LogCursor(
+            run.streamId(),
+            from,
+            oids -> describeTypes(control, oids),
+            backfills,
+            settings.debezium().transactions());
+    started = new Started(cursor, backfills, acknowledger);
   }
 
   private void observe(Database control) throws InterruptedException {
@@ -109,7 +136,8 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
     if (messages == null) {
       return InputStatus.NOTHING_AVAILABLE;
     }
-    LogCursor cursor = requireNonNull(started).cursor();
+    requireNonNull(started).backfills().reconcile();
+    LogCursor cursor = started.cursor();
     cursor.read(
         messages,
         batch -> {
@@ -132,7 +160,7 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   public List<LogSplit> snapshotState(long checkpoint) {
     Started reading = requireNonNull(started);
     LogSplit split = reading.cursor().snapshot();
-    reading.acknowledger().checkpointed(checkpoint, split.position().lsn());
+    reading.acknowledger().checkpointed(checkpoint, split);
     return List.of(split);
   }
 

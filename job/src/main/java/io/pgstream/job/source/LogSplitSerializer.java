@@ -1,9 +1,13 @@
 package io.pgstream.job.source;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import io.pgstream.job.backfill.Progress;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Lsn;
+import java.io.DataInput;
+import java.io.DataOutput;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,12 +30,18 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     out.writeInt(split.generation());
     out.writeLong(split.position().lsn().value());
     out.writeLong(split.position().ordinal());
+    out.writeLong(split.previousEnd());
     out.writeInt(split.definitions().size());
     for (Map.Entry<Integer, String> definition : split.definitions().entrySet()) {
-      byte[] json = definition.getValue().getBytes(UTF_8);
       out.writeInt(definition.getKey());
-      out.writeInt(json.length);
-      out.write(json);
+      writeText(definition.getValue(), out);
+    }
+    out.writeInt(split.backfills().size());
+    for (Map.Entry<String, Progress> backfill : split.backfills().entrySet()) {
+      writeText(backfill.getKey(), out);
+      writeText(requireNonNullElse(backfill.getValue().cursor(), ""), out);
+      out.writeLong(backfill.getValue().rows());
+      out.writeBoolean(backfill.getValue().done());
     }
     return out.getCopyOfBuffer();
   }
@@ -47,13 +57,30 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     UUID identity = UUID.fromString(in.readUTF());
     int generation = in.readInt();
     Position position = new Position(new Lsn(in.readLong()), in.readLong());
+    long previousEnd = in.readLong();
     Map<Integer, String> definitions = new HashMap<>();
     for (int left = in.readInt(); left > 0; left--) {
-      int table = in.readInt();
-      byte[] json = new byte[in.readInt()];
-      in.readFully(json);
-      definitions.put(table, new String(json, UTF_8));
+      definitions.put(in.readInt(), readText(in));
     }
-    return new LogSplit(identity, generation, position, definitions);
+    Map<String, Progress> backfills = new HashMap<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      String id = readText(in);
+      String cursor = readText(in);
+      backfills.put(
+          id, new Progress(cursor.isEmpty() ? null : cursor, in.readLong(), in.readBoolean()));
+    }
+    return new LogSplit(identity, generation, position, previousEnd, definitions, backfills);
+  }
+
+  private static void writeText(String text, DataOutput out) throws IOException {
+    byte[] utf8 = text.getBytes(UTF_8);
+    out.writeInt(utf8.length);
+    out.write(utf8);
+  }
+
+  private static String readText(DataInput in) throws IOException {
+    byte[] utf8 = new byte[in.readInt()];
+    in.readFully(utf8);
+    return new String(utf8, UTF_8);
   }
 }

@@ -4,6 +4,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.event.StreamSettings;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -20,7 +21,10 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
 
   private final Acknowledgement acknowledgement;
 
-  public PostgresSource(Run run, Acknowledgement acknowledgement) {
+  private final StreamSettings settings;
+
+  public PostgresSource(Run run, Acknowledgement acknowledgement, StreamSettings settings) {
+    this.settings = settings;
     this.acknowledgement = acknowledgement;
     this.run = run;
   }
@@ -37,7 +41,11 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
               "A slot has one reader. Keep the parallelism of the Postgres source at 1.")
           .withoutRestart();
     }
-    return new LogReader(run, acknowledgement, new SourceMetrics(context.metricGroup()));
+    return new LogReader(run, acknowledgement, settings, context.metricGroup());
+  }
+
+  public StreamSettings settings() {
+    return settings;
   }
 
   @Override

@@ -1,8 +1,11 @@
 package io.pgstream.job.submit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.config.Release;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
@@ -11,6 +14,8 @@ import io.pgstream.job.postgres.RunnerLock;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.sink.Broker;
 import io.pgstream.job.sink.Topics;
+import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.event.StreamSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -36,6 +41,7 @@ public final class Submission implements AutoCloseable {
   private final @Nullable Config config;
   private final Map<Long, Run> runs = new TreeMap<>();
   private final Map<String, Integer> names = new HashMap<>();
+  private final Map<Run, String> databases = new HashMap<>();
   private final List<Database> locks = new ArrayList<>();
 
   private final List<Transformation<?>> branches = new ArrayList<>();
@@ -101,8 +107,19 @@ public final class Submission implements AutoCloseable {
       Run run = Run.of(postgres, StreamRow.require(database, stream));
       locks.add(RunnerLock.take(postgres, stream));
       runs.put(stream, run);
+      databases.put(run, database.text("select current_database()"));
       return run;
     }
+  }
+
+  public StreamSettings settings(Run run, String defaultTopic) {
+    return new StreamSettings(
+        defaultTopic,
+        config().map(Config::streamName).orElse(Config.DEFAULT_NAME),
+        requireNonNull(databases.get(run)),
+        Release.version(),
+        run.id().toString(),
+        config().map(Config::debezium).orElse(DebeziumOptions.DEFAULTS));
   }
 
   /** Checks that the default topic can be written, and returns the config fitted to the broker. */

@@ -83,8 +83,11 @@ public final class CdcFactory implements DynamicTableSourceFactory {
         database ->
             database.execute(
                 """
-                insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name)
-                values (?, ?, 'ALL', ?, ?) on conflict do nothing
+                with subscribed as (
+                  insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name)
+                  values (?, ?, 'ALL', ?, ?) on conflict do nothing returning *)
+                insert into pgstream.backfill_jobs (stream_id, subscription_id, key, schema_name, table_name)
+                select stream_id, id, key, schema_name, table_name from subscribed
                 """,
                 subscription,
                 stream,

@@ -8,6 +8,7 @@ import java.math.RoundingMode;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
@@ -21,7 +22,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** Turns an event's JSON into Flink's own form of a declared type. It never rounds a decimal. */
+/** Turns an event's JSON into Flink's own form of a declared type. */
 final class FromJson {
   private FromJson() {}
 
@@ -74,17 +75,33 @@ final class FromJson {
                       .map(item -> convert(item, type.getChildren().get(0), field))
                       .toArray());
       case MAP -> map((Json.Obj) json, (MapType) type, field);
-      case ROW -> row((Json.Obj) json, (RowType) type, field + ".");
+      case ROW ->
+          row(
+              (Json.Obj) json,
+              (RowType) type,
+              field + ".",
+              failure -> {
+                throw failure;
+              });
       default -> throw new IllegalArgumentException();
     };
   }
 
-  static GenericRowData row(Json object, RowType type, String prefix) {
+  /** A field that does not fit, and may be null, is reported and left null. */
+  static GenericRowData row(
+      Json object, RowType type, String prefix, Consumer<InvalidValueException> misfit) {
     GenericRowData row = new GenericRowData(type.getFieldCount());
     for (int i = 0; i < type.getFieldCount(); i++) {
       RowType.RowField field = type.getFields().get(i);
-      row.setField(
-          i, convert(object.get(field.getName()), field.getType(), prefix + field.getName()));
+      try {
+        row.setField(
+            i, convert(object.get(field.getName()), field.getType(), prefix + field.getName()));
+      } catch (InvalidValueException e) {
+        if (!field.getType().isNullable()) {
+          throw e;
+        }
+        misfit.accept(e);
+      }
     }
     return row;
   }
@@ -106,11 +123,14 @@ final class FromJson {
   }
 
   private static DecimalData decimal(BigDecimal number, DecimalType type) {
+    // A quotient in a numeric with no precision has more places than any DECIMAL of Flink's.
+    RoundingMode rounding =
+        type.copy(true).equals(PostgresTable.ANY_DECIMAL.getLogicalType())
+            ? RoundingMode.HALF_UP
+            : RoundingMode.UNNECESSARY;
     DecimalData decimal =
         DecimalData.fromBigDecimal(
-            number.setScale(type.getScale(), RoundingMode.UNNECESSARY),
-            type.getPrecision(),
-            type.getScale());
+            number.setScale(type.getScale(), rounding), type.getPrecision(), type.getScale());
     if (decimal == null) {
       throw new ArithmeticException();
     }

@@ -3,9 +3,12 @@ package io.pgstream.job.table;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.types.logical.RowType;
@@ -17,8 +20,10 @@ sealed interface RowMaker extends Serializable {
 
   ChangelogMode changelog();
 
-  /** Throws {@link InvalidValueException} if a declared type cannot hold its value. */
-  List<GenericRowData> rows(Event event);
+  /**
+   * A value that its type cannot hold is reported and left null, or thrown if it may not be null.
+   */
+  List<GenericRowData> rows(Event event, Consumer<InvalidValueException> misfit);
 
   private static Json parse(Event event) {
     byte[] value = event.value();
@@ -33,9 +38,11 @@ sealed interface RowMaker extends Serializable {
     }
 
     @Override
-    public List<GenericRowData> rows(Event event) {
+    public List<GenericRowData> rows(Event event, Consumer<InvalidValueException> misfit) {
       return List.of(
-          type.getFieldCount() == 0 ? new GenericRowData(0) : FromJson.row(parse(event), type, ""));
+          type.getFieldCount() == 0
+              ? new GenericRowData(0)
+              : FromJson.row(parse(event), type, "", misfit));
     }
   }
 
@@ -51,27 +58,35 @@ sealed interface RowMaker extends Serializable {
     }
 
     @Override
-    public List<GenericRowData> rows(Event event) {
+    public List<GenericRowData> rows(Event event, Consumer<InvalidValueException> misfit) {
       if (!subscription.equals(event.origin().subscription())) {
         return List.of();
       }
+      // Of a row that goes, an upsert stream needs only the key.
+      BiFunction<RowKind, Json, GenericRowData> row =
+          (kind, values) -> {
+            GenericRowData made =
+                FromJson.row(
+                    values,
+                    type,
+                    "",
+                    kind == RowKind.DELETE && !key.isEmpty() ? ignored -> {} : misfit);
+            made.setRowKind(kind);
+            return made;
+          };
       Json envelope = parse(event);
       Json before = envelope.get("old");
       Json after = envelope.get("new");
       if (before.isNull() || after.isNull()) {
-        return List.of(before.isNull() ? row(RowKind.INSERT, after) : row(RowKind.DELETE, before));
+        return List.of(
+            before.isNull() ? row.apply(RowKind.INSERT, after) : row.apply(RowKind.DELETE, before));
       } else if (key.isEmpty()) {
-        return List.of(row(RowKind.UPDATE_BEFORE, before), row(RowKind.UPDATE_AFTER, after));
+        return List.of(
+            row.apply(RowKind.UPDATE_BEFORE, before), row.apply(RowKind.UPDATE_AFTER, after));
       }
       return key.stream().allMatch(column -> before.get(column).isSameAs(after.get(column)))
-          ? List.of(row(RowKind.UPDATE_AFTER, after))
-          : List.of(row(RowKind.DELETE, before), row(RowKind.INSERT, after));
-    }
-
-    private GenericRowData row(RowKind kind, Json values) {
-      GenericRowData row = FromJson.row(values, type, "");
-      row.setRowKind(kind);
-      return row;
+          ? List.of(row.apply(RowKind.UPDATE_AFTER, after))
+          : List.of(row.apply(RowKind.DELETE, before), row.apply(RowKind.INSERT, after));
     }
   }
 }

@@ -6,6 +6,7 @@ import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkGenerator;
 import org.apache.flink.api.common.eventtime.WatermarkGeneratorSupplier;
@@ -64,14 +65,18 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
   @Override
   public void processElement(StreamRecord<Event> record) {
     Event event = record.getValue();
-    List<GenericRowData> rows = List.of(new GenericRowData(maker.type().getFieldCount()));
+    List<GenericRowData> rows = List.of();
+    List<InvalidValueException> misfits = new ArrayList<>(0);
     try {
-      rows = maker.rows(event);
+      rows = maker.rows(event, misfits::add);
     } catch (InvalidValueException e) {
-      event = event.failed(String.valueOf(e.getMessage()));
+      misfits.add(0, e);
+    }
+    if (!misfits.isEmpty()) {
+      event = event.failed(String.valueOf(misfits.get(0).getMessage()));
     }
     String failure = event.route().failure();
-    if (failure != null && !metadata.contains(EventMetadata.FAILURE)) {
+    if (failure != null && (rows.isEmpty() || !metadata.contains(EventMetadata.FAILURE))) {
       if (!hasDeadLetters) {
         // Postgres's reason for a failed expression can quote a value.
         String reason =

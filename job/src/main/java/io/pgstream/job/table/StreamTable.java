@@ -85,13 +85,14 @@ final class StreamTable
     Run run = submission.claim(options.postgres(), stream);
     // Flink refuses a job in which two operators have one uid, and quotes it.
     String uid = "pgstream-" + stream + "-which-only-one-table-may-read";
-    boolean deadLetters =
-        submission.config().isPresent() && !metadata.contains(EventMetadata.FAILURE);
+    boolean deadLetters = submission.config().isPresent();
     SingleOutputStreamOperator<RowData> rows =
         Pipeline.events(
                 env,
-                new PostgresSource(run, Acknowledgement.AFTER_LATER_CHECKPOINTS),
-                options.topic(),
+                new PostgresSource(
+                    run,
+                    Acknowledgement.AFTER_LATER_CHECKPOINTS,
+                    submission.settings(run, options.topic())),
                 Lanes.of(1, 1),
                 uid)
             .transform(

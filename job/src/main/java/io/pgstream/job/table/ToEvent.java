@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 record ToEvent(String defaultTopic, List<EventMetadata> metadata)
     implements MapFunction<RowData, Event> {
   private static final Event.Origin UNKNOWN =
-      new Event.Origin(null, null, null, new Commit(0, 0, 0));
+      new Event.Origin(null, null, null, new Commit(0, 0, 0, 0));
 
   @Override
   public Event map(RowData row) {

@@ -10,6 +10,7 @@ import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.event.Header;
+import io.pgstream.udfs.event.Part;
 import io.pgstream.udfs.event.Route;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
@@ -23,11 +24,13 @@ import org.jspecify.annotations.Nullable;
 record WireReader(DataInputView in) {
   static final List<Operation> OPERATIONS = Arrays.asList(Operation.values());
 
-  interface Part<T> {
+  static final List<Part.Kind> KINDS = List.of(Part.Kind.values());
+
+  interface Item<T> {
     T read(WireReader reader) throws IOException;
   }
 
-  <T> Batch<T> batch(Part<T> item) throws IOException {
+  <T> Batch<T> batch(Item<T> item) throws IOException {
     return new Batch<>(in.readInt(), list(WireReader::table), list(item));
   }
 
@@ -39,11 +42,13 @@ record WireReader(DataInputView in) {
         row(),
         commit(),
         in.readLong(),
+        in.readLong(),
         in.readBoolean());
   }
 
   Match match() throws IOException {
-    return new Match(change(), in.readInt(), route());
+    return new Match(
+        change(), in.readInt(), new Part(KINDS.get(in.readByte()), route()), optionalText());
   }
 
   Event event() throws IOException {
@@ -60,7 +65,7 @@ record WireReader(DataInputView in) {
   }
 
   private Commit commit() throws IOException {
-    return new Commit(in.readLong(), in.readLong(), in.readLong());
+    return new Commit(in.readLong(), in.readLong(), in.readLong(), in.readLong());
   }
 
   private Table table() throws IOException {
@@ -95,11 +100,11 @@ record WireReader(DataInputView in) {
     return new Row(bytes, bounds);
   }
 
-  private <T> List<T> list(Part<T> part) throws IOException {
+  private <T> List<T> list(Item<T> item) throws IOException {
     int size = in.readInt();
     List<T> values = new ArrayList<>(size);
     for (int i = 0; i < size; i++) {
-      values.add(part.read(this));
+      values.add(item.read(this));
     }
     return values;
   }

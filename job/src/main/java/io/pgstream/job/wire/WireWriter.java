@@ -35,13 +35,16 @@ record WireWriter(DataOutputView out) {
     row(change.newRow());
     commit(change.commit());
     out.writeLong(change.ordinal());
+    out.writeLong(change.lsn());
     out.writeBoolean(change.whole());
   }
 
   void match(Match match) throws IOException {
     change(match.change());
     out.writeInt(match.rule());
-    route(match.route());
+    out.writeByte(WireReader.KINDS.indexOf(match.part().kind()));
+    route(match.part().route());
+    text(match.transaction());
   }
 
   void event(Event event) throws IOException {
@@ -63,6 +66,7 @@ record WireWriter(DataOutputView out) {
     out.writeLong(commit.lsn());
     out.writeLong(commit.micros());
     out.writeLong(commit.xid());
+    out.writeLong(commit.previousEnd());
   }
 
   private void table(Table table) throws IOException {

@@ -11,7 +11,9 @@ import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.event.Event;
+import io.pgstream.udfs.event.StreamSettings;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
 import java.util.Arrays;
@@ -32,6 +34,9 @@ import org.junit.jupiter.api.Test;
 
 class OperatorsTest {
   private static final Lanes LANES = Lanes.of(3, 128);
+
+  private static final StreamSettings SETTINGS =
+      new StreamSettings("events", "n", "d", "1", "r", DebeziumOptions.DEFAULTS);
 
   private static Table table(String key) {
     return new Table(
@@ -56,8 +61,9 @@ class OperatorsTest {
                         Operation.INSERT,
                         null,
                         Row.of(Arrays.asList("" + id, null)),
-                        new Commit(255, 5000, 1),
+                        new Commit(255, 5000, 1, 0),
                         id,
+                        0,
                         true))
             .toList());
   }
@@ -66,10 +72,10 @@ class OperatorsTest {
   private static final class Operators implements AutoCloseable {
     final OneInputStreamOperatorTestHarness<Batch<Change>, Batch<Match>> match =
         new OneInputStreamOperatorTestHarness<>(
-            new ProcessOperator<>(new MatchFunction("events", LANES)));
+            new ProcessOperator<>(new MatchFunction(SETTINGS, LANES)));
     final KeyedOneInputStreamOperatorTestHarness<Integer, Batch<Match>, Event> envelope =
         new KeyedOneInputStreamOperatorTestHarness<>(
-            new KeyedProcessOperator<>(new EnvelopeFunction("events")), Batch::lane, Types.INT);
+            new KeyedProcessOperator<>(new EnvelopeFunction(SETTINGS)), Batch::lane, Types.INT);
 
     Operators(List<OperatorSubtaskState> state) throws Exception {
       match.setup(WireType.MATCHES.createSerializer(null));

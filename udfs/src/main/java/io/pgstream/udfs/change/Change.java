@@ -6,10 +6,11 @@ import io.pgstream.udfs.value.Row;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One row written.
+ * One row written, or one table truncated.
  *
  * @param table the oid of its table
  * @param ordinal its place in the transaction, from 0
+ * @param lsn its own place in the log, which is neither unique nor in order
  * @param whole false if the table lacked its full replica identity, so that values are missing
  */
 public record Change(
@@ -19,15 +20,25 @@ public record Change(
     @Nullable Row newRow,
     Commit commit,
     long ordinal,
+    long lsn,
     boolean whole) {
 
-  /** The new row, or for a DELETE the old one. */
+  /** Follows a transaction's changes where its end matters. No table has its oid. */
+  public static Change commitMark(Commit commit, long end) {
+    return new Change(0, Operation.TRUNCATE, null, null, commit, 0, end, true);
+  }
+
+  public boolean isCommitMark() {
+    return table == 0;
+  }
+
+  /** The new row, or for a DELETE the old one. A TRUNCATE has neither. */
   public Row row() {
     return requireNonNull(newRow != null ? newRow : oldRow);
   }
 
   /** The size of the message that both rows point into. */
   public int bytes() {
-    return row().bytes().length;
+    return operation == Operation.TRUNCATE ? 0 : row().bytes().length;
   }
 }

@@ -5,10 +5,20 @@ import io.pgstream.udfs.value.TypeTree;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** A table's definition, parsed: its primary key, its types and one stream's subscriptions. */
+/**
+ * A table's definition, parsed: its primary key, its types and one stream's subscriptions.
+ *
+ * @param required the columns that cannot be null, each with its default's text or JSON null
+ * @param backfill the id of the backfill whose rows these are; null for live changes
+ */
 public record Definition(
-    List<String> primaryKey, TypeTree types, List<Subscription> subscriptions) {
+    List<String> primaryKey,
+    TypeTree types,
+    Map<String, Json> required,
+    List<Subscription> subscriptions,
+    @Nullable String backfill) {
   private static final int VERSION = 1;
 
   public static Definition of(Table table) {
@@ -24,6 +34,8 @@ public record Definition(
     return new Definition(
         json.get("key").items().stream().map(Json::text).toList(),
         new TypeTree(types),
-        json.get("subscriptions").items().stream().map(Subscription::of).toList());
+        json.get("required").fields(),
+        json.get("subscriptions").items().stream().map(Subscription::of).toList(),
+        json.get("backfill").isNull() ? null : json.get("backfill").text());
   }
 }

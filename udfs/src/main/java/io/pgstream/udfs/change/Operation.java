@@ -3,5 +3,6 @@ package io.pgstream.udfs.change;
 public enum Operation {
   INSERT,
   UPDATE,
-  DELETE
+  DELETE,
+  TRUNCATE
 }

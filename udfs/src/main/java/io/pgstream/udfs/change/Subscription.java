@@ -17,6 +17,7 @@ public record Subscription(
     String id,
     String key,
     Set<Operation> operations,
+    boolean debezium,
     @Nullable Set<String> columns,
     Json metadata,
     List<Json> expressions) {
@@ -30,6 +31,7 @@ public record Subscription(
         operation.equals("ALL")
             ? EnumSet.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE)
             : EnumSet.of(Operation.valueOf(operation)),
+        json.get("format").text().equals("debezium"),
         columns.isNull()
             ? null
             : columns.items().stream().map(Json::text).collect(Collectors.toSet()),

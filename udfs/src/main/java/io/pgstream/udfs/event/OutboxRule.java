@@ -8,7 +8,9 @@ import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.Row;
+import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Delivers the rows of {@code pgstream.events} as they are. */
 final class OutboxRule implements Rule {
@@ -23,8 +25,8 @@ final class OutboxRule implements Rule {
   private final int rowKey;
   private final int failure;
 
-  OutboxRule(Table table, Route fallback) {
-    this.fallback = fallback;
+  OutboxRule(Table table, StreamSettings settings) {
+    fallback = new Route(settings.defaultTopic(), null, List.of(), null);
     id = table.indexOf("id");
     payload = table.indexOf("payload");
     metadata = table.indexOf("metadata");
@@ -36,7 +38,7 @@ final class OutboxRule implements Rule {
   }
 
   @Override
-  public Route route(Change change) {
+  public List<Part> route(Change change) {
     Row row = change.row();
     Route route = row.isNull(rowKey) ? fallback : fallback.withKey(compact(row, rowKey));
     String reason = row.text(failure);
@@ -44,11 +46,11 @@ final class OutboxRule implements Rule {
       route = route.failed(reason);
     }
     String given = row.text(metadata);
-    return given == null ? route : route.with(Json.parse(given));
+    return Part.whole(given == null ? route : route.with(Json.parse(given)));
   }
 
   @Override
-  public Event build(Change change, Route route) {
+  public Event build(Change change, Part part, @Nullable String transaction) {
     Row row = change.row();
     String captured = row.text(operation);
     Operation kind =
@@ -58,7 +60,7 @@ final class OutboxRule implements Rule {
             .orElse(null);
     return new Event(
         requireNonNull(row.text(id)),
-        route,
+        part.route(),
         compact(row, payload),
         new Event.Origin(row.text(subscription), row.text(sourceTable), kind, change.commit()));
   }

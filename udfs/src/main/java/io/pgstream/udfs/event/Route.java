@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.udfs.json.Json;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,14 @@ public record Route(
       return route.failed("metadata.headers is not a JSON object");
     }
     return route;
+  }
+
+  Route withHeader(String name, byte[] value) {
+    return new Route(
+        topic,
+        key,
+        Stream.concat(Stream.of(new Header(name, value)), headers.stream()).toList(),
+        failure);
   }
 
   Route withKey(byte @Nullable [] newKey) {

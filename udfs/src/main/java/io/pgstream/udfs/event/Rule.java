@@ -13,24 +13,35 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Rule {
   /** The rules of a table, in the same order wherever they are compiled. */
-  static List<Rule> compile(Table table, String defaultTopic) {
-    Route fallback = new Route(defaultTopic, null, List.of(), null);
+  static List<Rule> compile(Table table, StreamSettings settings) {
     if (table.isOutbox()) {
-      return List.of(new OutboxRule(table, fallback));
+      return List.of(new OutboxRule(table, settings));
     }
     Definition definition = Definition.of(table);
     return definition.subscriptions().stream()
-        .<Rule>map(subscription -> new SubscriptionRule(table, definition, subscription, fallback))
+        .<Rule>map(
+            subscription ->
+                subscription.debezium()
+                    ? new DebeziumRule(table, definition, subscription, settings)
+                    : new SubscriptionRule(table, definition, subscription, settings))
         .toList();
   }
 
-  /** Where the change goes, or null if this rule does not want it. */
-  @Nullable Route route(Change change);
+  /** Where the change goes; nowhere if this rule does not want it. */
+  List<Part> route(Change change);
 
-  Event build(Change change, Route route);
+  /**
+   * @param transaction the event's place in its transaction, as JSON, if it has been counted
+   */
+  Event build(Change change, Part part, @Nullable String transaction);
 
   /** Whether it would want such a change but for its filter. */
   default boolean covers(Operation operation) {
     return true;
+  }
+
+  /** Whether its events count in Debezium's transaction metadata. */
+  default boolean isCounted() {
+    return false;
   }
 }

@@ -1,6 +1,9 @@
 package io.pgstream.udfs.event;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.expression.Expression;
@@ -16,9 +19,14 @@ final class Selector {
   private final @Nullable Expression filter;
   private final Extensions routing;
 
-  Selector(Table table, TypeTree types, Subscription subscription, Route fallback) {
+  Selector(Table table, Definition definition, Subscription subscription, Route defaults) {
+    TypeTree types = definition.types();
+    String backfill = definition.backfill();
     this.subscription = subscription;
-    this.fallback = fallback;
+    fallback =
+        backfill == null
+            ? defaults
+            : defaults.withHeader("pgstream-backfill", backfill.getBytes(UTF_8));
     fixed = fallback.with(subscription.metadata());
     filter =
         subscription.expressionsOf("when_clause").stream()

@@ -7,6 +7,7 @@ import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One subscription in pgstream's format, bound to one version of its table. */
@@ -15,31 +16,43 @@ final class SubscriptionRule implements Rule {
   private final Subscription subscription;
   private final String tableName;
   private final Selector selector;
+  private final EventIds ids;
   private final RowWriter primaryKey;
   private final Envelope envelope;
   private final Extensions extensions;
 
-  SubscriptionRule(Table table, Definition definition, Subscription subscription, Route fallback) {
+  SubscriptionRule(
+      Table table, Definition definition, Subscription subscription, StreamSettings settings) {
     this.subscription = subscription;
     tableName = table.qualifiedName();
-    selector = new Selector(table, definition.types(), subscription, fallback);
+    selector =
+        new Selector(
+            table,
+            definition,
+            subscription,
+            new Route(settings.defaultTopic(), null, List.of(), null));
+    ids = new EventIds(table, definition, subscription);
     primaryKey = new RowWriter(table, definition.types(), definition.primaryKey());
     envelope = new Envelope(table, definition.types(), subscription);
     extensions = Extensions.of("payload_extensions", subscription, table, definition.types());
   }
 
   @Override
-  public @Nullable Route route(Change change) {
+  public List<Part> route(Change change) {
     Route route = selector.route(change);
-    return route == null || route.key() != null || primaryKey.isEmpty()
-        ? route
-        : route.withKey(primaryKey.key(change.row(), out));
+    if (route == null
+        || route.key() != null
+        || primaryKey.isEmpty()
+        || change.operation() == Operation.TRUNCATE) {
+      return Part.whole(route);
+    }
+    return Part.whole(route.withKey(primaryKey.key(change.row(), out)));
   }
 
   /** An event that has failed has no extensions. */
   @Override
-  public Event build(Change change, Route given) {
-    Route route = given;
+  public Event build(Change change, Part part, @Nullable String transaction) {
+    Route route = part.route();
     int plain = envelope.open(change, out).size();
     try {
       if (route.failure() == null) {
@@ -49,10 +62,8 @@ final class SubscriptionRule implements Rule {
       out.truncate(plain);
       route = route.failed(String.valueOf(e.getMessage()));
     }
-    String id =
-        Long.toHexString(change.commit().lsn()) + '-' + change.ordinal() + '-' + subscription.id();
     return new Event(
-        id,
+        ids.of(change),
         route,
         out.raw('}').take(),
         new Event.Origin(subscription.key(), tableName, change.operation(), change.commit()));

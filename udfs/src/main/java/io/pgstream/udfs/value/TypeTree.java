@@ -11,6 +11,24 @@ public final class TypeTree {
     this.described = described;
   }
 
+  public String name(int oid) {
+    return described
+        .getOrDefault(Integer.toUnsignedString(oid), Json.Null.VALUE)
+        .get("name")
+        .text();
+  }
+
+  /** A domain's length or precision, or -1. */
+  public int modifier(int oid) {
+    Json type = described.getOrDefault(Integer.toUnsignedString(oid), Json.Null.VALUE);
+    if (type.get("base").isNull()) {
+      return -1;
+    }
+    return type.get("modifier").intValue() >= 0
+        ? type.get("modifier").intValue()
+        : modifier(type.get("base").intValue());
+  }
+
   public boolean describes(int oid) {
     return described.containsKey(Integer.toUnsignedString(oid));
   }

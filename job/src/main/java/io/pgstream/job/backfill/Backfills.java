@@ -1,0 +1,259 @@
+package io.pgstream.job.backfill;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Run;
+import io.pgstream.job.wire.Batch;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.event.RowKeys;
+import io.pgstream.udfs.event.StreamSettings;
+import io.pgstream.udfs.value.Row;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A stream's running backfills. All but {@link #poll} and {@link #record} run on the task's thread.
+ */
+public final class Backfills implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Backfills.class);
+
+  /** The others wait, which bounds connections and memory. */
+  private static final int MAX_AT_ONCE = 2;
+
+  private record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
+
+  private final class Running {
+    final Request request;
+    final Merge merge = new Merge();
+    final Map<Integer, Map.Entry<Table, RowKeys>> keys = new HashMap<>();
+    Fetcher fetcher;
+
+    Running(Request request) {
+      this.request = request;
+      fetcher = fetch(request);
+    }
+  }
+
+  private final Run run;
+  private final StreamSettings settings;
+  private final Database control;
+  private final Consumer<Throwable> onOutage;
+  private final Map<String, Progress> progress;
+  private final Map<String, Running> running = new HashMap<>();
+  private final AtomicReference<@Nullable List<Request>> requested = new AtomicReference<>();
+  private final Counter rowsRead;
+  private volatile int count;
+
+  public Backfills(
+      Run run,
+      StreamSettings settings,
+      Database control,
+      Map<String, Progress> restored,
+      MetricGroup metrics,
+      Consumer<Throwable> onOutage) {
+    this.run = run;
+    this.settings = settings;
+    this.control = control;
+    this.onOutage = onOutage;
+    progress = new HashMap<>(restored);
+    rowsRead = metrics.counter("backfillRows");
+    metrics.gauge("backfillsRunning", () -> count);
+  }
+
+  /** Asks Postgres which backfills should run. */
+  public void poll() {
+    requested.set(
+        control.list(
+            row ->
+                new Request(
+                    row.getString(1),
+                    row.getString(2),
+                    (int) row.getLong(3),
+                    row.getString(4),
+                    row.getInt(5)),
+            """
+            select b.id, coalesce(s.key, b.key), s.relid::oid, concat(s.schema_name, '.', s.table_name), b.rows_per_second
+            from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id
+            where b.stream_id = ? and b.state = 'running' order by b.started_at, b.id
+            """,
+            run.streamId()));
+  }
+
+  /** Writes progress that Kafka has committed where users can see it. */
+  public void record(Map<String, Progress> delivered) {
+    delivered.forEach(
+        (id, at) ->
+            control.execute(
+                """
+                update pgstream.backfill_jobs
+                set rows_read = ?, state = case when done then 'done' else state end, finished_at = case when done then now() end
+                from (values (?)) given (done) where id = ?::uuid and state = 'running'
+                """,
+                at.rows(),
+                at.done(),
+                id));
+  }
+
+  /** Starts and stops backfills to match the last poll. */
+  public void reconcile() {
+    List<Request> wanted = requested.getAndSet(null);
+    if (wanted == null) {
+      return;
+    }
+    Set<String> ids = wanted.stream().map(Request::id).collect(Collectors.toSet());
+    progress.keySet().retainAll(ids);
+    List.copyOf(running.keySet()).stream().filter(id -> !ids.contains(id)).forEach(this::stop);
+    for (Request request : wanted) {
+      Running backfill = running.get(request.id());
+      if (backfill != null) {
+        backfill.fetcher.limit(request.rowsPerSecond());
+      } else if (running.size() < MAX_AT_ONCE && !progressOf(request).done()) {
+        running.put(request.id(), new Running(request));
+      }
+    }
+    count = ids.size();
+  }
+
+  private Progress progressOf(Request request) {
+    return progress.getOrDefault(request.id(), Progress.START);
+  }
+
+  private Fetcher fetch(Request request) {
+    return new Fetcher(
+        run.postgres(),
+        request.id(),
+        request.oid(),
+        progressOf(request).cursor(),
+        request.rowsPerSecond(),
+        failure -> fail(request, failure));
+  }
+
+  /**
+   * An outage, or a conflict that will pass, restarts the job. Anything else ends only the
+   * backfill.
+   */
+  private void fail(Request request, Throwable failure) {
+    String state =
+        ExceptionUtils.findThrowable(failure, SQLException.class)
+            .map(SQLException::getSQLState)
+            .orElse("08");
+    try {
+      if (state.matches("(08|40|53|57).*")) {
+        onOutage.accept(failure);
+        return;
+      }
+      LOG.warn(
+          "The backfill of \"{}\" failed. The view pgstream.backfills has the reason.",
+          request.key());
+      control.execute(
+          "update pgstream.backfill_jobs set state = 'failed', error = ?, finished_at = now() where id = ?::uuid and state = 'running'",
+          PgstreamException.describe(failure),
+          request.id());
+    } catch (PgstreamException e) {
+      onOutage.accept(e);
+    }
+  }
+
+  private void stop(String id) {
+    requireNonNull(running.remove(id)).fetcher.close();
+  }
+
+  /** Notes a live change that the stream emits. */
+  public void observe(Table table, Change change) {
+    if (running.isEmpty()) {
+      return;
+    }
+    for (Running backfill : running.values()) {
+      if (table.isOutbox() || table.oid() == backfill.request.oid()) {
+        Map.Entry<Table, RowKeys> keys = backfill.keys.get(table.oid());
+        if (keys == null || !keys.getKey().equals(table)) {
+          keys =
+              Map.entry(
+                  table,
+                  new RowKeys(
+                      table, backfill.request.key(), backfill.request.sourceTable(), settings));
+          backfill.keys.put(table.oid(), keys);
+        }
+        backfill.merge.sent(change.commit().xid(), keys.getValue().sentBy(change));
+      }
+    }
+  }
+
+  /** The rows that join the stream at this marker, if it is one of this run's. */
+  public Optional<Batch<Change>> release(String marker, Commit commit) {
+    for (Running backfill : running.values()) {
+      Chunk chunk = backfill.fetcher.take(marker);
+      if (chunk != null) {
+        return release(backfill, chunk, commit);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Optional<Batch<Change>> release(Running backfill, Chunk chunk, Commit commit) {
+    Request request = backfill.request;
+    Set<String> overtaken = backfill.merge.overtaken(chunk).orElse(null);
+    if (overtaken == null) {
+      backfill.fetcher.close();
+      backfill.fetcher = fetch(request);
+      return Optional.empty();
+    }
+    RowKeys keys = new RowKeys(chunk.table(), request.key(), chunk.sourceTable(), settings);
+    List<Change> changes = new ArrayList<>();
+    for (Row row : overtaken.contains(RowKeys.ALL) ? List.<Row>of() : chunk.rows()) {
+      Change change =
+          new Change(
+              chunk.table().oid(),
+              Operation.INSERT,
+              null,
+              row,
+              commit,
+              changes.size(),
+              commit.lsn(),
+              true);
+      if (overtaken.isEmpty() || Collections.disjoint(overtaken, keys.of(change))) {
+        changes.add(change);
+      }
+    }
+    rowsRead.inc(chunk.rows().size());
+    progress.put(
+        request.id(),
+        new Progress(
+            chunk.next(), progressOf(request).rows() + chunk.rows().size(), chunk.next() == null));
+    if (chunk.next() == null) {
+      stop(request.id());
+    }
+    return changes.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new Batch<>(0, List.of(chunk.table()), changes));
+  }
+
+  public Map<String, Progress> snapshot() {
+    return Map.copyOf(progress);
+  }
+
+  @Override
+  public void close() {
+    running.values().forEach(backfill -> backfill.fetcher.close());
+  }
+}

@@ -1,0 +1,95 @@
+package io.pgstream.job.backfill;
+
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.udfs.change.Column;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.value.Row;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads chunks on one connection, each in a short transaction that locks out only DDL. */
+final class ChunkReader implements AutoCloseable {
+  record Plan(String condition, @Nullable String next, Snapshot planned) {}
+
+  private final Database database;
+  private final String backfill;
+  private final int oid;
+
+  ChunkReader(PostgresConfig postgres, String backfill, int oid) {
+    // Values must arrive as Postgres's text.
+    database = Database.open(postgres, Map.of("binaryTransfer", "false", "prepareThreshold", "0"));
+    this.backfill = backfill;
+    this.oid = oid;
+    // Then a policy that would hide rows is an error.
+    database.script("set row_security = off");
+  }
+
+  Chunk read(Plan plan) {
+    record Source(
+        String query, String schema, String name, @Nullable String definition, String snapshot) {}
+    database.script("begin isolation level repeatable read");
+    Source source =
+        database
+            .list(
+                row ->
+                    new Source(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getString(4),
+                        row.getString(5)),
+                "select query, schema_name, table_name, definition, pg_current_snapshot() from pgstream.chunk_source(?::uuid)",
+                backfill)
+            .get(0);
+    String definition = source.definition();
+    List<Column> columns =
+        database.list(
+            row -> new Column(row.getString(1), (int) row.getLong(2), row.getInt(3)),
+            "select attname, atttypid, atttypmod from pgstream.logged_columns(coalesce(?::oid, 'pgstream.events'::regclass))",
+            definition == null ? null : Integer.toUnsignedString(oid));
+    List<Row> rows = fetch(source.query() + " where " + plan.condition(), columns.size());
+    database.script("rollback");
+    // An oid of its own, so that the operators keep the live table's rules beside it.
+    Table table =
+        definition == null
+            ? new Table(~oid, "pgstream", "events", columns, "{}", "{}")
+            : new Table(~oid, source.schema(), source.name(), columns, definition, "{}");
+    return new Chunk(
+        table,
+        source.schema() + "." + source.name(),
+        rows,
+        Snapshot.parse(source.snapshot()),
+        plan.planned(),
+        plan.next());
+  }
+
+  private List<Row> fetch(String query, int width) {
+    try (Statement statement = database.connection().createStatement()) {
+      statement.setEscapeProcessing(false);
+      ResultSet result = statement.executeQuery(query);
+      List<Row> rows = new ArrayList<>();
+      List<@Nullable String> values = new ArrayList<>(width);
+      while (result.next()) {
+        values.clear();
+        for (int i = 1; i <= width; i++) {
+          values.add(result.getString(i));
+        }
+        rows.add(Row.of(values));
+      }
+      return rows;
+    } catch (SQLException e) {
+      throw database.failure(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    database.abort();
+  }
+}

@@ -1,0 +1,140 @@
+package io.pgstream.job.backfill;
+
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.pgoutput.Message;
+import io.pgstream.job.postgres.Background;
+import io.pgstream.job.postgres.Database;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.flink.util.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches one backfill's chunks from a cursor on. It cuts them in key order, has two readers fetch
+ * them, and writes their markers in that order, so one cursor says how far the stream has got.
+ */
+final class Fetcher implements AutoCloseable {
+  private static final int READERS = 2;
+  private static final int MAX_IN_FLIGHT = 4;
+  private static final int MAX_ROWS = 8000;
+  private static final int TARGET_BYTES = 2 << 20;
+
+  private final PostgresConfig postgres;
+  private final String backfill;
+  private final int oid;
+  private final Map<String, Chunk> marked = new ConcurrentHashMap<>();
+  private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
+  private final Queue<AutoCloseable> opened = new ConcurrentLinkedQueue<>();
+  private final Background thread;
+  private volatile int rowsPerSecond;
+
+  /** Small at first, until the size of the rows is known. */
+  private int rows = 16;
+
+  Fetcher(
+      PostgresConfig postgres,
+      String backfill,
+      int oid,
+      @Nullable String cursor,
+      int rowsPerSecond,
+      Consumer<Throwable> onFailure) {
+    this.postgres = postgres;
+    this.backfill = backfill;
+    this.oid = oid;
+    this.rowsPerSecond = rowsPerSecond;
+    thread = Background.once("pgstream backfill", () -> fetchFrom(cursor), onFailure);
+  }
+
+  /** Zero for no limit. */
+  void limit(int newRowsPerSecond) {
+    rowsPerSecond = newRowsPerSecond;
+  }
+
+  /** The chunk that a marker stands for; null for a marker of another run or another backfill. */
+  @Nullable Chunk take(String marker) {
+    Chunk chunk = marked.remove(marker);
+    if (chunk != null) {
+      room.release();
+    }
+    return chunk;
+  }
+
+  private void fetchFrom(@Nullable String start) throws Exception {
+    ExecutorService pool = Executors.newFixedThreadPool(READERS);
+    opened.add(pool::shutdownNow);
+    try (Database planner = Database.open(postgres)) {
+      opened.add(planner::abort);
+      List<ChunkReader> readers = new ArrayList<>();
+      while (readers.size() < READERS) {
+        readers.add(new ChunkReader(postgres, backfill, oid));
+        opened.add(readers.get(readers.size() - 1));
+      }
+      Deque<Future<Chunk>> fetching = new ArrayDeque<>();
+      String cursor = start;
+      int turn = 0;
+      do {
+        if (fetching.size() == READERS) {
+          mark(planner, fetching.remove().get());
+        }
+        room.acquire();
+        ChunkReader.Plan plan = plan(planner, cursor);
+        ChunkReader reader = readers.get(turn++ % READERS);
+        fetching.add(pool.submit(() -> reader.read(plan)));
+        cursor = plan.next();
+      } while (cursor != null);
+      while (!fetching.isEmpty()) {
+        mark(planner, fetching.remove().get());
+      }
+    } finally {
+      opened.forEach(IOUtils::closeQuietly);
+    }
+  }
+
+  private ChunkReader.Plan plan(Database planner, @Nullable String cursor) {
+    return planner
+        .list(
+            row ->
+                new ChunkReader.Plan(
+                    row.getString(1), row.getString(2), Snapshot.parse(row.getString(3))),
+            "select condition, next, pg_current_snapshot() from pgstream.next_chunk(?::oid, ?::jsonb, ?)",
+            Integer.toUnsignedString(oid),
+            cursor,
+            rowsPerSecond > 0 ? Math.max(1, Math.min(rows, rowsPerSecond / 4)) : rows)
+        .get(0);
+  }
+
+  private void mark(Database planner, Chunk chunk) throws InterruptedException {
+    String marker = UUID.randomUUID().toString();
+    marked.put(marker, chunk);
+    planner.execute(
+        "select pg_logical_emit_message(true, ?, ?::text)", Message.Marker.PREFIX, marker);
+    long fitting = TARGET_BYTES * (long) chunk.rows().size() / Math.max(1, chunk.bytes());
+    rows =
+        chunk.rows().isEmpty()
+            ? Math.min(MAX_ROWS, rows * 2)
+            : (int) Math.max(1, Math.min(Math.min(MAX_ROWS, rows * 4L), fitting));
+    int limit = rowsPerSecond;
+    if (limit > 0) {
+      TimeUnit.MILLISECONDS.sleep(1000L * chunk.rows().size() / limit);
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.close();
+    opened.forEach(IOUtils::closeQuietly);
+  }
+}

@@ -1,0 +1,94 @@
+package io.pgstream.job.cli;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Slot;
+import io.pgstream.job.postgres.StreamRow;
+import java.io.PrintWriter;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "backfill",
+    description = "Send a subscription's existing rows, and show the progress.")
+final class BackfillCommand extends StreamCommand {
+  private static final int WIDTH = 30;
+
+  @Parameters(paramLabel = "KEY", description = "The subscription's key.")
+  private String key = "";
+
+  @Option(
+      names = "--rate",
+      paramLabel = "ROWS",
+      description = "Read at most this many rows a second.")
+  private @Nullable Integer rate;
+
+  @Option(names = "--cancel", description = "Cancel the key's running backfill.")
+  private boolean cancel;
+
+  private record Standing(long rows, long estimate, boolean running, @Nullable String problem) {}
+
+  @Override
+  int run(Config config, PrintWriter out) throws InterruptedException {
+    try (Database database = Database.open(config.postgres())) {
+      long stream = StreamRow.require(database, config.streamId()).id();
+      if (cancel) {
+        out.println(
+            "Backfills cancelled: "
+                + database.text("select pgstream.cancel_backfill(?, ?)", key, stream));
+        return 0;
+      }
+      String ids =
+          database.text(
+              "select array_agg(id) from pgstream.backfill(?, ?, ?::int) id", key, stream, rate);
+      if (Slot.find(database, stream).filter(Slot::active).isEmpty()) {
+        err()
+            .println(
+                "The stream is not running. The backfill begins when it does, also if you stop this command.");
+      }
+      Standing now = standing(database, ids);
+      for (; now.running(); now = standing(database, ids)) {
+        int filled = (int) Math.min(WIDTH, WIDTH * now.rows() / Math.max(1, now.estimate()));
+        err()
+            .print(
+                "\r["
+                    + "#".repeat(filled)
+                    + " ".repeat(WIDTH - filled)
+                    + "] "
+                    + now.rows()
+                    + " of about "
+                    + Math.max(now.rows(), now.estimate())
+                    + " rows");
+        err().flush();
+        TimeUnit.MILLISECONDS.sleep(250);
+      }
+      err().print("\r" + " ".repeat(3 * WIDTH) + "\r");
+      err().flush();
+      if (now.problem() != null) {
+        throw new PgstreamException(
+            "The backfill of \""
+                + key
+                + "\" stopped after "
+                + now.rows()
+                + " rows: "
+                + now.problem());
+      }
+      out.println("The backfill of \"" + key + "\" is done: " + now.rows() + " rows.");
+    }
+    return 0;
+  }
+
+  private static Standing standing(Database database, String ids) {
+    return database
+        .list(
+            row ->
+                new Standing(row.getLong(1), row.getLong(2), row.getBoolean(3), row.getString(4)),
+            "select sum(rows_read), sum(rows_estimated), bool_or(state = 'running'), min(error) from pgstream.backfill_jobs where id = any (?::uuid[])",
+            ids)
+        .get(0);
+  }
+}
