@@ -26,6 +26,8 @@ public final class Struct {
   private static final Pattern JACKSON_ESCAPES =
       Pattern.compile("\\\\\\\\|\\\\u00[0-9a-f]{2}|[^\\x{0}-\\x{ffff}]");
 
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(u.{4}|.)");
+
   private record Field(
       int column, String name, byte[] label, Encoding encoding, ConnectSchema schema) {}
 
@@ -117,6 +119,19 @@ public final class Struct {
       }
     }
     return json;
+  }
+
+  /** In a header, Connect escapes only quotes and backslashes. */
+  public static byte[] asHeader(byte[] json) {
+    return ESCAPE
+        .matcher(new String(json, UTF_8))
+        .replaceAll(
+            found ->
+                Matcher.quoteReplacement(
+                    found.group().matches("\\\\[\\\\\"]")
+                        ? found.group()
+                        : Json.parse('"' + found.group() + '"').text()))
+        .getBytes(UTF_8);
   }
 
   private static byte[] escaped(String json) {

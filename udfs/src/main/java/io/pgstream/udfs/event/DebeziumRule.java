@@ -121,8 +121,10 @@ final class DebeziumRule implements Rule {
     List<Part> parts =
         new ArrayList<>(
             deletion(
-                Part.Kind.DELETE, keyed(route, oldKey).withHeader("__debezium.newkey", newKey)));
-    parts.add(new Part(Part.Kind.CREATE, keyed.withHeader("__debezium.oldkey", oldKey)));
+                Part.Kind.DELETE,
+                keyed(route, oldKey).withHeader("__debezium.newkey", Struct.asHeader(newKey))));
+    parts.add(
+        new Part(Part.Kind.CREATE, keyed.withHeader("__debezium.oldkey", Struct.asHeader(oldKey))));
     return parts;
   }
 
