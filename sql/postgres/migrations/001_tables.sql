@@ -11,13 +11,23 @@ create table pgstream.streams (
   generation integer not null default 1,
   timeline integer not null,
   start_lsn pg_lsn not null,
+  start_definitions jsonb not null default '{}',
   -- The publication as it was made. Any edit to its options gives it another version.
   publication_version text,
   -- The run that has the stream, and its last checkpoint that all of the sink has committed.
   runner uuid,
   committed_checkpoint bigint,
   -- Every transaction that committed before this position is in Kafka.
-  delivered_lsn pg_lsn
+  delivered_lsn pg_lsn,
+  delivered_at timestamptz,
+  delivered_definitions jsonb not null default '{}',
+  -- So is every transaction that this snapshot sees. The next takes its place once the log has been
+  -- delivered up to where it ended when that one was taken.
+  delivered_snapshot pg_snapshot not null default '1:1:',
+  next_snapshot pg_snapshot not null default '1:1:',
+  next_snapshot_lsn pg_lsn not null default '0/0',
+  -- How long delivered rows stay in pgstream.events. Its ring comes round after 32 days.
+  retention interval not null default '7 days' check (retention between '0' and '29 days')
 ) with (fillfactor = 20);
 
 create table pgstream.subscriptions (
@@ -120,6 +130,8 @@ create table pgstream.events (
   row_key json,
   old_key json,
   failure text,
+  -- Set by replay and recover.
+  is_copy boolean not null default false,
   xid xid8 not null default pg_current_xact_id(),
   ring smallint not null default floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32
 ) partition by list (ring);

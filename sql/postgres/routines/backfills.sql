@@ -20,7 +20,8 @@ begin
   return query
     insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
     select distinct on (s.relid) s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3,
-           (select sum(greatest(reltuples, 0)) from pg_class where oid in (select pgstream.family(s.relid)) and relkind = 'r')
+           -- A table that was never analysed is taken to have rows of 100 bytes.
+           (select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pg_class where oid in (select pgstream.family(s.relid)) and relkind = 'r')
     from pgstream.subscriptions s
     where s.key = $1 and s.stream_id = streams[1] and s.relid is not null
     order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
@@ -109,6 +110,8 @@ declare
   k record;
   columns text[];
   types text[];
+  -- What the order of the keys rests on, which a rename or a wider integer leaves as it is.
+  ordering text[];
   bound text[];
 begin
   if pgstream.qualified_name(target) is null then
@@ -119,17 +122,21 @@ begin
   end if;
   -- A domain is compared as its base type, by that type's own operators.
   for k in
-    select attname, format_type(base, -1) as type
+    select attname, format_type(base, -1) as type,
+           concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base)) as sorted_by
     from unnest(names) with ordinality u (name, place) join pgstream.columns(target) on attname = name, pgstream.base_type(atttypid) base
     order by place
   loop
     columns := columns || format('t.%I::%s', k.attname, k.type);
     types := types || k.type;
+    ordering := ordering || k.sorted_by;
   end loop;
   perform set_config('search_path', pgstream.key_search_path(target), true);
 
   condition := 'true';
-  if after -> 'key' = to_jsonb(columns) then
+  if after is not null and after -> 'key' is distinct from to_jsonb(ordering) then
+    raise exception 'the table''s primary key changed meanwhile; start the backfill again';
+  elsif after is not null then
     condition := format('(%s) > (%s)', array_to_string(columns, ', '),
       (select string_agg(format('%L::%s', after -> 'values' ->> (i - 1), types[i]), ', ' order by i) from generate_subscripts(types, 1) i));
   end if;
@@ -139,14 +146,15 @@ begin
   if bound is not null then
     condition := format('%s and (%s) <= (%s)', condition, array_to_string(columns, ', '),
       (select string_agg(format('%L::%s', bound[i], types[i]), ', ' order by i) from generate_subscripts(types, 1) i));
-    next := jsonb_build_object('key', columns, 'values', bound);
+    next := jsonb_build_object('key', ordering, 'values', bound);
   end if;
 end
 $$;
 
 -- How to read a backfill's rows in this transaction: a query that ends at the table "t", and the
 -- table's definition with the one subscription. Under trigger capture there is no definition, and
--- the query gives finished rows of pgstream.events, made with the rights of the table's owner.
+-- the query gives finished rows of pgstream.events, made with the rights of the table's owner; a row
+-- that the filter turned down has no payload.
 create or replace function pgstream.chunk_source(backfill uuid, out query text, out schema_name text, out table_name text, out definition jsonb)
 language plpgsql as $$
 -- No search_path is pinned, since it sets the one that the query is to run with.
@@ -178,7 +186,7 @@ begin
         pgstream.subscription_code(s, p.expressions), 'return pgstream_events[1];'));
     execute format('alter function pg_temp.pgstream_backfill owner to %s', (select relowner::regrole from pg_class where oid = s.relid));
     query := format(
-      'select %s from %s t join json_populate_record(null::pgstream.events, pg_temp.pgstream_backfill(t, null, ''INSERT'', %s)::json) e on e.stream_id is not null',
+      'select %s from %s t left join json_populate_record(null::pgstream.events, pg_temp.pgstream_backfill(t.*, null, ''INSERT'', %s)::json) e on true',
       (select string_agg(case attname
          when 'id' then format('md5(%L || coalesce(e.row_key::text, t.tableoid::text || t.ctid::text))::uuid', backfill)
          when 'metadata' then format(

@@ -118,6 +118,39 @@ class BackfillIT {
     assertThat(live.headers()).doesNotContainKey("pgstream-backfill");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"wal", "trigger"})
+  void aRewriteAndARenameInTheMiddleLoseAndDoubleNothing(String capture) {
+    STREAM
+        .sql(
+            "create table t (id int primary key, t int); insert into t select i, i from generate_series(1, 200) i")
+        .subscribe("t", "capture", capture);
+    List<Received> events =
+        new ArrayList<>(STREAM.sql("select pgstream.backfill('t', null, 60)").next(1));
+    Database watcher = STREAM.connect();
+    Database second = STREAM.connect();
+    String waiting =
+        "select count(*) >= ? from pg_locks where relation = 't'::regclass and not granted";
+    // The first lock lets a chunk be planned; the rewrite then commits while its reader waits.
+    STREAM.sql("begin; lock table t");
+    Wait.until("the planner to wait", () -> watcher.is(waiting, 1));
+    CompletableFuture<?> rewrite =
+        CompletableFuture.runAsync(
+            () ->
+                second.script(
+                    "begin; alter table t alter id type bigint; alter table t rename id to nr"));
+    Wait.until("the rewrite to wait", () -> watcher.is(waiting, 2));
+    STREAM.sql("commit");
+    rewrite.join();
+    Wait.until("a reader to wait", () -> watcher.is(waiting, 1));
+    second.script("commit");
+
+    Wait.until("the end", () -> STREAM.is("select state <> 'running' from pgstream.backfills"));
+    events.addAll(STREAM.events());
+    assertThat(events.stream().map(event -> Integer.valueOf(event.get("new.t"))).sorted().toList())
+        .isEqualTo(IntStream.rangeClosed(1, 200).boxed().toList());
+  }
+
   @Test
   void aSlowBackfillLetsLiveEventsPassAndCanBeCancelled() {
     STREAM

@@ -14,6 +14,7 @@ import io.pgstream.udfs.event.RowKeys;
 import io.pgstream.udfs.event.StreamSettings;
 import io.pgstream.udfs.value.Row;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -40,6 +41,8 @@ public final class Backfills implements AutoCloseable {
   /** The others wait, which bounds connections and memory. */
   private static final int MAX_AT_ONCE = 2;
 
+  private static final Duration RETRY = Duration.ofSeconds(10);
+
   private record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
 
   private final class Running {
@@ -48,9 +51,29 @@ public final class Backfills implements AutoCloseable {
     final Map<Integer, Map.Entry<Table, RowKeys>> keys = new HashMap<>();
     Fetcher fetcher;
 
+    /** When to fetch again after a failure that may pass, by System.nanoTime. */
+    volatile @Nullable Long retryAt;
+
     Running(Request request) {
       this.request = request;
-      fetcher = fetch(request);
+      fetcher = fetch();
+    }
+
+    private Fetcher fetch() {
+      return new Fetcher(
+          run.postgres(),
+          request.id(),
+          request.oid(),
+          progressOf(request).cursor(),
+          request.rowsPerSecond(),
+          failure -> fail(this, failure));
+    }
+
+    /** Drops the chunks in flight, and goes on from the last that was emitted. */
+    void fetchAgain() {
+      retryAt = null;
+      fetcher.close();
+      fetcher = fetch();
     }
   }
 
@@ -106,7 +129,7 @@ public final class Backfills implements AutoCloseable {
             control.execute(
                 """
                 update pgstream.backfill_jobs
-                set rows_read = ?, state = case when done then 'done' else state end, finished_at = case when done then now() end
+                set rows_read = ?, error = case when not done then error end, state = case when done then 'done' else state end, finished_at = case when done then now() end
                 from (values (?)) given (done) where id = ?::uuid and state = 'running'
                 """,
                 at.rows(),
@@ -126,6 +149,10 @@ public final class Backfills implements AutoCloseable {
     for (Request request : wanted) {
       Running backfill = running.get(request.id());
       if (backfill != null) {
+        Long retryAt = backfill.retryAt;
+        if (retryAt != null && System.nanoTime() - retryAt > 0) {
+          backfill.fetchAgain();
+        }
         backfill.fetcher.limit(request.rowsPerSecond());
       } else if (running.size() < MAX_AT_ONCE && !progressOf(request).done()) {
         running.put(request.id(), new Running(request));
@@ -138,37 +165,30 @@ public final class Backfills implements AutoCloseable {
     return progress.getOrDefault(request.id(), Progress.START);
   }
 
-  private Fetcher fetch(Request request) {
-    return new Fetcher(
-        run.postgres(),
-        request.id(),
-        request.oid(),
-        progressOf(request).cursor(),
-        request.rowsPerSecond(),
-        failure -> fail(request, failure));
-  }
-
   /**
-   * An outage, or a conflict that will pass, restarts the job. Anything else ends only the
-   * backfill.
+   * A lost connection, a conflict, a lack of resources or a table that was just renamed may pass,
+   * so it is tried again. Anything else ends the backfill. Neither disturbs the stream.
    */
-  private void fail(Request request, Throwable failure) {
-    String state =
+  private void fail(Running backfill, Throwable failure) {
+    boolean passing =
         ExceptionUtils.findThrowable(failure, SQLException.class)
             .map(SQLException::getSQLState)
-            .orElse("08");
+            .filter(state -> state.matches("(08|40|53|55|57).*|42P01|42703"))
+            .isPresent();
+    LOG.warn(
+        "The backfill of \"{}\" {}. The view pgstream.backfills has the reason.",
+        backfill.request.key(),
+        passing ? "will try again" : "failed");
+    backfill.retryAt = passing ? Long.valueOf(System.nanoTime() + RETRY.toNanos()) : null;
     try {
-      if (state.matches("(08|40|53|57).*")) {
-        onOutage.accept(failure);
-        return;
-      }
-      LOG.warn(
-          "The backfill of \"{}\" failed. The view pgstream.backfills has the reason.",
-          request.key());
       control.execute(
-          "update pgstream.backfill_jobs set state = 'failed', error = ?, finished_at = now() where id = ?::uuid and state = 'running'",
+          """
+          update pgstream.backfill_jobs set error = ?, state = case when passing then state else 'failed' end, finished_at = case when not passing then now() end
+          from (values (?)) given (passing) where id = ?::uuid and state = 'running'
+          """,
           PgstreamException.describe(failure),
-          request.id());
+          passing,
+          backfill.request.id());
     } catch (PgstreamException e) {
       onOutage.accept(e);
     }
@@ -214,13 +234,16 @@ public final class Backfills implements AutoCloseable {
     Request request = backfill.request;
     Set<String> overtaken = backfill.merge.overtaken(chunk).orElse(null);
     if (overtaken == null) {
-      backfill.fetcher.close();
-      backfill.fetcher = fetch(request);
+      backfill.fetchAgain();
       return Optional.empty();
     }
     RowKeys keys = new RowKeys(chunk.table(), request.key(), chunk.sourceTable(), settings);
+    int payload = chunk.table().isOutbox() ? chunk.table().indexOf("payload") : -1;
     List<Change> changes = new ArrayList<>();
     for (Row row : overtaken.contains(RowKeys.ALL) ? List.<Row>of() : chunk.rows()) {
+      if (payload >= 0 && row.isNull(payload)) {
+        continue;
+      }
       Change change =
           new Change(
               chunk.table().oid(),

@@ -33,7 +33,13 @@ final class ChunkReader implements AutoCloseable {
   Chunk read(Plan plan) {
     record Source(
         String query, String schema, String name, @Nullable String definition, String snapshot) {}
-    database.script("begin isolation level repeatable read");
+    // The lock comes before the snapshot, to which a table that was rewritten meanwhile would look
+    // empty.
+    String lock =
+        database.text(
+            "select coalesce('lock table ' || pgstream.rows_of(?::oid) || ' in access share mode', '')",
+            Integer.toUnsignedString(oid));
+    database.script("begin isolation level repeatable read; " + lock);
     Source source =
         database
             .list(

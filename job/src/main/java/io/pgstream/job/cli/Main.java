@@ -25,8 +25,13 @@ import picocli.CommandLine.Command;
     subcommands = {
       InstallCommand.class,
       RunCommand.class,
+      CheckCommand.class,
+      StatusCommand.class,
       TailCommand.class,
-      BackfillCommand.class
+      BackfillCommand.class,
+      ReplayCommand.class,
+      RecoverCommand.class,
+      UninstallCommand.class
     })
 public final class Main {
   private static final Logger LOG = LoggerFactory.getLogger(Main.class);

@@ -6,6 +6,7 @@ import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.udfs.json.JsonBuffer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -33,16 +34,35 @@ public final class TopicReader implements AutoCloseable {
     this.topic = topic;
   }
 
+  /** The committed records that the topic has now. */
+  long count() {
+    List<TopicPartition> partitions = partitions();
+    if (partitions.isEmpty()) {
+      return 0;
+    }
+    consumer.assign(partitions);
+    Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+    long count = 0;
+    while (ends.entrySet().stream()
+        .anyMatch(end -> consumer.position(end.getKey()) < end.getValue())) {
+      count += consumer.poll(POLL).count();
+    }
+    return count;
+  }
+
+  private List<TopicPartition> partitions() {
+    return consumer.partitionsFor(topic).stream()
+        .map(info -> new TopicPartition(topic, info.partition()))
+        .toList();
+  }
+
   public boolean topicExists() {
     return !consumer.partitionsFor(topic).isEmpty();
   }
 
   /** What has arrived, after a short wait. The topic and its partitions may appear at any time. */
   public Iterable<ConsumerRecord<byte[], byte[]>> poll() throws InterruptedException {
-    List<TopicPartition> partitions =
-        consumer.partitionsFor(topic).stream()
-            .map(info -> new TopicPartition(topic, info.partition()))
-            .toList();
+    List<TopicPartition> partitions = partitions();
     if (partitions.isEmpty()) {
       TimeUnit.MILLISECONDS.sleep(POLL.toMillis());
       return List.of();

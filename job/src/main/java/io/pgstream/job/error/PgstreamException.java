@@ -1,7 +1,12 @@
 package io.pgstream.job.error;
 
+import static java.util.Objects.requireNonNull;
+
 import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.throwable.ThrowableAnnotation;
+import org.apache.flink.runtime.throwable.ThrowableType;
 import org.apache.flink.util.SerializedThrowable;
+import org.jspecify.annotations.Nullable;
 
 /** A failure whose message is one line that says what is wrong, where, and the remedy. */
 public final class PgstreamException extends RuntimeException {
@@ -26,7 +31,22 @@ public final class PgstreamException extends RuntimeException {
 
   /** This failure, in the form that ends a Flink job whatever its restart strategy. */
   public RuntimeException withoutRestart() {
-    return new SuppressRestartsException(this);
+    return new Final(this);
+  }
+
+  /** Flink logs a failure's own message, so this one has ours. */
+  @ThrowableAnnotation(ThrowableType.NonRecoverableError)
+  private static final class Final extends SuppressRestartsException {
+    private static final long serialVersionUID = 1L;
+
+    Final(PgstreamException cause) {
+      super(cause);
+    }
+
+    @Override
+    public @Nullable String getMessage() {
+      return requireNonNull(getCause()).getMessage();
+    }
   }
 
   /**

@@ -143,6 +143,15 @@ public final class Database implements AutoCloseable {
     return new PgstreamException("Postgres at " + config + ": " + message(e) + "." + remedy, e);
   }
 
+  /** For work that may take any time, on a connection that was opened with a timeout. */
+  public void waitWithoutLimit() {
+    try {
+      connection.setNetworkTimeout(Runnable::run, 0);
+    } catch (SQLException e) {
+      throw failure(e);
+    }
+  }
+
   public PostgresConfig config() {
     return config;
   }

@@ -27,7 +27,7 @@ public final class Installer {
     Schema.migrate(database);
     boolean isNew = StreamRow.find(database, stream).isEmpty();
     if (isNew) {
-      Lsn start = createPublicationAndSlot();
+      Lsn start = createPublicationAndSlot(() -> {});
       database.transaction(
           () -> {
             database.execute(
@@ -40,10 +40,7 @@ public final class Installer {
             database.execute("select pgstream.note_publication(?)", stream);
           });
     } else {
-      Optional<String> damage = Slot.damage(database, stream);
-      if (damage.isPresent()) {
-        throw PgstreamException.gap(stream, damage.get());
-      }
+      Slot.requireWhole(database, stream);
     }
     database.execute("select pgstream.follow_ddl(null)");
     database.execute("select pg_advisory_unlock(hashtextextended('pgstream install', 0))");
@@ -59,7 +56,7 @@ public final class Installer {
   }
 
   /** In this order: a slot cannot decode the log from before its publication existed. */
-  private Lsn createPublicationAndSlot() {
+  Lsn createPublicationAndSlot(Runnable addTables) {
     Optional<Slot> leftover = Slot.find(database, stream);
     if (leftover.isPresent() && (!leftover.get().inThisDatabase() || leftover.get().active())) {
       throw new PgstreamException(
@@ -85,6 +82,8 @@ public final class Installer {
             + name
             + " for table pgstream.events, pgstream.definitions with (publish_via_partition_root = true"
             + (version >= 180000 ? ", publish_generated_columns = stored)" : ")"));
+
+    addTables.run();
 
     List<String> writers =
         database.texts(

@@ -10,14 +10,19 @@ import java.util.UUID;
  * @param streamIdentity tells the stream from one with the same id in another database
  * @param id tells this run's checkpoint numbers from another's
  */
-public record Run(PostgresConfig postgres, long streamId, UUID streamIdentity, UUID id)
+public record Run(
+    PostgresConfig postgres,
+    long streamId,
+    UUID streamIdentity,
+    String transactionalIdPrefix,
+    UUID id)
     implements Serializable {
   public static Run of(PostgresConfig postgres, StreamRow stream) {
-    return new Run(postgres, stream.id(), stream.identity(), UUID.randomUUID());
-  }
-
-  /** Flink matches prefixes by their start, so this ends in a part of fixed length. */
-  public String transactionalIdPrefix() {
-    return "pgstream-" + streamId + "-" + streamIdentity.toString().replace("-", "");
+    return new Run(
+        postgres,
+        stream.id(),
+        stream.identity(),
+        stream.transactionalIdRoot() + "-g" + stream.generation(),
+        UUID.randomUUID());
   }
 }

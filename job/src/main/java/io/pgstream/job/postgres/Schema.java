@@ -26,6 +26,7 @@ public final class Schema {
           "plans",
           "refresh",
           "backfills",
+          "upkeep",
           "api",
           "wiring");
 

@@ -1,10 +1,18 @@
 package io.pgstream.job.postgres;
 
+import io.pgstream.job.error.PgstreamException;
 import java.util.Optional;
 
 /** A stream's replication slot, as {@code pg_replication_slots} shows it. */
 public record Slot(
     String database, boolean inThisDatabase, boolean active, boolean lost, Lsn confirmed) {
+
+  public static void requireWhole(Database database, long stream) {
+    Optional<String> damage = damage(database, stream);
+    if (damage.isPresent()) {
+      throw PgstreamException.gap(stream, damage.get());
+    }
+  }
 
   public static Optional<Slot> find(Database database, long stream) {
     return database

@@ -1,11 +1,20 @@
 package io.pgstream.job.postgres;
 
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.udfs.json.Json;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** A row of {@code pgstream.streams}. */
-public record StreamRow(long id, UUID identity, int generation, Lsn start, Lsn delivered) {
+public record StreamRow(
+    long id,
+    UUID identity,
+    int generation,
+    Lsn start,
+    Map<Integer, String> startDefinitions,
+    Lsn delivered) {
 
   public static Optional<StreamRow> find(Database database, long id) {
     return database
@@ -16,11 +25,27 @@ public record StreamRow(long id, UUID identity, int generation, Lsn start, Lsn d
                     UUID.fromString(row.getString(1)),
                     row.getInt(2),
                     Lsn.parse(row.getString(3)),
+                    definitions(row.getString(5)),
                     Lsn.parse(row.getString(4))),
-            "select identity, generation, start_lsn, coalesce(delivered_lsn, start_lsn) from pgstream.streams where id = ?",
+            "select identity, generation, start_lsn, coalesce(delivered_lsn, start_lsn), start_definitions from pgstream.streams where id = ?",
             id)
         .stream()
         .findFirst();
+  }
+
+  private static Map<Integer, String> definitions(String json) {
+    return Json.parse(json).fields().entrySet().stream()
+        .collect(
+            Collectors.toMap(
+                entry -> Integer.parseUnsignedInt(entry.getKey()),
+                entry -> entry.getValue().text()));
+  }
+
+  /**
+   * What the transactional ids of all of the stream's generations start with, and no other's do.
+   */
+  public String transactionalIdRoot() {
+    return "pgstream-" + id + "-" + identity.toString().replace("-", "");
   }
 
   public static StreamRow require(Database database, long id) {

@@ -1,5 +1,6 @@
 package io.pgstream.job.run;
 
+import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -64,6 +65,30 @@ public record CheckpointFolder(Path path) {
               + ". Set flink.execution.checkpointing.dir to a folder that this user may write.",
           e);
     }
+  }
+
+  /** Keeps the checkpoints, under a name that no run resumes from. */
+  public void setAside() {
+    try {
+      FileSystem files = path.getFileSystem();
+      if (files.exists(path)
+          && !files.rename(path, path.suffix(".retired-" + System.currentTimeMillis()))) {
+        throw new IOException("it cannot be renamed");
+      }
+    } catch (IOException e) {
+      throw new PgstreamException(
+          "Cannot set the checkpoints in "
+              + path
+              + " aside: "
+              + e.getMessage()
+              + ". Move them by hand.",
+          e);
+    }
+  }
+
+  /** That of a plain run. */
+  public static CheckpointFolder ofStream(Config config, UUID identity) {
+    return of(Configuration.fromMap(config.flink()), identity, "stream-" + config.streamId());
   }
 
   private static long numberOf(Path metadata) throws IOException {

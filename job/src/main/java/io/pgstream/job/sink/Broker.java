@@ -5,12 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.TransactionListing;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
@@ -109,6 +112,41 @@ public final class Broker implements AutoCloseable {
               + ". Lower the one or raise the other.");
     }
     return config.withDefault("transaction.timeout.ms", Integer.toString(limit));
+  }
+
+  /**
+   * Kafka creates its transaction log at the first transaction, and that fails with too few
+   * brokers.
+   */
+  public void requireTransactionLog() {
+    Collection<org.apache.kafka.common.Node> nodes = await(admin.describeCluster().nodes());
+    int copies =
+        setting(
+                ConfigResource.Type.BROKER,
+                nodes.iterator().next().idString(),
+                "transaction.state.log.replication.factor")
+            .map(Integer::parseInt)
+            .orElse(1);
+    if (config.exactlyOnce() && copies > nodes.size()) {
+      throw new PgstreamException(
+          "transaction.state.log.replication.factor is "
+              + copies
+              + ", but "
+              + nodes.size()
+              + " brokers are up. Lower it and transaction.state.log.min.isr, or add brokers.");
+    }
+  }
+
+  public void abortTransactions(String idPrefix) {
+    List<String> open =
+        await(admin.listTransactions().all()).stream()
+            .filter(found -> found.state() == TransactionState.ONGOING)
+            .map(TransactionListing::transactionalId)
+            .filter(id -> id.startsWith(idPrefix))
+            .toList();
+    if (!open.isEmpty()) {
+      await(admin.fenceProducers(open).all());
+    }
   }
 
   @Override

@@ -26,7 +26,13 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
   private final Committer<KafkaCommittable> kafka;
   private final KafkaConfig config;
 
-  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config) {
+  /**
+   * What this generation's ids start with. Recovery has made up for any earlier one's transactions.
+   */
+  private final String generation;
+
+  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config, String generation) {
+    this.generation = generation;
     this.kafka = kafka;
     this.config = config;
   }
@@ -40,8 +46,10 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
             .<CommitRequest<KafkaCommittable>>map(request -> new Watched(request, refused))
             .toList());
     for (CommitRequest<KafkaCommittable> request : refused) {
-      try (Broker broker = new Broker(config, Duration.ofSeconds(30))) {
-        requireCommitted(broker, request.getCommittable());
+      if (request.getCommittable().getTransactionalId().startsWith(generation)) {
+        try (Broker broker = new Broker(config, Duration.ofSeconds(30))) {
+          requireCommitted(broker, request.getCommittable());
+        }
       }
       request.signalAlreadyCommitted();
     }

@@ -31,6 +31,7 @@ public final class EventSink
   private static final long serialVersionUID = 1L;
 
   private final KafkaConfig config;
+  private final String transactionalIdPrefix;
   private final @Nullable Run run;
   private final KafkaSink<ProducerRecord<byte[], byte[]>> kafka;
 
@@ -47,6 +48,7 @@ public final class EventSink
   private EventSink(KafkaConfig config, String transactionalIdPrefix, @Nullable Run run) {
     this.config = config;
     this.run = run;
+    this.transactionalIdPrefix = transactionalIdPrefix;
     kafka =
         KafkaSink.<ProducerRecord<byte[], byte[]>>builder()
             .setKafkaProducerConfig(config.producer())
@@ -75,7 +77,8 @@ public final class EventSink
 
   @Override
   public Committer<KafkaCommittable> createCommitter(CommitterInitContext context) {
-    return new CheckedCommitter(kafka.createCommitter(context), config);
+    return new CheckedCommitter(
+        kafka.createCommitter(context), config, run == null ? "" : transactionalIdPrefix + "-");
   }
 
   @Override

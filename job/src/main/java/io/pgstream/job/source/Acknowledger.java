@@ -6,6 +6,7 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.Slot;
+import io.pgstream.udfs.json.JsonBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Releases the log that Kafka has. A completed checkpoint is too early for that, since one
@@ -26,7 +28,7 @@ final class Acknowledger {
   private static final Duration REST = Duration.ofSeconds(3);
 
   /** What a checkpoint covers. */
-  record Covered(Lsn log, Map<String, Progress> backfills) {}
+  record Covered(Lsn log, Map<Integer, String> definitions, Map<String, Progress> backfills) {}
 
   private final Run run;
   private final Acknowledgement mode;
@@ -34,6 +36,7 @@ final class Acknowledger {
   private final Consumer<Covered> acknowledge;
   private final ConcurrentNavigableMap<Long, Covered> positions = new ConcurrentSkipListMap<>();
   private final Deque<Long> lastCompleted = new ArrayDeque<>();
+  private @Nullable Map<Integer, String> recorded;
   private volatile long settled = -1;
   private long restsUntil = System.nanoTime();
 
@@ -45,7 +48,8 @@ final class Acknowledger {
   }
 
   void checkpointed(long checkpoint, LogSplit state) {
-    positions.put(checkpoint, new Covered(state.position().lsn(), state.backfills()));
+    positions.put(
+        checkpoint, new Covered(state.position().lsn(), state.definitions(), state.backfills()));
   }
 
   void completed(long checkpoint) {
@@ -64,13 +68,27 @@ final class Acknowledger {
     if (damage.isPresent()) {
       throw PgstreamException.gap(run.streamId(), damage.get()).withoutRestart();
     }
+    Covered covered = delivered.getValue();
     database.execute(
-        "update pgstream.streams set delivered_lsn = ?::pg_lsn where id = ?",
-        delivered.getValue().log().toString(),
-        run.streamId());
-    acknowledge.accept(delivered.getValue());
+        "select pgstream.record_delivery(?, ?::pg_lsn, ?::jsonb)",
+        run.streamId(),
+        covered.log().toString(),
+        covered.definitions().equals(recorded) ? null : json(covered.definitions()));
+    recorded = covered.definitions();
+    acknowledge.accept(covered);
     positions.headMap(delivered.getKey(), true).clear();
     restsUntil = System.nanoTime() + REST.toNanos();
+  }
+
+  /**
+   * Recovery starts from the delivered position, and needs the definitions that were in force
+   * there.
+   */
+  private static String json(Map<Integer, String> definitions) {
+    JsonBuffer out = new JsonBuffer().raw('{');
+    definitions.forEach(
+        (table, definition) -> out.field(Integer.toUnsignedString(table)).string(definition));
+    return out.raw('}').toString();
   }
 
   private long deliveredCheckpoint() {

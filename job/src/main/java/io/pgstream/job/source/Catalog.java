@@ -67,7 +67,10 @@ final class Catalog {
 
   private final long stream;
   private final byte[] streamText;
-  private final Map<Integer, String> definitions;
+
+  /** Replaced and never changed, so that checkpoints share it. */
+  private Map<Integer, String> definitions;
+
   private final Function<List<Integer>, String> typeLookup;
   private final Map<Integer, Entry> entries = new HashMap<>();
   private Message.@Nullable Relation lastDescribed;
@@ -77,7 +80,7 @@ final class Catalog {
       long stream, Map<Integer, String> definitions, Function<List<Integer>, String> typeLookup) {
     this.stream = stream;
     this.streamText = Long.toString(stream).getBytes(UTF_8);
-    this.definitions = new HashMap<>(definitions);
+    this.definitions = Map.copyOf(definitions);
     this.typeLookup = typeLookup;
   }
 
@@ -86,7 +89,7 @@ final class Catalog {
   }
 
   Map<Integer, String> definitions() {
-    return Map.copyOf(definitions);
+    return definitions;
   }
 
   void describe(Message.Relation relation) {
@@ -157,11 +160,9 @@ final class Catalog {
   }
 
   private void define(int table, @Nullable String definition) {
-    if (definition == null) {
-      definitions.remove(table);
-    } else {
-      definitions.put(table, definition);
-    }
+    Map<Integer, String> next = new HashMap<>(definitions);
+    next.compute(table, (oid, former) -> definition);
+    definitions = Map.copyOf(next);
     Entry entry = entries.get(table);
     if (entry != null) {
       entry.announced = null;

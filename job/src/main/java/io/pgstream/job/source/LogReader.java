@@ -86,6 +86,7 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
               backfills.record(covered.backfills());
               feed.acknowledge(covered.log());
             });
+    opened.push(OutboxCleaner.start(run.postgres()));
     DdlWatch ddl = new DdlWatch(control);
     opened.push(
         Background.repeat(

@@ -28,7 +28,7 @@ public record LogSplit(
         stream.generation(),
         new Position(stream.start(), 0),
         0,
-        Map.of(),
+        stream.startDefinitions(),
         Map.of());
   }
 

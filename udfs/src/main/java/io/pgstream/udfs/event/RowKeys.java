@@ -45,7 +45,11 @@ public final class RowKeys {
     primaryKey = new RowWriter(table, definition.types(), definition.primaryKey());
     List<Rule> all = Rule.compile(table, settings);
     IntStream.range(0, all.size())
-        .filter(i -> definition.subscriptions().get(i).key().equals(subscriptionKey))
+        // A TRUNCATE counts under any key, since it often has one of its own.
+        .filter(
+            i ->
+                definition.subscriptions().get(i).key().equals(subscriptionKey)
+                    || all.get(i).covers(Operation.TRUNCATE))
         .forEach(i -> rules.add(all.get(i)));
   }
 
@@ -53,7 +57,8 @@ public final class RowKeys {
   public List<String> sentBy(Change change) {
     boolean sent =
         primaryKey == null
-            ? subscriptionKey.equals(column(change, "subscription"))
+            ? (subscriptionKey.equals(column(change, "subscription"))
+                    || "TRUNCATE".equals(column(change, "operation")))
                 && sourceTable.equals(column(change, "source_table"))
             : rules.stream().anyMatch(rule -> !rule.route(change).isEmpty());
     return sent ? of(change) : List.of();

@@ -1,0 +1,97 @@
+package io.pgstream.job.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Slot;
+import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.sink.Broker;
+import io.pgstream.udfs.json.Json;
+import java.io.PrintWriter;
+import java.math.BigDecimal;
+import java.time.Duration;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "status",
+    description =
+        "Show the stream's lag, the log that it holds, its subscriptions, backfills and dead letters.")
+final class StatusCommand extends StreamCommand {
+  private static final String QUERY =
+      """
+      select json_build_object(
+        'stream_id', s.id,
+        'running', coalesce(r.active, false),
+        'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
+        'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
+        'acknowledged_at', s.delivered_at,
+        'subscriptions', array(
+          select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
+          from pgstream.subscription_status where stream_id = s.id order by key),
+        'backfills', array(
+          select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'state', state, 'rows_read', rows_read, 'error', error)
+          from pgstream.backfills where stream_id = s.id order by started_at desc limit 20))
+      from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id
+      where s.id = ?
+      """;
+
+  @Option(names = "--json", description = "Print it as one JSON object.")
+  private boolean json;
+
+  @Override
+  int run(Config config, PrintWriter out) {
+    Json status;
+    try (Database database = Database.openWithTimeout(config.postgres())) {
+      long stream = StreamRow.require(database, config.streamId()).id();
+      status = Json.parseInOrder(database.text(QUERY, stream));
+      status
+          .fields()
+          .put(
+              "gap",
+              Slot.damage(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));
+    }
+    status.fields().put("dead_letters", deadLetters(config.kafka()));
+    if (json) {
+      out.println(status.compact());
+      return 0;
+    }
+    status
+        .fields()
+        .forEach(
+            (name, value) -> {
+              out.println(
+                  name.replace('_', ' ')
+                      + ": "
+                      + (value instanceof Json.Arr
+                          ? value.items().size()
+                          : value.isNull() ? "-" : value.text()));
+              value
+                  .items()
+                  .forEach(
+                      item ->
+                          out.println(
+                              item.fields().values().stream()
+                                  .filter(field -> !field.isNull())
+                                  .map(Json::text)
+                                  .collect(joining("  ", "  ", ""))));
+            });
+    return 0;
+  }
+
+  /** Null if Kafka cannot be asked. */
+  private Json deadLetters(KafkaConfig kafka) {
+    try (Broker broker = new Broker(kafka, Duration.ofSeconds(5))) {
+      broker.await(broker.admin().describeCluster().nodes());
+    } catch (PgstreamException e) {
+      err().println(e.getMessage());
+      return Json.Null.VALUE;
+    }
+    try (TopicReader reader = new TopicReader(kafka, kafka.deadLetterTopic())) {
+      return new Json.Num(BigDecimal.valueOf(reader.count()));
+    }
+  }
+}

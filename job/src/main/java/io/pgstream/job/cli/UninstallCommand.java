@@ -1,0 +1,45 @@
+package io.pgstream.job.cli;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.RunnerLock;
+import io.pgstream.job.postgres.StreamRow;
+import java.io.PrintWriter;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "uninstall",
+    description =
+        "Drop the stream's slot, publication, subscriptions and triggers, and restore replica identities.")
+final class UninstallCommand extends StreamCommand {
+  @Override
+  int run(Config config, PrintWriter out) {
+    long id = config.streamId();
+    try (Database database = RunnerLock.take(config.postgres(), id)) {
+      StreamRow stream = StreamRow.require(database, id);
+      try {
+        RecoverCommand.retire(config, stream);
+      } catch (PgstreamException e) {
+        // The slot must go even if Kafka already has.
+        err().println("Going on without Kafka or the checkpoints. " + e.getMessage());
+      }
+      database.execute(
+          "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ? and database = current_database()",
+          StreamRow.nameOf(id));
+      database.transaction(
+          () -> {
+            database.script("drop publication if exists " + StreamRow.nameOf(id));
+            database.execute("delete from pgstream.subscriptions where stream_id = ?", id);
+            database.execute("delete from pgstream.published where stream_id = ?", id);
+            database.execute("delete from pgstream.streams where id = ?", id);
+          });
+      out.println("Stream " + id + " is uninstalled from " + config.postgres() + ".");
+      if (!database.is("select exists (select from pgstream.streams)")) {
+        out.println(
+            "It was the last. To remove the stored events and all else: drop schema pgstream cascade;");
+      }
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,82 @@
+-- What has been delivered, and what follows from that: cleaning the outbox, and sending it again.
+
+-- Records that Kafka has every transaction that committed before a position. Snapshots say which
+-- rows of pgstream.events that covers: one is delivered once the log is, up to where it then ended.
+create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+  update pgstream.streams
+  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions)
+  where id = stream;
+  update pgstream.streams
+  set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn()
+  where id = stream and next_snapshot_lsn <= position_lsn;
+$$;
+
+-- Removes the rows of pgstream.events that are delivered and past their stream's retention. It
+-- never waits for a lock, and takes none on the partition that writers are using.
+create or replace function pgstream.clean_events() returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id
+    and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
+  today int := floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32;
+  part text;
+  oldest_expired boolean;
+  young boolean;
+  kept boolean;
+begin
+  for part in select format('pgstream.events_%s', day) from generate_series(0, 31) day where day not in (today, (today + 1) % 32) loop
+    -- The first row is among the oldest, so a partition that is still young is not scanned.
+    execute format('select e.created_at < now() - (select min(retention) from pgstream.streams) from %s e limit 1', part) into oldest_expired;
+    continue when oldest_expired is not true;
+    begin
+      execute format('select bool_or(e.created_at >= now() - (select max(retention) from pgstream.streams) and e.created_at < now()), bool_or(not %s) from %s e', expired, part)
+      into young, kept;
+      if not kept then
+        execute format('lock table %s in access exclusive mode nowait', part);
+        execute format('select exists (select from %s e where not %s)', part, expired) into kept;
+      end if;
+      -- Deleting is slower, so it is only for a partition that waiting will not free.
+      if not kept then
+        execute format('truncate %s', part);
+      elsif not young then
+        execute format('delete from %s e where %s', part, expired);
+      end if;
+    exception when lock_not_available then
+      null; -- The next round tries again.
+    end;
+  end loop;
+end
+$$;
+
+-- Stores copies of the matching events, with their ids, so that they are sent again. Returns how many.
+create or replace function pgstream.send_again(stream bigint, since timestamptz, until timestamptz, unseen_by pg_snapshot) returns bigint
+language sql set search_path = pg_catalog, pg_temp as $$
+  with copies as (
+    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, failure, is_copy)
+    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, failure, true
+    from pgstream.events
+    where stream_id = stream and created_at >= since and created_at < until
+      and case when unseen_by is null then not is_copy else not pg_visible_in_snapshot(xid, unseen_by) end
+    order by created_at
+    returning 1)
+  select count(*) from copies
+$$;
+
+-- Starts the next generation at a position, with the definitions that are in force there.
+create or replace function pgstream.restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+  update pgstream.streams
+  set generation = generation + 1, start_lsn = position_lsn, start_definitions = definitions,
+      delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
+      next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn(),
+      timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
+  where id = stream
+$$;
+
+-- Puts a stream's tables in a publication that has just been made again.
+create or replace function pgstream.republish(stream bigint) returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+  delete from pgstream.published where stream_id = stream;
+  select pgstream.refresh(array(select relid from pgstream.definitions where stream_id = stream), '{}');
+$$;
