@@ -6,7 +6,7 @@ create or replace function pgstream.record_delivery(stream bigint, position_lsn 
 language sql set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
   set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions)
-  where id = stream;
+  where id = stream and position_lsn >= coalesce(delivered_lsn, start_lsn);
   update pgstream.streams
   set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn()
   where id = stream and next_snapshot_lsn <= position_lsn;
@@ -74,9 +74,12 @@ language sql set search_path = pg_catalog, pg_temp as $$
   where id = stream
 $$;
 
--- Puts a stream's tables in a publication that has just been made again.
+-- Puts a stream's tables in a publication that has just been made again. All is planned anew: in a
+-- database that was restored from a dump, every table, type and function has another oid.
 create or replace function pgstream.republish(stream bigint) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   delete from pgstream.published where stream_id = stream;
-  select pgstream.refresh(array(select relid from pgstream.definitions where stream_id = stream), '{}');
+  delete from pgstream.definitions where stream_id = stream;
+  update pgstream.tables set digest = '' where relid in (select relid from pgstream.subscriptions where stream_id = stream);
+  select pgstream.refresh(array(select relid::oid from pgstream.subscriptions where stream_id = stream), '{}');
 $$;

@@ -6,13 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.job.config.SqlScript;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Pgoutput;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.expression.Expression;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.NestedText;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.PgType;
+import io.pgstream.udfs.value.Row;
 import io.pgstream.udfs.value.ToJson;
+import io.pgstream.udfs.value.TypeTree;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -20,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
@@ -107,6 +115,27 @@ class FuzzTest {
                 InvalidValueException.class,
                 toValidJson))
         .isZero();
+  }
+
+  @Test
+  void expressionTrees() {
+    String compiled =
+        """
+        {"server": 15, "functions": {"177": {"name": "int4pl(int4,int4)", "strict": true, "immutable": true}},
+         "tree": {"node": "OPEXPR", "opfuncid": 177, "opresulttype": 23, "args": [
+           {"node": "CONST", "consttype": 23, "constvalue": "1 0 0 0 0 0 0 0"},
+           {"node": "COALESCEEXPR", "coalescetype": 23, "args": [{"node": "CONST", "consttype": 23, "constvalue": "2 0 0 0 0 0 0 0"}]}]}}
+        """;
+    Table table = new Table(1, "public", "t", List.of(), "{}", "{}");
+    Change change =
+        new Change(
+            1, Operation.INSERT, null, Row.of(List.of()), new Commit(0, 0, 0, 0), 0, 0, true);
+    Consumer<byte[]> evaluate =
+        input ->
+            Expression.bind(Json.parse(new String(input, UTF_8)), table, new TypeTree(Map.of()))
+                .write(change, new JsonBuffer());
+    assertThat(fuzz(compiled.getBytes(UTF_8), InvalidValueException.class, evaluate))
+        .isBetween(1, ROUNDS - 1);
   }
 
   @Test

@@ -8,6 +8,7 @@ import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Collectors;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
@@ -87,6 +88,16 @@ public final class LocalKafka implements AutoCloseable {
       server.awaitShutdown();
       server = null;
     }
+  }
+
+  /** For running the same broker in another process, while this one is halted. */
+  public Map<String, String> settings() {
+    return settings.stringPropertyNames().stream()
+        .collect(Collectors.toMap(key -> key, settings::getProperty));
+  }
+
+  public int port() {
+    return port;
   }
 
   public String brokers() {

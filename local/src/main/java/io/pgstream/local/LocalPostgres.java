@@ -6,12 +6,14 @@ import io.pgstream.job.error.PgstreamException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** A Postgres server of its own in a temporary folder, on a free loopback port. */
 public final class LocalPostgres implements AutoCloseable {
@@ -80,6 +82,22 @@ public final class LocalPostgres implements AutoCloseable {
     return postgres;
   }
 
+  /** A copy of this server, which must be halted, on a port of its own. It is not started. */
+  public LocalPostgres copy() throws IOException, InterruptedException {
+    LocalPostgres copy = new LocalPostgres(password);
+    try (Stream<Path> files = Files.walk(data())) {
+      for (Path file : files.toList()) {
+        own(
+            Files.copy(
+                file,
+                copy.data().resolve(data().relativize(file)),
+                StandardCopyOption.COPY_ATTRIBUTES));
+      }
+    }
+    copy.configure("port = " + copy.port);
+    return copy;
+  }
+
   /** Applies at the next start or reload. */
   public void configure(String... settings) throws IOException {
     Files.write(data().resolve("postgresql.conf"), List.of(settings), StandardOpenOption.APPEND);
@@ -102,6 +120,10 @@ public final class LocalPostgres implements AutoCloseable {
         data().toString(),
         "-l",
         scratch.path().resolve("log").toString());
+  }
+
+  public void stop() throws IOException, InterruptedException {
+    run("pg_ctl", "stop", "-m", "fast", "-D", data().toString());
   }
 
   /** Stops as a crash would. */

@@ -23,6 +23,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -147,6 +148,51 @@ class EvaluatorIT {
     assertThat(differences.stream().limit(15)).isEmpty();
     assertThat(onTriggers).isZero();
     assertThat(cases).isGreaterThan(300 * ROWS);
+  }
+
+  /**
+   * Text that is nearly an expression, through Postgres's parser, our check of its tree, and the
+   * evaluator.
+   */
+  @Test
+  void mangledExpressionsAreRefusedInWordsOrGiveWhatPostgresGives() {
+    Random random = new Random(SEED);
+    List<String> scraps =
+        List.of(
+            "(", ")", "'", "\"", ",", ";", "--", "/*", "$$", "\\", "{", "}", ":", "[", " ", "ö",
+            "::", "-", "0");
+    int accepted = 0;
+    for (int round = 0; round < 400; round++) {
+      StringBuilder sql = new StringBuilder(RANDOM.next().sql());
+      int place = sql.offsetByCodePoints(0, random.nextInt(sql.codePointCount(0, sql.length())));
+      sql.insert(place, scraps.get(random.nextInt(scraps.size())));
+      String type;
+      try {
+        STREAM
+            .database()
+            .text(
+                "select pgstream.compile(s, false, ?) from pgstream.subscriptions s",
+                sql.toString());
+        type =
+            STREAM
+                .database()
+                .list(
+                    row -> row.getString(1),
+                    "select pg_typeof(("
+                        + sql.toString().replace("?", "??")
+                        + "\n)) from (select 'x'::text tg_op, 't'::text tg_table_name) one left join (t new cross join t old) on true")
+                .get(0);
+      } catch (PgstreamException e) {
+        // Syntax, data, or an unknown name or feature: never an internal error or a lost session.
+        assertThat(((SQLException) e.getCause()).getSQLState())
+            .as(sql + ": " + e.getMessage())
+            .matches("(42|22|0A|3F).*");
+        continue;
+      }
+      accepted += compare(sql + "\n", type) ? 1 : 0;
+    }
+    assertThat(differences).isEmpty();
+    assertThat(accepted).isBetween(10, 390);
   }
 
   /** Returns false if the expression is refused, as one is whose constants alone raise an error. */

@@ -19,6 +19,11 @@ final class RecoverCommand extends StreamCommand {
       database.waitWithoutLimit();
       StreamRow stream = StreamRow.require(database, config.streamId());
       retire(config, stream);
+      // A script keeps its joins and aggregates. Its source yields to the new generation.
+      if (CheckpointFolder.ofScript(config).setAsideIfDamaged()) {
+        out.println(
+            "The SQL script's checkpoints were damaged, and are set aside. Its joins and aggregates start empty.");
+      }
       new Recovery(database, stream, out::println).run();
     }
     return 0;

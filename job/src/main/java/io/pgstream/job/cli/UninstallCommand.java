@@ -5,6 +5,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.RunnerLock;
 import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.run.CheckpointFolder;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 
@@ -20,6 +21,7 @@ final class UninstallCommand extends StreamCommand {
       StreamRow stream = StreamRow.require(database, id);
       try {
         RecoverCommand.retire(config, stream);
+        CheckpointFolder.ofScript(config).setAside();
       } catch (PgstreamException e) {
         // The slot must go even if Kafka already has.
         err().println("Going on without Kafka or the checkpoints. " + e.getMessage());

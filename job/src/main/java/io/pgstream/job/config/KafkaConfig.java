@@ -24,6 +24,7 @@ public record KafkaConfig(
     String brokers,
     String topic,
     String deadLetterTopic,
+    boolean stopsAtUndeliverable,
     boolean exactlyOnce,
     Map<String, String> properties)
     implements Serializable {
@@ -50,7 +51,8 @@ public record KafkaConfig(
           "buffer.memory", "33554432");
 
   static KafkaConfig of(Section section) {
-    section.allow("brokers", "topic", "delivery", "dead-letter-topic", "properties");
+    section.allow(
+        "brokers", "topic", "delivery", "dead-letter-topic", "undeliverable", "properties");
     String topic = section.required("topic", KafkaConfig::topicName);
     Section given = section.section("properties").flattened();
     Set<String> known = new HashSet<>(ProducerConfig.configNames());
@@ -68,6 +70,7 @@ public record KafkaConfig(
         section
             .optional("dead-letter-topic", KafkaConfig::topicName)
             .orElse(topic + ".dead-letters"),
+        section.optional("undeliverable", KafkaConfig::isStop).orElse(false),
         section.optional("delivery", KafkaConfig::isExactlyOnce).orElse(true),
         Map.copyOf(properties));
   }
@@ -98,6 +101,14 @@ public record KafkaConfig(
       case "exactly-once" -> true;
       case "at-least-once" -> false;
       default -> throw new IllegalArgumentException("must be exactly-once or at-least-once");
+    };
+  }
+
+  public static boolean isStop(String undeliverable) {
+    return switch (undeliverable.strip().toLowerCase(Locale.ROOT).replace('_', '-')) {
+      case "stop" -> true;
+      case "dead-letter" -> false;
+      default -> throw new IllegalArgumentException("must be dead-letter or stop");
     };
   }
 
@@ -144,7 +155,8 @@ public record KafkaConfig(
   public KafkaConfig withDefault(String key, String value) {
     Map<String, String> all = new HashMap<>(properties);
     all.putIfAbsent(key, value);
-    return new KafkaConfig(brokers, topic, deadLetterTopic, exactlyOnce, Map.copyOf(all));
+    return new KafkaConfig(
+        brokers, topic, deadLetterTopic, stopsAtUndeliverable, exactlyOnce, Map.copyOf(all));
   }
 
   @Override

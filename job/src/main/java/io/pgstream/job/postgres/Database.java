@@ -98,7 +98,9 @@ public final class Database implements AutoCloseable {
           select pg_catalog.set_config(name, value, false) from (values
             ('timezone', 'UTC'), ('datestyle', 'ISO, MDY'), ('intervalstyle', 'postgres'),
             ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('statement_timeout', '0'),
-            ('idle_session_timeout', '0'), ('default_transaction_isolation', 'read committed')
+            ('idle_session_timeout', '0'), ('default_transaction_isolation', 'read committed'),
+              -- What the job has recorded must outlast a crash of the server.
+              ('synchronous_commit', replace(pg_catalog.current_setting('synchronous_commit'), 'off', 'local'))
           ) settings (name, value) where pg_catalog.current_setting(name, true) is not null
           """);
     } catch (SQLException e) {

@@ -14,7 +14,8 @@ public record Run(
     PostgresConfig postgres,
     long streamId,
     UUID streamIdentity,
-    String transactionalIdPrefix,
+    String transactionalIdRoot,
+    int generation,
     UUID id)
     implements Serializable {
   public static Run of(PostgresConfig postgres, StreamRow stream) {
@@ -22,7 +23,8 @@ public record Run(
         postgres,
         stream.id(),
         stream.identity(),
-        stream.transactionalIdRoot() + "-g" + stream.generation(),
+        stream.transactionalIdRoot(),
+        stream.generation(),
         UUID.randomUUID());
   }
 }

@@ -12,9 +12,11 @@ public record StreamRow(
     long id,
     UUID identity,
     int generation,
+    int timeline,
     Lsn start,
     Map<Integer, String> startDefinitions,
-    Lsn delivered) {
+    Lsn delivered,
+    boolean isJustRecovered) {
 
   public static Optional<StreamRow> find(Database database, long id) {
     return database
@@ -24,10 +26,12 @@ public record StreamRow(
                     id,
                     UUID.fromString(row.getString(1)),
                     row.getInt(2),
+                    row.getInt(6),
                     Lsn.parse(row.getString(3)),
                     definitions(row.getString(5)),
-                    Lsn.parse(row.getString(4))),
-            "select identity, generation, start_lsn, coalesce(delivered_lsn, start_lsn), start_definitions from pgstream.streams where id = ?",
+                    Lsn.parse(row.getString(4)),
+                    row.getBoolean(7)),
+            "select identity, generation, start_lsn, coalesce(delivered_lsn, start_lsn), start_definitions, timeline, generation > 1 and delivered_lsn is null from pgstream.streams where id = ?",
             id)
         .stream()
         .findFirst();

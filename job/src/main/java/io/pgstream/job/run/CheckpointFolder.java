@@ -1,5 +1,7 @@
 package io.pgstream.job.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import java.io.BufferedInputStream;
@@ -89,6 +91,29 @@ public record CheckpointFolder(Path path) {
   /** That of a plain run. */
   public static CheckpointFolder ofStream(Config config, UUID identity) {
     return of(Configuration.fromMap(config.flink()), identity, "stream-" + config.streamId());
+  }
+
+  /** That of a script. Its streams can change with it, so its state goes by the config file. */
+  public static CheckpointFolder ofScript(Config config) {
+    return of(
+        Configuration.fromMap(config.flink()), scriptIdentity(config), "sql-" + config.streamId());
+  }
+
+  static UUID scriptIdentity(Config config) {
+    return UUID.nameUUIDFromBytes((config.postgres() + "/" + config.streamId()).getBytes(UTF_8));
+  }
+
+  /** Returns whether they were. */
+  public boolean setAsideIfDamaged() {
+    try {
+      if (path.getFileSystem().exists(path)) {
+        latest();
+      }
+      return false;
+    } catch (IOException | PgstreamException e) {
+      setAside();
+      return true;
+    }
   }
 
   private static long numberOf(Path metadata) throws IOException {

@@ -1,7 +1,5 @@
 package io.pgstream.job.run;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
@@ -20,6 +18,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -83,11 +82,9 @@ public final class EmbeddedRun implements AutoCloseable {
       StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
       job.addTo(env, submission);
 
-      // A script's streams can change with the script, so its state goes by the config file.
       UUID identity =
           job.kind().equals("sql")
-              ? UUID.nameUUIDFromBytes(
-                  (config.postgres() + "/" + config.streamId()).getBytes(UTF_8))
+              ? CheckpointFolder.scriptIdentity(config)
               : submission.runs().iterator().next().streamIdentity();
       CheckpointFolder checkpoints =
           CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
@@ -200,7 +197,7 @@ public final class EmbeddedRun implements AutoCloseable {
                 job, checkpoints.path().toString(), false, SavepointFormatType.NATIVE)
             .get(STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
       }
-    } catch (ExecutionException | java.util.concurrent.TimeoutException e) {
+    } catch (ExecutionException | TimeoutException e) {
       LOG.warn("Stopped without a savepoint. The next run resumes from the last checkpoint.");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -10,8 +10,10 @@ import java.util.List;
 import java.util.Set;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.admin.TransactionDescription;
 import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 
 /**
@@ -23,16 +25,14 @@ import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
  * which holds because any other outcome stops the job here.
  */
 final class CheckedCommitter implements Committer<KafkaCommittable> {
+  private static final int LAST_EPOCHS = Short.MAX_VALUE - 4;
+
   private final Committer<KafkaCommittable> kafka;
   private final KafkaConfig config;
+  private final TransactionalIds ids;
 
-  /**
-   * What this generation's ids start with. Recovery has made up for any earlier one's transactions.
-   */
-  private final String generation;
-
-  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config, String generation) {
-    this.generation = generation;
+  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config, TransactionalIds ids) {
+    this.ids = ids;
     this.kafka = kafka;
     this.config = config;
   }
@@ -46,7 +46,7 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
             .<CommitRequest<KafkaCommittable>>map(request -> new Watched(request, refused))
             .toList());
     for (CommitRequest<KafkaCommittable> request : refused) {
-      if (request.getCommittable().getTransactionalId().startsWith(generation)) {
+      if (!ids.isFromBeforeRecovery(request.getCommittable().getTransactionalId())) {
         try (Broker broker = new Broker(config, Duration.ofSeconds(30))) {
           requireCommitted(broker, request.getCommittable());
         }
@@ -62,15 +62,20 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
       now = broker.await(broker.admin().describeTransactions(List.of(id)).description(id));
     } catch (PgstreamException e) {
       if (e.getCause() instanceof TransactionalIdNotFoundException) {
-        throw gap("Kafka no longer knows whether the transaction " + id + " was committed");
+        throw forgotten(id);
       }
       throw e;
     }
-    // Ending a transaction raises the epoch by at most one. Using the id again raises it further.
-    boolean same =
-        now.producerId() == transaction.getProducerId()
-            && now.producerEpoch() - transaction.getEpoch() <= 1;
-    if (same
+    int epochs = now.producerEpoch() - transaction.getEpoch();
+    if (now.producerId() != transaction.getProducerId()) {
+      // An id gets a new producer when its epochs run out, and when it has expired.
+      if (transaction.getEpoch() < LAST_EPOCHS) {
+        throw forgotten(id);
+      }
+      epochs = now.producerEpoch();
+    }
+    // Any further epoch means that the id was used again.
+    if (epochs <= epochsOfAnAbort(broker)
         && Set.of(
                 TransactionState.PREPARE_ABORT,
                 TransactionState.COMPLETE_ABORT,
@@ -84,6 +89,20 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
       // checkpoint and leaves it open, which would hold up consumers until it timed out.
       broker.await(broker.admin().fenceProducers(List.of(id)).all());
     }
+  }
+
+  /** Kafka 4.0 can take two (KAFKA-19367). Share groups came with 4.1, which takes one. */
+  private static int epochsOfAnAbort(Broker broker) {
+    return broker
+            .await(broker.admin().describeFeatures().featureMetadata())
+            .supportedFeatures()
+            .containsKey("share.version")
+        ? 1
+        : 2;
+  }
+
+  private static RuntimeException forgotten(String id) {
+    return gap("Kafka no longer knows whether the transaction " + id + " was committed");
   }
 
   private static RuntimeException gap(String finding) {
@@ -115,7 +134,11 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
 
     @Override
     public void signalFailedWithUnknownReason(Throwable reason) {
-      request.signalFailedWithUnknownReason(reason);
+      if (ExceptionUtils.findThrowable(reason, InvalidPidMappingException.class).isPresent()) {
+        refused.add(request);
+      } else {
+        request.signalFailedWithUnknownReason(reason);
+      }
     }
 
     @Override

@@ -31,24 +31,24 @@ public final class EventSink
   private static final long serialVersionUID = 1L;
 
   private final KafkaConfig config;
-  private final String transactionalIdPrefix;
+  private final TransactionalIds ids;
   private final @Nullable Run run;
   private final KafkaSink<ProducerRecord<byte[], byte[]>> kafka;
 
   /** The sink of a stream's own job, which tells the source what it has committed. */
   public static EventSink of(KafkaConfig config, Run run) {
-    return new EventSink(config, run.transactionalIdPrefix(), run);
+    return new EventSink(config, TransactionalIds.of(run), run);
   }
 
   /** One of a SQL job's sinks. */
-  public static EventSink unrecorded(KafkaConfig config, String transactionalIdPrefix) {
-    return new EventSink(config, transactionalIdPrefix, null);
+  public static EventSink unrecorded(KafkaConfig config, TransactionalIds ids) {
+    return new EventSink(config, ids, null);
   }
 
-  private EventSink(KafkaConfig config, String transactionalIdPrefix, @Nullable Run run) {
+  private EventSink(KafkaConfig config, TransactionalIds ids, @Nullable Run run) {
     this.config = config;
     this.run = run;
-    this.transactionalIdPrefix = transactionalIdPrefix;
+    this.ids = ids;
     kafka =
         KafkaSink.<ProducerRecord<byte[], byte[]>>builder()
             .setKafkaProducerConfig(config.producer())
@@ -57,7 +57,7 @@ public final class EventSink
                 config.exactlyOnce()
                     ? DeliveryGuarantee.EXACTLY_ONCE
                     : DeliveryGuarantee.AT_LEAST_ONCE)
-            .setTransactionalIdPrefix(transactionalIdPrefix)
+            .setTransactionalIdPrefix(ids.prefix())
             // Flink's default takes a new id at each checkpoint, and the broker keeps each for a
             // week.
             .setTransactionNamingStrategy(TransactionNamingStrategy.POOLING)
@@ -77,8 +77,7 @@ public final class EventSink
 
   @Override
   public Committer<KafkaCommittable> createCommitter(CommitterInitContext context) {
-    return new CheckedCommitter(
-        kafka.createCommitter(context), config, run == null ? "" : transactionalIdPrefix + "-");
+    return new CheckedCommitter(kafka.createCommitter(context), config, ids);
   }
 
   @Override

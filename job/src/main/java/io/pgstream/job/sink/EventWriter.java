@@ -3,13 +3,16 @@ package io.pgstream.job.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.udfs.event.DeadLetter;
 import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.event.Header;
 import io.pgstream.udfs.event.Route;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
 import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink.PrecommittingStatefulSinkWriter;
@@ -36,6 +39,12 @@ public final class EventWriter
           ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
       kafka;
   private final String deadLetterTopic;
+  private final boolean stops;
+  private final int batchSize;
+
+  /** The bytes sent since the last flush to each topic that takes less than a full batch. */
+  private final Map<String, Long> unflushed = new HashMap<>();
+
   private final Topics topics;
   private final Counter deadLetters;
 
@@ -48,6 +57,8 @@ public final class EventWriter
     this.deadLetters = deadLetters;
     this.kafka = kafka;
     deadLetterTopic = config.deadLetterTopic();
+    stops = config.stopsAtUndeliverable();
+    batchSize = config.producerSetting("batch.size");
     topics = new Topics(config);
   }
 
@@ -58,13 +69,45 @@ public final class EventWriter
     if (problem == null) {
       ProducerRecord<byte[], byte[]> record =
           record(route.topic(), route.key(), event.value(), route.headers(), event.id());
-      problem = topics.problemWith(route.topic(), sizeOf(record));
+      long size = sizeOf(record);
+      Topics.Topic topic = topics.find(route.topic(), size);
+      problem = topic.problemWith(size);
       if (problem == null) {
-        kafka.write(record, context);
+        send(record, size, topic, context);
         return;
       }
     }
-    kafka.write(deadLetter(event, problem), context);
+    if (stops) {
+      throw stopAt(event, problem);
+    }
+    ProducerRecord<byte[], byte[]> letter = deadLetter(event, problem);
+    send(letter, sizeOf(letter), topics.require(deadLetterTopic), context);
+  }
+
+  /** The producer splits a refused batch only down to batch.size, and then retries it for ever. */
+  private void send(
+      ProducerRecord<byte[], byte[]> record, long size, Topics.Topic topic, Context context)
+      throws IOException, InterruptedException {
+    if (topic.maxBytes() <= batchSize
+        && unflushed.merge(record.topic(), size, Long::sum) > topic.maxBytes()) {
+      flush(false);
+      unflushed.put(record.topic(), size);
+    }
+    kafka.write(record, context);
+  }
+
+  private static RuntimeException stopAt(Event event, String problem) {
+    // What follows the colon can quote a value.
+    return new PgstreamException(
+            "Event "
+                + event.id()
+                + (event.origin().subscription() == null
+                    ? ""
+                    : " of \"" + event.origin().subscription() + "\"")
+                + " cannot be delivered ("
+                + problem.split(":", 2)[0]
+                + "). Mend its topic, or run with kafka.undeliverable: dead-letter to pass it.")
+        .withoutRestart();
   }
 
   private ProducerRecord<byte[], byte[]> deadLetter(Event event, String problem) {
@@ -115,6 +158,7 @@ public final class EventWriter
   @Override
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
     kafka.flush(endOfInput);
+    unflushed.clear();
   }
 
   @Override

@@ -1,7 +1,5 @@
 package io.pgstream.job.sink;
 
-import static java.util.Objects.requireNonNull;
-
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import java.time.Duration;
@@ -62,8 +60,8 @@ public final class Topics implements AutoCloseable {
             config.producerSetting("max.request.size"), config.producerSetting("buffer.memory"));
   }
 
-  /** Why the topic will not take a record of this size, or null. An outage throws instead. */
-  @Nullable String problemWith(String name, long size) {
+  /** The topic, looked at again if it may since have come to take this size. An outage throws. */
+  Topic find(String name, long size) {
     Topic topic = known.get(name);
     if (topic == null
         || (topic.problemWith(size) != null
@@ -74,12 +72,13 @@ public final class Topics implements AutoCloseable {
       topic = look(name);
       known.put(name, topic);
     }
-    return topic.problemWith(size);
+    return topic;
   }
 
   /** For the topics that the config names, which must work. */
   public Topic require(String name) {
-    String problem = problemWith(name, 0);
+    Topic topic = find(name, 0);
+    String problem = topic.problemWith(0);
     if (problem != null) {
       throw new PgstreamException(
           "Cannot write to the topic "
@@ -88,7 +87,7 @@ public final class Topics implements AutoCloseable {
               + problem
               + ". Create it, and allow this client to write to it.");
     }
-    return requireNonNull(known.get(name));
+    return topic;
   }
 
   private Topic look(String name) {

@@ -12,33 +12,46 @@ import org.jspecify.annotations.Nullable;
 final class Continuity {
   private Continuity() {}
 
-  /** A checkpoint of an earlier generation yields to the stream's row, which recovery rewrote. */
+  /** A checkpoint from before a recovery yields to the stream's row, which recovery rewrote. */
   static LogSplit resumeFrom(@Nullable LogSplit restored, StreamRow stream) {
-    if (restored != null && !restored.streamIdentity().equals(stream.identity())) {
-      throw gap(
-          stream,
-          "the checkpoint belongs to a stream "
-              + stream.id()
-              + " of another database, or to an earlier install");
-    } else if (restored != null && restored.generation() > stream.generation()) {
-      throw gap(
-          stream,
-          "the database is older than the checkpoint, as if it had been restored from a backup");
+    if (restored == null) {
+      return LogSplit.startOf(stream);
     }
-    return restored != null && restored.generation() == stream.generation()
-        ? restored
-        : LogSplit.startOf(stream);
+    boolean sameStream = restored.streamIdentity().equals(stream.identity());
+    if (sameStream && restored.generation() == stream.generation()) {
+      return restored;
+    } else if ((sameStream && restored.generation() < stream.generation())
+        || stream.isJustRecovered()) {
+      return LogSplit.startOf(stream);
+    }
+    throw sameStream
+        ? olderDatabase(stream)
+        : gap(
+            stream,
+            "the checkpoint belongs to a stream "
+                + stream.id()
+                + " of another database, or to an earlier install");
   }
 
   /** Postgres would skip, without a word, from the position asked for to the slot's. */
-  static void verify(Database database, StreamRow stream, LogSplit from) {
+  static void verify(Database database, StreamRow stream, LogSplit from, Timeline timeline) {
     Optional<String> damage = Slot.damage(database, stream.id());
     if (damage.isPresent()) {
       throw gap(stream, damage.get());
     }
     Lsn position = from.position().lsn();
     Lsn slot = Slot.find(database, stream.id()).orElseThrow().confirmed();
-    if (stream.delivered().isAfter(position) && from.equals(LogSplit.startOf(stream))) {
+    if (from.timeline() != timeline.id() && !timeline.contains(from.timeline(), from.position())) {
+      throw gap(
+          stream,
+          "this server was promoted before it had the log up to "
+              + position
+              + ", so events may have been sent for transactions that it lacks");
+    } else if (from.timeline() == timeline.id()
+        && (!timeline.contains(from.timeline(), from.position())
+            || from.acknowledged().isAfter(stream.delivered()))) {
+      throw olderDatabase(stream);
+    } else if (stream.delivered().isAfter(position) && from.equals(LogSplit.startOf(stream))) {
       throw gap(
           stream,
           "it has run before, but there is no checkpoint to resume from (check execution.checkpointing.dir, or give a savepoint)");
@@ -57,6 +70,12 @@ final class Continuity {
               + ", past the stream's position "
               + position);
     }
+  }
+
+  private static RuntimeException olderDatabase(StreamRow stream) {
+    return gap(
+        stream,
+        "the database is older than the checkpoint, as if it had been restored from a backup");
   }
 
   private static RuntimeException gap(StreamRow stream, String finding) {

@@ -39,6 +39,10 @@ final class Inbox {
     return queue.poll();
   }
 
+  boolean isEmpty() {
+    return queue.isEmpty();
+  }
+
   synchronized CompletableFuture<Void> whenAvailable() {
     if (available.isDone() && queue.isEmpty() && failure == null) {
       available = new CompletableFuture<>();

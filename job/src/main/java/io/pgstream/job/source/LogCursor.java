@@ -52,11 +52,13 @@ final class LogCursor {
     return lsn;
   }
 
-  LogSplit snapshot() {
+  LogSplit snapshot(int timeline, Lsn acknowledged) {
     return new LogSplit(
         from.streamIdentity(),
         from.generation(),
+        timeline,
         new Position(lsn, emitted),
+        acknowledged,
         previousEnd,
         catalog.definitions(),
         backfills.snapshot());

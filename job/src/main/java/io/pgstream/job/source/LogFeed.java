@@ -26,6 +26,9 @@ final class LogFeed implements AutoCloseable {
   private static final int MAX_MESSAGES = 1024;
   private static final int MAX_BYTES = 256 * 1024;
 
+  /** After a chunk this large, no more is read until the task has taken it. */
+  private static final int HUGE_BYTES = 4 << 20;
+
   /** The driver's poll waits a millisecond, so a steady trickle would never end a chunk. */
   private static final long MAX_AGE_NANOS = 2_000_000;
 
@@ -46,6 +49,9 @@ final class LogFeed implements AutoCloseable {
   private long lastStatus = System.nanoTime();
   private int emptyPolls;
 
+  /** The size of the last chunk. */
+  private long bytes;
+
   private LogFeed(Database session, PGReplicationStream stream, Inbox inbox) {
     this.session = session;
     this.stream = stream;
@@ -53,20 +59,23 @@ final class LogFeed implements AutoCloseable {
     thread = Background.repeat("pgstream log", Duration.ZERO, this::step, inbox::fail);
   }
 
-  static LogFeed open(Run run, Lsn from, Inbox inbox) {
-    Database session =
-        Database.open(
-            run.postgres(),
-            Map.of(
-                "replication",
-                "database",
-                "preferQueryMode",
-                "simple",
-                "assumeMinServerVersion",
-                "10",
-                "socketTimeout",
-                "0"));
-    String name = StreamRow.nameOf(run.streamId());
+  static Database connect(Run run) {
+    return Database.open(
+        run.postgres(),
+        Map.of(
+            "replication",
+            "database",
+            "preferQueryMode",
+            "simple",
+            "assumeMinServerVersion",
+            "10",
+            "socketTimeout",
+            "60"));
+  }
+
+  static LogFeed open(Database session, long streamId, Lsn from, Inbox inbox) {
+    String name = StreamRow.nameOf(streamId);
+    session.waitWithoutLimit();
     try {
       PGReplicationStream stream =
           session
@@ -86,7 +95,6 @@ final class LogFeed implements AutoCloseable {
               .start();
       return new LogFeed(session, stream, inbox);
     } catch (SQLException e) {
-      session.abort();
       throw session.failure(e);
     }
   }
@@ -103,6 +111,10 @@ final class LogFeed implements AutoCloseable {
       do {
         sendStatusIfDue();
       } while (!messages.isEmpty() && !inbox.offer(messages, STATUS_INTERVAL));
+      while (bytes > HUGE_BYTES && !inbox.isEmpty()) {
+        sendStatusIfDue();
+        TimeUnit.NANOSECONDS.sleep(DOZE.toNanos());
+      }
       if (emptyPolls == POLLS_BEFORE_DOZING) {
         TimeUnit.NANOSECONDS.sleep(DOZE.toNanos());
       }
@@ -114,7 +126,7 @@ final class LogFeed implements AutoCloseable {
   private List<Message> read() throws SQLException {
     List<Message> messages = new ArrayList<>();
     long started = System.nanoTime();
-    int bytes = 0;
+    bytes = 0;
     while (messages.size() < MAX_MESSAGES
         && bytes < MAX_BYTES
         && System.nanoTime() - started < MAX_AGE_NANOS) {

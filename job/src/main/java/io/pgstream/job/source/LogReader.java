@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.backfill.Backfills;
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
@@ -23,12 +24,14 @@ import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Runs on the task's thread, so a checkpoint always falls between two batches. */
 final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
-  private record Started(LogCursor cursor, Backfills backfills, Acknowledger acknowledger) {}
+  private record Started(
+      LogCursor cursor, Backfills backfills, Acknowledger acknowledger, int timeline) {}
 
   private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(500);
 
@@ -42,12 +45,13 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private @Nullable LogSplit restored;
   private @Nullable Started started;
+  private volatile Lsn acknowledged = new Lsn(0);
 
   LogReader(
       Run run,
       Acknowledgement acknowledgement,
       StreamSettings settings,
-      org.apache.flink.metrics.groups.SourceReaderMetricGroup group) {
+      SourceReaderMetricGroup group) {
     this.settings = settings;
     this.group = group;
     this.run = run;
@@ -66,13 +70,21 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
     Database control = Database.openWithTimeout(run.postgres());
     opened.push(control::abort);
     StreamRow stream = StreamRow.require(control, run.streamId());
+    if (!stream.identity().equals(run.streamIdentity())) {
+      throw PgstreamException.gap(
+              run.streamId(), "another database now answers at " + run.postgres())
+          .withoutRestart();
+    }
     LogSplit from = Continuity.resumeFrom(restored, stream);
-    Continuity.verify(control, stream, from);
-
-    LogFeed feed = LogFeed.open(run, from.position().lsn(), inbox);
+    acknowledged = stream.delivered();
+    Database replication = LogFeed.connect(run);
+    opened.push(replication::abort);
+    Timeline timeline = Timeline.of(replication);
+    Continuity.verify(control, stream, from, timeline);
+    LogFeed feed = LogFeed.open(replication, run.streamId(), from.position().lsn(), inbox);
     opened.push(feed);
     // Only now is the slot ours, so that nobody can move it between the check and the read.
-    Continuity.verify(control, stream, from);
+    Continuity.verify(control, stream, from, timeline);
 
     Backfills backfills =
         new Backfills(run, settings, control, from.backfills(), group, inbox::fail);
@@ -84,6 +96,7 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
             control,
             covered -> {
               backfills.record(covered.backfills());
+              acknowledged = covered.log();
               feed.acknowledge(covered.log());
             });
     opened.push(OutboxCleaner.start(run.postgres()));
@@ -106,21 +119,25 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
             oids -> describeTypes(control, oids),
             backfills,
             settings.debezium().transactions());
-    started = new Started(cursor, backfills, acknowledger);
+    started = new Started(cursor, backfills, acknowledger, timeline.id());
   }
 
   private void observe(Database control) throws InterruptedException {
-    record Server(long millis, Lsn end, Lsn acknowledged) {}
-    for (Server server :
+    record Server(long millis, Lsn end, Lsn confirmed) {}
+    List<Server> found =
         control.list(
             row ->
                 new Server(
                     row.getLong(1), Lsn.parse(row.getString(2)), Lsn.parse(row.getString(3))),
-            "select (extract(epoch from now()) * 1000)::bigint, pg_current_wal_flush_lsn(), confirmed_flush_lsn from pg_replication_slots where slot_name = ?",
-            StreamRow.nameOf(run.streamId()))) {
-      clock.serverTime(server.end(), server.millis());
-      metrics.server(server.end(), server.acknowledged());
+            "select (extract(epoch from now()) * 1000)::bigint, pg_current_wal_flush_lsn(), confirmed_flush_lsn from pg_replication_slots where slot_name = ? and active",
+            StreamRow.nameOf(run.streamId()));
+    if (found.isEmpty()) {
+      // A connection that was cut without a word would look like a quiet database for ever.
+      throw new PgstreamException(
+          "Postgres at " + run.postgres() + " has dropped the replication connection.");
     }
+    clock.serverTime(found.get(0).end(), found.get(0).millis());
+    metrics.server(found.get(0).end(), found.get(0).confirmed());
     // Wakes the task, so that the watermark moves.
     inbox.offer(List.of(), Duration.ZERO);
   }
@@ -160,7 +177,7 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   @Override
   public List<LogSplit> snapshotState(long checkpoint) {
     Started reading = requireNonNull(started);
-    LogSplit split = reading.cursor().snapshot();
+    LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged);
     reading.acknowledger().checkpointed(checkpoint, split);
     return List.of(split);
   }

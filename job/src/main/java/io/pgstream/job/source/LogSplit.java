@@ -1,6 +1,7 @@
 package io.pgstream.job.source;
 
 import io.pgstream.job.backfill.Progress;
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.StreamRow;
 import java.util.Map;
 import java.util.UUID;
@@ -9,24 +10,29 @@ import org.apache.flink.api.connector.source.SourceSplit;
 /**
  * The source's whole state, as its one split.
  *
+ * @param timeline the one on which the position was read
+ * @param acknowledged what the stream's row had recorded as delivered, which never goes back
  * @param previousEnd where the last commit that was read ends, for Debezium's {@code sequence}
  * @param definitions those in force at the position, by table oid
  */
 public record LogSplit(
     UUID streamIdentity,
     int generation,
+    int timeline,
     Position position,
+    Lsn acknowledged,
     long previousEnd,
     Map<Integer, String> definitions,
     Map<String, Progress> backfills)
     implements SourceSplit {
-
   /** Where a stream begins. All definitions follow in the log. */
   static LogSplit startOf(StreamRow stream) {
     return new LogSplit(
         stream.identity(),
         stream.generation(),
+        stream.timeline(),
         new Position(stream.start(), 0),
+        stream.start(),
         0,
         stream.startDefinitions(),
         Map.of());

@@ -28,8 +28,10 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     DataOutputSerializer out = new DataOutputSerializer(256);
     out.writeUTF(split.streamIdentity().toString());
     out.writeInt(split.generation());
+    out.writeInt(split.timeline());
     out.writeLong(split.position().lsn().value());
     out.writeLong(split.position().ordinal());
+    out.writeLong(split.acknowledged().value());
     out.writeLong(split.previousEnd());
     out.writeInt(split.definitions().size());
     for (Map.Entry<Integer, String> definition : split.definitions().entrySet()) {
@@ -56,7 +58,9 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     DataInputDeserializer in = new DataInputDeserializer(bytes);
     UUID identity = UUID.fromString(in.readUTF());
     int generation = in.readInt();
+    int timeline = in.readInt();
     Position position = new Position(new Lsn(in.readLong()), in.readLong());
+    Lsn acknowledged = new Lsn(in.readLong());
     long previousEnd = in.readLong();
     Map<Integer, String> definitions = new HashMap<>();
     for (int left = in.readInt(); left > 0; left--) {
@@ -69,7 +73,15 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
       backfills.put(
           id, new Progress(cursor.isEmpty() ? null : cursor, in.readLong(), in.readBoolean()));
     }
-    return new LogSplit(identity, generation, position, previousEnd, definitions, backfills);
+    return new LogSplit(
+        identity,
+        generation,
+        timeline,
+        position,
+        acknowledged,
+        previousEnd,
+        definitions,
+        backfills);
   }
 
   private static void writeText(String text, DataOutput out) throws IOException {

@@ -33,7 +33,8 @@ final class TableOptions {
           "kafka.brokers",
           "kafka.topic",
           "kafka.delivery",
-          "kafka.dead-letter-topic");
+          "kafka.dead-letter-topic",
+          "kafka.undeliverable");
 
   private final String owner;
   private final Map<String, String> given;
@@ -134,6 +135,9 @@ final class TableOptions {
         optional("kafka.dead-letter-topic", KafkaConfig::topicName)
             .or(() -> inherited.map(KafkaConfig::deadLetterTopic))
             .orElse(topic() + ".dead-letters"),
+        optional("kafka.undeliverable", KafkaConfig::isStop)
+            .or(() -> inherited.map(KafkaConfig::stopsAtUndeliverable))
+            .orElse(false),
         optional("kafka.delivery", KafkaConfig::isExactlyOnce)
             .or(() -> inherited.map(KafkaConfig::exactlyOnce))
             .orElse(true),

@@ -1,0 +1,127 @@
+package io.pgstream.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.Slot;
+import io.pgstream.local.fixture.Outcome;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Wait;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Upkeep by the running job, and the commands of an operator. */
+class OperatingIT {
+  @AutoClose final TestStream stream = TestStream.installed().withTable();
+
+  @Test
+  void aSecondRunIsRefusedAndTheFirstGoesOn() {
+    stream.start().events();
+    stream.command("run").failedWithOneLine("already running");
+    assertThat(stream.sql("insert into t values (1)").events()).hasSize(1);
+  }
+
+  @Test
+  void theSlotFollowsWritesInAnotherDatabase() throws Exception {
+    stream.start();
+    try (TestStream other = new TestStream()) {
+      String end =
+          other
+              .sql("create table busy as select generate_series(1, 10000)")
+              .text("select pg_current_wal_lsn()");
+      Wait.until(
+          "the slot",
+          () ->
+              !Lsn.parse(end)
+                  .isAfter(Slot.find(stream.database(), stream.id).orElseThrow().confirmed()));
+    }
+  }
+
+  @Test
+  void oldEventsGoOnlyOnceDeliveredAndReplaySendsStoredOnesAgain() {
+    String store =
+        "insert into pgstream.events (payload, stream_id, created_at, ring) values (?::jsonb, $stream, now() - ?::interval, (extract(epoch from now()) / 86400 + ?)::bigint % 32) returning id";
+    stream.text(store, "1", "8 days", 10);
+    String recent = stream.text(store, "2", "6 days", 12);
+    String stored =
+        "select payload from pgstream.events where jsonb_typeof(payload) = 'number' order by 1";
+    assertThat(stream.sql("select pgstream.clean_events()").texts(stored))
+        .containsExactly("1", "2");
+
+    stream.start();
+    Wait.until(
+        "the old row to go",
+        () -> {
+          stream.events();
+          return stream.sql("select pgstream.clean_events()").texts(stored).equals(List.of("2"));
+        });
+    stream
+        .command(
+            "replay",
+            "--from",
+            "2000-01-01",
+            "--to",
+            stream.text("select now() - interval '1 day'"))
+        .succeeded();
+    assertThat(stream.event().id()).isEqualTo(recent);
+  }
+
+  @Test
+  void checkAndStatusTellOfTheStreamAndUninstallRemovesIt() {
+    stream.sql("create table u (id int)").subscribe("u", "capture", "trigger");
+    assertThat(stream.command("check").succeeded().out())
+        .contains("ok      wal level", "ok      checkpoint directory")
+        .doesNotContain("FAILED");
+    assertThat(stream.command("status").succeeded().out())
+        .contains("running: false", "subscriptions: 2", "t  public.t  ALL  wal");
+    Outcome damaged =
+        stream.sql("select pg_drop_replication_slot('pgstream_$stream')").command("check");
+    assertThat(damaged.exitCode() + damaged.out())
+        .startsWith("1")
+        .contains("FAILED  slot and publication", "recover");
+
+    stream.command("recover").succeeded();
+    stream.command("uninstall").succeeded();
+    assertThat(
+            stream.texts(
+                """
+                select slot_name::text from pg_replication_slots where database = current_database() union all select pubname from pg_publication
+                union all select tgname from pg_trigger where tgrelid = 'u'::regclass union all select relname from pg_class where relname = 't' and relreplident <> 'd'
+                """))
+        .isEmpty();
+    assertThat(
+            stream
+                .sql("drop schema pgstream cascade; drop table t")
+                .install()
+                .withTable()
+                .start()
+                .sql("insert into t values (1)")
+                .events())
+        .hasSize(1);
+  }
+
+  @Test
+  void anOldEventGoesWhileAWriterIsOpenAndAReaderOnlyDelaysIt() {
+    stream.sql(
+        "insert into pgstream.events (payload, stream_id, created_at, ring) values ('1', $stream, now() - interval '8 days', (extract(epoch from now()) / 86400 + 10)::bigint % 32)");
+    Database reader = stream.connect();
+    reader.script("begin; select from pgstream.events");
+    stream.start();
+    Wait.until(
+        "delivery",
+        () ->
+            stream.events() != null
+                && stream.is(
+                    "select pg_visible_in_snapshot(xid, delivered_snapshot) from pgstream.events, pgstream.streams where payload = '1'"));
+    String kept = "select exists (select from pgstream.events where payload = '1')";
+    assertThat(stream.sql("select pgstream.clean_events()").is(kept)).isTrue();
+    reader.script(
+        stream.expand(
+            "commit; begin; insert into pgstream.events (payload, stream_id) values ('2', $stream)"));
+    Wait.until("the row to go", () -> !stream.sql("select pgstream.clean_events()").is(kept));
+    reader.script("commit");
+    assertThat(stream.event().value()).isEqualTo("2");
+  }
+}
