@@ -250,6 +250,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <!-- The tests mostly wait, so two JVMs, each with its own servers, take turns on the cores. -->
+          <forkCount>2</forkCount>
           <!-- Kafka's broker does not start in a Turkish locale. Jobs in their own process keep it. -->
           <argLine>${test.jvm} -Duser.language=de -Duser.country=DE -Dlog4j2.configurationFile=io/pgstream/log4j2.properties,io/pgstream/local/log4j2.properties</argLine>
         </configuration>

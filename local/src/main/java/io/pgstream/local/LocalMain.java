@@ -1,6 +1,7 @@
 package io.pgstream.local;
 
 import io.pgstream.job.cli.Main;
+import io.pgstream.local.bench.BenchCommand;
 import java.util.Locale;
 
 /** The command line, with the commands that need local servers. */
@@ -10,6 +11,6 @@ public final class LocalMain {
   public static void main(String[] args) {
     // Kafka's broker does not start in a Turkish locale.
     Locale.setDefault(Locale.ROOT);
-    System.exit(Main.commandLine(new DemoCommand()).execute(args));
+    System.exit(Main.commandLine(new DemoCommand(), new BenchCommand()).execute(args));
   }
 }

@@ -55,7 +55,17 @@ public final class LocalPostgres implements AutoCloseable {
    * @param settings lines for postgresql.conf, which override the defaults
    */
   public static LocalPostgres start(String... settings) throws IOException, InterruptedException {
-    LocalPostgres postgres = new LocalPostgres(UUID.randomUUID().toString().substring(24));
+    return create(UUID.randomUUID().toString().substring(24), settings);
+  }
+
+  /** A new server that takes the same password. */
+  public LocalPostgres lookalike() throws IOException, InterruptedException {
+    return create(password);
+  }
+
+  private static LocalPostgres create(String password, String... settings)
+      throws IOException, InterruptedException {
+    LocalPostgres postgres = new LocalPostgres(password);
     Path passwordFile = postgres.write("password", postgres.password);
     postgres.run(
         "initdb",

@@ -120,7 +120,11 @@ class FailoverIT {
     stream.sql("select pg_create_physical_replication_slot('standby', true)");
     primary.configure("synchronized_standby_slots = standby");
     LocalPostgres standby =
-        standby(false, "primary_slot_name = standby", "hot_standby_feedback = on");
+        standby(
+            false,
+            "primary_slot_name = standby",
+            "hot_standby_feedback = on",
+            "sync_replication_slots = on");
     List<Received> events =
         new ArrayList<>(stream.start().sql("insert into t values (1)").events());
     Wait.until(
@@ -128,7 +132,7 @@ class FailoverIT {
         () -> {
           // The copy is kept only once the slot has moved past what the standby may have removed.
           events.addAll(stream.sql("select pg_log_standby_snapshot()").events());
-          on(standby, "select pg_sync_replication_slots()");
+
           return on(
               standby,
               "select synced and not temporary from pg_replication_slots where slot_name = 'pgstream_1'");
@@ -175,7 +179,7 @@ class FailoverIT {
   @Test
   void anotherDatabaseBehindTheAddressIsAGap() throws Exception {
     stream.start().events();
-    LocalPostgres other = closes(LocalPostgres.start());
+    LocalPostgres other = closes(primary.lookalike());
 
     try (Database server = Database.open(other.config("postgres"))) {
       server.script("create database " + stream.name);

@@ -1,0 +1,101 @@
+package io.pgstream.local.bench;
+
+import io.pgstream.job.postgres.Database;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+
+/** The time from just before a one-row insert until a read_committed consumer has its event. */
+final class Latency {
+  private static final Duration PACE = Duration.ofMillis(1);
+  private static final Duration STALLED = Duration.ofMinutes(2);
+
+  private record Percentiles(double p50, double p99, double most) {}
+
+  private Latency() {}
+
+  static Report report(Rig rig, List<Contender> contenders) throws Exception {
+    Map<String, List<Percentiles>> results = new LinkedHashMap<>();
+    for (int round = 0; round < rig.plan().rounds(); round++) {
+      for (Contender contender : contenders) {
+        Percentiles run = measure(rig, contender);
+        Rig.progress("%s: p50 %.0f ms, p99 %.0f ms", contender.name(), run.p50(), run.p99());
+        results.computeIfAbsent(contender.name(), name -> new ArrayList<>()).add(run);
+      }
+    }
+    Report report =
+        new Report(
+            "Commit to consumer, at 1,000 changes a second",
+            "p50 ms",
+            "p99 ms",
+            "Range of p99",
+            "Most ms");
+    results.forEach(
+        (name, runs) ->
+            report.row(
+                name,
+                Report.number("%.0f", Report.median(runs, Percentiles::p50)),
+                Report.number("%.0f", Report.median(runs, Percentiles::p99)),
+                Report.range(runs, Percentiles::p99),
+                Report.number("%.0f", Report.median(runs, Percentiles::most))));
+    return report;
+  }
+
+  /** The first half of the rows warms the contender up. */
+  private static Percentiles measure(Rig rig, Contender contender) throws Exception {
+    int rows = rig.plan().scaled(30_000);
+    Backlog backlog = Backlog.of(rows, 1);
+    double[] millis = new double[rows];
+    AtomicLongArray written = new AtomicLongArray(rows);
+    try (Database database = rig.newDatabase()) {
+      backlog.createTables(database);
+      Heat heat = rig.enter(contender, database, backlog);
+      String insert = backlog.insert("t0", "?::int", "?::int");
+      database.execute(insert, 0, 0);
+      FutureTask<Void> writer =
+          new FutureTask<>(
+              () -> {
+                long started = System.nanoTime();
+                for (int id = 1; id < rows; id++) {
+                  LockSupport.parkNanos(started + id * PACE.toNanos() - System.nanoTime());
+                  written.set(id, System.nanoTime());
+                  database.execute(insert, id, id);
+                }
+                return null;
+              });
+      try (Child child = heat.start();
+          KafkaConsumer<byte[], byte[]> consumer = heat.consumer()) {
+        long heard = System.nanoTime();
+        int next = 0;
+        while (next < rows) {
+          for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(1))) {
+            heard = System.nanoTime();
+            if (Audit.idOf(record.value()) != next) {
+              throw child.failure("did not send row " + next + " in its turn");
+            } else if (next == 0) {
+              new Thread(writer, "bench writer").start();
+            }
+            millis[next] = (heard - written.get(next)) / 1e6;
+            next++;
+          }
+          child.requireAlive();
+          if (System.nanoTime() - heard > STALLED.toNanos()) {
+            throw child.failure("has stalled after " + next + " records");
+          }
+        }
+        writer.get();
+      }
+    }
+    double[] sorted = Arrays.stream(millis).skip(rows / 2).sorted().toArray();
+    return new Percentiles(
+        sorted[sorted.length / 2], sorted[sorted.length * 99 / 100], sorted[sorted.length - 1]);
+  }
+}

@@ -1,0 +1,139 @@
+package io.pgstream.local.bench;
+
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Installer;
+import io.pgstream.local.LocalPostgres;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * pgstream through its launcher, with its defaults and a heap of 512 MB.
+ *
+ * @param subscription the columns that differ from a plain subscription's, as JSON
+ * @param settings lines to add to the config file, which ends in its flink section
+ * @param script a Flink SQL script to run in place of the stream
+ */
+record Pgstream(
+    String name, String subscription, String settings, boolean exactlyOnce, @Nullable String script)
+    implements Contender {
+  /** Every row passes, which is a filter's worst case, and makes the work equal to the peers'. */
+  private static final String FILTER =
+      "\"when_clause\": \"coalesce(new.quantity, old.quantity) > 0\"";
+
+  private static final String EXTENSIONS =
+      """
+      "payload_extensions": [
+        {"json_path": "amount", "expression": "new.total * new.quantity"},
+        {"json_path": "contact.email", "expression": "upper(new.email)"},
+        {"json_path": "moved", "expression": "new.status is distinct from old.status"}]
+      """;
+
+  private static final String SCRIPT =
+      """
+      LOAD MODULE pgstream;
+      CREATE TABLE changes (
+        `new` ROW<status STRING, quantity INT, total DECIMAL(12, 2), email STRING>,
+        `old` ROW<status STRING, quantity INT>,
+        payload STRING METADATA VIRTUAL, `key` STRING METADATA VIRTUAL, id STRING METADATA VIRTUAL
+      ) WITH ('connector' = 'pgstream');
+      CREATE TABLE outgoing (payload STRING, `key` STRING METADATA, id STRING METADATA)
+      WITH ('connector' = 'pgstream-kafka');
+      INSERT INTO outgoing
+      SELECT
+        pgstream_extend(pgstream_extend(pgstream_extend(payload,
+          'amount', `new`.total * `new`.quantity),
+          'contact.email', UPPER(`new`.email)),
+          'moved', `new`.status IS DISTINCT FROM `old`.status),
+        `key`, id
+      FROM changes WHERE COALESCE(`new`.quantity, `old`.quantity) > 0;
+      """;
+
+  static final Pgstream PLAIN = new Pgstream("pgstream", "", "", true, null);
+  static final Pgstream PARALLEL =
+      new Pgstream("pgstream, parallelism 2", "", "parallelism.default: 2", true, null);
+  static final Pgstream EXTENDED =
+      new Pgstream("pgstream, filter and 3 extensions", FILTER + "," + EXTENSIONS, "", true, null);
+  static final Pgstream SQL = new Pgstream("pgstream, the same in Flink SQL", "", "", true, SCRIPT);
+  static final Pgstream DEBEZIUM_FORMAT =
+      new Pgstream(
+          "pgstream, filter, Debezium's format",
+          FILTER + ", \"format\": \"debezium\"",
+          "",
+          true,
+          null);
+  static final Pgstream AT_LEAST_ONCE =
+      new Pgstream("pgstream, at least once", "", "", false, null);
+  static final Pgstream FREQUENT =
+      new Pgstream(
+          "pgstream, 100 ms checkpoints",
+          "",
+          "execution.checkpointing.interval: 100ms",
+          true,
+          null);
+
+  @Override
+  public void prepare(Heat heat, Database database) {
+    new Installer(database, heat.id()).install();
+    database.execute(
+        """
+        select pgstream.set_subscriptions(?, jsonb_agg(?::jsonb || jsonb_build_object(
+          'key', name, 'table_name', name, 'operation', 'ALL', 'capture', 'wal', 'metadata', jsonb_build_object('topic', ?::text))))
+        from unnest(string_to_array(?, ',')) name
+        """,
+        heat.id(),
+        "{" + subscription + "}",
+        heat.topic(),
+        String.join(",", heat.backlog().tableNames()));
+  }
+
+  @Override
+  public Child start(Heat heat) throws IOException {
+    LocalPostgres postgres = heat.rig().postgres();
+    if (heat.backlog().isExisting()) {
+      try (Database database = Database.open(postgres.config(Heat.DATABASE))) {
+        database.execute("select pgstream.backfill('t0', ?)", heat.id());
+      }
+    }
+    Files.writeString(
+        heat.folder().resolve("pgstream.yaml"),
+        """
+        stream: {id: %d}
+        postgres: {url: "%s", username: %s, password: "%s"}
+        kafka: {brokers: "%s", topic: %s, delivery: %s}
+        debezium: {tombstones.on.delete: false}
+        flink:
+          rest.bind-port: 0
+          execution.checkpointing.dir: %s
+          %s
+        """
+            .formatted(
+                heat.id(),
+                postgres.url(Heat.DATABASE),
+                LocalPostgres.USER,
+                postgres.password(),
+                heat.rig().brokers(),
+                heat.topic(),
+                exactlyOnce ? "exactly-once" : "at-least-once",
+                heat.folder().toUri(),
+                settings));
+    ProcessBuilder command =
+        new ProcessBuilder(
+            Rig.ROOT.resolve("pgstream").toString(), "run", "--config", "pgstream.yaml");
+    if (script != null) {
+      command
+          .command()
+          .addAll(
+              List.of(
+                  "--sql", Files.writeString(heat.folder().resolve("job.sql"), script).toString()));
+    }
+    command
+        .environment()
+        .merge(
+            "JAVA_OPTS",
+            "-Xmx512m -Djava.io.tmpdir=" + heat.folder(),
+            (given, own) -> own + " " + given);
+    return heat.rig().launch(heat, command);
+  }
+}

@@ -1,0 +1,111 @@
+package io.pgstream.local.bench;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Contenders drain one backlog in turn, round after round, each from a slot of its own. */
+final class Race {
+  private static final String CEILING = "Postgres alone (the ceiling)";
+
+  private Race() {}
+
+  /** Each contender's runs by its name, and the ceiling's if that is asked for. */
+  static Map<String, List<Drain>> run(
+      Rig rig, Backlog backlog, List<Contender> contenders, boolean withCeiling) throws Exception {
+    Map<String, List<Drain>> results = new LinkedHashMap<>();
+    try (Database database = rig.newDatabase()) {
+      backlog.createTables(database);
+      List<Heat> heats = new ArrayList<>();
+      for (int round = 0; round < rig.plan().rounds(); round++) {
+        for (Contender contender : contenders) {
+          heats.add(rig.enter(contender, database, backlog));
+        }
+      }
+      database.script(
+          "create publication ceiling for table " + String.join(", ", backlog.tableNames()));
+      database.execute("select pg_create_logical_replication_slot('ceiling', 'pgoutput')");
+      Rig.progress("Writing %s", backlog.describe());
+      backlog.write(database);
+      String end = database.text("select pg_current_wal_lsn()");
+      Iterator<Heat> next = heats.iterator();
+      for (int round = 0; round < rig.plan().rounds(); round++) {
+        if (withCeiling) {
+          results
+              .computeIfAbsent(CEILING, name -> new ArrayList<>())
+              .add(ceiling(database, backlog, end));
+        }
+        for (Contender contender : contenders) {
+          results
+              .computeIfAbsent(contender.name(), name -> new ArrayList<>())
+              .add(Drain.of(next.next()));
+        }
+      }
+    }
+    return results;
+  }
+
+  /** Decoding inside the server, with nothing sent anywhere. */
+  private static Drain ceiling(Database database, Backlog backlog, String end) {
+    long started = System.nanoTime();
+    String messages =
+        database.text(
+            "select count(*) from pg_logical_slot_peek_binary_changes('ceiling', ?::pg_lsn, null, 'proto_version', '1', 'publication_names', 'ceiling')",
+            end);
+    double rate = backlog.changes() * 1e9 / (System.nanoTime() - started);
+    if (Long.parseLong(messages) < backlog.changes()) {
+      throw new PgstreamException(
+          "Postgres decoded only " + messages + " messages of the backlog.");
+    }
+    Rig.progress("%s: %,.0f a second", CEILING, rate);
+    return new Drain(rate, Double.NaN, Double.NaN);
+  }
+
+  static Report report(Rig rig, String title, Backlog backlog, List<Contender> contenders)
+      throws Exception {
+    Map<String, List<Drain>> results =
+        run(rig, backlog, contenders, !backlog.isExisting() && rig.plan().includes(CEILING));
+    double debezium = fastest(results, Debezium.AT_LEAST_ONCE.name(), Debezium.EXACTLY_ONCE.name());
+    Report report =
+        new Report(
+            title + ": " + backlog.describe(),
+            "A second",
+            "Range",
+            "× Debezium",
+            "× Flink CDC",
+            "Of the ceiling",
+            "CPU s",
+            "Peak MB");
+    results.forEach(
+        (name, runs) -> {
+          Drain median = Drain.median(runs);
+          report
+              .rate(name, median.rate())
+              .row(
+                  name,
+                  Report.number("%,.0f", median.rate()),
+                  Report.range(runs, Drain::rate),
+                  Report.number("%.1f", median.rate() / debezium),
+                  Report.number("%.1f", median.rate() / fastest(results, new FlinkCdc().name())),
+                  Report.number("%.0f%%", 100 * median.rate() / fastest(results, CEILING)),
+                  Report.number("%.1f", median.cpuSeconds()),
+                  Report.number("%,.0f", median.peakMegabytes()));
+        });
+    return report;
+  }
+
+  private static double fastest(Map<String, List<Drain>> results, String... names) {
+    return Stream.of(names)
+        .map(results::get)
+        .filter(Objects::nonNull)
+        .mapToDouble(runs -> Drain.median(runs).rate())
+        .max()
+        .orElse(Double.NaN);
+  }
+}

@@ -1,0 +1,140 @@
+package io.pgstream.local.bench;
+
+import io.pgstream.job.cli.Shutdown;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.local.LocalKafka;
+import io.pgstream.local.LocalPostgres;
+import io.pgstream.local.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.utils.AppInfoParser;
+
+/** The servers that all contenders share. Kafka runs in this process. */
+final class Rig {
+  /** The checkout, which the launcher names. */
+  static final Path ROOT = Path.of(System.getProperty("pgstream.root", "."));
+
+  private final Shutdown shutdown;
+  private final Plan plan;
+  private final LocalPostgres postgres;
+  private final LocalKafka kafka;
+  private final Admin admin;
+  private final Database server;
+  private final Scratch scratch;
+  private final Map<String, String> classPaths = new HashMap<>();
+  private int count;
+
+  Rig(Shutdown shutdown, Plan plan) throws Exception {
+    this.shutdown = shutdown;
+    this.plan = plan;
+    scratch = shutdown.closes(new Scratch("bench"));
+    // No checkpoint and no vacuum may fall into one contender's turn.
+    postgres =
+        shutdown.closes(
+            LocalPostgres.start(
+                "autovacuum = off",
+                "checkpoint_timeout = 1d",
+                "max_wal_size = 100GB",
+                "shared_buffers = 512MB",
+                "max_replication_slots = 200"));
+    kafka =
+        shutdown.closes(
+            LocalKafka.start(
+                Map.of(
+                    "group.initial.rebalance.delay.ms", "0", "log.segment.delete.delay.ms", "0")));
+    admin = shutdown.closes(Admin.create(Map.of("bootstrap.servers", kafka.brokers())));
+    server = shutdown.closes(Database.open(postgres.config("postgres")));
+  }
+
+  String describe() {
+    return "%d cores, Java %s, Postgres %s, Kafka %s. Rounds: %d."
+        .formatted(
+            Runtime.getRuntime().availableProcessors(),
+            System.getProperty("java.version"),
+            server.text("show server_version").split(" ", 2)[0],
+            AppInfoParser.getVersion(),
+            plan.rounds());
+  }
+
+  Plan plan() {
+    return plan;
+  }
+
+  LocalPostgres postgres() {
+    return postgres;
+  }
+
+  String brokers() {
+    return kafka.brokers();
+  }
+
+  Admin admin() {
+    return admin;
+  }
+
+  /** An empty database in place of the last one, with no slots and no log left of that. */
+  Database newDatabase() {
+    while (server.is("select bool_or(active) from pg_replication_slots")) {
+      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+    }
+    server.execute("select pg_drop_replication_slot(slot_name) from pg_replication_slots");
+    server.script("drop database if exists " + Heat.DATABASE + " with (force)");
+    server.script("create database " + Heat.DATABASE);
+    server.script("checkpoint");
+    return Database.open(postgres.config(Heat.DATABASE));
+  }
+
+  /** Gives a contender its slot, which holds all that is written from now on. */
+  Heat enter(Contender contender, Database database, Backlog backlog) throws Exception {
+    count++;
+    Heat heat =
+        new Heat(
+            this,
+            contender,
+            count,
+            backlog,
+            Files.createDirectory(scratch.path().resolve("heat" + count)));
+    contender.prepare(heat, database);
+    return heat;
+  }
+
+  Child launch(Heat heat, ProcessBuilder command) throws IOException {
+    return shutdown.closes(new Child(heat.contender().name(), command, heat.folder()));
+  }
+
+  /** A peer's libraries, which Maven fetches when it is first needed. */
+  String classPathOf(String peer) throws Exception {
+    if (!classPaths.containsKey(peer)) {
+      Path folder = Files.createDirectory(scratch.path().resolve(peer));
+      Path project = ROOT.resolve("local/peers").resolve(peer);
+      ProcessBuilder maven =
+          new ProcessBuilder(
+              "mvn",
+              "--batch-mode",
+              "--quiet",
+              "--file",
+              project.toString(),
+              "compile",
+              "dependency:build-classpath",
+              "-Dmdep.outputFile=" + folder.resolve("classpath"),
+              "-Dquick");
+      shutdown.closes(new Child("Maven, for " + peer + ",", maven, folder)).awaitSuccess();
+      classPaths.put(
+          peer,
+          project.resolve("target/classes") + ":" + Files.readString(folder.resolve("classpath")));
+    }
+    return classPaths.get(peer);
+  }
+
+  /** Goes to standard error, so that standard output has only the tables. */
+  static void progress(String format, Object... values) {
+    System.err.println(String.format(Locale.ROOT, format, values));
+  }
+}

@@ -1,0 +1,80 @@
+package io.pgstream.local.bench;
+
+import io.pgstream.job.error.PgstreamException;
+import java.util.stream.Stream;
+
+/** What is measured, at which size, and for whom. */
+enum Workload {
+  LARGE,
+  ONE_ROW,
+  WIDE,
+  TABLES,
+  BACKFILL,
+  LATENCY,
+  WRITES,
+  GROWTH,
+  IDLE;
+
+  static Workload named(String name) {
+    return Stream.of(values())
+        .filter(workload -> workload.name().replace('_', '-').equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new PgstreamException(
+                    "\"" + name + "\" is not a workload. See \"pgstream bench --help\"."));
+  }
+
+  Report run(Rig rig) throws Exception {
+    Plan plan = rig.plan();
+    Contender plain = Pgstream.PLAIN;
+    Contender debezium = Debezium.AT_LEAST_ONCE;
+    Contender debeziumOnce = Debezium.EXACTLY_ONCE;
+    Contender cdc = new FlinkCdc();
+    return switch (this) {
+      case LARGE ->
+          Race.report(
+              rig,
+              "Large transactions",
+              Backlog.of(plan.scaled(2_000_000), 1000),
+              plan.among(
+                  plain,
+                  Pgstream.PARALLEL,
+                  Pgstream.EXTENDED,
+                  Pgstream.SQL,
+                  Pgstream.DEBEZIUM_FORMAT,
+                  debezium,
+                  debeziumOnce,
+                  cdc));
+      case ONE_ROW ->
+          Race.report(
+              rig,
+              "One-row transactions",
+              Backlog.of(plan.scaled(1_000_000), 1),
+              plan.among(plain, Pgstream.PARALLEL, debezium, debeziumOnce, cdc));
+      case WIDE ->
+          Race.report(
+              rig,
+              "Wide rows with jsonb",
+              Backlog.of(plan.scaled(200_000), 1000).widened(),
+              plan.among(plain, debezium, debeziumOnce, cdc));
+      case TABLES ->
+          Race.report(
+              rig,
+              "200 tables",
+              Backlog.of(plan.scaled(500_000), 100).over(200),
+              plan.among(Pgstream.EXTENDED, debezium, debeziumOnce, cdc));
+      case BACKFILL ->
+          Race.report(
+              rig,
+              "Backfill",
+              Backlog.existing(plan.scaled(2_000_000)),
+              plan.among(plain, debezium, debeziumOnce));
+      case LATENCY ->
+          Latency.report(rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, debezium));
+      case WRITES -> WriteCost.report(rig);
+      case GROWTH -> Growth.report(rig);
+      case IDLE -> Idle.report(rig);
+    };
+  }
+}
