@@ -27,6 +27,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Flink's own, since Flink CDC asks for an older one. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-shaded-guava</artifactId>
+      <version>33.4.0-jre-20.0</version>
+    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-connector-base</artifactId>

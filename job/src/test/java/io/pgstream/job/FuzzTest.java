@@ -14,6 +14,8 @@ import io.pgstream.udfs.expression.Expression;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.json.JsonFields;
+import io.pgstream.udfs.json.JsonText;
 import io.pgstream.udfs.value.NestedText;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.PgType;
@@ -115,6 +117,30 @@ class FuzzTest {
                 InvalidValueException.class,
                 toValidJson))
         .isZero();
+  }
+
+  /** Where the full parser takes the text, a scan must find the same fields. */
+  @Test
+  void jsonFields() {
+    Consumer<byte[]> compare =
+        input -> {
+          Json.Obj scanned = new Json.Obj();
+          Json parsed;
+          try {
+            parsed = Json.parse(new String(input, UTF_8));
+          } catch (InvalidValueException e) {
+            JsonText.of(input).get(new byte[0]);
+            return;
+          }
+          for (JsonFields fields = JsonText.of(input).fields(); fields.next(); ) {
+            scanned.fields().put(fields.name().parse().text(), fields.value().parse());
+          }
+          assertThat(scanned.fields()).isEqualTo(parsed.fields());
+        };
+    String object =
+        "{ \"a\\\"\" : [1, {\"}\": \"\\\\\"}], \"b\":10.50,\"ö\":\"x\", \"b\": 1e2 , \"\\u0063\":{ },\"d\":null}";
+    assertThat(fuzz(object.getBytes(UTF_8), InvalidValueException.class, compare))
+        .isBetween(1, ROUNDS - 1);
   }
 
   @Test

@@ -78,7 +78,7 @@ public final class CdcFactory implements DynamicTableSourceFactory {
         IntStream.of(context.getPrimaryKeyIndexes()).mapToObj(type.getFieldNames()::get).toList();
     return new StreamTable(
         options,
-        new RowMaker.Changelog(type, subscription, key),
+        new RowMaker.Changelog(new RowReader(type), subscription, key),
         context.getPhysicalRowDataType(),
         database ->
             database.execute(

@@ -55,7 +55,7 @@ public final class EventsFactory implements DynamicTableSourceFactory {
     }
     return new StreamTable(
         options,
-        new RowMaker.Events(type),
+        new RowMaker.Events(new RowReader(type)),
         context.getPhysicalRowDataType(),
         database -> wanted.forEach(table -> subscribe(database, stream, table)));
   }

@@ -8,7 +8,6 @@ import java.math.RoundingMode;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
@@ -75,35 +74,19 @@ final class FromJson {
                       .map(item -> convert(item, type.getChildren().get(0), field))
                       .toArray());
       case MAP -> map((Json.Obj) json, (MapType) type, field);
-      case ROW ->
-          row(
-              (Json.Obj) json,
-              (RowType) type,
-              field + ".",
-              failure -> {
-                throw failure;
-              });
+      case ROW -> row((Json.Obj) json, (RowType) type, field);
       default -> throw new IllegalArgumentException();
     };
   }
 
-  /** A field that does not fit, and may be null, is reported and left null. */
-  static GenericRowData row(
-      Json object, RowType type, String prefix, Consumer<InvalidValueException> misfit) {
-    GenericRowData row = new GenericRowData(type.getFieldCount());
-    for (int i = 0; i < type.getFieldCount(); i++) {
-      RowType.RowField field = type.getFields().get(i);
-      try {
-        row.setField(
-            i, convert(object.get(field.getName()), field.getType(), prefix + field.getName()));
-      } catch (InvalidValueException e) {
-        if (!field.getType().isNullable()) {
-          throw e;
-        }
-        misfit.accept(e);
-      }
-    }
-    return row;
+  private static GenericRowData row(Json.Obj object, RowType type, String path) {
+    return GenericRowData.of(
+        type.getFields().stream()
+            .map(
+                field ->
+                    convert(
+                        object.get(field.getName()), field.getType(), path + "." + field.getName()))
+            .toArray());
   }
 
   private static GenericMapData map(Json.Obj object, MapType type, String field) {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.json.InvalidValueException;
-import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonText;
 import java.io.Serializable;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -16,7 +16,11 @@ import org.apache.flink.types.RowKind;
 
 /** How a table makes the physical columns of its rows from an event. */
 sealed interface RowMaker extends Serializable {
-  RowType type();
+  RowReader reader();
+
+  default RowType type() {
+    return reader().type();
+  }
 
   ChangelogMode changelog();
 
@@ -25,13 +29,13 @@ sealed interface RowMaker extends Serializable {
    */
   List<GenericRowData> rows(Event event, Consumer<InvalidValueException> misfit);
 
-  private static Json parse(Event event) {
+  private static JsonText text(Event event) {
     byte[] value = event.value();
-    return value == null ? Json.Null.VALUE : Json.parseInOrder(new String(value, UTF_8));
+    return value == null ? JsonText.NULL : JsonText.of(value);
   }
 
   /** Each event is a row, and each column the field of that name. */
-  record Events(RowType type) implements RowMaker {
+  record Events(RowReader reader) implements RowMaker {
     @Override
     public ChangelogMode changelog() {
       return ChangelogMode.insertOnly();
@@ -40,9 +44,7 @@ sealed interface RowMaker extends Serializable {
     @Override
     public List<GenericRowData> rows(Event event, Consumer<InvalidValueException> misfit) {
       return List.of(
-          type.getFieldCount() == 0
-              ? new GenericRowData(0)
-              : FromJson.row(parse(event), type, "", misfit));
+          type().getFieldCount() == 0 ? new GenericRowData(0) : reader.read(text(event), misfit));
     }
   }
 
@@ -51,7 +53,10 @@ sealed interface RowMaker extends Serializable {
    *
    * @param key with one it is an upsert stream, and without one a stream of retractions
    */
-  record Changelog(RowType type, String subscription, List<String> key) implements RowMaker {
+  record Changelog(RowReader reader, String subscription, List<String> key) implements RowMaker {
+    private static final byte[] NEW = "new".getBytes(UTF_8);
+    private static final byte[] OLD = "old".getBytes(UTF_8);
+
     @Override
     public ChangelogMode changelog() {
       return key.isEmpty() ? ChangelogMode.all() : ChangelogMode.upsert(false);
@@ -63,20 +68,17 @@ sealed interface RowMaker extends Serializable {
         return List.of();
       }
       // Of a row that goes, an upsert stream needs only the key.
-      BiFunction<RowKind, Json, GenericRowData> row =
+      BiFunction<RowKind, JsonText, GenericRowData> row =
           (kind, values) -> {
             GenericRowData made =
-                FromJson.row(
-                    values,
-                    type,
-                    "",
-                    kind == RowKind.DELETE && !key.isEmpty() ? ignored -> {} : misfit);
+                reader.read(
+                    values, kind == RowKind.DELETE && !key.isEmpty() ? ignored -> {} : misfit);
             made.setRowKind(kind);
             return made;
           };
-      Json envelope = parse(event);
-      Json before = envelope.get("old");
-      Json after = envelope.get("new");
+      JsonText envelope = text(event);
+      JsonText before = envelope.get(OLD);
+      JsonText after = envelope.get(NEW);
       if (before.isNull() || after.isNull()) {
         return List.of(
             before.isNull() ? row.apply(RowKind.INSERT, after) : row.apply(RowKind.DELETE, before));
@@ -84,7 +86,9 @@ sealed interface RowMaker extends Serializable {
         return List.of(
             row.apply(RowKind.UPDATE_BEFORE, before), row.apply(RowKind.UPDATE_AFTER, after));
       }
-      return key.stream().allMatch(column -> before.get(column).isSameAs(after.get(column)))
+      return key.stream()
+              .map(column -> column.getBytes(UTF_8))
+              .allMatch(column -> before.get(column).isSameAs(after.get(column)))
           ? List.of(row.apply(RowKind.UPDATE_AFTER, after))
           : List.of(row.apply(RowKind.DELETE, before), row.apply(RowKind.INSERT, after));
     }

@@ -1,13 +1,17 @@
 package io.pgstream.udfs.functions;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.pgstream.udfs.event.Envelope;
 import io.pgstream.udfs.json.InvalidValueException;
-import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
-import java.util.LinkedHashMap;
+import io.pgstream.udfs.json.JsonFields;
+import io.pgstream.udfs.json.JsonText;
+import java.util.HashMap;
 import java.util.List;
-import org.apache.flink.table.api.DataTypes;
+import java.util.Map;
 import org.apache.flink.table.catalog.DataTypeFactory;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.table.types.inference.InputTypeStrategies;
 import org.apache.flink.table.types.inference.TypeInference;
@@ -17,53 +21,74 @@ import org.jspecify.annotations.Nullable;
 public final class ExtendFunction extends ScalarFunction {
   private static final long serialVersionUID = 1L;
 
-  public @Nullable String eval(
-      @Nullable String envelope, @Nullable String path, @Nullable Object value) {
+  private static final int MAX_REMEMBERED = 1000;
+
+  /** Paths are nearly always constants. */
+  private transient @Nullable Map<String, List<byte[]>> paths;
+
+  public @Nullable StringData eval(
+      @Nullable StringData envelope, @Nullable String path, @Nullable Object value) {
     if (envelope == null || path == null) {
       return null;
     }
-    List<String> steps = steps(path);
-    Json json = Json.parseInOrder(envelope);
-    if (Envelope.FIELDS.contains(steps.get(0)) && json.get(steps.get(0)).isNull()) {
+    if (paths == null || paths.size() > MAX_REMEMBERED) {
+      paths = new HashMap<>();
+    }
+    List<byte[]> steps = paths.computeIfAbsent(path, ExtendFunction::steps);
+    JsonText json = JsonText.of(envelope.toBytes());
+    if ((path.startsWith("new.") || path.startsWith("old.")) && json.get(steps.get(0)).isNull()) {
       return envelope; // The event does not have that row.
     }
-    return put(json, steps, Json.parseInOrder(SqlValues.write(value, new JsonBuffer()).toString()))
-        .compact();
+    return StringData.fromBytes(put(json, steps, value, new JsonBuffer(json.to() + 128)).take());
   }
 
-  private static Json put(Json target, List<String> steps, Json value) {
+  /** Replaces every field of that name, so that a repeated one cannot escape a mask. */
+  private static JsonBuffer put(
+      JsonText target, List<byte[]> steps, @Nullable Object value, JsonBuffer out) {
     if (steps.isEmpty()) {
-      return value;
+      return SqlValues.write(value, out);
     }
-    Json.Obj object =
-        target instanceof Json.Obj given ? given : new Json.Obj(new LinkedHashMap<>());
-    object
-        .fields()
-        .put(steps.get(0), put(object.get(steps.get(0)), steps.subList(1, steps.size()), value));
-    return object;
+    byte[] name = steps.get(0);
+    List<byte[]> rest = steps.subList(1, steps.size());
+    int copied = target.from();
+    for (JsonFields fields = target.fields(); fields.next(); ) {
+      if (fields.nameIs(name)) {
+        JsonText old = fields.value();
+        put(old, rest, value, out.raw(target.bytes(), copied, old.from()));
+        copied = old.to();
+      }
+    }
+    if (copied > target.from()) {
+      return out.raw(target.bytes(), copied, target.to());
+    } else if (target.fields().next()) {
+      out.raw(target.bytes(), copied, target.to() - 1).raw(',');
+    } else {
+      out.raw('{');
+    }
+    return put(JsonText.NULL, rest, value, out.string(name, 0, name.length).raw(':')).raw('}');
   }
 
   /** Unlike a subscription's extension, it may replace a column, which is how one is masked. */
-  private static List<String> steps(String path) {
+  private static List<byte[]> steps(String path) {
     List<String> steps = List.of(path.split("\\.", -1));
     if (steps.contains("") || steps.size() > 32) {
       throw new InvalidValueException(
           "The path of pgstream_extend must be 1 to 32 names with dots between them.");
-    } else if (Envelope.FIELDS.contains(steps.get(0)) && !path.matches("(new|old)\\..*")) {
+    } else if (Envelope.FIELDS.contains(steps.get(0)) && !path.matches("(?s)(new|old)\\..*")) {
       throw new InvalidValueException(
           "The path of pgstream_extend collides with the envelope's own field \""
               + steps.get(0)
               + "\". Choose another name.");
     }
-    return steps;
+    return steps.stream().map(step -> step.getBytes(UTF_8)).toList();
   }
 
   @Override
   public TypeInference getTypeInference(DataTypeFactory types) {
     return Signatures.of(
-        DataTypes.STRING(),
+        Signatures.UTF8_TYPE,
         call -> Signatures.constant(call, 1).ifPresent(ExtendFunction::steps),
-        Signatures.STRING,
+        Signatures.UTF8,
         Signatures.STRING,
         InputTypeStrategies.ANY);
   }

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.inference.ArgumentTypeStrategy;
 import org.apache.flink.table.types.inference.CallContext;
@@ -14,6 +15,11 @@ import org.apache.flink.table.types.inference.TypeInference;
 /** The types that the functions take and give. */
 final class Signatures {
   static final ArgumentTypeStrategy STRING = InputTypeStrategies.explicit(DataTypes.STRING());
+
+  /** A string as Flink holds it, which spares an envelope being decoded and encoded again. */
+  static final DataType UTF8_TYPE = DataTypes.STRING().bridgedTo(StringData.class);
+
+  static final ArgumentTypeStrategy UTF8 = InputTypeStrategies.explicit(UTF8_TYPE);
 
   private Signatures() {}
 

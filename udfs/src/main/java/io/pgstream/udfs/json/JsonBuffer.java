@@ -17,8 +17,16 @@ public final class JsonBuffer {
   private static final int KEPT_CAPACITY = 1 << 20;
   private static final byte[] NULL = {'n', 'u', 'l', 'l'};
 
-  private byte[] bytes = new byte[256];
+  private byte[] bytes;
   private int size;
+
+  public JsonBuffer() {
+    this(256);
+  }
+
+  public JsonBuffer(int capacity) {
+    bytes = new byte[capacity];
+  }
 
   public int size() {
     return size;

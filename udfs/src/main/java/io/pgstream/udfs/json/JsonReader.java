@@ -93,7 +93,7 @@ final class JsonReader {
     return text;
   }
 
-  private static InvalidValueException invalid() {
+  static InvalidValueException invalid() {
     return new InvalidValueException("invalid input syntax for type json");
   }
 }
