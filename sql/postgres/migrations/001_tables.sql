@@ -26,6 +26,8 @@ create table pgstream.streams (
   delivered_snapshot pg_snapshot not null default '1:1:',
   next_snapshot pg_snapshot not null default '1:1:',
   next_snapshot_lsn pg_lsn not null default '0/0',
+  -- Whose transaction ids those are. It differs once a dump has been restored on another server.
+  cluster bigint not null default (pg_control_system()).system_identifier,
   -- How long delivered rows stay in pgstream.events. Its ring comes round after 32 days.
   retention interval not null default '7 days' check (retention between '0' and '29 days')
 ) with (fillfactor = 20);

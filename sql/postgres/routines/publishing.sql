@@ -50,7 +50,7 @@ $$;
 
 create or replace function pgstream.publication_version(stream bigint) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format('%s/%s', oid, xmin) from pg_publication where pubname = 'pgstream_' || stream
+  select jsonb_build_array(to_jsonb(p) - 'pubowner', pubowner, xmin::text)::text from pg_publication p where pubname = 'pgstream_' || stream
 $$;
 
 -- Records the stream's publication as it now is, right after pgstream has made it.
@@ -69,7 +69,10 @@ create or replace function pgstream.publication_damage(stream bigint) returns te
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select format('its publication pgstream_%s was %s', stream,
     case when pgstream.publication_version(stream) is null then 'dropped' else 'altered or recreated' end)
-  from pgstream.streams where id = stream and publication_version is distinct from pgstream.publication_version(stream)
+  from pgstream.streams where id = stream and not coalesce((
+    -- A new owner accounts for a new version of the row. Else its options were changed and put back.
+    select was = now or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
+    from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)), false)
   union all
   select format('%s was taken out of its publication pgstream_%s', pgstream.qualified_name(relid), stream)
   from pgstream.published p join pg_class c on c.oid = p.relid

@@ -5,7 +5,10 @@
 create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
-  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions)
+  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
+      -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
+      cluster = (pg_control_system()).system_identifier,
+      publication_version = case when pgstream.publication_damage(stream) is null then pgstream.publication_version(stream) else publication_version end
   where id = stream and position_lsn >= coalesce(delivered_lsn, start_lsn);
   update pgstream.streams
   set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn()
@@ -17,7 +20,7 @@ $$;
 create or replace function pgstream.clean_events() returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id
+  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id and s.cluster = (select system_identifier from pg_control_system())
     and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
   today int := floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32;
   part text;
@@ -53,8 +56,8 @@ $$;
 create or replace function pgstream.send_again(stream bigint, since timestamptz, until timestamptz, unseen_by pg_snapshot) returns bigint
 language sql set search_path = pg_catalog, pg_temp as $$
   with copies as (
-    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, failure, is_copy)
-    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, failure, true
+    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key, failure, is_copy)
+    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key, failure, true
     from pgstream.events
     where stream_id = stream and created_at >= since and created_at < until
       and case when unseen_by is null then not is_copy else not pg_visible_in_snapshot(xid, unseen_by) end
@@ -63,13 +66,30 @@ language sql set search_path = pg_catalog, pg_temp as $$
   select count(*) from copies
 $$;
 
+-- In a database that was restored on another server, the stream's snapshots and the restored rows
+-- have that server's transaction ids. This gives them ids that mean the same here. A row whose id
+-- was handed out here since the restore counts as undelivered, whatever the snapshot says.
+create or replace function pgstream.adopt_events(stream bigint) returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+  with restored as (
+    select max(age(xmin)) ago from pg_depend where classid = 'pg_class'::regclass and objid = 'pgstream.events'::regclass)
+  update pgstream.events e
+  set xid = case when pg_visible_in_snapshot(e.xid, s.delivered_snapshot)
+    and age(e.xid::xid) not between 0 and restored.ago then '0' else pg_current_xact_id() end
+  from pgstream.streams s, restored
+  where s.id = stream and e.stream_id = stream and s.cluster <> (select system_identifier from pg_control_system());
+  update pgstream.streams set cluster = default, delivered_snapshot = default, next_snapshot = default
+  where id = stream and cluster <> (pg_control_system()).system_identifier;
+$$;
+
 -- Starts the next generation at a position, with the definitions that are in force there.
 create or replace function pgstream.restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
   set generation = generation + 1, start_lsn = position_lsn, start_definitions = definitions,
       delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
-      next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn(),
+      -- A snapshot of now would call rows delivered whose copies have yet to commit.
+      next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
       timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
   where id = stream
 $$;

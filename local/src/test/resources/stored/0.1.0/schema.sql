@@ -32,6 +32,26 @@ CREATE TYPE public.mood AS ENUM (
 
 
 --
+-- Name: adopt_events(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.adopt_events(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with restored as (
+    select max(age(xmin)) ago from pg_depend where classid = 'pg_class'::regclass and objid = 'pgstream.events'::regclass)
+  update pgstream.events e
+  set xid = case when pg_visible_in_snapshot(e.xid, s.delivered_snapshot)
+    and age(e.xid::xid) not between 0 and restored.ago then '0' else pg_current_xact_id() end
+  from pgstream.streams s, restored
+  where s.id = stream and e.stream_id = stream and s.cluster <> (select system_identifier from pg_control_system());
+  update pgstream.streams set cluster = default, delivered_snapshot = default, next_snapshot = default
+  where id = stream and cluster <> (pg_control_system()).system_identifier;
+$$;
+
+
+--
 -- Name: apply_subscriptions(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -210,10 +230,10 @@ $_$;
 
 
 --
--- Name: capture_16935(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: capture_16937(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.capture_16935() RETURNS trigger
+CREATE FUNCTION pgstream.capture_16937() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'public', 'pg_temp'
     SET "TimeZone" TO 'UTC'
@@ -603,7 +623,7 @@ CREATE FUNCTION pgstream.clean_events() RETURNS void
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id
+  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id and s.cluster = (select system_identifier from pg_control_system())
     and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
   today int := floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32;
   part text;
@@ -1813,7 +1833,10 @@ CREATE FUNCTION pgstream.publication_damage(stream bigint) RETURNS text
     AS $$
   select format('its publication pgstream_%s was %s', stream,
     case when pgstream.publication_version(stream) is null then 'dropped' else 'altered or recreated' end)
-  from pgstream.streams where id = stream and publication_version is distinct from pgstream.publication_version(stream)
+  from pgstream.streams where id = stream and not coalesce((
+    -- A new owner accounts for a new version of the row. Else its options were changed and put back.
+    select was = now or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
+    from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)), false)
   union all
   select format('%s was taken out of its publication pgstream_%s', pgstream.qualified_name(relid), stream)
   from pgstream.published p join pg_class c on c.oid = p.relid
@@ -1830,7 +1853,7 @@ CREATE FUNCTION pgstream.publication_version(stream bigint) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select format('%s/%s', oid, xmin) from pg_publication where pubname = 'pgstream_' || stream
+  select jsonb_build_array(to_jsonb(p) - 'pubowner', pubowner, xmin::text)::text from pg_publication p where pubname = 'pgstream_' || stream
 $$;
 
 
@@ -1973,7 +1996,10 @@ CREATE FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, def
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
   update pgstream.streams
-  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions)
+  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
+      -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
+      cluster = (pg_control_system()).system_identifier,
+      publication_version = case when pgstream.publication_damage(stream) is null then pgstream.publication_version(stream) else publication_version end
   where id = stream and position_lsn >= coalesce(delivered_lsn, start_lsn);
   update pgstream.streams
   set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn()
@@ -2149,7 +2175,8 @@ CREATE FUNCTION pgstream.restart_stream(stream bigint, position_lsn pg_lsn, defi
   update pgstream.streams
   set generation = generation + 1, start_lsn = position_lsn, start_definitions = definitions,
       delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
-      next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn(),
+      -- A snapshot of now would call rows delivered whose copies have yet to commit.
+      next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
       timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
   where id = stream
 $$;
@@ -2281,8 +2308,8 @@ CREATE FUNCTION pgstream.send_again(stream bigint, since timestamp with time zon
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
   with copies as (
-    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, failure, is_copy)
-    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, failure, true
+    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key, failure, is_copy)
+    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key, failure, true
     from pgstream.events
     where stream_id = stream and created_at >= since and created_at < until
       and case when unseen_by is null then not is_copy else not pg_visible_in_snapshot(xid, unseen_by) end
@@ -3630,6 +3657,7 @@ CREATE TABLE pgstream.streams (
     delivered_snapshot pg_snapshot DEFAULT '1:1:'::pg_snapshot NOT NULL,
     next_snapshot pg_snapshot DEFAULT '1:1:'::pg_snapshot NOT NULL,
     next_snapshot_lsn pg_lsn DEFAULT '0/0'::pg_lsn NOT NULL,
+    cluster bigint DEFAULT (pg_control_system()).system_identifier NOT NULL,
     retention interval DEFAULT '7 days'::interval NOT NULL,
     CONSTRAINT streams_id_check CHECK ((id >= 0)),
     CONSTRAINT streams_retention_check CHECK (((retention >= '00:00:00'::interval) AND (retention <= '29 days'::interval)))
@@ -3910,14 +3938,14 @@ ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES I
 -- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.backfill_jobs VALUES ('fae58747-b107-4864-a0eb-4d0048001064', 3, '5f3d9120-44f6-4df3-a915-967466f75a49', 'logged', 'public', 't', 'running', 3, 81, 1, NULL, '2026-12-25 09:16:07.688436+00', NULL);
+INSERT INTO pgstream.backfill_jobs VALUES ('5bbc6fc5-96fa-4bb1-9878-5c5a507d9bbc', 3, '94a5afc6-479a-4bee-8365-ea2f2cdbb7fc', 'logged', 'public', 't', 'running', 2, 81, 1, NULL, '2026-12-25 09:51:58.089312+00', NULL);
 
 
 --
 -- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.definitions VALUES (3, 16935, '{"key": ["id"], "types": {"16": {"kind": "scalar", "name": "bool"}, "23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "16933": {"kind": "enum", "name": "mood", "labels": [{"oid": 16934, "label": "ok"}]}, "16937": {"kind": "composite", "name": "t", "fields": [{"name": "id", "type": 23}, {"name": "v", "type": 25}, {"name": "m", "type": 16933}]}}, "version": 1, "required": {"id": null}, "subscriptions": [{"id": "c63a0bd0-333f-4717-8c5c-68bfc9f0a15b", "key": "debezium", "format": "debezium", "columns": null, "metadata": null, "operation": "ALL", "expressions": []}]}');
+INSERT INTO pgstream.definitions VALUES (3, 16937, '{"key": ["id"], "types": {"16": {"kind": "scalar", "name": "bool"}, "23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "16935": {"kind": "enum", "name": "mood", "labels": [{"oid": 16936, "label": "ok"}]}, "16939": {"kind": "composite", "name": "t", "fields": [{"name": "id", "type": 23}, {"name": "v", "type": 25}, {"name": "m", "type": 16935}]}}, "version": 1, "required": {"id": null}, "subscriptions": [{"id": "97a230e1-e20b-41d6-a621-72daedca90c7", "key": "debezium", "format": "debezium", "columns": null, "metadata": null, "operation": "ALL", "expressions": []}]}');
 
 
 --
@@ -3948,9 +3976,9 @@ INSERT INTO pgstream.definitions VALUES (3, 16935, '{"key": ["id"], "types": {"1
 -- Data for Name: events_12; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.events_12 VALUES ('36af9ff8-7205-42d7-ba22-b4573d6f05db', '"marker"', NULL, 3, '2026-12-25 09:16:20.064538+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '748', 12);
-INSERT INTO pgstream.events_12 VALUES ('27845869-6e96-473a-9799-faaa8f276e33', '"marker"', NULL, 3, '2026-12-25 09:16:25.027872+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '757', 12);
-INSERT INTO pgstream.events_12 VALUES ('0df98276-fecb-49e3-a70b-cdc3f04d5e2f', '"undelivered"', NULL, 3, '2026-12-25 09:16:28.233256+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '762', 12);
+INSERT INTO pgstream.events_12 VALUES ('f54dfcd3-a4b7-4d80-ab50-a22d17753897', '"marker"', NULL, 3, '2026-12-25 09:52:04.601198+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '744', 12);
+INSERT INTO pgstream.events_12 VALUES ('1e6dc79a-e5d6-44ce-a8ab-f139ced7d137', '"marker"', NULL, 3, '2026-12-25 09:52:07.976064+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '751', 12);
+INSERT INTO pgstream.events_12 VALUES ('240afcef-670d-44c3-a234-3ff1dcbf9fe9', '"undelivered"', NULL, 3, '2026-12-25 09:52:09.498069+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '755', 12);
 
 
 --
@@ -4126,25 +4154,25 @@ INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL);
 -- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.migrations VALUES (1, '2026-12-25 09:16:07.16137+00');
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-25 09:51:57.707226+00');
 
 
 --
 -- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.plans VALUES ('5f3d9120-44f6-4df3-a915-967466f75a49', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 16937, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 16933, "resultcollid": 0}, {"node": "CONST", "consttype": 16933, "constvalue": "38 66 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "types": [16, 16933, 16937], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate"}]', '{}', false);
-INSERT INTO pgstream.plans VALUES ('fb3cc775-e962-4fa0-a440-8cd9c3d22c56', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "depends": [], "obstacle": "reads the session''s state or the clock"}]', '{}', false);
-INSERT INTO pgstream.plans VALUES ('c63a0bd0-333f-4717-8c5c-68bfc9f0a15b', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false);
+INSERT INTO pgstream.plans VALUES ('94a5afc6-479a-4bee-8365-ea2f2cdbb7fc', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 16939, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 16935, "resultcollid": 0}, {"node": "CONST", "consttype": 16935, "constvalue": "40 66 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "types": [16, 16935, 16939], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate"}]', '{}', false);
+INSERT INTO pgstream.plans VALUES ('ace0129a-3658-4a1c-b649-29a2b57b02ca', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "depends": [], "obstacle": "reads the session''s state or the clock"}]', '{}', false);
+INSERT INTO pgstream.plans VALUES ('97a230e1-e20b-41d6-a621-72daedca90c7', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false);
 
 
 --
 -- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 16930);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 16931);
-INSERT INTO pgstream.published VALUES (3, 'public.t', 16957);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 16932);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 16933);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 16959);
 
 
 --
@@ -4157,23 +4185,23 @@ INSERT INTO pgstream.published VALUES (3, 'public.t', 16957);
 -- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.streams VALUES (3, '36a36eb9-3026-45fd-aca9-68095154891d', 1, 1, '0/1A78DA0', '{}', '16929/728', '052d22c9-74a3-48f3-8af5-382fa740c351', 20, '0/1A95678', '2026-12-25 09:16:21.352705+00', '{"16935": "{\"key\": [\"id\"], \"types\": {\"16\": {\"kind\": \"scalar\", \"name\": \"bool\"}, \"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"16933\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 16934, \"label\": \"ok\"}]}, \"16937\": {\"kind\": \"composite\", \"name\": \"t\", \"fields\": [{\"name\": \"id\", \"type\": 23}, {\"name\": \"v\", \"type\": 25}, {\"name\": \"m\", \"type\": 16933}]}}, \"version\": 1, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"c63a0bd0-333f-4717-8c5c-68bfc9f0a15b\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": []}]}"}', '745:745:', '755:755:', '0/1A95DA8', '7 days');
+INSERT INTO pgstream.streams VALUES (3, 'ebe66a9a-14aa-4327-80df-0b2311d0c6e9', 1, 1, '0/1A7A128', '{}', '[{"oid": "16931", "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', 'f7daef2b-9486-4322-b8ef-05bf6bfa00c9', 17, '0/1A94BD0', '2026-12-25 09:52:05.430093+00', '{"16937": "{\"key\": [\"id\"], \"types\": {\"16\": {\"kind\": \"scalar\", \"name\": \"bool\"}, \"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"16935\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 16936, \"label\": \"ok\"}]}, \"16939\": {\"kind\": \"composite\", \"name\": \"t\", \"fields\": [{\"name\": \"id\", \"type\": 23}, {\"name\": \"v\", \"type\": 25}, {\"name\": \"m\", \"type\": 16935}]}}, \"version\": 1, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"97a230e1-e20b-41d6-a621-72daedca90c7\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": []}]}"}', '1:1:', '748:748:', '0/1A951F8', 7723177182196828974, '7 days');
 
 
 --
 -- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscriptions VALUES ('5f3d9120-44f6-4df3-a915-967466f75a49', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}');
-INSERT INTO pgstream.subscriptions VALUES ('fb3cc775-e962-4fa0-a440-8cd9c3d22c56', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}');
-INSERT INTO pgstream.subscriptions VALUES ('c63a0bd0-333f-4717-8c5c-68bfc9f0a15b', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}');
+INSERT INTO pgstream.subscriptions VALUES ('94a5afc6-479a-4bee-8365-ea2f2cdbb7fc', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}');
+INSERT INTO pgstream.subscriptions VALUES ('ace0129a-3658-4a1c-b649-29a2b57b02ca', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}');
+INSERT INTO pgstream.subscriptions VALUES ('97a230e1-e20b-41d6-a621-72daedca90c7', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}');
 
 
 --
 -- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.tables VALUES ('public.t', '871cd75c2bf1414e874f5ea0291766215a15496551bbb67889b3297a896f6a9b');
+INSERT INTO pgstream.tables VALUES ('public.t', '8e520f2f051349608a8cb7272bc47af9dbb499c222a84cc4cf96651c4eaec15b');
 
 
 --
@@ -4374,21 +4402,21 @@ CREATE TRIGGER check_owner BEFORE INSERT OR UPDATE ON pgstream.backfill_jobs FOR
 
 
 --
--- Name: t !pgstream_16935_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_16937_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_16935_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_16935();
+CREATE TRIGGER "!pgstream_16937_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_16937();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_16935_row_evaluate";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_16937_row_evaluate";
 
 
 --
--- Name: t !pgstream_16935_row_store; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_16937_row_store; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_16935_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+CREATE TRIGGER "!pgstream_16937_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_16935_row_store";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_16937_row_store";
 
 
 --

@@ -77,6 +77,20 @@ class DeadLettersIT {
   }
 
   @Test
+  void anEventWithNoKeyForACompactedTopicIsADeadLetter() throws Exception {
+    NewTopic topic =
+        new NewTopic(stream.name + ".latest", 1, (short) 1)
+            .configs(Map.of("cleanup.policy", "compact"));
+    Servers.ADMIN.createTopics(List.of(topic)).all().get();
+    publish("1", "{\"topic\": \"$topic.latest\"}");
+    publish("2", "{\"topic\": \"$topic.latest\", \"key\": \"k\"}");
+    assertThat(stream.start().events())
+        .extracting(
+            event -> event.topic().equals(topic.name()) ? event.value() : event.get("reason"))
+        .containsExactlyInAnyOrder("it has no key, and its topic is compacted", "2");
+  }
+
+  @Test
   void eventsThatFitATopicSmallerThanABatchAllArrive() throws Exception {
     createTopic("small", 4000);
     stream.sql(

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Slot;
+import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -51,6 +53,7 @@ class GapsIT {
     stream.sql(damage);
     open.script("commit");
     stream.command("run").failedWithOneLine("has a gap", finding, "pgstream recover");
+    assertThat(stream.command("status").out()).containsPattern("gap: .*" + finding);
 
     assertThat(stream.command("recover").succeeded().out()).contains(finding, "cannot be had back");
     stream.start();
@@ -93,6 +96,59 @@ class GapsIT {
     stream.sql("alter publication pgstream_$stream drop table t; insert into t values (1)");
     Wait.until("the job to end", stream.run().ended()::isDone);
     assertThatThrownBy(stream.run().ended()::get).hasMessageContaining("public.t was taken out");
+  }
+
+  @Test
+  void aNewOwnerOfThePublicationIsNoGapButOptionsPutBackAre() {
+    stream
+        .start()
+        .sql("alter publication pgstream_$stream owner to pg_monitor; insert into t values (1)")
+        .awaitAcknowledged();
+    stream
+        .sql("alter publication pgstream_$stream set (publish = 'delete')")
+        .sql(
+            "alter publication pgstream_$stream set (publish = 'insert, update, delete, truncate')");
+    Wait.until("the job to end", stream.run().ended()::isDone);
+    assertThatThrownBy(stream.run().ended()::get).hasMessageContaining("altered or recreated");
+  }
+
+  @Test
+  void recoverWaitsForAnOpenTransactionAndBackfillsNoDeletes() throws Exception {
+    stream
+        .sql("update pgstream.subscriptions set operation = 'DELETE'; insert into t values (1)")
+        .sql("select pg_drop_replication_slot('pgstream_$stream')");
+    Database open = stream.connect();
+    open.script(
+        stream.expand(
+            "begin; insert into pgstream.events (payload, stream_id) values ('\"open\"', $stream)"));
+    CompletableFuture<Outcome> recovery =
+        CompletableFuture.supplyAsync(() -> stream.command("recover"));
+    Wait.until(
+        "the recovery to wait",
+        () ->
+            stream.is(
+                "select bool_or(wait_event_type = 'Lock') from pg_stat_activity where datname = current_database()"));
+    open.script("commit");
+    assertThat(recovery.get().succeeded().out()).contains("cannot be had back");
+    assertThat(stream.start().event().value()).isEqualTo("\"open\"");
+    assertThat(stream.texts("select key from pgstream.backfills")).isEmpty();
+  }
+
+  /** The rows are as a dump leaves them, from a server that had used far more transaction ids. */
+  @Test
+  void storedEventsOfAnotherServerAreToldFromThoseWrittenSinceTheRestore() {
+    stream
+        .sql("select pg_drop_replication_slot('pgstream_$stream')")
+        .sql(
+            """
+      update pgstream.streams set cluster = 1, delivered_snapshot = '900000000:900000000:';
+      insert into pgstream.events (payload, stream_id, xid)
+      values ('"delivered"', $stream, '899999999'), ('"undelivered"', $stream, '900000001'), ('"since"', $stream, default)
+      """);
+    stream.command("recover").succeeded();
+    assertThat(stream.start().events())
+        .extracting(Received::value)
+        .containsExactlyInAnyOrder("\"undelivered\"", "\"since\"");
   }
 
   @Test

@@ -54,15 +54,23 @@ class KafkaGapsIT {
     admin = Admin.create(Map.of("bootstrap.servers", relay.address()));
   }
 
-  private void killAtTheCommit(boolean afterIt, String... arguments) throws Exception {
+  private void holdUpTheCommit(boolean afterIt, String... arguments) throws Exception {
     stream.spawn(arguments);
     stream.sql("insert into t values (1)").next(1);
     int before = relay.lost();
     relay.lose(ApiKeys.END_TXN, afterIt);
     stream.sql("insert into t values (2)");
     Wait.until("the commit", () -> relay.lost() > before);
+  }
+
+  private void killAtTheCommit(boolean afterIt, String... arguments) throws Exception {
+    holdUpTheCommit(afterIt, arguments);
     stream.kill();
     relay.heal();
+    awaitTheTransactionsEnd();
+  }
+
+  private void awaitTheTransactionsEnd() {
     Wait.until(
         "the transaction's end",
         () ->
@@ -101,6 +109,35 @@ class KafkaGapsIT {
       stream.start();
     }
     assertThat(idsAfterTheFirst()).containsExactly("2", "3");
+  }
+
+  @Test
+  void anOutageThatOutlastsAPendingCommitStopsTheRunningJob() throws Exception {
+    holdUpTheCommit(false);
+    awaitTheTransactionsEnd();
+    relay.heal();
+    assertThat(stream.process().exitCode()).isEqualTo(1);
+    assertThat(stream.process().err()).contains("expired or was aborted", "pgstream recover");
+  }
+
+  @Test
+  void aStartWithTheWrongCheckpointsLeavesAPendingCommitAlone() throws Exception {
+    stream.set("kafka", "properties", Json.parse("{}")).start().awaitAcknowledged();
+    stream.stop();
+    holdUpTheCommit(false);
+    stream.kill();
+    relay.heal();
+    stream
+        .flink("execution.checkpointing.dir", stream.checkpoints.resolve("mistyped").toUri())
+        .command("run")
+        .failedWithOneLine("no checkpoint");
+    assertThat(
+            stream
+                .flink("execution.checkpointing.dir", stream.checkpoints.toUri())
+                .start()
+                .events())
+        .extracting(event -> event.get("new.id"))
+        .containsExactly("2");
   }
 
   @Test

@@ -18,13 +18,15 @@ final class RecoverCommand extends StreamCommand {
     try (Database database = RunnerLock.take(config.postgres(), config.streamId())) {
       database.waitWithoutLimit();
       StreamRow stream = StreamRow.require(database, config.streamId());
+      // First, so that a recovery which is cut off has aborted nothing that is not sent again.
+      new Recovery(database, stream, out::println).run();
       retire(config, stream);
       // A script keeps its joins and aggregates. Its source yields to the new generation.
       if (CheckpointFolder.ofScript(config).setAsideIfDamaged()) {
         out.println(
             "The SQL script's checkpoints were damaged, and are set aside. Its joins and aggregates start empty.");
       }
-      new Recovery(database, stream, out::println).run();
+      out.println("Earlier checkpoints no longer count. The stream can run again.");
     }
     return 0;
   }

@@ -50,9 +50,7 @@ final class StatusCommand extends StreamCommand {
       status = Json.parseInOrder(database.text(QUERY, stream));
       status
           .fields()
-          .put(
-              "gap",
-              Slot.damage(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));
+          .put("gap", Slot.gap(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));
     }
     status.fields().put("dead_letters", deadLetters(config.kafka()));
     if (json) {

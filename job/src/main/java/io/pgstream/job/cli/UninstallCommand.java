@@ -40,6 +40,12 @@ final class UninstallCommand extends StreamCommand {
       if (!database.is("select exists (select from pgstream.streams)")) {
         out.println(
             "It was the last. To remove the stored events and all else: drop schema pgstream cascade;");
+      } else if (database.is(
+          "select exists (select from pgstream.events where stream_id = ?)", id)) {
+        out.println(
+            "Its stored events stay. To remove them: delete from pgstream.events where stream_id = "
+                + id
+                + ";");
       }
     }
     return 0;

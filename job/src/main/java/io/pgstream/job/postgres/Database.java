@@ -99,7 +99,9 @@ public final class Database implements AutoCloseable {
             ('timezone', 'UTC'), ('datestyle', 'ISO, MDY'), ('intervalstyle', 'postgres'),
             ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('statement_timeout', '0'),
             ('idle_session_timeout', '0'), ('default_transaction_isolation', 'read committed'),
-              -- What the job has recorded must outlast a crash of the server.
+              -- So that the server frees the stream's lock soon after the job's host has died.
+            ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '3'),
+            -- What the job has recorded must outlast a crash of the server.
               ('synchronous_commit', replace(pg_catalog.current_setting('synchronous_commit'), 'off', 'local'))
           ) settings (name, value) where pg_catalog.current_setting(name, true) is not null
           """);

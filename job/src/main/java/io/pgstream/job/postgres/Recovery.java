@@ -8,19 +8,13 @@ import java.util.function.Consumer;
 public record Recovery(Database database, StreamRow stream, Consumer<String> report) {
 
   public void run() {
-    Optional<String> damage =
-        Slot.damage(database, stream.id())
-            .or(
-                () ->
-                    Slot.find(database, stream.id())
-                        .filter(slot -> slot.confirmed().isAfter(stream.delivered()))
-                        .map(slot -> "its slot was recreated or moved to " + slot.confirmed()));
+    Optional<String> damage = Slot.gap(database, stream.id());
     if (damage.isEmpty()) {
       database.execute(
           "select pgstream.restart_stream(id, coalesce(delivered_lsn, start_lsn), delivered_definitions) from pgstream.streams where id = ?",
           stream.id());
       report.accept(
-          "The slot still holds all that is not known to be delivered, from "
+          "Found the slot and the publication whole. The slot holds all that is not known to be delivered, from "
               + stream.delivered()
               + " on. Nothing is lost.");
     } else {
@@ -28,7 +22,7 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
       rebuild();
     }
     report.accept(
-        "An event that is sent twice has the same pgstream-id. The stream can run again.");
+        "Some events may be sent again. They have the same pgstream-id, unless they are backfilled.");
   }
 
   /**
@@ -37,6 +31,7 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
   private void rebuild() {
     long id = stream.id();
     database.execute("update pgstream.streams set publication_version = null where id = ?", id);
+    database.execute("select pgstream.adopt_events(?)", id);
     Lsn start =
         new Installer(database, id)
             .createPublicationAndSlot(() -> database.execute("select pgstream.republish(?)", id));
@@ -52,10 +47,12 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
               start.toString(),
               id);
           database.execute("select pgstream.note_publication(?)", id);
+          String logged =
+              "select distinct key from pgstream.subscription_status where stream_id = ? and capture = 'wal'";
+          // Rows that exist are no answer to who asked for rows that went.
           List<String> keys =
               database.texts(
-                  "select distinct key from pgstream.subscription_status where stream_id = ? and capture = 'wal' and operation <> 'TRUNCATE' order by 1",
-                  id);
+                  logged + " and operation not in ('DELETE', 'TRUNCATE') order by 1", id);
           keys.forEach(key -> database.execute("select pgstream.backfill(?, ?)", key, id));
           report.accept(
               "Made a new slot. Stored events to be sent again: "
@@ -66,8 +63,10 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
                 "These subscriptions are read from the log, and are backfilled: "
                     + String.join(", ", keys)
                     + ".");
+          }
+          if (!database.texts(logged, id).isEmpty()) {
             report.accept(
-                "Their deletes during the gap, and the rows' values between then and now, cannot be had back.");
+                "For subscriptions that are read from the log, the deletes during the gap, and the rows' values between then and now, cannot be had back.");
           }
         });
   }

@@ -8,10 +8,24 @@ public record Slot(
     String database, boolean inThisDatabase, boolean active, boolean lost, Lsn confirmed) {
 
   public static void requireWhole(Database database, long stream) {
-    Optional<String> damage = damage(database, stream);
+    Optional<String> damage = gap(database, stream);
     if (damage.isPresent()) {
       throw PgstreamException.gap(stream, damage.get());
     }
+  }
+
+  /** Why the slot cannot give all that is still undelivered, if so. */
+  public static Optional<String> gap(Database database, long stream) {
+    // The slot is read first, since a running job moves the row before the slot.
+    return damage(database, stream)
+        .or(
+            () ->
+                find(database, stream)
+                    .filter(
+                        slot ->
+                            slot.confirmed()
+                                .isAfter(StreamRow.require(database, stream).delivered()))
+                    .map(slot -> "its slot was recreated or moved to " + slot.confirmed()));
   }
 
   public static Optional<Slot> find(Database database, long stream) {

@@ -3,6 +3,7 @@ package io.pgstream.job.run;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Background;
 import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
@@ -43,6 +44,10 @@ import org.slf4j.LoggerFactory;
 public final class EmbeddedRun implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedRun.class);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
+  private static final Duration WATCH_INTERVAL = Duration.ofSeconds(3);
+
+  /** In those intervals: a TaskManager that only missed its heartbeats comes back by itself. */
+  private static final int PATIENCE = 5;
 
   private static final Map<String, String> DEFAULTS =
       Map.of(
@@ -65,6 +70,7 @@ public final class EmbeddedRun implements AutoCloseable {
   private final JobID job;
   private final CompletableFuture<JobResult> result;
   private boolean closed;
+  private int absences;
 
   private EmbeddedRun(
       Deque<AutoCloseable> opened, MiniCluster flink, CheckpointFolder checkpoints, JobID job) {
@@ -72,7 +78,23 @@ public final class EmbeddedRun implements AutoCloseable {
     this.flink = flink;
     this.checkpoints = checkpoints;
     this.job = job;
-    result = flink.requestJobResult(job);
+    result = flink.requestJobResult(job).copy();
+    opened.push(
+        Background.repeat(
+            "pgstream watch",
+            WATCH_INTERVAL,
+            this::requireTaskManager,
+            result::completeExceptionally));
+  }
+
+  /** After a fatal error Flink ends its TaskManager, and would wait for ever for another. */
+  private void requireTaskManager() throws ExecutionException, InterruptedException {
+    absences =
+        flink.requestClusterOverview().get().getNumTaskManagersConnected() > 0 ? 0 : absences + 1;
+    if (absences > PATIENCE) {
+      throw new PgstreamException(
+          "Flink's TaskManager has ended, for the reason logged above. Start the job again.");
+    }
   }
 
   public static EmbeddedRun start(Config config, Job job) throws Exception {

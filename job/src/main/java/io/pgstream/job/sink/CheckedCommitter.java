@@ -7,14 +7,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Properties;
 import java.util.Set;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.flink.connector.kafka.sink.internal.FlinkKafkaInternalProducer;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.IOUtils;
 import org.apache.kafka.clients.admin.TransactionDescription;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
  * KafkaSink logs a commit that Kafka refuses, and goes on. But Kafka refuses alike a transaction
@@ -22,7 +26,8 @@ import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
  * lost. This asks the broker which it was.
  *
  * <p>It assumes that a transactional id is used again only after its transaction has committed,
- * which holds because any other outcome stops the job here.
+ * which holds because any other outcome stops the job here, and because a job with stale state
+ * opens no producer: see {@link EventWriter}.
  */
 final class CheckedCommitter implements Committer<KafkaCommittable> {
   private static final int LAST_EPOCHS = Short.MAX_VALUE - 4;
@@ -87,7 +92,18 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
     if (now.state() == TransactionState.ONGOING) {
       // The crashed job had used the id again. KafkaSink takes that for the transaction in the
       // checkpoint and leaves it open, which would hold up consumers until it timed out.
-      broker.await(broker.admin().fenceProducers(List.of(id)).all());
+      abort(id, now);
+    }
+  }
+
+  /** Fencing would leave no trace of the abort, which a newer checkpoint may yet have to notice. */
+  private void abort(String id, TransactionDescription open) {
+    Properties settings = config.producer();
+    settings.put("key.serializer", ByteArraySerializer.class);
+    settings.put("value.serializer", ByteArraySerializer.class);
+    try (var producer = new FlinkKafkaInternalProducer<byte[], byte[]>(settings, id)) {
+      producer.resumeTransaction(open.producerId(), (short) open.producerEpoch());
+      producer.abortTransaction();
     }
   }
 
@@ -101,17 +117,19 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
         : 2;
   }
 
-  private static RuntimeException forgotten(String id) {
+  private RuntimeException forgotten(String id) {
     return gap("Kafka no longer knows whether the transaction " + id + " was committed");
   }
 
-  private static RuntimeException gap(String finding) {
-    return PgstreamException.gap("The stream", finding).withoutRestart();
+  private RuntimeException gap(String finding) {
+    return PgstreamException.gap(
+            ids.generations().size() > 1 ? "Each stream of this job" : "The stream", finding)
+        .withoutRestart();
   }
 
   @Override
-  public void close() throws Exception {
-    kafka.close();
+  public void close() {
+    IOUtils.closeQuietly(kafka);
   }
 
   private record Watched(

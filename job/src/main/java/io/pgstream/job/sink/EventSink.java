@@ -72,7 +72,9 @@ public final class EventSink
   @Override
   public EventWriter restoreWriter(WriterInitContext context, Collection<KafkaWriterState> state) {
     return new EventWriter(
-        kafka.restoreWriter(context, state), config, context.metricGroup().counter("deadLetters"));
+        () -> kafka.restoreWriter(context, state),
+        config,
+        context.metricGroup().counter("deadLetters"));
   }
 
   @Override

@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
 import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink.PrecommittingStatefulSinkWriter;
@@ -26,6 +27,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Sends each event, or a dead letter in its place. That is decided before sending, since a record
  * that the broker refuses ruins the whole transaction.
+ *
+ * <p>Opening Kafka's writer aborts the transactions that its state does not name. So it waits for
+ * the first event or checkpoint, by when the source has refused a state that is stale or missing.
  */
 public final class EventWriter
     implements PrecommittingStatefulSinkWriter<Event, KafkaWriterState, KafkaCommittable> {
@@ -35,9 +39,14 @@ public final class EventWriter
   private static final int HEADER_OVERHEAD = 10;
   private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
 
-  private final PrecommittingStatefulSinkWriter<
+  private final Supplier<
+          PrecommittingStatefulSinkWriter<
+              ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>>
+      opener;
+  private @Nullable
+      PrecommittingStatefulSinkWriter<
           ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
-      kafka;
+      opened;
   private final String deadLetterTopic;
   private final boolean stops;
   private final int batchSize;
@@ -49,17 +58,27 @@ public final class EventWriter
   private final Counter deadLetters;
 
   EventWriter(
-      PrecommittingStatefulSinkWriter<
-              ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
-          kafka,
+      Supplier<
+              PrecommittingStatefulSinkWriter<
+                  ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>>
+          opener,
       KafkaConfig config,
       Counter deadLetters) {
     this.deadLetters = deadLetters;
-    this.kafka = kafka;
+    this.opener = opener;
     deadLetterTopic = config.deadLetterTopic();
     stops = config.stopsAtUndeliverable();
     batchSize = config.producerSetting("batch.size");
     topics = new Topics(config);
+  }
+
+  private PrecommittingStatefulSinkWriter<
+          ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
+      kafka() {
+    if (opened == null) {
+      opened = opener.get();
+    }
+    return opened;
   }
 
   @Override
@@ -70,8 +89,8 @@ public final class EventWriter
       ProducerRecord<byte[], byte[]> record =
           record(route.topic(), route.key(), event.value(), route.headers(), event.id());
       long size = sizeOf(record);
-      Topics.Topic topic = topics.find(route.topic(), size);
-      problem = topic.problemWith(size);
+      Topics.Topic topic = topics.find(route.topic(), size, route.key() != null);
+      problem = topic.problemWith(size, route.key() != null);
       if (problem == null) {
         send(record, size, topic, context);
         return;
@@ -93,7 +112,7 @@ public final class EventWriter
       flush(false);
       unflushed.put(record.topic(), size);
     }
-    kafka.write(record, context);
+    kafka().write(record, context);
   }
 
   private static RuntimeException stopAt(Event event, String problem) {
@@ -157,22 +176,23 @@ public final class EventWriter
 
   @Override
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
-    kafka.flush(endOfInput);
+    kafka().flush(endOfInput);
     unflushed.clear();
   }
 
   @Override
   public Collection<KafkaCommittable> prepareCommit() throws IOException, InterruptedException {
-    return kafka.prepareCommit();
+    return kafka().prepareCommit();
   }
 
   @Override
   public List<KafkaWriterState> snapshotState(long checkpoint) throws IOException {
-    return kafka.snapshotState(checkpoint);
+    return kafka().snapshotState(checkpoint);
   }
 
+  /** A failure to close a task that has failed would end the whole TaskManager. */
   @Override
-  public void close() throws Exception {
-    IOUtils.closeAll(kafka, topics);
+  public void close() {
+    IOUtils.closeAllQuietly(opened, topics);
   }
 }

@@ -37,14 +37,19 @@ public final class Topics implements AutoCloseable {
   /**
    * @param refusal why nothing can be written to it
    */
-  public record Topic(int maxBytes, @Nullable String refusal, long seenAt) {
-    Topic(int maxBytes, @Nullable String refusal) {
-      this(maxBytes, refusal, System.nanoTime());
+  public record Topic(int maxBytes, boolean compacted, @Nullable String refusal, long seenAt) {
+    Topic(String refusal) {
+      this(0, false, refusal, System.nanoTime());
     }
 
-    @Nullable String problemWith(long size) {
-      return refusal != null || size <= maxBytes
-          ? refusal
+    @Nullable String problemWith(long size, boolean hasKey) {
+      if (refusal != null) {
+        return refusal;
+      } else if (compacted && !hasKey) {
+        return "it has no key, and its topic is compacted";
+      }
+      return size <= maxBytes
+          ? null
           : "it is " + size + " bytes, and its topic takes at most " + maxBytes;
     }
   }
@@ -60,11 +65,11 @@ public final class Topics implements AutoCloseable {
             config.producerSetting("max.request.size"), config.producerSetting("buffer.memory"));
   }
 
-  /** The topic, looked at again if it may since have come to take this size. An outage throws. */
-  Topic find(String name, long size) {
+  /** The topic, looked at again if it may since have come to take this record. An outage throws. */
+  Topic find(String name, long size, boolean hasKey) {
     Topic topic = known.get(name);
     if (topic == null
-        || (topic.problemWith(size) != null
+        || (topic.problemWith(size, hasKey) != null
             && System.nanoTime() - topic.seenAt() > REFUSAL_LIFETIME.toNanos())) {
       if (known.size() >= MAX_REMEMBERED) {
         known.clear();
@@ -77,8 +82,8 @@ public final class Topics implements AutoCloseable {
 
   /** For the topics that the config names, which must work. */
   public Topic require(String name) {
-    Topic topic = find(name, 0);
-    String problem = topic.problemWith(0);
+    Topic topic = find(name, 0, true);
+    String problem = topic.problemWith(0, true);
     if (problem != null) {
       throw new PgstreamException(
           "Cannot write to the topic "
@@ -92,27 +97,35 @@ public final class Topics implements AutoCloseable {
 
   private Topic look(String name) {
     if (!KafkaConfig.isLegalTopic(name)) {
-      return new Topic(0, "its topic's name is illegal, or is kept for Kafka's own use");
+      return new Topic("its topic's name is illegal, or is kept for Kafka's own use");
     }
     try {
       Optional<TopicDescription> existing = describe(name);
       Set<AclOperation> allowed =
           existing.map(TopicDescription::authorizedOperations).orElse(Set.of(AclOperation.WRITE));
       if (!allowed.contains(AclOperation.WRITE)) {
-        return new Topic(0, "this client may not write to its topic");
+        return new Topic("this client may not write to its topic");
       }
-      Optional<String> limit =
-          existing.isPresent()
-              ? broker.setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
-              : create(name);
-      return new Topic(
-          Math.min(producerLimit, limit.map(Integer::parseInt).orElse(DEFAULT_MAX_BYTES)), null);
+      if (existing.isEmpty()) {
+        create(name);
+      }
+      int limit =
+          broker
+              .setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
+              .map(Integer::parseInt)
+              .orElse(DEFAULT_MAX_BYTES);
+      boolean compacted =
+          broker
+              .setting(ConfigResource.Type.TOPIC, name, "cleanup.policy")
+              .orElse("")
+              .contains("compact");
+      return new Topic(Math.min(producerLimit, limit), compacted, null, System.nanoTime());
     } catch (PgstreamException e) {
       Throwable cause = e.getCause();
       if (cause instanceof TopicAuthorizationException
           || cause instanceof PolicyViolationException
           || cause instanceof InvalidTopicException) {
-        return new Topic(0, "Kafka will not create or open its topic: " + cause.getMessage());
+        return new Topic("Kafka will not create or open its topic: " + cause.getMessage());
       }
       throw e;
     }
@@ -133,8 +146,7 @@ public final class Topics implements AutoCloseable {
     }
   }
 
-  /** Returns the topic's limit, if this client may see it. */
-  private Optional<String> create(String name) {
+  private void create(String name) {
     var created =
         broker
             .admin()
@@ -150,7 +162,6 @@ public final class Topics implements AutoCloseable {
     for (int tries = 0; tries < 100 && describe(name).isEmpty(); tries++) {
       LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
     }
-    return broker.setting(ConfigResource.Type.TOPIC, name, "max.message.bytes");
   }
 
   @Override

@@ -191,7 +191,7 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   public void notifyNoMoreSplits() {}
 
   @Override
-  public void close() throws Exception {
-    IOUtils.closeAll(opened);
+  public void close() {
+    opened.forEach(IOUtils::closeQuietly);
   }
 }

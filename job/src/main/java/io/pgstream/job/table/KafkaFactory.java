@@ -99,7 +99,7 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
       // Of fixed length, since Flink matches prefixes by their start.
       return new TransactionalIds(
           root + "-sql-" + UUID.nameUUIDFromBytes((pipeline + "/" + uid).getBytes(UTF_8)),
-          1 + runs.stream().mapToInt(run -> run.generation() - 1).sum());
+          runs.isEmpty() ? List.of(1) : runs.stream().map(Run::generation).toList());
     }
 
     @Override

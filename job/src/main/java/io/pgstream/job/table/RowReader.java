@@ -20,11 +20,6 @@ import org.jspecify.annotations.Nullable;
 final class RowReader implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  private static final Consumer<InvalidValueException> THROW =
-      failure -> {
-        throw failure;
-      };
-
   /**
    * @param nested the reader of a field that is itself a row
    */
@@ -86,7 +81,13 @@ final class RowReader implements Serializable {
 
   private static @Nullable Object convert(JsonText value, Field field) {
     if (field.nested() != null && value.isObject()) {
-      return field.nested().read(value, THROW);
+      return field
+          .nested()
+          .read(
+              value,
+              failure -> {
+                throw failure;
+              });
     } else if (field.type() instanceof VarCharType && value.isPlainString()) {
       return StringData.fromBytes(value.bytes(), value.from() + 1, value.to() - value.from() - 2);
     }

@@ -60,6 +60,7 @@ public final class RowKeys {
             ? (subscriptionKey.equals(column(change, "subscription"))
                     || "TRUNCATE".equals(column(change, "operation")))
                 && sourceTable.equals(column(change, "source_table"))
+                && !"t".equals(column(change, "is_copy"))
             : rules.stream().anyMatch(rule -> !rule.route(change).isEmpty());
     return sent ? of(change) : List.of();
   }
