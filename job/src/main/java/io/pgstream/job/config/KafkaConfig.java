@@ -45,7 +45,7 @@ public record KafkaConfig(
           // The most that an untouched broker allows. Flink's default, an hour, is refused.
           "transaction.timeout.ms", "900000",
           "compression.type", "lz4",
-          "batch.size", "131072",
+          "batch.size", "262144",
           // As much as the buffer holds, so that the topic's own limit is the one that counts.
           "max.request.size", "33554432",
           "buffer.memory", "33554432");
@@ -142,7 +142,11 @@ public record KafkaConfig(
   public Properties producer() {
     Properties all = client();
     PRODUCER_DEFAULTS.forEach(all::putIfAbsent);
-    // A retried batch must not overtake a later one, in either mode.
+    if (exactlyOnce) {
+  // It delays nothing: events show at the checkpoint, which sends what is waiting.
+  all.putIfAbsent("linger.ms", "100");
+}
+// A retried batch must not overtake a later one, in either mode.
     all.put("enable.idempotence", "true");
     return all;
   }

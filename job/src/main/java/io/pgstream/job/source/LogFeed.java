@@ -69,8 +69,7 @@ final class LogFeed implements AutoCloseable {
             "simple",
             "assumeMinServerVersion",
             "10",
-            "socketTimeout",
-            "60"));
+            "socketTimeout", "60", "socketFactory", run.postgres().properties().getOrDefault("socketFactory", PacedSockets.class.getName())));
   }
 
   static LogFeed open(Database session, long streamId, Lsn from, Inbox inbox) {

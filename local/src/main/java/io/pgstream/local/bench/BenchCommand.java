@@ -1,5 +1,7 @@
 package io.pgstream.local.bench;
 
+import java.util.regex.Pattern;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.cli.Shutdown;
@@ -39,9 +41,7 @@ public final class BenchCommand implements Callable<Integer> {
 
   @Option(
       names = "--only",
-      paramLabel = "TEXT",
-      description = "Run only the contenders whose name has this text. It can be repeated.")
-  private List<String> only = List.of();
+      paramLabel = "PATTERN", description = "Run only the contenders whose name has a match of this regular expression.") private List<Pattern> only = List.of();
 
   @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the rates as SVG.")
   private @Nullable Path chart;

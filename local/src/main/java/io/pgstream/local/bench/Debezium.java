@@ -17,9 +17,10 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** Debezium on a distributed Kafka Connect worker, which its exactly-once mode needs. */
-record Debezium(String name, boolean exactlyOnce) implements Contender {
-  static final Debezium AT_LEAST_ONCE = new Debezium("Debezium, at least once", false);
-  static final Debezium EXACTLY_ONCE = new Debezium("Debezium, exactly once", true);
+record Debezium(String name, boolean exactlyOnce, int lingerMillis) implements Contender {
+  static final Debezium AT_LEAST_ONCE = new Debezium("Debezium, at least once", false, 100);
+  static final Debezium EXACTLY_ONCE = new Debezium("Debezium, exactly once", true, 100);
+static final Debezium PROMPT = new Debezium("Debezium, at least once", false, 0);
 
   private static final String WORKER =
       """
@@ -42,6 +43,7 @@ record Debezium(String name, boolean exactlyOnce) implements Contender {
       value.converter.schemas.enable=false
       producer.compression.type=lz4
       producer.batch.size=262144
+      producer.linger.ms=%5$d
       """;
 
   @Override
@@ -55,7 +57,7 @@ record Debezium(String name, boolean exactlyOnce) implements Contender {
     Files.writeString(
         heat.folder().resolve("worker.properties"),
         WORKER.formatted(
-            heat.rig().brokers(), address, exactlyOnce ? "enabled" : "disabled", heat.name()));
+            heat.rig().brokers(), address, exactlyOnce ? "enabled" : "disabled", heat.name(), lingerMillis));
     Child worker =
         heat.launchJava(
             "debezium",

@@ -1,11 +1,13 @@
 package io.pgstream.local.bench;
 
+import java.util.regex.Pattern;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
 /** How much to run. */
-record Plan(int rounds, double scale, List<String> only) {
+record Plan(int rounds, double scale, List<Pattern> only) {
   /** In whole tens, since a backlog's mix repeats every ten changes. */
   int scaled(int size) {
     return Math.max(1, (int) Math.round(size * scale / 10)) * 10;
@@ -14,8 +16,7 @@ record Plan(int rounds, double scale, List<String> only) {
   boolean includes(String contender) {
     return only.isEmpty()
         || only.stream()
-            .anyMatch(
-                text -> contender.toLowerCase(Locale.ROOT).contains(text.toLowerCase(Locale.ROOT)));
+            .anyMatch(pattern -> pattern.matcher(contender).find());
   }
 
   List<Contender> among(Contender... contenders) {

@@ -71,7 +71,7 @@ enum Workload {
               Backlog.existing(plan.scaled(2_000_000)),
               plan.among(plain, debezium, debeziumOnce));
       case LATENCY ->
-          Latency.report(rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, debezium));
+          Latency.report(rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
       case WRITES -> WriteCost.report(rig);
       case GROWTH -> Growth.report(rig);
       case IDLE -> Idle.report(rig);

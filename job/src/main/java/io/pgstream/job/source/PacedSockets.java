@@ -1,0 +1,91 @@
+package io.pgstream.job.source;
+
+import java.time.Duration;
+
+import java.util.concurrent.locks.LockSupport;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+
+import java.io.BufferedInputStream;
+import java.io.FilterInputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import javax.net.SocketFactory;
+
+/**
+ * Sockets that read a flood in gulps. Postgres sends each message of the log by itself. While a reader keeps the socket empty, each is a packet, which costs the server more than decoding it did. Left unread for a moment, they queue up and travel together. A trickle is read at once.
+ */
+public final class PacedSockets extends SocketFactory {
+  private static final int GULP_BYTES = 128 * 1024;
+
+  private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
+
+/** It is a flood while a gulp's worth arrives within this time: about 3 MB a second. */
+private static final long WINDOW_NANOS = 2 * PAUSE_NANOS;
+
+private static final class Paced extends FilterInputStream {
+  private long windowStart = System.nanoTime();
+  private long windowBytes;
+  private long readsAt = windowStart;
+
+  Paced(InputStream in) {
+    super(in);
+  }
+
+  @Override
+  public int read(byte[] bytes, int from, int length) throws IOException {
+    LockSupport.parkNanos(readsAt - System.nanoTime());
+    int count = in.read(bytes, from, length);
+    windowBytes += count;
+    long now = System.nanoTime();
+    boolean flood = windowBytes >= GULP_BYTES;
+    if (count < length && (flood || now - windowStart > WINDOW_NANOS) && in.available() < GULP_BYTES / 16) {
+      readsAt = flood ? now + PAUSE_NANOS : now;
+      windowStart = now;
+      windowBytes = 0;
+    }
+    return count;
+  }
+}
+
+  @Override
+  public Socket createSocket() {
+    return new Socket() {
+      private @Nullable InputStream input;
+
+      @Override
+      public synchronized InputStream getInputStream() throws IOException {
+        if (input == null) {
+          input = new BufferedInputStream(new Paced(super.getInputStream()), GULP_BYTES);
+        }
+        return input;
+      }
+    };
+  }
+
+  @Override
+  public Socket createSocket(String host, int port) {
+    throw connectsItself();
+  }
+
+  @Override
+  public Socket createSocket(InetAddress host, int port) {
+    throw connectsItself();
+  }
+
+  @Override
+  public Socket createSocket(String host, int port, InetAddress local, int localPort) {
+    throw connectsItself();
+  }
+
+  @Override
+  public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) {
+    throw connectsItself();
+  }
+
+  private static UnsupportedOperationException connectsItself() {
+    return new UnsupportedOperationException("The driver connects its sockets itself");
+  }
+}
