@@ -1,5 +1,7 @@
 package io.pgstream.job.backfill;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.udfs.change.Column;
@@ -8,6 +10,8 @@ import io.pgstream.udfs.value.Row;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.postgresql.core.Oid;
+import org.postgresql.jdbc.PgResultSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -80,15 +84,21 @@ final class ChunkReader implements AutoCloseable {
       statement.setEscapeProcessing(false);
       ResultSet result = statement.executeQuery(query);
       List<Row> rows = new ArrayList<>();
-      List<@Nullable String> values = new ArrayList<>(width);
-      while (result.next()) {
-        values.clear();
-        for (int i = 1; i <= width; i++) {
-          values.add(result.getString(i));
-        }
-        rows.add(Row.of(values));
-      }
-      return rows;
+      boolean[] binary = new boolean[width];
+for (int i = 0; i < width; i++) {
+  binary[i] = result.unwrap(PgResultSet.class).getColumnOID(i + 1) == Oid.BYTEA;
+}
+List<byte @Nullable []> values = new ArrayList<>(width);
+while (result.next()) {
+  values.clear();
+  for (int i = 0; i < width; i++) {
+    // As bytes, the driver gives a value's text untouched. Only a bytea it decodes.
+    byte[] value = result.getBytes(i + 1);
+    values.add(value != null && binary[i] ? result.getString(i + 1).getBytes(UTF_8) : value);
+  }
+  rows.add(Row.ofUtf8(values));
+}
+return rows;
     } catch (SQLException e) {
       throw database.failure(e);
     }

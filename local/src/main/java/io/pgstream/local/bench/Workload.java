@@ -56,20 +56,19 @@ enum Workload {
           Race.report(
               rig,
               "Wide rows with jsonb",
-              Backlog.of(plan.scaled(200_000), 1000).widened(),
-              plan.among(plain, debezium, debeziumOnce, cdc));
+              Backlog.of(plan.scaled(150_000), 1000).widened(), plan.among(plain, debezium, cdc));
       case TABLES ->
           Race.report(
               rig,
               "200 tables",
               Backlog.of(plan.scaled(500_000), 100).over(200),
-              plan.among(Pgstream.EXTENDED, debezium, debeziumOnce, cdc));
+              plan.among(Pgstream.EXTENDED, debezium, cdc));
       case BACKFILL ->
           Race.report(
               rig,
               "Backfill",
               Backlog.existing(plan.scaled(2_000_000)),
-              plan.among(plain, debezium, debeziumOnce));
+              plan.among(plain, debezium));
       case LATENCY ->
           Latency.report(rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
       case WRITES -> WriteCost.report(rig);

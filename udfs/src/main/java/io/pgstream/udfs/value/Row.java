@@ -1,5 +1,7 @@
 package io.pgstream.udfs.value;
 
+import java.util.ArrayList;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
@@ -14,18 +16,31 @@ import org.jspecify.annotations.Nullable;
  */
 public record Row(byte[] bytes, int[] bounds) {
   public static Row of(List<? extends @Nullable String> values) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    int[] bounds = new int[2 * values.size()];
-    for (int i = 0; i < values.size(); i++) {
-      String value = values.get(i);
-      bounds[2 * i] = value == null ? -1 : bytes.size();
-      if (value != null) {
-        bytes.writeBytes(value.getBytes(UTF_8));
-      }
-      bounds[2 * i + 1] = bytes.size();
-    }
-    return new Row(bytes.toByteArray(), bounds);
+    List<byte @Nullable []> encoded = new ArrayList<>();
+for (String value : values) {
+  encoded.add(value == null ? null : value.getBytes(UTF_8));
+}
+return ofUtf8(encoded);
+}
+
+public static Row ofUtf8(List<byte @Nullable []> values) {
+  int[] bounds = new int[2 * values.size()];
+  int size = 0;
+  for (int i = 0; i < values.size(); i++) {
+    byte[] value = values.get(i);
+    bounds[2 * i] = value == null ? -1 : size;
+    size += value == null ? 0 : value.length;
+    bounds[2 * i + 1] = size;
   }
+  byte[] bytes = new byte[size];
+  for (int i = 0; i < values.size(); i++) {
+    byte[] value = values.get(i);
+    if (value != null) {
+      System.arraycopy(value, 0, bytes, bounds[2 * i], value.length);
+    }
+  }
+  return new Row(bytes, bounds);
+}
 
   public int size() {
     return bounds.length / 2;
