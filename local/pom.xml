@@ -177,6 +177,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-generator-annprocess</artifactId>
+      <version>1.37</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Real Debezium, which runs in a JVM of its own. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -242,6 +248,17 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <annotationProcessors>org.openjdk.jmh.generators.BenchmarkProcessor</annotationProcessors>
             </configuration>
           </execution>
         </executions>

@@ -32,6 +32,7 @@ public final class Pipeline {
 
   public static void build(
       StreamExecutionEnvironment env, KafkaConfig kafka, Run run, StreamSettings settings) {
+
     Lanes lanes = Lanes.of(env.getParallelism(), env.getMaxParallelism());
     events(
             env,

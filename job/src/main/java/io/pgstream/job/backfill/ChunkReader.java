@@ -10,12 +10,12 @@ import io.pgstream.udfs.value.Row;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import org.postgresql.core.Oid;
-import org.postgresql.jdbc.PgResultSet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Oid;
+import org.postgresql.jdbc.PgResultSet;
 
 /** Reads chunks on one connection, each in a short transaction that locks out only DDL. */
 final class ChunkReader implements AutoCloseable {
@@ -85,20 +85,20 @@ final class ChunkReader implements AutoCloseable {
       ResultSet result = statement.executeQuery(query);
       List<Row> rows = new ArrayList<>();
       boolean[] binary = new boolean[width];
-for (int i = 0; i < width; i++) {
-  binary[i] = result.unwrap(PgResultSet.class).getColumnOID(i + 1) == Oid.BYTEA;
-}
-List<byte @Nullable []> values = new ArrayList<>(width);
-while (result.next()) {
-  values.clear();
-  for (int i = 0; i < width; i++) {
-    // As bytes, the driver gives a value's text untouched. Only a bytea it decodes.
-    byte[] value = result.getBytes(i + 1);
-    values.add(value != null && binary[i] ? result.getString(i + 1).getBytes(UTF_8) : value);
-  }
-  rows.add(Row.ofUtf8(values));
-}
-return rows;
+      for (int i = 0; i < width; i++) {
+        binary[i] = result.unwrap(PgResultSet.class).getColumnOID(i + 1) == Oid.BYTEA;
+      }
+      List<byte @Nullable []> values = new ArrayList<>(width);
+      while (result.next()) {
+        values.clear();
+        for (int i = 0; i < width; i++) {
+          // As bytes, the driver gives a value's text untouched. Only a bytea it decodes.
+          byte[] value = result.getBytes(i + 1);
+          values.add(value != null && binary[i] ? result.getString(i + 1).getBytes(UTF_8) : value);
+        }
+        rows.add(Row.ofUtf8(values));
+      }
+      return rows;
     } catch (SQLException e) {
       throw database.failure(e);
     }

@@ -143,10 +143,10 @@ public record KafkaConfig(
     Properties all = client();
     PRODUCER_DEFAULTS.forEach(all::putIfAbsent);
     if (exactlyOnce) {
-  // It delays nothing: events show at the checkpoint, which sends what is waiting.
-  all.putIfAbsent("linger.ms", "100");
-}
-// A retried batch must not overtake a later one, in either mode.
+      // It delays nothing: events show at the checkpoint, which sends what is waiting.
+      all.putIfAbsent("linger.ms", "100");
+    }
+    // A retried batch must not overtake a later one, in either mode.
     all.put("enable.idempotence", "true");
     return all;
   }

@@ -147,6 +147,8 @@ public final class EmbeddedRun implements AutoCloseable {
   }
 
   private static MiniCluster startFlink(Configuration settings, int slots) throws Exception {
+    // Flink's RPC would wake every 10 ms, also when idle. It times nothing finer than this.
+    System.getProperties().putIfAbsent("pekko.scheduler.tick-duration", "50ms");
     if (!settings.contains(RestOptions.BIND_PORT)) {
       settings.set(
           RestOptions.BIND_PORT,

@@ -26,6 +26,15 @@ public interface Job {
         return "stream";
       }
 
+      /**
+       * Its records are batches already, so they leave at once, and no thread wakes to flush them.
+       */
+      @Override
+      public Map<String, String> settings() {
+        String key = "execution.buffer-timeout.interval";
+        return Map.of(key, config.flink().getOrDefault(key, "0ms"));
+      }
+
       @Override
       public void addTo(StreamExecutionEnvironment env, Submission submission) {
         Run run = submission.claim(config.postgres(), config.streamId());

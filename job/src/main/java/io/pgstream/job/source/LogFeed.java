@@ -69,7 +69,12 @@ final class LogFeed implements AutoCloseable {
             "simple",
             "assumeMinServerVersion",
             "10",
-            "socketTimeout", "60", "socketFactory", run.postgres().properties().getOrDefault("socketFactory", PacedSockets.class.getName())));
+            "socketTimeout",
+            "60",
+            "socketFactory",
+            run.postgres()
+                .properties()
+                .getOrDefault("socketFactory", PacedSockets.class.getName())));
   }
 
   static LogFeed open(Database session, long streamId, Lsn from, Inbox inbox) {
@@ -105,8 +110,13 @@ final class LogFeed implements AutoCloseable {
 
   private void step() throws InterruptedException {
     try {
+      long started = System.nanoTime();
       List<Message> messages = read();
-      emptyPolls = messages.isEmpty() ? Math.min(emptyPolls + 1, POLLS_BEFORE_DOZING) : 0;
+      // A poll waits by itself, unless the URL names a socket factory of the user's.
+      emptyPolls =
+          messages.isEmpty() && System.nanoTime() - started < DOZE.toNanos()
+              ? Math.min(emptyPolls + 1, POLLS_BEFORE_DOZING)
+              : 0;
       do {
         sendStatusIfDue();
       } while (!messages.isEmpty() && !inbox.offer(messages, STATUS_INTERVAL));

@@ -1,7 +1,5 @@
 package io.pgstream.local.bench;
 
-import java.util.regex.Pattern;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.cli.Shutdown;
@@ -12,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -41,7 +40,9 @@ public final class BenchCommand implements Callable<Integer> {
 
   @Option(
       names = "--only",
-      paramLabel = "PATTERN", description = "Run only the contenders whose name has a match of this regular expression.") private List<Pattern> only = List.of();
+      paramLabel = "PATTERN",
+      description = "Run only the contenders whose name has a match of this regular expression.")
+  private List<Pattern> only = List.of();
 
   @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the rates as SVG.")
   private @Nullable Path chart;

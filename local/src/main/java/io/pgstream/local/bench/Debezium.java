@@ -20,7 +20,7 @@ import java.util.concurrent.locks.LockSupport;
 record Debezium(String name, boolean exactlyOnce, int lingerMillis) implements Contender {
   static final Debezium AT_LEAST_ONCE = new Debezium("Debezium, at least once", false, 100);
   static final Debezium EXACTLY_ONCE = new Debezium("Debezium, exactly once", true, 100);
-static final Debezium PROMPT = new Debezium("Debezium, at least once", false, 0);
+  static final Debezium PROMPT = new Debezium("Debezium, at least once", false, 0);
 
   private static final String WORKER =
       """
@@ -57,7 +57,11 @@ static final Debezium PROMPT = new Debezium("Debezium, at least once", false, 0)
     Files.writeString(
         heat.folder().resolve("worker.properties"),
         WORKER.formatted(
-            heat.rig().brokers(), address, exactlyOnce ? "enabled" : "disabled", heat.name(), lingerMillis));
+            heat.rig().brokers(),
+            address,
+            exactlyOnce ? "enabled" : "disabled",
+            heat.name(),
+            lingerMillis));
     Child worker =
         heat.launchJava(
             "debezium",

@@ -1,9 +1,7 @@
 package io.pgstream.local.bench;
 
-import java.util.regex.Pattern;
-
 import java.util.List;
-import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** How much to run. */
@@ -14,9 +12,7 @@ record Plan(int rounds, double scale, List<Pattern> only) {
   }
 
   boolean includes(String contender) {
-    return only.isEmpty()
-        || only.stream()
-            .anyMatch(pattern -> pattern.matcher(contender).find());
+    return only.isEmpty() || only.stream().anyMatch(pattern -> pattern.matcher(contender).find());
   }
 
   List<Contender> among(Contender... contenders) {

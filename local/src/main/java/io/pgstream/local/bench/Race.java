@@ -22,10 +22,10 @@ final class Race {
     Map<String, List<Drain>> results = new LinkedHashMap<>();
     try (Database database = rig.newDatabase()) {
       backlog.createTables(database);
-Rig.progress("Writing %s", backlog.describe());
-if (backlog.isExisting()) {
-  backlog.write(database);
-}
+      Rig.progress("Writing %s", backlog.describe());
+      if (backlog.isExisting()) {
+        backlog.write(database);
+      }
       List<Heat> heats = new ArrayList<>();
       for (int round = 0; round < rig.plan().rounds(); round++) {
         for (Contender contender : contenders) {
@@ -35,9 +35,9 @@ if (backlog.isExisting()) {
       database.script(
           "create publication ceiling for table " + String.join(", ", backlog.tableNames()));
       database.execute("select pg_create_logical_replication_slot('ceiling', 'pgoutput')");
-if (!backlog.isExisting()) {
-  backlog.write(database);
-}
+      if (!backlog.isExisting()) {
+        backlog.write(database);
+      }
       String end = database.text("select pg_current_wal_lsn()");
       Iterator<Heat> next = heats.iterator();
       for (int round = 0; round < rig.plan().rounds(); round++) {

@@ -56,7 +56,8 @@ enum Workload {
           Race.report(
               rig,
               "Wide rows with jsonb",
-              Backlog.of(plan.scaled(150_000), 1000).widened(), plan.among(plain, debezium, cdc));
+              Backlog.of(plan.scaled(150_000), 1000).widened(),
+              plan.among(plain, debezium, cdc));
       case TABLES ->
           Race.report(
               rig,
@@ -70,7 +71,8 @@ enum Workload {
               Backlog.existing(plan.scaled(2_000_000)),
               plan.among(plain, debezium));
       case LATENCY ->
-          Latency.report(rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
+          Latency.report(
+              rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
       case WRITES -> WriteCost.report(rig);
       case GROWTH -> Growth.report(rig);
       case IDLE -> Idle.report(rig);

@@ -1,10 +1,8 @@
 package io.pgstream.udfs.value;
 
-import java.util.ArrayList;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,30 +15,30 @@ import org.jspecify.annotations.Nullable;
 public record Row(byte[] bytes, int[] bounds) {
   public static Row of(List<? extends @Nullable String> values) {
     List<byte @Nullable []> encoded = new ArrayList<>();
-for (String value : values) {
-  encoded.add(value == null ? null : value.getBytes(UTF_8));
-}
-return ofUtf8(encoded);
-}
-
-public static Row ofUtf8(List<byte @Nullable []> values) {
-  int[] bounds = new int[2 * values.size()];
-  int size = 0;
-  for (int i = 0; i < values.size(); i++) {
-    byte[] value = values.get(i);
-    bounds[2 * i] = value == null ? -1 : size;
-    size += value == null ? 0 : value.length;
-    bounds[2 * i + 1] = size;
-  }
-  byte[] bytes = new byte[size];
-  for (int i = 0; i < values.size(); i++) {
-    byte[] value = values.get(i);
-    if (value != null) {
-      System.arraycopy(value, 0, bytes, bounds[2 * i], value.length);
+    for (String value : values) {
+      encoded.add(value == null ? null : value.getBytes(UTF_8));
     }
+    return ofUtf8(encoded);
   }
-  return new Row(bytes, bounds);
-}
+
+  public static Row ofUtf8(List<byte @Nullable []> values) {
+    int[] bounds = new int[2 * values.size()];
+    int size = 0;
+    for (int i = 0; i < values.size(); i++) {
+      byte[] value = values.get(i);
+      bounds[2 * i] = value == null ? -1 : size;
+      size += value == null ? 0 : value.length;
+      bounds[2 * i + 1] = size;
+    }
+    byte[] bytes = new byte[size];
+    for (int i = 0; i < values.size(); i++) {
+      byte[] value = values.get(i);
+      if (value != null) {
+        System.arraycopy(value, 0, bytes, bounds[2 * i], value.length);
+      }
+    }
+    return new Row(bytes, bounds);
+  }
 
   public int size() {
     return bounds.length / 2;

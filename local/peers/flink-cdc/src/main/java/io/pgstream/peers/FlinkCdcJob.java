@@ -91,7 +91,8 @@ public final class FlinkCdcJob {
         .setTransactionalIdPrefix(job.getProperty("topic"))
         .setProperty("transaction.timeout.ms", "900000")
         .setProperty("compression.type", "lz4")
-        .setProperty("batch.size", "262144").setProperty("linger.ms", "100")
+        .setProperty("batch.size", "262144")
+        .setProperty("linger.ms", "100")
         .build();
   }
 }
