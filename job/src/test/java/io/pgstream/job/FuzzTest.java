@@ -147,7 +147,7 @@ class FuzzTest {
   void expressionTrees() {
     String compiled =
         """
-        {"server": 15, "functions": {"177": {"name": "int4pl(int4,int4)", "strict": true, "immutable": true}},
+        {"server": 15, "functions": {"177": {"name": "int4pl", "strict": true, "immutable": true}},
          "tree": {"node": "OPEXPR", "opfuncid": 177, "opresulttype": 23, "args": [
            {"node": "CONST", "consttype": 23, "constvalue": "1 0 0 0 0 0 0 0"},
            {"node": "COALESCEEXPR", "coalescetype": 23, "args": [{"node": "CONST", "consttype": 23, "constvalue": "2 0 0 0 0 0 0 0"}]}]}}
