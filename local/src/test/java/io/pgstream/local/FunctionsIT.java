@@ -11,6 +11,7 @@ import io.pgstream.udfs.functions.ExtendFunction;
 import java.util.List;
 import org.apache.flink.table.data.StringData;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -21,6 +22,15 @@ class FunctionsIT {
   private void assertSame(StringData given, String envelope, String edit) {
     assertThat(postgres.text("select ?::jsonb", given.toString()))
         .isEqualTo(postgres.text("select " + edit + " from (select ?::jsonb) given (e)", envelope));
+  }
+
+  @Test
+  void whatIsNoObjectStaysAndWhatJsonbCannotHoldIsCompared() {
+    assertThat(new ExtendFunction().eval(fromString("[1]"), "a", 2)).hasToString("[1]");
+    assertThat(
+            new ChangedFunction()
+                .eval(fromString("{\"new\":{\"a\":1e999999},\"old\":{\"a\":1}}"), fromString("a")))
+        .isTrue();
   }
 
   @ParameterizedTest

@@ -43,12 +43,18 @@ public record KafkaConfig(
   private static final Map<String, String> PRODUCER_DEFAULTS =
       Map.of(
           // The most that an untouched broker allows. Flink's default, an hour, is refused.
-          "transaction.timeout.ms", "900000",
-          "compression.type", "lz4",
-          "batch.size", "262144",
-          // As much as the buffer holds, so that the topic's own limit is the one that counts.
-          "max.request.size", "33554432",
-          "buffer.memory", "33554432");
+          "transaction.timeout.ms",
+          "900000",
+          "compression.type",
+          "lz4",
+          // Each partition that is being written holds a batch, so the buffer serves 512 of them.
+          "batch.size",
+          "131072",
+          "buffer.memory",
+          "67108864",
+          // So that the topic's own limit is the one that counts.
+          "max.request.size",
+          "33554432");
 
   static KafkaConfig of(Section section) {
     section.allow(

@@ -22,8 +22,11 @@ public final class PacedSockets extends SocketFactory {
 
   private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
 
-  /** It is a flood while a gulp's worth arrives within this time: about 3 MB a second. */
-  private static final long WINDOW_NANOS = 2 * PAUSE_NANOS;
+  /** So much comes between two pauses, so that however small the buffers, 35 MB a second pass. */
+  private static final int FLOOD_BYTES = 768 * 1024;
+
+  /** It is a flood if that much arrives within this time. */
+  private static final long WINDOW_NANOS = 3 * PAUSE_NANOS;
 
   private static final int POLL_MILLIS = 1;
   private static final int QUIET_POLL_MILLIS = 200;
@@ -51,7 +54,7 @@ public final class PacedSockets extends SocketFactory {
       quiet = false;
       windowBytes += count;
       long now = System.nanoTime();
-      boolean flood = windowBytes >= GULP_BYTES;
+      boolean flood = windowBytes >= FLOOD_BYTES;
       if (count < length
           && (flood || now - windowStart > WINDOW_NANOS)
           && in.available() < GULP_BYTES / 16) {

@@ -1,9 +1,9 @@
 package io.pgstream.local.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.cli.Shutdown;
-import io.pgstream.job.error.PgstreamException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -29,7 +30,7 @@ public final class BenchCommand implements Callable<Integer> {
   @Option(
       names = "--rounds",
       paramLabel = "N",
-      description = "Print the median of this many runs. The default is 3.")
+      description = "Print the median of this many runs, up to 15. The default is 3.")
   private int rounds = 3;
 
   @Option(
@@ -41,20 +42,34 @@ public final class BenchCommand implements Callable<Integer> {
   @Option(
       names = "--only",
       paramLabel = "PATTERN",
-      description = "Run only the contenders whose name has a match of this regular expression.")
+      description =
+          "Where there are several contenders, run only those whose name matches, such as 'pgstream|Flink CDC'.")
   private List<Pattern> only = List.of();
 
   @Option(names = "--chart", paramLabel = "FILE", description = "Also draw the rates as SVG.")
   private @Nullable Path chart;
 
+  @CommandLine.Spec private CommandLine.Model.@Nullable CommandSpec spec;
+
+  private CommandLine.ParameterException mistake(String message) {
+    return new CommandLine.ParameterException(requireNonNull(spec).commandLine(), message);
+  }
+
   @Override
   public Integer call() throws Exception {
     List<Workload> workloads =
-        names.isEmpty() ? List.of(Workload.values()) : names.stream().map(Workload::named).toList();
+        names.isEmpty()
+            ? List.of(Workload.values())
+            : names.stream()
+                .map(
+                    name ->
+                        Workload.named(name)
+                            .orElseThrow(() -> mistake("\"" + name + "\" is not a workload")))
+                .toList();
     if (rounds < 1 || rounds > 15 || !(scale >= 0.001 && scale <= 100)) {
-      throw new PgstreamException("--rounds must be 1 to 15, and --scale 0.001 to 100.");
+      throw mistake("--rounds must be 1 to 15, and --scale 0.001 to 100");
     } else if (chart != null && !Files.isDirectory(chart.toAbsolutePath().resolveSibling("."))) {
-      throw new PgstreamException("The folder of " + chart + " does not exist. Create it.");
+      throw mistake("The folder of " + chart + " does not exist");
     }
     PrintWriter out = new PrintWriter(System.out, true, UTF_8);
     List<Report> reports = new ArrayList<>();

@@ -17,10 +17,15 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** Debezium on a distributed Kafka Connect worker, which its exactly-once mode needs. */
-record Debezium(String name, boolean exactlyOnce, int lingerMillis) implements Contender {
-  static final Debezium AT_LEAST_ONCE = new Debezium("Debezium, at least once", false, 100);
-  static final Debezium EXACTLY_ONCE = new Debezium("Debezium, exactly once", true, 100);
-  static final Debezium PROMPT = new Debezium("Debezium, at least once", false, 0);
+record Debezium(String name, boolean exactlyOnce, int lingerMillis, Map<String, String> more)
+    implements Contender {
+  static final Debezium AT_LEAST_ONCE =
+      new Debezium("Debezium, at least once", false, 100, Map.of());
+  static final Debezium EXACTLY_ONCE = new Debezium("Debezium, exactly once", true, 100, Map.of());
+  static final Debezium TWO_THREADS =
+      new Debezium("Debezium, two threads", false, 100, Map.of("snapshot.max.threads", "2"));
+  static final Debezium PROMPT =
+      new Debezium("Debezium, at least once", false, 0, Map.of("poll.interval.ms", "1"));
 
   private static final String WORKER =
       """
@@ -90,7 +95,7 @@ record Debezium(String name, boolean exactlyOnce, int lingerMillis) implements C
     throw worker.failure("did not take its connector (" + answer + ")");
   }
 
-  private static Map<String, String> connector(Heat heat) {
+  private Map<String, String> connector(Heat heat) {
     LocalPostgres postgres = heat.rig().postgres();
     Map<String, String> settings = new HashMap<>();
     settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
@@ -118,6 +123,7 @@ record Debezium(String name, boolean exactlyOnce, int lingerMillis) implements C
       settings.put("transforms.one.regex", ".*");
       settings.put("transforms.one.replacement", heat.topic());
     }
+    settings.putAll(more);
     return settings;
   }
 }

@@ -31,7 +31,9 @@ record Drain(double rate, double cpuSeconds, double peakMegabytes) {
       last = watch(heat, child, IsolationLevel.READ_COMMITTED, heat.backlog().changes(), SETTLED);
       drain =
           new Drain(
-              heat.backlog().changes() * 1e9 / (last.nanos() - first.nanos()),
+              Math.max(1, heat.backlog().changes() - first.offset())
+                  * 1e9
+                  / (last.nanos() - first.nanos()),
               last.cpuSeconds() - first.cpuSeconds(),
               child.peakMegabytes());
     }

@@ -16,6 +16,7 @@ final class Growth {
     cases.put("The base", Backlog.of(changes, 1000).over(20));
     cases.put("10 × the backlog", Backlog.of(changes * 10, 1000).over(20));
     cases.put("10 × the transaction", Backlog.of(changes, 10_000).over(20));
+    cases.put("100 × the transaction", Backlog.of(changes, 100_000).over(20));
     cases.put("10 × the tables", Backlog.of(changes, 1000).over(200));
     Report report =
         new Report(

@@ -1,10 +1,12 @@
 package io.pgstream.local.bench;
 
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 
 /** What a running job costs while nothing is written. */
 final class Idle {
@@ -26,6 +28,12 @@ final class Idle {
           TimeUnit.NANOSECONDS.sleep(window.toNanos());
           child.requireAlive();
           shares.add(100_000 * (child.cpuSeconds() - before) / window.toMillis());
+        }
+      }
+      try (KafkaConsumer<byte[], byte[]> consumer = heat.consumer()) {
+        if (consumer.poll(Duration.ofSeconds(10)).isEmpty()) {
+          throw new PgstreamException(
+              "The idle job had not sent its backlog. Use a larger --scale.");
         }
       }
     }

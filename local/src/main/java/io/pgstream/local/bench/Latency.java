@@ -87,12 +87,19 @@ final class Latency {
             next++;
           }
           child.requireAlive();
+          if (writer.isDone()) {
+            writer.get();
+          }
           if (System.nanoTime() - heard > STALLED.toNanos()) {
             throw child.failure("has stalled after " + next + " records");
           }
         }
         writer.get();
       }
+    }
+    double seconds = (written.get(rows - 1) - written.get(rows / 2)) / 1e9;
+    if (rows / 2.0 / seconds < 950) {
+      Rig.progress("The writer fell behind, to %.0f changes a second.", rows / 2.0 / seconds);
     }
     double[] sorted = Arrays.stream(millis).skip(rows / 2).sorted().toArray();
     return new Percentiles(

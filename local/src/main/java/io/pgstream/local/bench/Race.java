@@ -76,7 +76,12 @@ final class Race {
       throws Exception {
     Map<String, List<Drain>> results =
         run(rig, backlog, contenders, !backlog.isExisting() && rig.plan().includes(CEILING));
-    double debezium = fastest(results, Debezium.AT_LEAST_ONCE.name(), Debezium.EXACTLY_ONCE.name());
+    double debezium =
+        fastest(
+            results,
+            Debezium.AT_LEAST_ONCE.name(),
+            Debezium.EXACTLY_ONCE.name(),
+            Debezium.TWO_THREADS.name());
     Report report =
         new Report(
             title + ": " + backlog.describe(),

@@ -113,6 +113,7 @@ final class Rig {
   String classPathOf(String peer) throws Exception {
     if (!classPaths.containsKey(peer)) {
       Path folder = Files.createDirectory(scratch.path().resolve(peer));
+      progress("Maven is fetching %s", peer);
       Path project = ROOT.resolve("local/peers").resolve(peer);
       ProcessBuilder maven =
           new ProcessBuilder(

@@ -1,6 +1,6 @@
 package io.pgstream.local.bench;
 
-import io.pgstream.job.error.PgstreamException;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What is measured, at which size, and for whom. */
@@ -15,14 +15,10 @@ enum Workload {
   GROWTH,
   IDLE;
 
-  static Workload named(String name) {
+  static Optional<Workload> named(String name) {
     return Stream.of(values())
         .filter(workload -> workload.name().replace('_', '-').equalsIgnoreCase(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new PgstreamException(
-                    "\"" + name + "\" is not a workload. See \"pgstream bench --help\"."));
+        .findFirst();
   }
 
   Report run(Rig rig) throws Exception {
@@ -56,7 +52,7 @@ enum Workload {
           Race.report(
               rig,
               "Wide rows with jsonb",
-              Backlog.of(plan.scaled(150_000), 1000).widened(),
+              Backlog.of(plan.scaled(200_000), 1000).widened(),
               plan.among(plain, debezium, cdc));
       case TABLES ->
           Race.report(
@@ -69,7 +65,7 @@ enum Workload {
               rig,
               "Backfill",
               Backlog.existing(plan.scaled(2_000_000)),
-              plan.among(plain, debezium));
+              plan.among(plain, debezium, Debezium.TWO_THREADS));
       case LATENCY ->
           Latency.report(
               rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));

@@ -35,6 +35,7 @@ final class WriteCost {
   private WriteCost() {}
 
   static Report report(Rig rig) {
+    measure(rig, "none"); // So that the first to count does not warm the client up.
     Map<String, List<Cost>> results = new LinkedHashMap<>();
     for (int round = 0; round < rig.plan().rounds(); round++) {
       for (String capture : List.of("none", "wal", "trigger")) {

@@ -36,8 +36,10 @@ public final class ExtendFunction extends ScalarFunction {
     }
     List<byte[]> steps = paths.computeIfAbsent(path, ExtendFunction::steps);
     JsonText json = JsonText.of(envelope.toBytes());
-    if ((path.startsWith("new.") || path.startsWith("old.")) && json.get(steps.get(0)).isNull()) {
-      return envelope; // The event does not have that row.
+    if (!json.isObject()
+        || ((path.startsWith("new.") || path.startsWith("old."))
+            && json.get(steps.get(0)).isNull())) {
+      return envelope; // It has no fields, as a manual event may not, or it does not have that row.
     }
     return StringData.fromBytes(put(json, steps, value, new JsonBuffer(json.to() + 128)).take());
   }

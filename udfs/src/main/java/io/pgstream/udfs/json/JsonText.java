@@ -69,9 +69,14 @@ public record JsonText(byte[] bytes, int from, int to) {
     return found;
   }
 
+  /** A value that json holds and jsonb cannot is the same only as its own text. */
   public boolean isSameAs(JsonText other) {
-    return Arrays.equals(bytes, from, to, other.bytes, other.from, other.to)
-        || parse().isSameAs(other.parse());
+    try {
+      return Arrays.equals(bytes, from, to, other.bytes, other.from, other.to)
+          || parse().isSameAs(other.parse());
+    } catch (InvalidValueException e) {
+      return false;
+    }
   }
 
   public Json parse() {
