@@ -10,9 +10,7 @@ import io.pgstream.udfs.event.Header;
 import io.pgstream.udfs.event.Route;
 import java.io.IOException;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
@@ -49,10 +47,6 @@ public final class EventWriter
       opened;
   private final String deadLetterTopic;
   private final boolean stops;
-  private final int batchSize;
-
-  /** The bytes sent since the last flush to each topic that takes less than a full batch. */
-  private final Map<String, Long> unflushed = new HashMap<>();
 
   private final Topics topics;
   private final Counter deadLetters;
@@ -68,7 +62,7 @@ public final class EventWriter
     this.opener = opener;
     deadLetterTopic = config.deadLetterTopic();
     stops = config.stopsAtUndeliverable();
-    batchSize = config.producerSetting("batch.size");
+
     topics = new Topics(config);
   }
 
@@ -92,27 +86,14 @@ public final class EventWriter
       Topics.Topic topic = topics.find(route.topic(), size, route.key() != null);
       problem = topic.problemWith(size, route.key() != null);
       if (problem == null) {
-        send(record, size, topic, context);
+        kafka().write(record, context);
         return;
       }
     }
     if (stops) {
       throw stopAt(event, problem);
     }
-    ProducerRecord<byte[], byte[]> letter = deadLetter(event, problem);
-    send(letter, sizeOf(letter), topics.require(deadLetterTopic), context);
-  }
-
-  /** The producer splits a refused batch only down to batch.size, and then retries it for ever. */
-  private void send(
-      ProducerRecord<byte[], byte[]> record, long size, Topics.Topic topic, Context context)
-      throws IOException, InterruptedException {
-    if (topic.maxBytes() <= batchSize
-        && unflushed.merge(record.topic(), size, Long::sum) > topic.maxBytes()) {
-      flush(false);
-      unflushed.put(record.topic(), size);
-    }
-    kafka().write(record, context);
+    kafka().write(deadLetter(event, problem), context);
   }
 
   private static RuntimeException stopAt(Event event, String problem) {
@@ -177,7 +158,6 @@ public final class EventWriter
   @Override
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
     kafka().flush(endOfInput);
-    unflushed.clear();
   }
 
   @Override
