@@ -213,7 +213,10 @@ create or replace function pgstream.for_the_log(target oid, query text, is_filte
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   row_type oid := (select reltype from pg_class where oid = target);
-  body text := substring(query from ':targetList \(\{TARGETENTRY :expr (.*) :resno 1 ');
+  -- Postgres 14 has shorter names for some nodes.
+  body text := regexp_replace(
+    replace(substring(query from ':targetList \(\{TARGETENTRY :expr (.*) :resno 1 '), '{WHEN ', '{CASEWHEN '),
+    '\{(CASE|COALESCE|MINMAX|ARRAY|COLLATE) ', '{\1EXPR ', 'g');
   stranger text := (
     select m[1] from regexp_matches(body, '\{(\w+)', 'g') m
     where m[1] not in ('CONST', 'PARAM', 'FIELDSELECT', 'FUNCEXPR', 'OPEXPR', 'DISTINCTEXPR', 'NULLIFEXPR', 'SCALARARRAYOPEXPR',
