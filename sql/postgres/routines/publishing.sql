@@ -166,6 +166,12 @@ begin
   if cardinality(readers) > 0 then
     perform pgstream.set_full_identity(target);
   end if;
+  -- Postgres 14's decoder remembers whether a table is published until some publication changes,
+  -- and so would miss a table that was just attached as a partition.
+  if cardinality(readers) > 0 and current_setting('server_version_num')::int < 150000
+      and (select relkind from pg_class where oid = target) = 'p' then
+    execute format('create publication %1$I; drop publication %1$I', 'pgstream_passing_' || pg_backend_pid());
+  end if;
   for p in
     select s.id, pubname, s.id = any (readers) as wanted,
            exists (select from pgstream.published where stream_id = s.id and relid = target) as noted,
