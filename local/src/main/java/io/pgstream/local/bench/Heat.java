@@ -2,9 +2,11 @@ package io.pgstream.local.bench;
 
 import io.pgstream.job.postgres.Database;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -29,6 +31,10 @@ record Heat(Rig rig, Contender contender, int id, Backlog backlog, Path folder) 
 
   Child start() throws Exception {
     rig.admin().createTopics(List.of(new NewTopic(topic(), 1, (short) 1))).all().get();
+    // The broker learns of a topic a moment after the controller has created it.
+    while (!rig.admin().listTopics().names().get().contains(topic())) {
+      LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
+    }
     return contender.start(this);
   }
 
