@@ -133,15 +133,16 @@ class DebeziumIT {
     for (TestStream one : ours) {
       List<Received> mine = one.start().events();
       one.stop();
-      List<Received> theirs = new ArrayList<>();
+      List<Received> all = new ArrayList<>();
       Consumers consumers =
           stream.closes(new Consumers(Servers.KAFKA.brokers(), "d" + one.name + "."));
       Wait.until(
           "Debezium's records",
           () ->
-              !theirs.addAll(consumers.poll())
-                  && (theirs.size() >= mine.size() || !debezium.isAlive()));
-      theirs.addAll(consumers.catchUp());
+              !all.addAll(consumers.poll())
+                  && (withoutEmptyTransactions(all).size() >= mine.size() || !debezium.isAlive()));
+      all.addAll(consumers.catchUp());
+      List<Received> theirs = withoutEmptyTransactions(all);
       assertThat(mine.size()).as(debezium::out).isEqualTo(theirs.size()).isGreaterThan(12);
       List<Json> expected = comparable(theirs, "d" + one.name);
       List<Json> actual = comparable(mine, one.name);
@@ -154,10 +155,31 @@ class DebeziumIT {
     assertThat(differences.stream().limit(25)).isEmpty();
   }
 
+  private static boolean isBegin(Received record) {
+    return record.topic().endsWith(".transaction") && record.get("payload.status").equals("BEGIN");
+  }
+
+  /** Postgres 14 also sends transactions with no change, and Debezium marks them. */
+  private static List<Received> withoutEmptyTransactions(List<Received> records) {
+    List<Received> kept = new ArrayList<>();
+    Received begin = null;
+    for (Received record : records) {
+      if (isBegin(record)) {
+        begin = record;
+      } else if (!record.topic().endsWith(".transaction")) {
+        kept.add(record);
+      } else if (!record.get("payload.event_count").equals("0")) {
+        kept.addAll(List.of(begin, record));
+      }
+    }
+    return kept;
+  }
+
   /**
    * By topic and then in order, without what may differ: clocks, the version, ids and the prefix.
    */
-  private static List<Json> comparable(List<Received> records, String prefix) {
+  private List<Json> comparable(List<Received> records, String prefix) {
+    boolean is14 = stream.texts("show server_version_num").get(0).startsWith("14");
     return records.stream()
         .sorted(Comparator.comparing(Received::topic))
         .map(
@@ -175,14 +197,18 @@ class DebeziumIT {
                   .headers()
                   .forEach(
                       (name, value) -> out.field(name).string(name.endsWith("runId") ? "" : value));
-              Json json =
-                  Json.parseInOrder(
-                      out.raw('}')
-                          .field("value")
-                          .raw(String.valueOf(record.value()))
-                          .raw('}')
-                          .toString()
-                          .replace(prefix, "prefix"));
+              String text =
+                  out.raw('}')
+                      .field("value")
+                      .raw(String.valueOf(record.value()))
+                      .raw('}')
+                      .toString();
+              if (is14 && isBegin(record)) {
+                // There Debezium names the transaction's first log record, not its first change.
+                String id = record.get("payload.id");
+                text = text.replace(id, id.split(":")[0]);
+              }
+              Json json = Json.parseInOrder(text.replace(prefix, "prefix"));
               json.get("headers").fields().remove("pgstream-id");
               Json envelope =
                   json.get("value").get("payload").isNull()
