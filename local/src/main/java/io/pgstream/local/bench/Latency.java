@@ -49,9 +49,10 @@ final class Latency {
     return report;
   }
 
-  /** The first half of the rows warms the contender up. */
+  /** Only the last quarter counts: a JVM that is still compiling can be seconds behind. */
   private static Percentiles measure(Rig rig, Contender contender) throws Exception {
-    int rows = rig.plan().scaled(30_000);
+    int rows = rig.plan().scaled(60_000);
+    int warmUp = rows * 3 / 4;
     Backlog backlog = Backlog.of(rows, 1);
     double[] millis = new double[rows];
     AtomicLongArray written = new AtomicLongArray(rows);
@@ -97,11 +98,11 @@ final class Latency {
         writer.get();
       }
     }
-    double seconds = (written.get(rows - 1) - written.get(rows / 2)) / 1e9;
-    if (rows / 2.0 / seconds < 950) {
-      Rig.progress("The writer fell behind, to %.0f changes a second.", rows / 2.0 / seconds);
+    double pace = (rows - warmUp) * 1e9 / (written.get(rows - 1) - written.get(warmUp));
+    if (pace < 950) {
+      Rig.progress("The writer fell behind, to %.0f changes a second.", pace);
     }
-    double[] sorted = Arrays.stream(millis).skip(rows / 2).sorted().toArray();
+    double[] sorted = Arrays.stream(millis).skip(warmUp).sorted().toArray();
     return new Percentiles(
         sorted[sorted.length / 2], sorted[sorted.length * 99 / 100], sorted[sorted.length - 1]);
   }
