@@ -57,10 +57,13 @@ public class HotPathIT {
                     new OptionsBuilder()
                         .include(getClass().getSimpleName())
                         .forks(1)
-                        .jvmArgs("-XX:+UseParallelGC")
+                        // A heap that is still growing would have the kernel's page faults
+                        // measured.
+                        .jvmArgs(
+                            "-XX:+UseParallelGC", "-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch")
                         .warmupIterations(4)
                         .warmupTime(TimeValue.seconds(1))
-                        .measurementIterations(5)
+                        .measurementIterations(10)
                         .measurementTime(TimeValue.seconds(1))
                         .shouldFailOnError(true)
                         .build())
