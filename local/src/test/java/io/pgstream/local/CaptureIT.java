@@ -35,10 +35,6 @@ class CaptureIT {
     return STREAM.text("select capture || ': ' || reason from pgstream.subscription_status");
   }
 
-  private static int version() {
-    return Integer.parseInt(STREAM.text("show server_version_num")) / 10000;
-  }
-
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -144,14 +140,15 @@ class CaptureIT {
         .sql("alter table t add twice int generated always as (id * 2) stored")
         .subscribe("t", "column_names", "{twice}");
     assertThat(status())
-        .startsWith(version() < 18 ? "trigger: column \"twice\" is generated" : "wal");
+        .startsWith(
+            STREAM.postgresVersion() < 18 ? "trigger: column \"twice\" is generated" : "wal");
     assertThat(STREAM.sql("insert into t values (2); update t set id = 3").changes())
         .containsExactly("INSERT null {'twice':4}", "UPDATE {'twice':4} {'twice':6}");
   }
 
   @Test
   void aVirtualColumnAddedLaterSwitchesToATrigger() {
-    assumeTrue(version() >= 18);
+    assumeTrue(STREAM.postgresVersion() >= 18);
     STREAM
         .subscribe("t")
         .sql(
@@ -163,7 +160,7 @@ class CaptureIT {
 
   @Test
   void anotherPublicationsColumnListNeverMakesWritesFail() {
-    assumeTrue(version() >= 15);
+    assumeTrue(STREAM.postgresVersion() >= 15);
     STREAM.subscribe("t", "column_names", "{v}").sql("insert into t values (1, 'a')");
     STREAM.sql("create publication theirs for table t (id)").sql("update t set v = 'b'");
     assertThat(status()).startsWith("trigger: publication \"theirs\" has a column list");
@@ -176,7 +173,7 @@ class CaptureIT {
 
   @Test
   void anotherPublicationsRowFilterKeepsTheFullIdentity() {
-    assumeTrue(version() >= 15);
+    assumeTrue(STREAM.postgresVersion() >= 15);
     STREAM
         .subscribe("t")
         .sql(

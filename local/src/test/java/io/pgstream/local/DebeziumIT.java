@@ -179,7 +179,7 @@ class DebeziumIT {
    * By topic and then in order, without what may differ: clocks, the version, ids and the prefix.
    */
   private List<Json> comparable(List<Received> records, String prefix) {
-    boolean is14 = stream.texts("show server_version_num").get(0).startsWith("14");
+    boolean is14 = stream.postgresVersion() == 14;
     return records.stream()
         .sorted(Comparator.comparing(Received::topic))
         .map(

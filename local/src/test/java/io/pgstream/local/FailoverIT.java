@@ -114,9 +114,7 @@ class FailoverIT {
 
   @Test
   void aFailoverSlotCarriesTheStreamOverToTheStandby() throws Exception {
-    Assumptions.assumeTrue(
-        stream.is("select current_setting('server_version_num')::int >= 170000"),
-        "Postgres 17 or later");
+    Assumptions.assumeTrue(stream.postgresVersion() >= 17, "Postgres 17 or later");
     stream.sql("select pg_create_physical_replication_slot('standby', true)");
     primary.configure("synchronized_standby_slots = standby");
     LocalPostgres standby =
