@@ -5,9 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.sink.CommitRecorder;
+import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.util.Set;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
 import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
 import org.apache.flink.streaming.api.operators.ProcessOperator;
@@ -17,15 +22,41 @@ import org.junit.jupiter.api.Test;
 
 class CommitRecorderIT {
   @AutoClose final TestStream stream = TestStream.installed();
+  @AutoClose final Logged logged = new Logged(CommitRecorder.class);
+
+  private OneInputStreamOperatorTestHarness<CommittableMessage<KafkaCommittable>, Void> recorder()
+      throws Exception {
+    Run run = Run.of(stream.config().postgres(), StreamRow.require(stream.database(), stream.id));
+    var recorder =
+        new OneInputStreamOperatorTestHarness<>(new ProcessOperator<>(new CommitRecorder(run)));
+    recorder.open();
+    return recorder;
+  }
+
+  @Test
+  void aLostConnectionIsAWarningButAStopWhileConnectingIsNot() throws Exception {
+    ServerSocket silent = stream.closes(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
+    stream.set("postgres", "url", "postgresql://127.0.0.1:" + silent.getLocalPort() + "/silent");
+    Set<Thread> others = Thread.getAllStackTraces().keySet();
+    Thread writer;
+    try (var recorder = recorder()) {
+      writer =
+          Thread.getAllStackTraces().keySet().stream()
+              .filter(t -> t.getName().equals("pgstream commits") && !others.contains(t))
+              .findAny()
+              .orElseThrow();
+      recorder.processElement(new CommittableSummary<>(0, 1, 1, 0, 0), 0);
+      silent.accept().close();
+      stream.closes(silent.accept());
+      assertThat(logged.messages()).singleElement().asString().contains("cannot be acknowledged");
+    }
+    writer.join();
+    assertThat(logged.messages()).hasSize(1);
+  }
 
   @Test
   void aCheckpointThatOnlySomeSubtasksCommittedIsNotRecorded() throws Exception {
-    Run run = Run.of(stream.config().postgres(), StreamRow.require(stream.database(), stream.id));
-    var recorder =
-        stream.closes(
-            new OneInputStreamOperatorTestHarness<>(
-                new ProcessOperator<>(new CommitRecorder(run))));
-    recorder.open();
+    var recorder = stream.closes(recorder());
     recorder.processElement(new CommittableSummary<>(0, 2, 1, 0, 0), 0);
     recorder.processElement(new CommittableSummary<>(0, 2, 2, 0, 0), 0);
     recorder.processElement(new CommittableSummary<>(1, 2, 1, 0, 0), 0);

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.util.PSQLException;
@@ -85,6 +86,7 @@ public final class Database implements AutoCloseable {
       database.prepareSession();
       return database;
     } catch (SQLException e) {
+      requireNotStopping();
       throw new PgstreamException(
           "Cannot connect to Postgres at " + config + ": " + connectionProblem(config, e), e);
     }
@@ -139,7 +141,17 @@ public final class Database implements AutoCloseable {
         .replaceFirst("\\.$", "");
   }
 
+  /**
+   * A stop interrupts a thread and cuts its connection. What fails then is not Postgres's fault.
+   */
+  private static void requireNotStopping() {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new CancellationException("pgstream is stopping");
+    }
+  }
+
   public PgstreamException failure(SQLException e) {
+    requireNotStopping();
     String remedy =
         "42501".equals(e.getSQLState())
             ? " Grant that to \"" + config.user() + "\", or use the role that ran install."
