@@ -3,6 +3,7 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Copy;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -43,7 +44,7 @@ class CrashIT {
   @Test
   void aKillInTheMiddleOfACopyLosesNothing() throws Exception {
     stream.sql("create table t (id int primary key)").subscribe("t");
-    TestStream.copy(stream.database(), "t", IntStream.range(0, 200_000).mapToObj(String::valueOf));
+    Copy.into(stream.database(), "t", IntStream.range(0, 200_000).mapToObj(String::valueOf));
     stream.spawn();
     List<Received> events = new ArrayList<>();
     Wait.until("the first commit", () -> events.addAll(stream.consumers().poll()));

@@ -8,6 +8,7 @@ import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.Slot;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.source.Position;
+import io.pgstream.local.fixture.Copy;
 import io.pgstream.local.fixture.Reading;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
@@ -40,7 +41,7 @@ class SourceIT {
 
   @Test
   void restoresInsideACopyAnyNumberOfTimes() throws Exception {
-    TestStream.copy(stream.database(), "t (id)", upTo(9000).stream().map(String::valueOf));
+    Copy.into(stream.database(), "t (id)", upTo(9000).stream().map(String::valueOf));
     List<Integer> ids = new ArrayList<>();
     byte[] state = null;
     int restoresInside = 0;
