@@ -269,6 +269,8 @@
         <configuration>
           <!-- The tests mostly wait, so two JVMs, each with its own servers, take turns on the cores. -->
           <forkCount>2</forkCount>
+          <!-- The same on every machine, and the long classes come early, so that both JVMs end together. -->
+          <runOrder>alphabetical</runOrder>
           <!-- Kafka's broker does not start in a Turkish locale. Jobs in their own process keep it. -->
           <argLine>${test.jvm} -Duser.language=de -Duser.country=DE -Dlog4j2.configurationFile=io/pgstream/log4j2.properties,io/pgstream/local/log4j2.properties</argLine>
         </configuration>
