@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -18,16 +19,20 @@ import org.apache.kafka.common.config.ConfigException;
 /**
  * How to reach Kafka, and where events go.
  *
+ * @param allowedTopics matches the whole name of each topic that events may go to
  * @param properties the user's own settings for Kafka's clients
  */
 public record KafkaConfig(
     String brokers,
     String topic,
     String deadLetterTopic,
+    String allowedTopics,
     boolean stopsAtUndeliverable,
     boolean exactlyOnce,
     Map<String, String> properties)
     implements Serializable {
+  public static final String ANY_TOPIC = ".*";
+
   private static final Pattern TOPIC = Pattern.compile("(?!__|\\.\\.?$)[A-Za-z0-9._-]{1,249}");
   private static final Pattern BROKER =
       Pattern.compile("(\\w+://)?([\\w.-]+|\\[[0-9a-fA-F:.]+]):\\d{1,5}");
@@ -58,7 +63,13 @@ public record KafkaConfig(
 
   static KafkaConfig of(Section section) {
     section.allow(
-        "brokers", "topic", "delivery", "dead-letter-topic", "undeliverable", "properties");
+        "brokers",
+        "topic",
+        "delivery",
+        "dead-letter-topic",
+        "allowed-topics",
+        "undeliverable",
+        "properties");
     String topic = section.required("topic", KafkaConfig::topicName);
     Section given = section.section("properties").flattened();
     Set<String> known = new HashSet<>(ProducerConfig.configNames());
@@ -76,6 +87,7 @@ public record KafkaConfig(
         section
             .optional("dead-letter-topic", KafkaConfig::topicName)
             .orElse(topic + ".dead-letters"),
+        section.optional("allowed-topics", KafkaConfig::topicPattern).orElse(ANY_TOPIC),
         section.optional("undeliverable", KafkaConfig::isStop).orElse(false),
         section.optional("delivery", KafkaConfig::isExactlyOnce).orElse(true),
         Map.copyOf(properties));
@@ -91,6 +103,19 @@ public record KafkaConfig(
           "must be 1 to 249 letters, digits, \".\", \"_\" and \"-\", not starting with \"__\"");
     }
     return text.strip();
+  }
+
+  public static String topicPattern(String text) {
+    try {
+      return Pattern.compile(text.strip()).pattern();
+    } catch (PatternSyntaxException e) {
+      throw new IllegalArgumentException("is not a regular expression: " + e.getDescription(), e);
+    }
+  }
+
+  /** The two topics that the config itself names need not match the pattern. */
+  public boolean allows(String name) {
+    return name.equals(topic) || name.equals(deadLetterTopic) || name.matches(allowedTopics);
   }
 
   public static String brokerList(String text) {
@@ -166,7 +191,13 @@ public record KafkaConfig(
     Map<String, String> all = new HashMap<>(properties);
     all.putIfAbsent(key, value);
     return new KafkaConfig(
-        brokers, topic, deadLetterTopic, stopsAtUndeliverable, exactlyOnce, Map.copyOf(all));
+        brokers,
+        topic,
+        deadLetterTopic,
+        allowedTopics,
+        stopsAtUndeliverable,
+        exactlyOnce,
+        Map.copyOf(all));
   }
 
   @Override

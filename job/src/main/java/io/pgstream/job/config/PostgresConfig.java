@@ -88,6 +88,18 @@ public record PostgresConfig(String address, Map<String, String> properties)
     return new PostgresConfig(address, Map.copyOf(all));
   }
 
+  /** What the driver is given as its URL. */
+  public String driverUrl() {
+    return "jdbc:postgresql://" + address;
+  }
+
+  /** What the driver is given beside its URL. */
+  public Map<String, String> driverProperties() {
+    Map<String, String> all = new HashMap<>(properties);
+    all.computeIfPresent("sslfactory", (key, name) -> Relocation.apply(name));
+    return all;
+  }
+
   public String user() {
     return properties.getOrDefault("user", "");
   }

@@ -3,7 +3,6 @@ package io.pgstream.job.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.PostgresConfig;
-import io.pgstream.job.config.Relocation;
 import io.pgstream.job.error.PgstreamException;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
@@ -71,18 +70,16 @@ public final class Database implements AutoCloseable {
             "10",
             "tcpKeepAlive",
             "true"));
-    properties.putAll(config.properties());
+    properties.putAll(config.driverProperties());
     properties.putAll(overrides);
-    properties.computeIfPresent("sslfactory", (key, name) -> Relocation.apply(name.toString()));
+
     // The details of an error can quote a row.
     properties.put("logServerErrorDetail", "false");
     try {
       // DriverManager would tie the driver to one job's class loader.
       Database database =
           new Database(
-              config,
-              requireNonNull(
-                  new Driver().connect("jdbc:postgresql://" + config.address(), properties)));
+              config, requireNonNull(new Driver().connect(config.driverUrl(), properties)));
       database.prepareSession();
       return database;
     } catch (SQLException e) {

@@ -54,11 +54,13 @@ public final class Topics implements AutoCloseable {
     }
   }
 
+  private final KafkaConfig config;
   private final Broker broker;
   private final int producerLimit;
   private final Map<String, Topic> known = new HashMap<>();
 
   public Topics(KafkaConfig config) {
+    this.config = config;
     broker = new Broker(config, Duration.ofSeconds(30));
     producerLimit =
         Math.min(
@@ -98,6 +100,8 @@ public final class Topics implements AutoCloseable {
   private Topic look(String name) {
     if (!KafkaConfig.isLegalTopic(name)) {
       return new Topic("its topic's name is illegal, or is kept for Kafka's own use");
+    } else if (!config.allows(name)) {
+      return new Topic("its topic does not match kafka.allowed-topics");
     }
     try {
       Optional<TopicDescription> existing = describe(name);

@@ -73,7 +73,7 @@ final class LogFeed implements AutoCloseable {
             "60",
             "socketFactory",
             run.postgres()
-                .properties()
+                .driverProperties()
                 .getOrDefault("socketFactory", PacedSockets.class.getName())));
   }
 

@@ -34,6 +34,7 @@ final class TableOptions {
           "kafka.topic",
           "kafka.delivery",
           "kafka.dead-letter-topic",
+          "kafka.allowed-topics",
           "kafka.undeliverable");
 
   private final String owner;
@@ -135,6 +136,9 @@ final class TableOptions {
         optional("kafka.dead-letter-topic", KafkaConfig::topicName)
             .or(() -> inherited.map(KafkaConfig::deadLetterTopic))
             .orElse(topic() + ".dead-letters"),
+        optional("kafka.allowed-topics", KafkaConfig::topicPattern)
+            .or(() -> inherited.map(KafkaConfig::allowedTopics))
+            .orElse(KafkaConfig.ANY_TOPIC),
         optional("kafka.undeliverable", KafkaConfig::isStop)
             .or(() -> inherited.map(KafkaConfig::stopsAtUndeliverable))
             .orElse(false),
