@@ -4,33 +4,49 @@
 -- has the columns of pgstream.subscriptions; key, table and operation say which one it is.
 create or replace function pgstream.set_subscriptions(stream_id bigint, subscriptions jsonb) returns void
 language plpgsql as $$
--- No search_path is pinned, since the caller's is the one that expressions resolve by.
+-- No search_path is pinned, since the caller's is the one that expressions resolve by. So every
+-- name here is qualified, operators too.
 #variable_conflict use_column
 declare
-  wanted pgstream.subscriptions[] := pgstream.read_subscriptions($1, $2);
+  changes record := pgstream.compare_subscriptions($1, pgstream.read_subscriptions($1, $2));
 begin
-  delete from pgstream.subscriptions s
-  where s.stream_id = $1 and not exists (
-    select from pg_catalog.unnest(wanted) w
-    where (w.key, w.schema_name, w.table_name, w.operation) = (s.key, s.schema_name, s.table_name, s.operation));
+  delete from pgstream.subscriptions where id operator(pg_catalog.=) any (changes.removed);
 
   update pgstream.subscriptions s
   set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
     = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture)
-  from pg_catalog.unnest(wanted) w
-  where (w.stream_id, w.key, w.schema_name, w.table_name, w.operation) = (s.stream_id, s.key, s.schema_name, s.table_name, s.operation)
-    and (s.relid is null
-      or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture)
-         is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture));
+  from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
 
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
   select stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture
-  from pg_catalog.unnest(wanted) w
-  where not exists (
-    select from pgstream.subscriptions s
-    where (w.stream_id, w.key, w.schema_name, w.table_name, w.operation) = (s.stream_id, s.key, s.schema_name, s.table_name, s.operation));
+  from pg_catalog.unnest(changes.added);
+end
+$$;
+
+create or replace function pgstream.compare_subscriptions(stream bigint, wanted pgstream.subscriptions[],
+  out removed uuid[], out edited pgstream.subscriptions[], out added pgstream.subscriptions[])
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  w pgstream.subscriptions;
+  s pgstream.subscriptions;
+  kept uuid[] := '{}';
+begin
+  foreach w in array wanted loop
+    select * into s from pgstream.subscriptions
+    where (stream_id, key, schema_name, table_name, operation) = (stream, w.key, w.schema_name, w.table_name, w.operation);
+    w.id := s.id;
+    kept := array_append(kept, s.id);
+    if s.id is null then
+      added := array_append(added, w);
+    elsif s.relid is null
+        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture)
+        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture) then
+      edited := array_append(edited, w);
+    end if;
+  end loop;
+  removed := array(select id from pgstream.subscriptions where stream_id = stream except select unnest(kept));
 end
 $$;
 

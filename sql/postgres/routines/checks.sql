@@ -7,34 +7,33 @@ begin
 end
 $$;
 
--- ' Did you mean "total"?' if a candidate is within a few edits of the word, else nothing.
-create or replace function pgstream.suggestion(word text, candidates text[]) returns text
+-- Levenshtein's distance, blind to letter case.
+create or replace function pgstream.edit_distance(word text, candidate text) returns int
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 declare
-  best text;
-  best_distance int := least(3, length(word) / 2 + 1) + 1;
-  candidate text;
-  above int[];
+  above int[] := array(select generate_series(0, length(candidate)));
   current int[];
 begin
-  foreach candidate in array candidates loop
-    continue when abs(length(candidate) - length(word)) >= best_distance;
-    above := array(select generate_series(0, length(candidate)));
-    for i in 1..length(word) loop
-      current := array[i];
-      for j in 1..length(candidate) loop
-        current := current || least(above[j + 1] + 1, current[j] + 1,
-          above[j] + (lower(substr(word, i, 1)) <> lower(substr(candidate, j, 1)))::int);
-      end loop;
-      above := current;
+  for i in 1..length(word) loop
+    current := array[i];
+    for j in 1..length(candidate) loop
+      current := current || least(above[j + 1] + 1, current[j] + 1,
+        above[j] + (lower(substr(word, i, 1)) <> lower(substr(candidate, j, 1)))::int);
     end loop;
-    if above[cardinality(above)] < best_distance then
-      best := candidate;
-      best_distance := above[cardinality(above)];
-    end if;
+    above := current;
   end loop;
-  return coalesce(' Did you mean "' || best || '"?', '');
+  return above[cardinality(above)];
 end
+$$;
+
+-- ' Did you mean "total"?' if a candidate is within a few edits of the word, else nothing.
+create or replace function pgstream.suggestion(word text, candidates text[]) returns text
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+  select coalesce((
+    select format(' Did you mean "%s"?', candidate)
+    from least(3, length(word) / 2 + 1) most, unnest(candidates) with ordinality c (candidate, place),
+      lateral (values (case when abs(length(candidate) - length(word)) <= most then pgstream.edit_distance(word, candidate) end)) d (edits)
+    where edits <= most order by edits, place limit 1), '')
 $$;
 
 create or replace function pgstream.no_such_column(target oid, column_name text) returns text
@@ -77,6 +76,37 @@ begin
 end
 $$;
 
+create or replace function pgstream.metadata_keys(s pgstream.subscriptions) returns setof text
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  return query
+    select jsonb_object_keys(s.metadata) where jsonb_typeof(s.metadata) = 'object'
+    union
+    select split_part(path #>> '{}', '.', 1) from jsonb_path_query(s.metadata_extensions, '$[*].json_path') path;
+end
+$$;
+
+-- A slip in "topic" would send events to the default topic without a word. Other keys do no harm.
+create or replace function pgstream.check_metadata_key(subscription_key text, given text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  known constant text[] := '{topic,key,headers}';
+  meant text := (
+    select k from unnest(known) k
+    where case when length(given) < 10 then pgstream.edit_distance(given, k) <= case when length(given) < 5 then 1 else 2 end end
+      -- Two swapped letters count as two edits.
+      or length(given) = length(k) and string_to_array(lower(given), null) @> string_to_array(k, null)
+    limit 1);
+begin
+  if given = any (known) then
+    return;
+  elsif meant is not null then
+    perform pgstream.refuse(subscription_key, format('its metadata has "%s", which routes nothing. Did you mean "%s"?', given, meant));
+  end if;
+  raise warning 'Subscription "%": its metadata has "%", which is ignored. Only topic, key and headers route an event.', subscription_key, given;
+end
+$$;
+
 create or replace function pgstream.check_owner(subscription_key text, target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -92,7 +122,7 @@ $$;
 create or replace function pgstream.find_table(s pgstream.subscriptions) returns oid
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  schema_id oid := (select oid from pg_namespace where nspname::text = s.schema_name);
+  schema_id oid := (select oid from pg_namespace where nspname = s.schema_name);
   c pg_class;
 begin
   if schema_id is null then
@@ -113,12 +143,24 @@ begin
 end
 $$;
 
--- Pinning search_path here would hide the author's, so every name is qualified instead.
+-- Pinning settings here would hide the author's, so every name is qualified instead.
 create or replace function pgstream.note_search_path() returns trigger
 language plpgsql as $$
 begin
   new.search_path := pg_catalog.current_schemas(false);
+  new.settings := pg_catalog.jsonb_build_object(
+    'datestyle', pg_catalog.current_setting('datestyle'), 'intervalstyle', pg_catalog.current_setting('intervalstyle'),
+    'standard_conforming_strings', pg_catalog.current_setting('standard_conforming_strings'));
   return new;
+end
+$$;
+
+-- Whether pgstream is writing a subscription itself, to follow its table. Anyone can claim to be
+-- refreshing, so the role counts too.
+create or replace function pgstream.is_own_write() returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return pgstream.refreshing() and pg_has_role((select nspowner from pg_namespace where nspname = 'pgstream'), 'usage');
 end
 $$;
 
@@ -131,12 +173,9 @@ begin
   if tg_op = 'DELETE' then
     return old;
   end if;
-  if tg_op = 'UPDATE' and new.relid is null and old.relid is not null and pgstream.qualified_name(old.relid) is null then
-    -- The table was dropped. The row stays, to say so, until it is written again or deleted.
-    old.relid := null;
-    return old;
-  elsif tg_op = 'UPDATE' and old.relid is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
-      and not exists (select from pg_tables where schemaname = new.schema_name and tablename = new.table_name) then
+  if tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
+      and pgstream.table_named(new.schema_name, new.table_name) is null then
+    -- Its table was dropped. Whoever may write here can edit it, so it will not resume by itself.
     new.relid := null;
     return new;
   end if;
@@ -160,9 +199,11 @@ begin
   new.relid := pgstream.find_table(new);
   perform pgstream.check_owner(new.key, new.relid);
   perform pgstream.check_metadata(new);
+  perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
   if tg_op = 'UPDATE' and (new.when_clause, new.payload_extensions, new.metadata_extensions)
       is not distinct from (old.when_clause, old.payload_extensions, old.metadata_extensions) then
     new.search_path := old.search_path;
+    new.settings := old.settings;
   end if;
   return new;
 end

@@ -263,7 +263,7 @@ begin
        oid in (select (n ->> 'inputcollid')::oid from unnest(nodes) n)
        or columns is null and oid in (select attcollation from pgstream.columns(target))) limit 1),
     case when cardinality(casing) > 1 then 'changes letter case by two collations' end,
-    -- DDL is followed only for the types that the table has.
+    -- A definition describes the types that the table has, and no others.
     (select format('uses the type %s, which no column has', t::regtype)
      from unnest(types) t left join pg_type e on e.typarray = t
      where t >= 16384 and t <> row_type and not pgstream.column_types(target) ?| array[t::text, e.oid::text] limit 1),

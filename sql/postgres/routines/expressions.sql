@@ -55,73 +55,67 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
     'pg_temp')
 $$;
 
--- Parsing a literal can run a user's code, such as a domain's check. So these statements run as the
--- table's owner, inside a definer function, where the role cannot be changed back.
-create or replace function pgstream.run_as_owner(s pgstream.subscriptions, statements text[]) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-  execute format(
-    'create function pg_temp.pgstream_as_owner(statements text[]) returns void
-     language plpgsql security definer set search_path = %s
-     as ''declare one text; begin foreach one in array statements loop execute one; end loop; end''',
-    pgstream.search_path_of(s.search_path));
-  execute format('alter function pg_temp.pgstream_as_owner owner to %s', (select relowner::regrole from pg_class where oid = s.relid));
-  execute 'select pg_temp.pgstream_as_owner($1)' using statements;
-  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-  drop function pg_temp.pgstream_as_owner;
-end
-$$;
-
 -- Returns the expression's parse tree, and its text with every name qualified and every cast
 -- explicit. A filter comes back inside IS TRUE, and a value inside to_jsonb(coalesce()), which
--- gives a bare literal a type.
-create or replace function pgstream.parse(s pgstream.subscriptions, is_filter boolean, source text, out tree text, out sql text)
+-- gives a bare literal a type. It runs as the table's owner, and what it creates is rolled back.
+create or replace function pgstream.parse(target oid, schemas name[], settings jsonb, is_filter boolean, source text, out tree text, out sql text)
 language plpgsql
 set search_path = pg_catalog, pg_temp set timezone = 'UTC' set datestyle = 'ISO, MDY' set intervalstyle = 'postgres'
-set extra_float_digits = 1 set standard_conforming_strings = on set check_function_bodies = on set client_min_messages = warning
+set extra_float_digits = 1 set standard_conforming_strings = on set check_function_bodies = on set client_min_messages = error
 as $$
 declare
+  row_type text := pgstream.qualified_name(target);
+  result_type text := case when is_filter then 'boolean' else 'pg_catalog.jsonb' end;
   head text := format(
-    'create or replace function pg_temp.pgstream_expression("new" %1$s, "old" %1$s, tg_op text, tg_table_name text, tg_table_schema text) returns %2$s language sql ',
-    pgstream.qualified_name(s.relid), case when is_filter then 'boolean' else 'jsonb' end);
+    'create or replace function %1$I.pgstream_expression("new" %2$s, "old" %2$s, tg_op text, tg_table_name text, tg_table_schema text) returns %3$s language sql ',
+    pgstream.scratch_schema(), row_type, result_type);
   body text := format(case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
-begin
-  perform pgstream.run_as_owner(s, array[
-    -- Quoted bodies are parsed but not run. Only one whole expression fits both between
-    -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
+  -- Quoted bodies are parsed but not run. Only one whole expression fits both between
+  -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
+  statements text[] := array[
     head || format('as %L', 'select ' || body),
-    head || format('as %L', format(E'select case when true then %s\n end; select null::%s',
-                                   source, case when is_filter then 'boolean' else 'jsonb' end)),
-    head || 'return ' || body]);
+    head || format('as %L', format(E'select case when true then %s\n end; select null::%s', source, result_type)),
+    head || 'return ' || body];
+  path text := pgstream.search_path_of(schemas);
+  statement text;
+begin
+  -- The source is read as its author's session read it.
+  perform set_config(key, value, true) from jsonb_each_text(settings);
+  perform pg_catalog.set_config('search_path', path, true);
+  foreach statement in array statements loop
+    execute statement;
+  end loop;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true), pg_catalog.set_config('standard_conforming_strings', 'on', true);
+  perform set_config('datestyle', 'ISO, MDY', true), set_config('intervalstyle', 'postgres', true);
   select prosqlbody, regexp_replace(pg_get_function_sqlbody(oid), '^RETURN ', '') into strict tree, sql
-  from pg_proc where pronamespace = pg_my_temp_schema() and proname = 'pgstream_expression';
-  drop function pg_temp.pgstream_expression;
+  from pg_proc where proname = 'pgstream_expression' and pronamespace = pgstream.scratch_schema()::regnamespace;
 
   -- Planning computes the constant parts, so one that always fails is found now. It runs nothing else.
-  perform pgstream.run_as_owner(s, array[format(
+  statement := format(
     'explain select %s from (select null::%2$s "new", null::%2$s "old", null::text tg_op, null::text tg_table_name, null::text tg_table_schema offset 0) pgstream_expression',
-    sql, pgstream.qualified_name(s.relid))]) where tree !~ '\{SUBLINK';
+    sql, row_type);
   -- Postgres finds that rows have no equality only when it first compares two.
   if tree ~ (':opfuncid (' || 'record_eq'::regproc::oid || '|' || 'record_ne'::regproc::oid || ') [^(]*\(\{PARAM') then
-    execute format('explain select null::%1$s union select null::%1$s', pgstream.qualified_name(s.relid));
+    execute format('explain select null::%1$s union select null::%1$s', row_type);
+  end if;
+  if tree !~ '\{SUBLINK' then
+    perform pg_catalog.set_config('search_path', path, true);
+    execute statement;
   end if;
 end
 $$;
 
--- Where a type's JSON has times that end in Z: true at such a place, an object for a composite,
--- and null if nowhere. Arrays do not show.
-create or replace function pgstream.zulu_shape(type_id oid) returns jsonb
+-- The columns that a parse tree reads of "new" and "old"; null if it takes a whole row.
+create or replace function pgstream.columns_read(target oid, tree text) returns text[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  t pg_type := (select p from pg_type p where oid = type_id);
+  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [12] ';
+  numbers int[] := array(select m[1]::int from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
 begin
-  return case
-    when type_id = 'timestamptz'::regtype then 'true'
-    when t.typtype = 'd' then pgstream.zulu_shape(t.typbasetype)
-    when t.typsubscript = 'array_subscript_handler'::regproc then pgstream.zulu_shape(t.typelem)
-    when t.typtype = 'c' then nullif(jsonb_strip_nulls(
-      (select jsonb_object_agg(attname, pgstream.zulu_shape(atttypid)) from pgstream.columns(t.typrelid))), '{}')
-  end;
+  if cardinality(numbers) < (select count(*) from regexp_matches(tree, row_parameter, 'g')) then
+    return null;
+  end if;
+  return array(select attname::text from pgstream.columns(target) where attnum = any (numbers));
 end
 $$;
 
@@ -130,29 +124,35 @@ $$;
 create or replace function pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) returns jsonb
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  parsed record;
+  tree text;
+  parsed jsonb;
   depth int;
   result_type oid;
 begin
   if length(source) > 10000 then
     raise exception 'it is longer than 10000 characters; move it into a function';
   end if;
-  parsed := pgstream.parse(s, is_filter, source);
+  parsed := pgstream.ask_as_owner(s.relid, format('select to_jsonb(pgstream.parse(%s, %L, %L, %L, %L))',
+    s.relid::oid, s.search_path, s.settings, is_filter, source));
+  tree := parsed ->> 'tree';
   depth := (
     select max(level) from (
       select sum(case when brace[1] = '{' then 1 else -1 end) over (order by place) level
-      from regexp_matches(parsed.tree, '(?<!\\)[{}]', 'g') with ordinality m (brace, place)) levels);
+      from regexp_matches(tree, '(?<!\\)[{}]', 'g') with ordinality m (brace, place)) levels);
   -- The wrapping accounts for four levels.
   if depth > 104 then
     raise exception 'it is nested more than 100 deep; move it into a function';
-  elsif parsed.tree ~ '^[^(]*:has(Aggs|WindowFuncs) true' then
+  elsif tree ~ '^[^(]*:has(Aggs|WindowFuncs) true' then
     raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
   end if;
-  result_type := case when is_filter then 'bool'::regtype else substring(parsed.tree from ':coalescetype (\d+)')::oid end;
-  return jsonb_build_object('sql', parsed.sql, 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type),
-           'depends', array(select distinct m[1]::bigint from regexp_matches(parsed.tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
-                            where m[1]::bigint >= 16384))
-    || pgstream.for_the_log(s.relid, parsed.tree, is_filter);
+  result_type := case when is_filter then 'bool'::regtype else substring(tree from ':coalescetype (\d+)')::oid end;
+  return jsonb_build_object('sql', parsed -> 'sql', 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type),
+           'depends', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
+                            where m[1]::bigint >= 16384),
+           'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
+                                where m[1]::bigint >= 16384),
+           'reads', pgstream.columns_read(s.relid, tree))
+    || pgstream.for_the_log(s.relid, tree, is_filter);
 end
 $$;
 

@@ -1,131 +1,218 @@
--- Brings plans, publications and definitions in line with the subscriptions and the catalog, in
--- the transaction that changed either.
+-- Brings one table's plans, publications, definitions and triggers in line with its subscriptions
+-- and the catalog. It looks before it writes: a table that is in line is neither locked nor written.
+--
+-- The "cause" of a refresh is one of
+--   written    a subscription was written, and the table's writers have been waited for;
+--   statement  the event trigger runs inside a statement of the application;
+--   asked      follow_ddl was called in the transaction of a migration;
+--   late       the DDL has committed, and writes may have followed it.
 
--- True while a refresh runs, so that its own DDL and row updates do not start another.
-create or replace function pgstream.refreshing() returns boolean
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select exists (select from pgstream.refreshes where xid = pg_current_xact_id_if_assigned())
-$$;
-
-create or replace function pgstream.forget_table(target oid) returns void
-language sql set search_path = pg_catalog, pg_temp as $$
-  update pgstream.plans
-  set capture = 'none', reason = 'its table was dropped', expressions = '[]',
-      problem = 'it sends no events until it is written again'
-  where subscription_id in (select id from pgstream.subscriptions where relid = target);
-  update pgstream.subscriptions set relid = null where relid = target;
-  delete from pgstream.definitions where relid = target;
-  delete from pgstream.published where relid = target;
-  delete from pgstream.tables where relid = target;
-$$;
-
-create or replace function pgstream.follow_rename(target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+-- Changes whenever DDL has done something that a plan, a definition or a trigger must follow. What
+-- a type is made of counts only as far as it changes the capture.
+create or replace function pgstream.digest(target oid) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  new_schema text := (select nspname from pg_namespace n join pg_class c on c.relnamespace = n.oid where c.oid = target);
-  new_table text := (select relname from pg_class where oid = target);
+  plans text;
+  streams bigint[];
+  has_triggers boolean;
 begin
-  -- A dropped table's subscription gives way to its twin on the table that takes the name.
-  with superseded as (
-    delete from pgstream.subscriptions gone using pgstream.subscriptions s
-    where s.relid = target and pgstream.qualified_name(gone.relid) is null
-      and (gone.stream_id, gone.key, gone.schema_name, gone.table_name, gone.operation) = (s.stream_id, s.key, new_schema, new_table, s.operation)
-    returning gone.id)
-  delete from pgstream.plans where subscription_id in (select id from superseded);
-  update pgstream.subscriptions set schema_name = new_schema, table_name = new_table
-  where relid = target and (schema_name, table_name) <> (new_schema, new_table);
+  select string_agg(concat((subscription).id, pgstream.basis(subscription, plan), (plan).former_table), ','),
+         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger')
+  into plans, streams, has_triggers
+  from pgstream.planned(target);
+  return (
+    select encode(sha256(convert_to(jsonb_build_array(
+      plans, target, pgstream.qualified_name(target), relowner, pgstream.watches_ddl(),
+      pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
+      array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
+            from pgstream.columns(target)),
+      array(select pgstream.table_obstacle(stream, target) from unnest(streams) stream),
+      case when has_triggers then pgstream.zulu_shape(reltype) end
+    )::text, getdatabaseencoding())), 'hex')
+    from pg_class where oid = target and plans is not null);
 end
 $$;
 
--- "written" lists the subscriptions that a user has just written; it is null when following DDL.
-create or replace function pgstream.refresh_table(target oid, written uuid[]) returns void
+create or replace function pgstream.types_digest(target oid) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return encode(sha256(convert_to(pgstream.column_types(target)::text, getdatabaseencoding())), 'hex');
+end
+$$;
+
+-- Names stand beside oids in pgstream.tables.uses. A collision only makes a table be looked at.
+create or replace function pgstream.name_hashes(names text[]) returns oid[]
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  return array(select hashtext(n collate "C")::oid from unnest(names) n where n is not null);
+end
+$$;
+
+create or replace function pgstream.tables_using(objects oid[]) returns oid[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return array(select relid::oid from pgstream.tables where uses && objects);
+end
+$$;
+
+-- What DDL can affect a table through, other than the table itself and its relatives.
+create or replace function pgstream.uses(target oid) returns oid[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  objects oid[] := array(
+    select unnest((plan).depends) from pgstream.planned(target)
+    union select key::oid from jsonb_object_keys(pgstream.column_types(target)) key where key::oid >= 16384);
+begin
+  return array(
+    select unnest(objects)
+    union select index_id from pgstream.unique_key(target) where index_id is not null
+    union select relnamespace from pg_class where oid = any (objects || target)
+    union select pronamespace from pg_proc where oid = any (objects)
+    union select typnamespace from pg_type where oid = any (objects)
+    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table)) from pgstream.planned(target)
+    order by 1);
+end
+$$;
+
+-- Plans a table's subscriptions anew, and returns whether any has switched its capture.
+create or replace function pgstream.replan(target oid, written uuid[], cause text) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  owner regrole := (select relowner from pg_class where oid = target);
-  altered boolean;
   switched boolean := false;
-  former pgstream.plans;
-  s pgstream.subscriptions;
+  stream bigint;
+  obstacle text;
+  o record;
   made pgstream.plans;
 begin
-  if owner is null then
-    perform pgstream.forget_table(target);
-    return;
-  elsif not pg_has_role(owner, 'usage') then
-    made.problem := format('pgstream''s role may not alter %s, which belongs to %s. Run: grant %2$s to %3$I;',
-      pgstream.qualified_name(target), owner, current_user);
-    if written is not null then
-      raise exception using message = made.problem, errcode = 'insufficient_privilege';
+  for o in select subscription as s, plan as former from pgstream.planned(target) loop
+    if stream is distinct from (o.s).stream_id then
+      stream := (o.s).stream_id;
+      obstacle := pgstream.table_obstacle(stream, target);
     end if;
-    update pgstream.plans set problem = made.problem where subscription_id in (select id from pgstream.subscriptions where relid = target);
-    return;
-  end if;
-
-  perform from pgstream.tables where relid = target for update;
-  perform pgstream.follow_rename(target);
-  altered := pgstream.digest(target) is distinct from (select digest from pgstream.tables where relid = target);
-  for s in
-    select * from pgstream.subscriptions
-    where relid = target and (altered or id = any (written) or (select broken from pgstream.plans where subscription_id = id))
-  loop
-    made := pgstream.plan(s, coalesce(s.id = any (written), false));
-    delete from pgstream.plans where subscription_id = s.id returning * into former;
-    insert into pgstream.plans select (made).*;
-    switched := switched or former.capture is distinct from made.capture;
-    if made.problem <> coalesce(former.problem, '') then
-      raise warning 'Subscription "%": %', s.key, made.problem;
+    made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle);
+    if (o.former).subscription_id is null then
+      insert into pgstream.plans select (made).*;
+    elsif made is distinct from o.former then
+      update pgstream.plans
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse)
+        = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
+           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse)
+      where subscription_id = made.subscription_id;
+    end if;
+    switched := switched or (o.former).capture is distinct from made.capture;
+    if made.problem <> coalesce((o.former).problem, '') then
+      raise warning 'Subscription "%": %', (o.s).key, made.problem;
+    end if;
+    if cause = 'late' and (o.former).capture = 'wal' and made.capture = 'trigger' then
+      perform pgstream.note_lapse(made.subscription_id, made.reason);
     end if;
   end loop;
-  if switched and written is null then
-    perform pgstream.lock_tables(array[target], '{}');
-  end if;
-  perform pgstream.publish(target);
-  perform pgstream.set_triggers(target);
+  return switched;
 end
 $$;
 
+create or replace function pgstream.note_table(target oid, cause text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  made text := pgstream.digest(target);
+begin
+  if made is null then
+    delete from pgstream.tables where relid = target;
+  elsif cause = 'statement' and pgstream.is_serializable() then
+    -- What it uses is indexed, and serializable transactions would conflict over that. The job adds it.
+    update pgstream.tables set digest = made, types_digest = null where relid = target;
+    insert into pgstream.tables (relid, digest, uses) select target, made, pgstream.uses(target) where not found;
+  else
+    insert into pgstream.tables (relid, digest, types_digest, uses) values (target, made, pgstream.types_digest(target), pgstream.uses(target))
+    on conflict (relid) do update set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses;
+  end if;
+end
+$$;
+
+-- "written" lists the subscriptions that a user has just written.
+create or replace function pgstream.refresh_table(target oid, written uuid[], cause text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  owner regrole := pgstream.owner_of(target);
+  known pgstream.tables := (select t from pgstream.tables t where relid = target);
+  -- Serializable transactions would conflict over tidying up, which can as well be left to the job.
+  tidies boolean := cause <> 'statement' or not pgstream.is_serializable();
+  switched boolean := false;
+begin
+  if owner is null then
+    perform pgstream.forget_table(target) where tidies;
+    return;
+  elsif known.relid is null and not exists (select from pgstream.subscriptions where relid = target) then
+    return;
+  elsif not pg_has_role(owner, 'usage') then
+    raise exception 'pgstream''s role may not alter %, which belongs to %. Run: grant % to %;',
+      pgstream.qualified_name(target), owner, owner, quote_ident(current_user) using errcode = 'insufficient_privilege';
+  end if;
+
+  if cause = 'written' or known.digest is distinct from pgstream.digest(target)
+      or cause <> 'statement' and known.types_digest is distinct from pgstream.types_digest(target) then
+    -- Whoever else refreshes this table has committed before anything is computed.
+    perform from pgstream.tables where relid = target for update;
+    switched := pgstream.replan(target, written, cause);
+    if switched and cause <> 'written' then
+      perform pgstream.lock_tables(array[target], '{}');
+    end if;
+    perform pgstream.publish(target);
+    perform pgstream.write_capture(target);
+    perform pgstream.note_table(target, cause);
+  end if;
+
+  -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
+  if exists (select from pgstream.log_readers(target)) then
+    perform pgstream.set_full_identity(target);
+    perform pgstream.wake_decoder(target);
+  end if;
+  if pgstream.attach_triggers(target) and cause = 'late' and not switched then
+    perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped') from pgstream.planned(target) where capture = 'trigger';
+  end if;
+  perform pgstream.restore_identities(target) where tidies or switched or not exists (select from pgstream.subscriptions where relid = target);
+end
+$$;
+
+-- Parents first, since a partition's plan depends on its parent's; else in one fixed order.
+create or replace function pgstream.in_order(targets oid[]) returns oid[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return array(select t from unnest(targets) t where t is not null group by t order by (select count(*) from pgstream.lineage(t)), t);
+end
+$$;
+
+create or replace function pgstream.warn_of_problems_nearby(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  p record;
+begin
+  for p in select key, problem from pgstream.problems_nearby where relid = target loop
+    raise warning 'Subscription "%": %', p.key, p.problem;
+  end loop;
+end
+$$;
+
+-- After subscriptions have been written. An error refuses them.
 create or replace function pgstream.refresh(targets oid[], written uuid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  -- Parents first, since a partition's plan depends on its parent's; else in one fixed order.
-  ordered oid[] := array(
-    select t from unnest(targets) t where t is not null group by t
-    order by (select count(*) from pgstream.lineage(t)), t);
+  ordered oid[] := pgstream.in_order(targets);
+  was boolean := pgstream.set_refreshing(true);
   target oid;
 begin
-  if cardinality(ordered) = 0 then
-    return;
-  end if;
-  insert into pgstream.refreshes default values;
-  if written is not null then
-    -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
-    -- is about to change gets that stronger lock at once, so that writers do not queue for it.
-    perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (where relreplident <> 'f' and t.relid is null))
-    from pg_class c left join pgstream.tables t on t.relid = c.oid
-    where oid = any (ordered) and pg_has_role(relowner, 'usage');
-  end if;
+  -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
+  -- is about to change gets that stronger lock at once, so that writers do not queue for it.
+  perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
+    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null))
+  from pg_class c where oid = any (ordered) and pg_has_role(relowner, 'usage');
   foreach target in array ordered loop
-    perform pgstream.refresh_table(target, written);
+    perform pgstream.refresh_table(target, written, 'written');
+    perform pgstream.warn_of_problems_nearby(target);
   end loop;
-  perform pgstream.restore_identities();
-  perform pgstream.drop_unused_captures();
-  insert into pgstream.tables
-  select t, pgstream.digest(t) from unnest(ordered) t where exists (select from pgstream.subscriptions where relid = t)
-  on conflict (relid) do update set digest = excluded.digest;
-  delete from pgstream.tables t where relid = any (ordered) and not exists (select from pgstream.subscriptions where relid = t.relid);
-  delete from pgstream.refreshes where xid = pg_current_xact_id();
+  delete from pgstream.unfollowed where relid = any (ordered);
+  perform pgstream.set_refreshing(was);
 end
-$$;
-
--- Follows DDL on these tables, or on any if given null. It waits for writers only to switch a capture.
-create or replace function pgstream.follow_ddl(targets oid[]) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select pgstream.refresh(array(
-    select relid::oid from pgstream.tables
-    where case when targets is null or relid = any (targets) then digest is distinct from pgstream.digest(relid) end
-    -- Any DDL may have brought back what a broken expression needs.
-    union select s.relid::oid from pgstream.plans p join pgstream.subscriptions s on s.id = p.subscription_id where p.broken
-  ), null)
 $$;
 
 create or replace function pgstream.apply_subscriptions() returns trigger
@@ -134,10 +221,9 @@ declare
   targets oid[] := '{}';
   written uuid[] := '{}';
 begin
-  if pgstream.refreshing() then
+  if tg_relid <> 'pgstream.subscriptions'::regclass then
     return null;
-  end if;
-  if tg_op = 'TRUNCATE' then
+  elsif tg_op = 'TRUNCATE' then
     targets := array(select relid::oid from pgstream.tables);
     delete from pgstream.plans;
   elsif tg_op <> 'INSERT' then
@@ -149,49 +235,9 @@ begin
   if tg_op in ('INSERT', 'UPDATE') then
     targets := targets || array(select relid::oid from new_rows);
     written := array(select id from new_rows);
+    update pgstream.plans set owner = null where subscription_id in (select id from new_rows where relid is null);
   end if;
   perform pgstream.refresh(targets, written);
   return null;
-end
-$$;
-
-create or replace function pgstream.on_ddl() returns event_trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-declare
-  relations oid[];
-  objects oid[];
-  far_reaching boolean;
-begin
-  if to_regclass('pgstream.refreshes') is null or to_regclass('pgstream.tables') is null then
-    return;
-  elsif pgstream.refreshing() then
-    return;
-  end if;
-  if tg_event = 'sql_drop' then
-    select array_agg(objid) filter (where classid = 'pg_class'::regclass),
-           array_agg(objid),
-           bool_or(object_type like 'publication%' or object_type in ('cast', 'composite type column', 'trigger'))
-    into relations, objects, far_reaching
-    from pg_event_trigger_dropped_objects() where not is_temporary;
-  else
-    select array_agg(objid) filter (where classid = 'pg_class'::regclass),
-           array_agg(objid),
-           bool_or(object_type like 'publication%' or command_tag in (
-             'ALTER TYPE', 'ALTER DOMAIN', 'ALTER SCHEMA', 'CREATE CAST', 'ALTER EXTENSION'))
-    into relations, objects, far_reaching
-    from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp';
-  end if;
-  if far_reaching or exists (select from pgstream.plans where depends && objects) or exists (
-      -- A table whose row type is a column's type somewhere.
-      select from pg_class c join pg_type t on t.oid = c.reltype
-      join pg_depend d on d.refclassid = 'pg_type'::regclass and d.refobjid in (t.oid, t.typarray) and d.deptype = 'n'
-      where c.oid = any (relations)) then
-    perform pgstream.follow_ddl(null);
-  elsif objects is not null then
-    perform pgstream.follow_ddl(array(
-      with recursive below (relid) as (
-        select unnest(relations) union select inhrelid from pg_inherits join below on inhparent = relid)
-      select relid from below union select pgstream.lineage(r) from unnest(relations) r));
-  end if;
 end
 $$;

@@ -3,7 +3,7 @@
 -- Records that Kafka has every transaction that committed before a position. Snapshots say which
 -- rows of pgstream.events that covers: one is delivered once the log is, up to where it then ended.
 create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
-language sql set search_path = pg_catalog, pg_temp as $$
+language sql security definer set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
   set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
       -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
@@ -18,7 +18,7 @@ $$;
 -- Removes the rows of pgstream.events that are delivered and past their stream's retention. It
 -- never waits for a lock, and takes none on the partition that writers are using.
 create or replace function pgstream.clean_events() returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id and s.cluster = (select system_identifier from pg_control_system())
     and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
@@ -86,7 +86,7 @@ $$;
 create or replace function pgstream.restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
-  set generation = generation + 1, start_lsn = position_lsn, start_definitions = definitions,
+  set generation = generation + 1, runs = runs + 1, start_lsn = position_lsn, start_definitions = definitions,
       delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
       -- A snapshot of now would call rows delivered whose copies have yet to commit.
       next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
@@ -100,6 +100,6 @@ create or replace function pgstream.republish(stream bigint) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   delete from pgstream.published where stream_id = stream;
   delete from pgstream.definitions where stream_id = stream;
-  update pgstream.tables set digest = '' where relid in (select relid from pgstream.subscriptions where stream_id = stream);
+  update pgstream.plans set basis = null where subscription_id in (select id from pgstream.subscriptions where stream_id = stream);
   select pgstream.refresh(array(select relid::oid from pgstream.subscriptions where stream_id = stream), '{}');
 $$;

@@ -58,10 +58,10 @@ final class DemoCommand implements Callable<Integer> {
     FutureTask<LocalKafka> startingKafka = new FutureTask<>(LocalKafka::start);
     new Thread(startingKafka, "start Kafka").start();
     LocalPostgres postgres = shutdown.closes(LocalPostgres.start());
-    try (Database server = Database.open(postgres.config("postgres"))) {
+    try (Database server = Database.openAsApplication(postgres.config("postgres"))) {
       server.script("create database shop");
     }
-    Database shop = shutdown.closes(Database.open(postgres.config("shop")));
+    Database shop = shutdown.closes(Database.openAsApplication(postgres.config("shop")));
     new Installer(shop, 1).install();
     LocalKafka kafka = shutdown.closes(startingKafka.get());
 

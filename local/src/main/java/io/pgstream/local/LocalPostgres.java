@@ -11,6 +11,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -157,6 +158,46 @@ public final class LocalPostgres implements AutoCloseable {
     return PostgresConfig.parse(url(database)).with("user", USER).with("password", password);
   }
 
+  /** The bundled build has the server alone. */
+  public boolean has(String program) {
+    return installed.filter(bin -> Files.isExecutable(bin.resolve(program))).isPresent();
+  }
+
+  /** Runs one of Postgres's programs against this server, in the server's own folder. */
+  public void client(String program, String... arguments) throws IOException, InterruptedException {
+    run(
+        program,
+        Stream.concat(
+                Stream.of("-h", "127.0.0.1", "-p", String.valueOf(port), "-U", USER),
+                Stream.of(arguments))
+            .toArray(String[]::new));
+  }
+
+  /** Takes over another server's data by pg_upgrade. Both must be stopped. */
+  public void upgradeFrom(LocalPostgres old) throws IOException, InterruptedException {
+    String bin = installed.orElseThrow().toString();
+    run(
+        "pg_upgrade",
+        "-b",
+        bin,
+        "-B",
+        bin,
+        "-d",
+        old.data().toString(),
+        "-D",
+        data().toString(),
+        "-U",
+        USER,
+        "-p",
+        String.valueOf(port),
+        "-P",
+        String.valueOf(port));
+  }
+
+  public Path folder() {
+    return scratch.path();
+  }
+
   private Path data() {
     return scratch.path().resolve("data");
   }
@@ -189,7 +230,7 @@ public final class LocalPostgres implements AutoCloseable {
         new ProcessBuilder(command(scratch.path(), program, arguments))
             .directory(scratch.path().toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
-    builder.environment().put("LC_ALL", "C");
+    builder.environment().putAll(Map.of("LC_ALL", "C", "PGPASSWORD", password));
     Process process = builder.redirectErrorStream(true).redirectOutput(output.toFile()).start();
     process.getOutputStream().close();
     if (process.waitFor() != 0) {

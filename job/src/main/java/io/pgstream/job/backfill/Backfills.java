@@ -45,13 +45,18 @@ public final class Backfills implements AutoCloseable {
 
   private record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
 
+  private record Poll(List<Request> requests, Snapshot snapshot) {}
+
   private final class Running {
     final Request request;
-    final Merge merge = new Merge();
+
     final Map<Integer, Map.Entry<Table, RowKeys>> keys = new HashMap<>();
     Fetcher fetcher;
 
-    /** When to fetch again after a failure that may pass, by System.nanoTime. */
+    /** Null while it is paused. */
+    @Nullable Merge merge = invisible.newMerge();
+
+    /** When to fetch again after a pause or a failure that may pass, by System.nanoTime. */
     volatile @Nullable Long retryAt;
 
     Running(Request request) {
@@ -69,10 +74,18 @@ public final class Backfills implements AutoCloseable {
           failure -> fail(this, failure));
     }
 
-    /** Drops the chunks in flight, and goes on from the last that was emitted. */
+    /** Drops the chunks in flight. The next poll goes on. */
+    void pause() {
+      fetcher.close();
+      merge = null;
+      retryAt = System.nanoTime();
+    }
+
+    /** Goes on from the last chunk that was emitted. */
     void fetchAgain() {
       retryAt = null;
       fetcher.close();
+      merge = invisible.newMerge();
       fetcher = fetch();
     }
   }
@@ -83,7 +96,8 @@ public final class Backfills implements AutoCloseable {
   private final Consumer<Throwable> onOutage;
   private final Map<String, Progress> progress;
   private final Map<String, Running> running = new HashMap<>();
-  private final AtomicReference<@Nullable List<Request>> requested = new AtomicReference<>();
+  private final AtomicReference<@Nullable Poll> polled = new AtomicReference<>();
+  private final Invisible invisible;
   private final Counter rowsRead;
   private volatile int count;
 
@@ -92,6 +106,7 @@ public final class Backfills implements AutoCloseable {
       StreamSettings settings,
       Database control,
       Map<String, Progress> restored,
+      Set<Integer> restoredInvisible,
       MetricGroup metrics,
       Consumer<Throwable> onOutage) {
     this.run = run;
@@ -99,13 +114,14 @@ public final class Backfills implements AutoCloseable {
     this.control = control;
     this.onOutage = onOutage;
     progress = new HashMap<>(restored);
+    invisible = new Invisible(restoredInvisible, Snapshot.now(control));
     rowsRead = metrics.counter("backfillRows");
     metrics.gauge("backfillsRunning", () -> count);
   }
 
   /** Asks Postgres which backfills should run. */
   public void poll() {
-    requested.set(
+    List<Request> requests =
         control.list(
             row ->
                 new Request(
@@ -114,12 +130,9 @@ public final class Backfills implements AutoCloseable {
                     (int) row.getLong(3),
                     row.getString(4),
                     row.getInt(5)),
-            """
-            select b.id, coalesce(s.key, b.key), s.relid::oid, concat(s.schema_name, '.', s.table_name), b.rows_per_second
-            from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id
-            where b.stream_id = ? and b.state = 'running' order by b.started_at, b.id
-            """,
-            run.streamId()));
+            "select * from pgstream.running_backfills(?)",
+            run.streamId());
+    polled.set(new Poll(requests, Snapshot.now(control)));
   }
 
   /** Writes progress that Kafka has committed where users can see it. */
@@ -127,28 +140,27 @@ public final class Backfills implements AutoCloseable {
     delivered.forEach(
         (id, at) ->
             control.execute(
-                """
-                update pgstream.backfill_jobs
-                set rows_read = ?, error = case when not done then error end, state = case when done then 'done' else state end, finished_at = case when done then now() end
-                from (values (?)) given (done) where id = ?::uuid and state = 'running'
-                """,
-                at.rows(),
-                at.done(),
-                id));
+                "select pgstream.record_backfill(?::uuid, ?, ?)", id, at.rows(), at.done()));
   }
 
   /** Starts and stops backfills to match the last poll. */
   public void reconcile() {
-    List<Request> wanted = requested.getAndSet(null);
-    if (wanted == null) {
+    Poll poll = polled.getAndSet(null);
+    if (poll == null) {
       return;
     }
+    invisible.forgetSeenBy(poll.snapshot());
+    List<Request> wanted = poll.requests();
     Set<String> ids = wanted.stream().map(Request::id).collect(Collectors.toSet());
     progress.keySet().retainAll(ids);
     List.copyOf(running.keySet()).stream().filter(id -> !ids.contains(id)).forEach(this::stop);
     for (Request request : wanted) {
       Running backfill = running.get(request.id());
-      if (backfill != null) {
+      if (backfill != null && backfill.request.oid() != request.oid()) {
+        // Its subscription has moved to another table, whose rows the cursor says nothing of.
+        stop(request.id());
+        progress.remove(request.id());
+      } else if (backfill != null) {
         Long retryAt = backfill.retryAt;
         if (retryAt != null && System.nanoTime() - retryAt > 0) {
           backfill.fetchAgain();
@@ -182,13 +194,10 @@ public final class Backfills implements AutoCloseable {
     backfill.retryAt = passing ? Long.valueOf(System.nanoTime() + RETRY.toNanos()) : null;
     try {
       control.execute(
-          """
-          update pgstream.backfill_jobs set error = ?, state = case when passing then state else 'failed' end, finished_at = case when not passing then now() end
-          from (values (?)) given (passing) where id = ?::uuid and state = 'running'
-          """,
+          "select pgstream.fail_backfill(?::uuid, ?, ?)",
+          backfill.request.id(),
           PgstreamException.describe(failure),
-          passing,
-          backfill.request.id());
+          passing);
     } catch (PgstreamException e) {
       onOutage.accept(e);
     }
@@ -200,11 +209,13 @@ public final class Backfills implements AutoCloseable {
 
   /** Notes a live change that the stream emits. */
   public void observe(Table table, Change change) {
+    invisible.emitted(change.commit().xid());
     if (running.isEmpty()) {
       return;
     }
     for (Running backfill : running.values()) {
-      if (table.isOutbox() || table.oid() == backfill.request.oid()) {
+      Merge merge = backfill.merge;
+      if (merge != null && (table.isOutbox() || table.oid() == backfill.request.oid())) {
         Map.Entry<Table, RowKeys> keys = backfill.keys.get(table.oid());
         if (keys == null || !keys.getKey().equals(table)) {
           keys =
@@ -214,7 +225,9 @@ public final class Backfills implements AutoCloseable {
                       table, backfill.request.key(), backfill.request.sourceTable(), settings));
           backfill.keys.put(table.oid(), keys);
         }
-        backfill.merge.sent(change.commit().xid(), keys.getValue().sentBy(change));
+        if (!merge.sent(change.commit().xid(), keys.getValue().sentBy(change))) {
+          backfill.pause();
+        }
       }
     }
   }
@@ -223,7 +236,7 @@ public final class Backfills implements AutoCloseable {
   public Optional<Batch<Change>> release(String marker, Commit commit) {
     for (Running backfill : running.values()) {
       Chunk chunk = backfill.fetcher.take(marker);
-      if (chunk != null) {
+      if (chunk != null && backfill.merge != null) {
         return release(backfill, chunk, commit);
       }
     }
@@ -232,9 +245,10 @@ public final class Backfills implements AutoCloseable {
 
   private Optional<Batch<Change>> release(Running backfill, Chunk chunk, Commit commit) {
     Request request = backfill.request;
-    Set<String> overtaken = backfill.merge.overtaken(chunk).orElse(null);
+    Set<String> overtaken =
+        requireNonNull(backfill.merge).overtaken(chunk.snapshot(), chunk.planned()).orElse(null);
     if (overtaken == null) {
-      backfill.fetchAgain();
+      backfill.pause();
       return Optional.empty();
     }
     RowKeys keys = new RowKeys(chunk.table(), request.key(), chunk.sourceTable(), settings);
@@ -269,6 +283,20 @@ public final class Backfills implements AutoCloseable {
     return changes.isEmpty()
         ? Optional.empty()
         : Optional.of(new Batch<>(0, List.of(chunk.table()), changes));
+  }
+
+  /**
+   * Keeps a checkpoint small: of the transactions since the last poll, hardly any is still
+   * invisible.
+   */
+  public void forgetVisible() {
+    if (!invisible.xids().isEmpty()) {
+      invisible.forgetSeenBy(Snapshot.now(control));
+    }
+  }
+
+  public Set<Integer> invisible() {
+    return invisible.xids();
   }
 
   public Map<String, Progress> snapshot() {

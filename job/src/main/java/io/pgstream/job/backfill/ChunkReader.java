@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.ServerText;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.value.Row;
@@ -19,9 +20,11 @@ import org.postgresql.jdbc.PgResultSet;
 
 /** Reads chunks on one connection, each in a short transaction that locks out only DDL. */
 final class ChunkReader implements AutoCloseable {
-  record Plan(String condition, @Nullable String next, Snapshot planned) {}
+  /** The rows after one cursor and up to the next. Null stands for the start and for the end. */
+  record Plan(@Nullable String after, @Nullable String next, Snapshot planned) {}
 
   private final Database database;
+  private final ServerText text;
   private final String backfill;
   private final int oid;
 
@@ -30,8 +33,7 @@ final class ChunkReader implements AutoCloseable {
     database = Database.open(postgres, Map.of("binaryTransfer", "false", "prepareThreshold", "0"));
     this.backfill = backfill;
     this.oid = oid;
-    // Then a policy that would hide rows is an error.
-    database.script("set row_security = off");
+    text = ServerText.of(database);
   }
 
   Chunk read(Plan plan) {
@@ -40,9 +42,7 @@ final class ChunkReader implements AutoCloseable {
     // The lock comes before the snapshot, to which a table that was rewritten meanwhile would look
     // empty.
     String lock =
-        database.text(
-            "select coalesce('lock table ' || pgstream.rows_of(?::oid) || ' in access share mode', '')",
-            Integer.toUnsignedString(oid));
+        database.text("select pgstream.chunk_lock(?::oid)", Integer.toUnsignedString(oid));
     database.script("begin isolation level repeatable read; " + lock);
     Source source =
         database
@@ -54,16 +54,18 @@ final class ChunkReader implements AutoCloseable {
                         row.getString(3),
                         row.getString(4),
                         row.getString(5)),
-                "select query, schema_name, table_name, definition, pg_current_snapshot() from pgstream.chunk_source(?::uuid)",
-                backfill)
+                "select query, schema_name, table_name, pgstream.readable(definition::text), pg_current_snapshot() from pgstream.chunk_source(?::uuid, ?::jsonb, ?::jsonb, current_user)",
+                backfill,
+                plan.after(),
+                plan.next())
             .get(0);
     String definition = source.definition();
     List<Column> columns =
         database.list(
             row -> new Column(row.getString(1), (int) row.getLong(2), row.getInt(3)),
-            "select attname, atttypid, atttypmod from pgstream.logged_columns(coalesce(?::oid, 'pgstream.events'::regclass))",
+            "select pgstream.readable(attname), atttypid, atttypmod from pgstream.logged_columns(coalesce(?::oid, 'pgstream.events'::regclass))",
             definition == null ? null : Integer.toUnsignedString(oid));
-    List<Row> rows = fetch(source.query() + " where " + plan.condition(), columns.size());
+    List<Row> rows = fetch(source.query(), columns.size());
     database.script("rollback");
     // An oid of its own, so that the operators keep the live table's rules beside it.
     Table table =
@@ -86,17 +88,19 @@ final class ChunkReader implements AutoCloseable {
       List<Row> rows = new ArrayList<>();
       boolean[] binary = new boolean[width];
       for (int i = 0; i < width; i++) {
-        binary[i] = result.unwrap(PgResultSet.class).getColumnOID(i + 1) == Oid.BYTEA;
+        binary[i] =
+            text.isUtf8() && result.unwrap(PgResultSet.class).getColumnOID(i + 1) == Oid.BYTEA;
       }
       List<byte @Nullable []> values = new ArrayList<>(width);
       while (result.next()) {
         values.clear();
         for (int i = 0; i < width; i++) {
-          // As bytes, the driver gives a value's text untouched. Only a bytea it decodes.
+          // As bytes, the driver gives a value's text untouched. Only a bytea it decodes,
+          // which is how the text of a database in another encoding comes.
           byte[] value = result.getBytes(i + 1);
           values.add(value != null && binary[i] ? result.getString(i + 1).getBytes(UTF_8) : value);
         }
-        rows.add(Row.ofUtf8(values));
+        rows.add(text.row(Row.ofUtf8(values)));
       }
       return rows;
     } catch (SQLException e) {

@@ -106,10 +106,8 @@ final class Fetcher implements AutoCloseable {
   private ChunkReader.Plan plan(Database planner, @Nullable String cursor) {
     return planner
         .list(
-            row ->
-                new ChunkReader.Plan(
-                    row.getString(1), row.getString(2), Snapshot.parse(row.getString(3))),
-            "select condition, next, pg_current_snapshot() from pgstream.next_chunk(?::oid, ?::jsonb, ?)",
+            row -> new ChunkReader.Plan(cursor, row.getString(1), Snapshot.parse(row.getString(2))),
+            "select pgstream.next_chunk(?::oid, ?::jsonb, ?), pg_current_snapshot()",
             Integer.toUnsignedString(oid),
             cursor,
             rowsPerSecond > 0 ? Math.max(1, Math.min(rows, rowsPerSecond / 4)) : rows)

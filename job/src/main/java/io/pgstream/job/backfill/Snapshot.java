@@ -1,11 +1,16 @@
 package io.pgstream.job.backfill;
 
+import io.pgstream.job.postgres.Database;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Which transactions a read could see. The log has only the low 32 bits of their ids. */
 record Snapshot(int firstUnseen, Set<Integer> running) {
+  static Snapshot now(Database database) {
+    return parse(database.text("select pg_current_snapshot()"));
+  }
+
   /** From {@code pg_current_snapshot()}. */
   static Snapshot parse(String text) {
     String[] parts = text.split(":", -1);

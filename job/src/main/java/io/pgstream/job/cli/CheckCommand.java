@@ -1,19 +1,21 @@
 package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.postgres.Schema;
 import io.pgstream.job.postgres.Slot;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
 import io.pgstream.job.sink.Broker;
 import io.pgstream.job.sink.Topics;
 import java.io.PrintWriter;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 
@@ -21,38 +23,44 @@ import picocli.CommandLine.Command;
     name = "check",
     description = "Test every precondition, and print the remedy for each that fails.")
 final class CheckCommand extends StreamCommand {
-  private static final Duration KAFKA_TIMEOUT = Duration.ofSeconds(5);
 
   private int failures;
 
   @Override
   int run(Config config, PrintWriter out) {
     check(out, "Postgres", () -> checkPostgres(config, out));
-    check(
-        out,
-        "Kafka",
-        () -> {
-          KafkaConfig kafka;
-          try (Broker broker = new Broker(config.kafka(), KAFKA_TIMEOUT)) {
-            kafka = broker.fitted();
-            check(out, "Kafka's transaction log", broker::requireTransactionLog);
-          }
-          try (Topics topics = new Topics(kafka)) {
-            Stream.of(kafka.topic(), kafka.deadLetterTopic())
-                .forEach(topic -> check(out, "topic " + topic, () -> topics.require(topic)));
-          }
-        });
+    check(out, "Kafka", () -> checkKafka(config, out));
     return failures == 0 ? 0 : 1;
+  }
+
+  private void checkKafka(Config config, PrintWriter out) {
+    try (Broker broker = Broker.reach(config.kafka())) {
+      KafkaConfig kafka = broker.fitted();
+      if (check(out, "Kafka's transaction log", broker::requireTransactionLog)
+          && kafka.exactlyOnce()) {
+        check(out, "a Kafka transaction", () -> broker.tryTransaction(config.streamId()));
+      }
+      check(
+          out,
+          "checkpoint interval",
+          () ->
+              FlinkSettings.requireCommitsInTime(
+                  FlinkSettings.of(config, Map.of(), Map.of()), kafka));
+      Topics topics = new Topics(broker);
+      Stream.of(kafka.topic(), kafka.deadLetterTopic())
+          .forEach(topic -> check(out, "topic " + topic, () -> topics.require(topic)));
+    }
   }
 
   private void checkPostgres(Config config, PrintWriter out) {
     try (Database database = Database.openWithTimeout(config.postgres())) {
-      for (Precondition precondition : Precondition.values()) {
-        check(
-            out,
-            precondition.name().toLowerCase(Locale.ROOT).replace('_', ' '),
-            () -> Precondition.require(database, precondition));
+      if (!check(out, Precondition.TO_RUN, database)) {
+        return;
       }
+      check(
+          out,
+          "replication connection",
+          () -> Database.openForReplication(config.postgres(), Map.of()).close());
       check(
           out,
           "free slots and senders",
@@ -71,8 +79,16 @@ final class CheckCommand extends StreamCommand {
         out.println(
             "note    max_slot_wal_keep_size has no limit, so a stream that stays down can fill the disk. With one, it ends in a gap instead.");
       }
-      if (!database.is("select to_regclass('pgstream.streams') is not null")
-          || StreamRow.find(database, config.streamId()).isEmpty()) {
+      if (!Schema.exists(database)
+          || (Schema.isCurrent(database)
+              && StreamRow.find(database, config.streamId()).isEmpty())) {
+        // Only then does the role need the rights to install.
+        check(
+            out,
+            Precondition.TO_INSTALL.stream()
+                .filter(one -> !Precondition.TO_RUN.contains(one))
+                .toList(),
+            database);
         out.println("note    The stream is not installed yet. Run \"pgstream install\".");
         return;
       }
@@ -84,14 +100,8 @@ final class CheckCommand extends StreamCommand {
           () ->
               refuseAny(
                   database.texts(
-                      """
-                      select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = ? and problem is not null
-                      union all
-                      select format('%s lacks its full replica identity. Run: select pgstream.follow_ddl(null);', c.oid::regclass)
-                      from pgstream.definitions d, pgstream.family(d.relid) member join pg_class c on c.oid = member
-                      where stream_id = ? and relkind in ('r', 'p') and relreplident <> 'f'
-                      """,
-                      stream.id(), stream.id())));
+                      "select pgstream.readable(p) from pgstream.stream_problems(?) p",
+                      stream.id())));
       check(
           out,
           "checkpoint directory",
@@ -105,7 +115,19 @@ final class CheckCommand extends StreamCommand {
     }
   }
 
-  private void check(PrintWriter out, String name, Runnable test) {
+  private boolean check(PrintWriter out, List<Precondition> preconditions, Database database) {
+    int before = failures;
+    for (Precondition precondition : preconditions) {
+      check(
+          out,
+          precondition.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+          () -> precondition.require(database));
+    }
+    return failures == before;
+  }
+
+  /** Returns whether it passed. */
+  private boolean check(PrintWriter out, String name, Runnable test) {
     int before = failures;
     try {
       test.run();
@@ -116,5 +138,6 @@ final class CheckCommand extends StreamCommand {
       failures++;
       out.println("FAILED  " + name + ": " + e.getMessage());
     }
+    return failures == before;
   }
 }

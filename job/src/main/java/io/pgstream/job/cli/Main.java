@@ -31,6 +31,7 @@ import picocli.CommandLine.Command;
       BackfillCommand.class,
       ReplayCommand.class,
       RecoverCommand.class,
+      PrepareUpgradeCommand.class,
       UninstallCommand.class
     })
 public final class Main {

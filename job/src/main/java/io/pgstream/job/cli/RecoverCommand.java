@@ -2,25 +2,29 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Home;
+import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.Recovery;
 import io.pgstream.job.postgres.RunnerLock;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
-import io.pgstream.job.sink.Broker;
 import java.io.PrintWriter;
-import java.time.Duration;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 @Command(name = "recover", description = "Repair a stream that stopped at a gap.")
 final class RecoverCommand extends StreamCommand {
+  @CommandLine.Mixin private final Leftovers leftovers = new Leftovers();
+
   @Override
   int run(Config config, PrintWriter out) {
     try (Database database = RunnerLock.take(config.postgres(), config.streamId())) {
       database.waitWithoutLimit();
+      Precondition.SCHEMA_ACCESS.require(database);
       StreamRow stream = StreamRow.require(database, config.streamId());
       // First, so that a recovery which is cut off has aborted nothing that is not sent again.
       new Recovery(database, stream, out::println).run();
-      retire(config, stream);
+      leftovers.end(config, stream, Home.of(database, config.kafka().topic()), out);
       // A script keeps its joins and aggregates. Its source yields to the new generation.
       if (CheckpointFolder.ofScript(config).setAsideIfDamaged()) {
         out.println(
@@ -29,15 +33,5 @@ final class RecoverCommand extends StreamCommand {
       out.println("Earlier checkpoints no longer count. The stream can run again.");
     }
     return 0;
-  }
-
-  /**
-   * Ends what earlier runs left: open Kafka transactions, which hold up consumers, and checkpoints.
-   */
-  static void retire(Config config, StreamRow stream) {
-    try (Broker broker = new Broker(config.kafka(), Duration.ofSeconds(10))) {
-      broker.abortTransactions(stream.transactionalIdRoot());
-    }
-    CheckpointFolder.ofStream(config, stream.identity()).setAside();
   }
 }

@@ -21,23 +21,6 @@ import picocli.CommandLine.Option;
     description =
         "Show the stream's lag, the log that it holds, its subscriptions, backfills and dead letters.")
 final class StatusCommand extends StreamCommand {
-  private static final String QUERY =
-      """
-      select json_build_object(
-        'stream_id', s.id,
-        'running', coalesce(r.active, false),
-        'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
-        'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
-        'acknowledged_at', s.delivered_at,
-        'subscriptions', array(
-          select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
-          from pgstream.subscription_status where stream_id = s.id order by key),
-        'backfills', array(
-          select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'state', state, 'rows_read', rows_read, 'error', error)
-          from pgstream.backfills where stream_id = s.id order by started_at desc limit 20))
-      from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id
-      where s.id = ?
-      """;
 
   @Option(names = "--json", description = "Print it as one JSON object.")
   private boolean json;
@@ -47,7 +30,9 @@ final class StatusCommand extends StreamCommand {
     Json status;
     try (Database database = Database.openWithTimeout(config.postgres())) {
       long stream = StreamRow.require(database, config.streamId()).id();
-      status = Json.parseInOrder(database.text(QUERY, stream));
+      status =
+          Json.parseInOrder(
+              database.text("select pgstream.readable(pgstream.stream_status(?)::text)", stream));
       status
           .fields()
           .put("gap", Slot.gap(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));

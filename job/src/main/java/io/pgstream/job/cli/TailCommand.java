@@ -7,7 +7,6 @@ import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.sink.Broker;
 import java.io.PrintWriter;
-import java.time.Duration;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -38,9 +37,7 @@ final class TailCommand extends StreamCommand {
       throw new PgstreamException(
           "\"" + name + "\" is not a topic that events can go to. Check the name.");
     }
-    try (Broker broker = new Broker(config.kafka(), Duration.ofSeconds(5))) {
-      broker.await(broker.admin().describeCluster().nodes());
-    }
+    Broker.reach(config.kafka()).close();
     try (TopicReader reader = new TopicReader(config.kafka(), name)) {
       if (!reader.topicExists()) {
         err().println("Waiting for the topic " + name + ", which does not exist yet.");

@@ -3,10 +3,13 @@ package io.pgstream.job.cli;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Home;
+import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.RunnerLock;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
 import java.io.PrintWriter;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -14,14 +17,18 @@ import picocli.CommandLine.Command;
     description =
         "Drop the stream's slot, publication, subscriptions and triggers, and restore replica identities.")
 final class UninstallCommand extends StreamCommand {
+  @CommandLine.Mixin private final Leftovers leftovers = new Leftovers();
+
   @Override
   int run(Config config, PrintWriter out) {
     long id = config.streamId();
     try (Database database = RunnerLock.take(config.postgres(), id)) {
+      Precondition.SCHEMA_ACCESS.require(database);
       StreamRow stream = StreamRow.require(database, id);
+      Home home = Home.of(database, config.kafka().topic());
       try {
-        RecoverCommand.retire(config, stream);
-        CheckpointFolder.ofScript(config).setAside();
+        leftovers.end(config, stream, home, out);
+        Leftovers.setAside(CheckpointFolder.ofScript(config), home, out);
       } catch (PgstreamException e) {
         // The slot must go even if Kafka already has.
         err().println("Going on without Kafka or the checkpoints. " + e.getMessage());
@@ -31,6 +38,7 @@ final class UninstallCommand extends StreamCommand {
           StreamRow.nameOf(id));
       database.transaction(
           () -> {
+            database.execute("select pgstream.end_upgrade(?)", id);
             database.script("drop publication if exists " + StreamRow.nameOf(id));
             database.execute("delete from pgstream.subscriptions where stream_id = ?", id);
             database.execute("delete from pgstream.published where stream_id = ?", id);

@@ -7,6 +7,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -94,6 +95,26 @@ public final class FlinkSettings {
                     + "';");
           }
         });
+  }
+
+  /** A Kafka transaction stays open from one checkpoint until the next has completed. */
+  public static void requireCommitsInTime(ReadableConfig settings, KafkaConfig kafka) {
+    int timeout = kafka.producerSetting("transaction.timeout.ms");
+    for (ConfigOption<Duration> option :
+        List.of(
+            CheckpointingOptions.CHECKPOINTING_INTERVAL,
+            CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS)) {
+      long millis = settings.getOptional(option).orElse(Duration.ZERO).toMillis();
+      if (kafka.exactlyOnce() && millis >= timeout) {
+        throw new PgstreamException(
+            option.key()
+                + " is "
+                + millis
+                + " ms, but Kafka aborts a transaction after "
+                + timeout
+                + " ms, so events would expire before their commit. Lower it, or raise transaction.timeout.ms in kafka.properties.");
+      }
+    }
   }
 
   static Map<String, String> checked(Section section) {

@@ -29,6 +29,12 @@ public final class PgstreamException extends RuntimeException {
     return new PgstreamException(stream + " has a gap: " + finding + ". Run \"pgstream recover\".");
   }
 
+  public static RuntimeException laterCheckpoint() {
+    return new PgstreamException(
+            "This checkpoint was written by a later pgstream. Run that version.")
+        .withoutRestart();
+  }
+
   /** This failure, in the form that ends a Flink job whatever its restart strategy. */
   public RuntimeException withoutRestart() {
     return new Final(this);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.ServerText;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.value.Row;
@@ -11,25 +12,33 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Parses one message. Rows point into its buffer; no value is copied or decoded. */
 public final class Pgoutput {
   private static final long MICROS_FROM_1970_TO_2000 = 946_684_800_000_000L;
 
+  private static final ServerText UTF8 = new ServerText("UTF8", Optional::of);
+
   private Pgoutput() {}
 
+  /** For a database in UTF-8. */
   public static Message parse(ByteBuffer in, long lsn) {
+    return parse(in, lsn, UTF8);
+  }
+
+  public static Message parse(ByteBuffer in, long lsn, ServerText text) {
     try {
       return switch (in.get()) {
-        case 'I', 'U', 'D' -> write(in, lsn);
+        case 'I', 'U', 'D' -> write(in, lsn, text);
         case 'B' ->
             new Message.Begin(
                 in.getLong(),
                 in.getLong() + MICROS_FROM_1970_TO_2000,
                 Integer.toUnsignedLong(in.getInt()));
         case 'C' -> new Message.End(new Lsn(in.getLong(in.position() + 1 + Long.BYTES)));
-        case 'R' -> relation(in);
+        case 'R' -> relation(in, text);
         case 'T' -> truncate(in, lsn);
         case 'M' -> marker(in);
         case 'Y', 'O' -> new Message.Ignored();
@@ -44,27 +53,35 @@ public final class Pgoutput {
   private static Message marker(ByteBuffer in) {
     boolean transactional = in.get() == 1;
     in.getLong();
-    if (!name(in).equals(Message.Marker.PREFIX) || !transactional || in.getInt() > 64) {
+    if (!name(in, UTF8).equals(Message.Marker.PREFIX) || !transactional || in.getInt() > 64) {
       return new Message.Ignored();
     }
     return new Message.Marker(UTF_8.decode(in).toString());
   }
 
-  private static Message write(ByteBuffer in, long lsn) {
+  private static Message write(ByteBuffer in, long lsn, ServerText text) {
     byte type = in.get(in.position() - 1);
     int relation = in.getInt();
     byte kind = in.get();
     if (type == 'D') {
-      return new Message.Write(lsn, relation, Operation.DELETE, row(in, null), null, kind == 'O');
+      return new Message.Write(
+          lsn, relation, Operation.DELETE, text.row(row(in, null)), null, kind == 'O');
     } else if (type == 'I') {
-      return new Message.Write(lsn, relation, Operation.INSERT, null, row(in, null), true);
+      return new Message.Write(
+          lsn, relation, Operation.INSERT, null, text.row(row(in, null)), true);
     }
     Row old = null;
     if (kind != 'N') {
       old = row(in, null);
       in.get();
     }
-    return new Message.Write(lsn, relation, Operation.UPDATE, old, row(in, old), kind == 'O');
+    return new Message.Write(
+        lsn,
+        relation,
+        Operation.UPDATE,
+        old == null ? null : text.row(old),
+        text.row(row(in, old)),
+        kind == 'O');
   }
 
   /** A large value that an UPDATE left alone is not sent again; the old row has it. */
@@ -91,15 +108,15 @@ public final class Pgoutput {
     return new Row(in.array(), bounds);
   }
 
-  private static Message relation(ByteBuffer in) {
+  private static Message relation(ByteBuffer in, ServerText text) {
     int oid = in.getInt();
-    String schema = name(in);
-    String name = name(in);
+    String schema = name(in, text);
+    String name = name(in, text);
     boolean fullIdentity = in.get() == 'f';
     List<Column> columns = new ArrayList<>();
     for (int left = in.getShort(); left > 0; left--) {
       in.get(); // Under a full identity, this flags every column as part of the key.
-      columns.add(new Column(name(in), in.getInt(), in.getInt()));
+      columns.add(new Column(name(in, text), in.getInt(), in.getInt()));
     }
     return new Message.Relation(oid, schema, name, fullIdentity, List.copyOf(columns));
   }
@@ -114,13 +131,13 @@ public final class Pgoutput {
     return new Message.Truncate(lsn, relations);
   }
 
-  private static String name(ByteBuffer in) {
+  private static String name(ByteBuffer in, ServerText text) {
     int start = in.position();
     int length = 0;
     while (in.get() != 0) {
       length++;
     }
-    return new String(in.array(), in.arrayOffset() + start, length, UTF_8);
+    return text.name(in.array(), in.arrayOffset() + start, in.arrayOffset() + start + length);
   }
 
   private static PgstreamException malformed() {

@@ -13,11 +13,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CancellationException;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.util.PSQLException;
@@ -41,6 +43,9 @@ public final class Database implements AutoCloseable {
     }
   }
 
+  private static final String NO_REPLICATION =
+      "a pooler such as PgBouncer answers there, and passes on no replication connection. Point postgres.url at the server itself.";
+
   private final PostgresConfig config;
   private final Connection connection;
 
@@ -58,16 +63,71 @@ public final class Database implements AutoCloseable {
     return open(config, Map.of("socketTimeout", "60"));
   }
 
+  /** A connection that can read a slot. It has answered a replication command. */
+  public static Database openForReplication(PostgresConfig config, Map<String, String> overrides) {
+    Map<String, String> all = new HashMap<>(overrides);
+    all.putAll(
+        Map.of(
+            "replication",
+            "database",
+            "preferQueryMode",
+            "simple",
+            "assumeMinServerVersion",
+            "10",
+            "socketTimeout",
+            "60",
+            "allowEncodingChanges",
+            "true"));
+    Database session = connect(config, all);
+    try (Statement statement = session.connection.createStatement()) {
+      // First, since a pooler may have made an ordinary session of it, and one that it shares.
+      statement.execute("IDENTIFY_SYSTEM");
+      session.prepareSession();
+      return session;
+    } catch (SQLException e) {
+      session.abort();
+      throw "42601".equals(e.getSQLState())
+          ? new PgstreamException(
+              "Cannot connect to Postgres at " + config + ": " + NO_REPLICATION, e)
+          : session.failure(e);
+    }
+  }
+
+  /**
+   * For the sample data of the demo, the benchmark and the tests: names resolve by the role's own
+   * path.
+   */
+  public static Database openAsApplication(PostgresConfig config) {
+    Database session = open(config);
+    session.script("reset search_path");
+    return session;
+  }
+
   public static Database open(PostgresConfig config, Map<String, String> overrides) {
+    Database session = connect(config, overrides);
+    try {
+      Pooler.refuseSharedSessions(session, () -> connect(config, Map.of("socketTimeout", "60")));
+      session.prepareSession();
+      return session;
+    } catch (SQLException | PgstreamException e) {
+      session.abort();
+      throw e instanceof SQLException refusal ? session.failure(refusal) : (PgstreamException) e;
+    }
+  }
+
+  private static Database connect(PostgresConfig config, Map<String, String> overrides) {
     Properties properties = new Properties();
     properties.putAll(
         Map.of(
             "ApplicationName",
             "pgstream",
             "connectTimeout",
-            "5",
-            "loginTimeout",
             "10",
+            // A server that has taken the connection is alive, and may only be busy.
+            "loginTimeout",
+            "60",
+            "sslResponseTimeout",
+            "60000",
             "tcpKeepAlive",
             "true"));
     properties.putAll(config.driverProperties());
@@ -77,11 +137,8 @@ public final class Database implements AutoCloseable {
     properties.put("logServerErrorDetail", "false");
     try {
       // DriverManager would tie the driver to one job's class loader.
-      Database database =
-          new Database(
-              config, requireNonNull(new Driver().connect(config.driverUrl(), properties)));
-      database.prepareSession();
-      return database;
+      return new Database(
+          config, requireNonNull(new Driver().connect(config.driverUrl(), properties)));
     } catch (SQLException e) {
       requireNotStopping();
       throw new PgstreamException(
@@ -89,25 +146,37 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** Values must have one text form, whatever the defaults of the JVM, the role or the database. */
+  /** The defaults of the JVM, the role and the database must change nothing. */
   private void prepareSession() throws SQLException {
     try (Statement statement = connection.createStatement()) {
+      // First and by itself: on any other path, a name below could be someone else's function.
+      statement.execute("set search_path = pg_catalog, pg_temp");
       statement.execute(
           """
-          select pg_catalog.set_config(name, value, false) from (values
+          select set_config(name, value, false) from (values
+            -- Values have one text form, and statements one meaning.
             ('timezone', 'UTC'), ('datestyle', 'ISO, MDY'), ('intervalstyle', 'postgres'),
-            ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('statement_timeout', '0'),
-            ('idle_session_timeout', '0'), ('default_transaction_isolation', 'read committed'),
-              -- So that the server frees the stream's lock soon after the job's host has died.
+            ('extra_float_digits', '1'), ('bytea_output', 'hex'), ('standard_conforming_strings', 'on'),
+            ('quote_all_identifiers', 'off'), ('array_nulls', 'on'), ('transform_null_equals', 'off'),
+            ('default_transaction_isolation', 'read committed'), ('default_transaction_read_only', 'off'),
+            ('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'),
+            ('idle_session_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
+            ('exit_on_error', 'off'), ('jit', 'off'),
+            -- So that the server frees the lock of the stream soon after the host of the job has died.
             ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '3'),
             -- What the job has recorded must outlast a crash of the server.
-              ('synchronous_commit', replace(pg_catalog.current_setting('synchronous_commit'), 'off', 'local'))
-          ) settings (name, value) where pg_catalog.current_setting(name, true) is not null
+            ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local'))
+          ) settings (name, value) where current_setting(name, true) is not null
           """);
-    } catch (SQLException e) {
-      connection.close();
-      throw e;
     }
+  }
+
+  /** Whether the server or the way to it failed, as opposed to the statement. */
+  public static boolean isOutage(Throwable failure) {
+    return ExceptionUtils.findThrowable(failure, SQLException.class)
+        .map(SQLException::getSQLState)
+        .filter(state -> state.matches("(08|53|57).*"))
+        .isPresent();
   }
 
   private static String connectionProblem(PostgresConfig config, SQLException e) {
@@ -120,6 +189,8 @@ public final class Database implements AutoCloseable {
     } else if (message.contains("no password was provided")
         || message.contains("password is an empty string")) {
       return "it wants a password for \"" + config.user() + "\". Set postgres.password.";
+    } else if (message.contains("startup parameter: replication")) {
+      return NO_REPLICATION;
     }
     return message
         + switch (String.valueOf(e.getSQLState())) {

@@ -1,14 +1,10 @@
 package io.pgstream.job.postgres;
 
 import io.pgstream.job.error.PgstreamException;
-import java.util.List;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Creates the schema and a stream. It is safe to repeat, also after it was cut off. */
 public final class Installer {
-  private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
 
   private final Database database;
   private final long stream;
@@ -22,9 +18,13 @@ public final class Installer {
 
   /** Returns whether the stream is new. */
   public boolean install() {
-    Precondition.require(database, Precondition.values());
-    database.execute("select pg_advisory_lock(hashtextextended('pgstream install', 0))");
-    Schema.migrate(database);
+    Precondition.TO_INSTALL.forEach(precondition -> precondition.require(database));
+    Blockers.reportWhile(
+        database,
+        () -> {
+          database.execute("select pg_advisory_lock(hashtextextended('pgstream install', 0))");
+          Schema.migrate(database);
+        });
     boolean isNew = StreamRow.find(database, stream).isEmpty();
     if (isNew) {
       Lsn start = createPublicationAndSlot(() -> {});
@@ -49,8 +49,11 @@ public final class Installer {
 
   /** Leaves a stream that exists alone, so that it can be read by a role that may not install. */
   public void installIfMissing() {
-    if (!database.is("select to_regclass('pgstream.streams') is not null")
-        || StreamRow.find(database, stream).isEmpty()) {
+    if (Schema.exists(database)) {
+      Precondition.RIGHT_TO_RUN.require(database);
+      Schema.requireCurrent(database);
+    }
+    if (!Schema.exists(database) || StreamRow.find(database, stream).isEmpty()) {
       install();
     }
   }
@@ -80,24 +83,20 @@ public final class Installer {
     database.script(
         "create publication "
             + name
-            + " for table pgstream.events, pgstream.definitions with (publish_via_partition_root = true"
+            + " for table pgstream.events, pgstream.definitions, pgstream.type_changes with (publish_via_partition_root = true"
             + (version >= 180000 ? ", publish_generated_columns = stored)" : ")"));
 
     addTables.run();
 
-    List<String> writers =
-        database.texts(
-            "select pid from pg_stat_activity where backend_xid is not null and xact_start < now() - interval '2s'");
-    if (!writers.isEmpty()) {
-      LOG.warn(
-          "Postgres creates the slot only when the open transactions of these processes have ended: {}",
-          writers);
-    }
-    // From 17 on, a failover slot follows the primary to its standbys.
-    return Lsn.parse(
-        database.text(
-            "select lsn from pg_create_logical_replication_slot(?, 'pgoutput'"
-                + (version >= 170000 ? ", failover => true)" : ")"),
-            name));
+    // It waits for the open transactions. From 17 on, a failover slot follows the primary to its
+    // standbys.
+    Blockers.reportWhile(
+        database,
+        () ->
+            database.execute(
+                "select pg_create_logical_replication_slot(?, 'pgoutput'"
+                    + (version >= 170000 ? ", failover => true)" : ")"),
+                name));
+    return Slot.find(database, stream).orElseThrow().confirmed();
   }
 }

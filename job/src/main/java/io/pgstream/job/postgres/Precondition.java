@@ -1,7 +1,7 @@
 package io.pgstream.job.postgres;
 
 import io.pgstream.job.error.PgstreamException;
-import java.util.Optional;
+import java.util.List;
 
 /** What Postgres must offer. Each query returns the problem and its remedy, or no row. */
 public enum Precondition {
@@ -23,6 +23,18 @@ public enum Precondition {
         -- Amazon RDS grants the right through a role.
         and not coalesce(pg_has_role(to_regrole('rds_replication'), 'usage'), false)
       """),
+  /** Postgres counts every replication connection whose name is listed, a logical one too. */
+  NOT_A_SYNCHRONOUS_STANDBY(
+      """
+      select format('synchronous_standby_names has "%s", so the application''s commits would wait for pgstream. List the real standbys by name there, and reload.', name)
+      from regexp_matches(current_setting('synchronous_standby_names'), '"((?:[^"]|"")*)"|([^\\s,()"]+)', 'g') m, coalesce(m[1], m[2]) name
+      where name = '*' or lower(name collate "C") = lower(current_setting('application_name') collate "C")
+      """),
+  RIGHT_TO_RUN(
+      """
+      select format('role %1$I may not run a stream. Run as %2$s: grant execute on all functions in schema pgstream to %1$I;', current_user, proowner::regrole)
+      from pg_proc where proname = 'claim_stream' and pronamespace = to_regnamespace('pgstream') and not has_function_privilege(oid, 'execute')
+      """),
   CREATE(
       """
       select format('role %1$I may not create a schema or a publication. Run as a superuser: grant create on database %2$I to %1$I;',
@@ -43,24 +55,21 @@ public enum Precondition {
       from pg_namespace where nspname = 'pgstream' and pg_get_userbyid(nspowner) <> current_user
       """);
 
+  public static final List<Precondition> TO_INSTALL =
+      List.of(VERSION, PRIMARY, WAL_LEVEL, REPLICATION, CREATE, SCHEMA_ACCESS, SCHEMA_OWNER);
+  public static final List<Precondition> TO_RUN =
+      List.of(VERSION, PRIMARY, WAL_LEVEL, REPLICATION, NOT_A_SYNCHRONOUS_STANDBY, RIGHT_TO_RUN);
+
   private final String query;
 
   Precondition(String query) {
     this.query = query;
   }
 
-  public Optional<String> problem(Database database) {
-    return database.texts(query).stream()
-        .findFirst()
-        .map(problem -> "Postgres at " + database.config() + ": " + problem);
-  }
-
-  public static void require(Database database, Precondition... preconditions) {
-    for (Precondition precondition : preconditions) {
-      Optional<String> problem = precondition.problem(database);
-      if (problem.isPresent()) {
-        throw new PgstreamException(problem.get());
-      }
+  public void require(Database database) {
+    List<String> problems = database.texts(query);
+    if (!problems.isEmpty()) {
+      throw new PgstreamException("Postgres at " + database.config() + ": " + problems.get(0));
     }
   }
 }

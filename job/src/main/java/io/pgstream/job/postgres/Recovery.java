@@ -21,6 +21,7 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
       report.accept("Found: " + damage.get() + ".");
       rebuild();
     }
+    database.execute("select pgstream.end_upgrade(?)", stream.id());
     report.accept(
         "Some events may be sent again. They have the same pgstream-id, unless they are backfilled.");
   }
@@ -31,6 +32,7 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
   private void rebuild() {
     long id = stream.id();
     database.execute("update pgstream.streams set publication_version = null where id = ?", id);
+    boolean drained = database.is("select pgstream.is_ready_for_upgrade(?)", id);
     database.execute("select pgstream.adopt_events(?)", id);
     Lsn start =
         new Installer(database, id)
@@ -47,12 +49,17 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
               start.toString(),
               id);
           database.execute("select pgstream.note_publication(?)", id);
+          // After prepare-upgrade, the log that was lost had nothing for a table that was not
+          // written.
           String logged =
-              "select distinct key from pgstream.subscription_status where stream_id = ? and capture = 'wal'";
+              """
+              select distinct key from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
+              where stream_id = ? and p.capture = 'wal' and (not ? or pgstream.was_written_in_upgrade(stream_id, relid))
+              """;
           // Rows that exist are no answer to who asked for rows that went.
           List<String> keys =
               database.texts(
-                  logged + " and operation not in ('DELETE', 'TRUNCATE') order by 1", id);
+                  logged + " and operation not in ('DELETE', 'TRUNCATE') order by 1", id, drained);
           keys.forEach(key -> database.execute("select pgstream.backfill(?, ?)", key, id));
           report.accept(
               "Made a new slot. Stored events to be sent again: "
@@ -64,7 +71,9 @@ public record Recovery(Database database, StreamRow stream, Consumer<String> rep
                     + String.join(", ", keys)
                     + ".");
           }
-          if (!database.texts(logged, id).isEmpty()) {
+          if (database.texts(logged, id, drained).isEmpty()) {
+            report.accept("Nothing is lost.");
+          } else {
             report.accept(
                 "For subscriptions that are read from the log, the deletes during the gap, and the rows' values between then and now, cannot be had back.");
           }

@@ -5,6 +5,7 @@ import io.pgstream.job.error.PgstreamException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /**
  * Makes one job the runner of a stream. Whoever submits the job takes it before any producer is
@@ -21,10 +22,21 @@ public final class RunnerLock {
 
   /** The lock lasts until the returned session is closed. */
   public static Database take(PostgresConfig postgres, long stream) {
+    return take(postgres, stream, "");
+  }
+
+  /**
+   * In application mode a new JobManager submits the job again, while Flink is already recovering
+   * it. That job may have the lock, and its former task the slot. Neither is a rival.
+   *
+   * @param job as in {@link Run#job}
+   */
+  public static Database take(PostgresConfig postgres, long stream, String job) {
     Database session = Database.openWithTimeout(postgres);
     long deadline = System.nanoTime() + PATIENCE.toNanos();
-    while (Slot.find(session, stream).filter(Slot::active).isPresent()
-        || !tryLock(session, stream)) {
+    while (job.isEmpty()
+        ? Slot.find(session, stream).filter(Slot::active).isPresent() || !tryLock(session, stream)
+        : !tryLock(session, stream) && !isHeldBy(job, session, stream)) {
       if (System.nanoTime() - deadline > 0) {
         session.close();
         throw new PgstreamException(
@@ -37,24 +49,43 @@ public final class RunnerLock {
     return session;
   }
 
-  /** Takes the lock as soon as it is free, and again after every outage, until closed. */
-  public static Background keep(PostgresConfig postgres, long stream) {
+  private static boolean isHeldBy(String job, Database session, long stream) {
+    return session.is(
+        """
+        select application_name = ? from pg_locks l join pg_stat_activity using (pid)
+        where locktype = 'advisory' and granted and datname = current_database()
+          and (classid::bigint << 32 | objid::bigint) = hashtextextended(?, 0)
+        """,
+        sessionName(job),
+        StreamRow.nameOf(stream));
+  }
+
+  private static String sessionName(String job) {
+    return ("pgstream " + job).strip();
+  }
+
+  /**
+   * Takes the lock as soon as it is free, and again after every outage, until closed or replaced.
+   */
+  public static Background keep(Run run, Consumer<Throwable> onReplaced) {
     return Background.repeat(
         "pgstream lock",
         RECHECK,
         () -> {
-          try (Database session = Database.openWithTimeout(postgres)) {
-            while (!tryLock(session, stream)) {
-              TimeUnit.NANOSECONDS.sleep(RETRY.toNanos());
-            }
-            while (session.is("select true")) {
-              TimeUnit.NANOSECONDS.sleep(RECHECK.toNanos());
+          try (Database session = Database.openWithTimeout(run.postgres())) {
+            session.execute(
+                "select set_config('application_name', ?, false)", sessionName(run.job()));
+            boolean held = false;
+            while (true) {
+              run.requireNotReplaced(session);
+              held = held || tryLock(session, run.streamId());
+              TimeUnit.NANOSECONDS.sleep((held ? RECHECK : RETRY).toNanos());
             }
           } catch (PgstreamException e) {
             // The source meets the same outage, and reports it.
           }
         },
-        failure -> {});
+        onReplaced);
   }
 
   private static boolean tryLock(Database session, long stream) {

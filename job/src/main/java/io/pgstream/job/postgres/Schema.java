@@ -14,19 +14,28 @@ import java.util.List;
  * replaced at every install; a release that changes them adds a migration, to raise the version.
  */
 public final class Schema {
-  private static final List<String> MIGRATIONS = List.of("001_tables");
+  private static final List<String> MIGRATIONS = List.of("001_tables", "002_runs_and_ddl");
   private static final List<String> ROUTINES =
       List.of(
           "catalog",
+          "types",
+          "owners",
           "checks",
           "evaluator",
           "expressions",
+          "capture_code",
           "triggers",
+          "locks",
           "publishing",
           "plans",
+          "names",
           "refresh",
+          "ddl",
           "backfills",
+          "chunks",
           "upkeep",
+          "upgrade",
+          "job",
           "api",
           "wiring");
 
@@ -38,17 +47,15 @@ public final class Schema {
           int version = version(database);
           if (version == 0) {
             create(database);
-          } else {
-            // The event trigger must not run routines that are half replaced.
-            database.script("insert into pgstream.refreshes default values");
           }
+          // The event trigger must not run routines that are half replaced.
+          database.script("set local pgstream.refreshing = on");
           for (int next = version + 1; next <= MIGRATIONS.size(); next++) {
             database.script(read("migrations/" + MIGRATIONS.get(next - 1)));
             database.execute("insert into pgstream.migrations (version) values (?)", next);
           }
-          database.script("set local search_path = pg_catalog, pg_temp");
+
           ROUTINES.forEach(name -> database.script(read("routines/" + name)));
-          database.script("delete from pgstream.refreshes");
         });
   }
 
@@ -62,6 +69,14 @@ public final class Schema {
     database.script("create schema if not exists pgstream");
     database.script(
         "create table pgstream.migrations (version integer primary key, applied_at timestamptz not null default now())");
+  }
+
+  public static boolean exists(Database database) {
+    return version(database) > 0;
+  }
+
+  public static boolean isCurrent(Database database) {
+    return version(database) == MIGRATIONS.size();
   }
 
   static void requireCurrent(Database database) {

@@ -16,7 +16,8 @@ public record StreamRow(
     Lsn start,
     Map<Integer, String> startDefinitions,
     Lsn delivered,
-    boolean isJustRecovered) {
+    boolean isJustRecovered,
+    long runs) {
 
   public static Optional<StreamRow> find(Database database, long id) {
     return database
@@ -30,8 +31,9 @@ public record StreamRow(
                     Lsn.parse(row.getString(3)),
                     definitions(row.getString(5)),
                     Lsn.parse(row.getString(4)),
-                    row.getBoolean(7)),
-            "select identity, generation, start_lsn, coalesce(delivered_lsn, start_lsn), start_definitions, timeline, generation > 1 and delivered_lsn is null from pgstream.streams where id = ?",
+                    row.getBoolean(7),
+                    row.getLong(8)),
+            "select identity, generation, start_lsn, coalesce(delivered_lsn, start_lsn), pgstream.readable(start_definitions::text), timeline, generation > 1 and delivered_lsn is null, runs from pgstream.stream(?)",
             id)
         .stream()
         .findFirst();

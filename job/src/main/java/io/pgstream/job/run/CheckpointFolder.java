@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Home;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.File;
@@ -67,6 +68,31 @@ public record CheckpointFolder(Path path) {
               + ". Set flink.execution.checkpointing.dir to a folder that this user may write.",
           e);
     }
+  }
+
+  /**
+   * Marks the folder as in use until the result is closed or the process ends. A copy of the
+   * database, with a copy of the config file, would otherwise take the original's checkpoints.
+   */
+  AutoCloseable occupy(Home home) throws IOException {
+    if (isOccupiedByAnother(home)) {
+      throw new PgstreamException(
+          "The checkpoints in "
+              + path
+              + " are in use by a job with another postgres.url or kafka.topic. Stop that job, or give this one its own flink.execution.checkpointing.dir.");
+    }
+    latest();
+    return local().isEmpty() ? () -> {} : Occupants.enter(local().get(), home);
+  }
+
+  public boolean isOccupiedByAnother(Home home) {
+    return local().filter(folder -> Occupants.hasOtherThan(folder, home)).isPresent();
+  }
+
+  private Optional<java.nio.file.Path> local() {
+    return Optional.of(path.toUri())
+        .filter(uri -> "file".equals(uri.getScheme()))
+        .map(uri -> java.nio.file.Path.of(uri.getPath()));
   }
 
   /** Keeps the checkpoints, under a name that no run resumes from. */

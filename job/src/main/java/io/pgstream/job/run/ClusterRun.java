@@ -8,6 +8,7 @@ import java.util.Map;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -32,7 +33,9 @@ public final class ClusterRun {
     }
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
     JobClient client;
-    try (Submission submission = Submission.begin(config)) {
+    // With high availability, application mode fixes the job's id before it calls main.
+    String fixedId = settings.getOptional(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID).orElse("");
+    try (Submission submission = Submission.begin(config, fixedId)) {
       job.addTo(env, submission);
       client = env.executeAsync();
     }

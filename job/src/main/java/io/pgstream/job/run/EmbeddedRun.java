@@ -4,13 +4,15 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Background;
+import io.pgstream.job.postgres.Home;
+import io.pgstream.job.postgres.Run;
 import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.URI;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -99,7 +101,7 @@ public final class EmbeddedRun implements AutoCloseable {
 
   public static EmbeddedRun start(Config config, Job job) throws Exception {
     Deque<AutoCloseable> opened = new ArrayDeque<>();
-    try (Submission submission = Submission.begin(config)) {
+    try (Submission submission = Submission.begin(config, "")) {
       Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
       StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
       job.addTo(env, submission);
@@ -110,8 +112,11 @@ public final class EmbeddedRun implements AutoCloseable {
               : submission.runs().iterator().next().streamIdentity();
       CheckpointFolder checkpoints =
           CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
+      Home home =
+          submission.runs().stream().findFirst().map(Run::home).orElse(new Home("none", "none"));
+      opened.push(checkpoints.occupy(home));
       resume(settings, checkpoints);
-      opened.push(temporaryFolder(settings, identity));
+      opened.push(temporaryFolder(settings, identity + "-" + home));
       env.configure(settings);
       JobGraph graph = env.getStreamGraph().getJobGraph();
       MiniCluster flink = startFlink(settings, graph.getMaximumParallelism());
@@ -132,15 +137,27 @@ public final class EmbeddedRun implements AutoCloseable {
         .ifPresent(latest -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, latest));
   }
 
-  /** One folder for each stream, so that a start clears what a killed run left. */
-  private static AutoCloseable temporaryFolder(Configuration settings, UUID identity)
+  /**
+   * A start clears what a killed run left. Each run has its own, since a replaced one may yet wake
+   * and end.
+   */
+  private static AutoCloseable temporaryFolder(Configuration settings, String stream)
       throws IOException {
-    String parent =
-        settings.getOptional(CoreOptions.TMP_DIRS).orElse(System.getProperty("java.io.tmpdir"));
-    Path folder = Path.of(parent, "pgstream-" + System.getProperty("user.name") + "-" + identity);
-    FileUtils.deleteDirectory(folder.toFile());
-    Files.createDirectories(
-        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    Path parent =
+        Files.createDirectories(
+            Path.of(
+                settings
+                    .getOptional(CoreOptions.TMP_DIRS)
+                    .orElse(System.getProperty("java.io.tmpdir"))));
+    String prefix = "pgstream-" + System.getProperty("user.name") + "-" + stream + "-";
+    try (DirectoryStream<Path> left =
+        Files.newDirectoryStream(
+            parent, path -> String.valueOf(path.getFileName()).startsWith(prefix))) {
+      for (Path earlier : left) {
+        FileUtils.deleteDirectory(earlier.toFile());
+      }
+    }
+    Path folder = Files.createTempDirectory(parent, prefix);
     settings.set(CoreOptions.TMP_DIRS, folder.toString());
     settings.set(WebOptions.TMP_DIR, folder.toString());
     return () -> FileUtils.deleteDirectory(folder.toFile());

@@ -40,7 +40,7 @@ public interface Job {
         Run run = submission.claim(config.postgres(), config.streamId());
         Pipeline.build(
             env,
-            Submission.reach(config.kafka()),
+            Submission.reach(config.kafka(), env.getConfiguration()),
             run,
             submission.settings(run, config.kafka().topic()));
       }

@@ -1,14 +1,13 @@
 package io.pgstream.job.sink;
 
-import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Run;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Properties;
-import java.util.Set;
+import java.util.Optional;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.internal.FlinkKafkaInternalProducer;
@@ -18,97 +17,117 @@ import org.apache.kafka.clients.admin.TransactionDescription;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * KafkaSink logs a commit that Kafka refuses, and goes on. But Kafka refuses alike a transaction
- * that is already committed, which is usual after a restore, and one that expired, whose events are
- * lost. This asks the broker which it was.
+ * Commits transactions, and lets one pass only with proof that it is committed.
  *
- * <p>It assumes that a transactional id is used again only after its transaction has committed,
- * which holds because any other outcome stops the job here, and because a job with stale state
- * opens no producer: see {@link EventWriter}.
+ * <p>Flink's own committer logs a commit that Kafka refuses, and goes on. But Kafka refuses alike a
+ * transaction that is already committed, which is usual after a restore, and one that expired or
+ * that someone else ended, whose events are lost. This asks the broker for a {@link Verdict}, and
+ * {@link HeldIds} sees to it that the broker still knows.
  */
-final class CheckedCommitter implements Committer<KafkaCommittable> {
-  private static final int LAST_EPOCHS = Short.MAX_VALUE - 4;
+final class CheckedCommitter implements Committer<Transaction> {
+  private static final Logger LOG = LoggerFactory.getLogger(CheckedCommitter.class);
 
   private final Committer<KafkaCommittable> kafka;
-  private final KafkaConfig config;
+  private final Broker broker;
+  private final Topics topics;
   private final TransactionalIds ids;
+  private final List<Run> runs;
 
-  CheckedCommitter(Committer<KafkaCommittable> kafka, KafkaConfig config, TransactionalIds ids) {
-    this.ids = ids;
+  CheckedCommitter(
+      Committer<KafkaCommittable> kafka, Broker broker, TransactionalIds ids, List<Run> runs) {
     this.kafka = kafka;
-    this.config = config;
+    this.broker = broker;
+    this.ids = ids;
+    this.runs = runs;
+    topics = new Topics(broker);
   }
 
   @Override
-  public void commit(Collection<CommitRequest<KafkaCommittable>> requests)
+  public void commit(Collection<CommitRequest<Transaction>> requests)
       throws IOException, InterruptedException {
-    List<CommitRequest<KafkaCommittable>> refused = new ArrayList<>();
-    kafka.commit(
-        requests.stream()
-            .<CommitRequest<KafkaCommittable>>map(request -> new Watched(request, refused))
-            .toList());
-    for (CommitRequest<KafkaCommittable> request : refused) {
-      if (!ids.isFromBeforeRecovery(request.getCommittable().getTransactionalId())) {
-        try (Broker broker = new Broker(config, Duration.ofSeconds(30))) {
-          requireCommitted(broker, request.getCommittable());
-        }
+    for (CommitRequest<Transaction> request : requests) {
+      Transaction transaction = request.getCommittable();
+      boolean matters =
+          TransactionalIds.parse(transaction.id()).filter(ids::wasRecoveredSince).isEmpty();
+      if (matters) {
+        requireTopics(transaction);
       }
-      request.signalAlreadyCommitted();
+      List<CommitRequest<Transaction>> refused = new ArrayList<>();
+      kafka.commit(List.of(new Watched(request, refused)));
+      if (!refused.isEmpty()) {
+        if (matters) {
+          requireCommitted(transaction);
+        }
+        request.signalAlreadyCommitted();
+      }
     }
   }
 
-  private void requireCommitted(Broker broker, KafkaCommittable transaction) {
-    String id = transaction.getTransactionalId();
-    TransactionDescription now;
+  /** The checkpoint has completed, so it is too late to send the events again from it. */
+  private void requireTopics(Transaction transaction) {
+    for (String topic : topics.deletedAmong(transaction.topics())) {
+      if (describe(transaction)
+          .filter(now -> verdict(transaction, now) == Verdict.COMMITTED)
+          .isEmpty()) {
+        throw gap("the topic " + topic + " was deleted before its latest events were committed");
+      }
+      LOG.warn("The topic {} was deleted, with the events that had been delivered to it.", topic);
+    }
+  }
+
+  private void requireCommitted(Transaction transaction) {
+    String name = "the Kafka transaction " + transaction.id();
+    Optional<TransactionDescription> now = describe(transaction);
+    switch (now.map(found -> verdict(transaction, found)).orElse(Verdict.FORGOTTEN)) {
+      case ABORTED -> throw gap(name + " expired or was aborted before it could be committed");
+      case TAKEN ->
+          throw gap(
+              "someone else took over " + name + ", and nothing shows that it had been committed");
+      case FORGOTTEN -> throw gap("Kafka no longer knows whether " + name + " was committed");
+      // A job of 0.1.0 may have used the id again. Left open, that would hold up consumers.
+      case COMMITTED ->
+          now.filter(found -> found.state() == TransactionState.ONGOING)
+              .ifPresent(open -> abort(transaction.id(), open));
+    }
+  }
+
+  private Verdict verdict(Transaction transaction, TransactionDescription now) {
+    return Verdict.of(
+        transaction,
+        now,
+        broker.config().producerSetting("transaction.timeout.ms"),
+        epochsOfAnAbort());
+  }
+
+  private Optional<TransactionDescription> describe(Transaction transaction) {
+    String id = transaction.id();
     try {
-      now = broker.await(broker.admin().describeTransactions(List.of(id)).description(id));
+      return Optional.of(
+          broker.await(broker.admin().describeTransactions(List.of(id)).description(id)));
     } catch (PgstreamException e) {
       if (e.getCause() instanceof TransactionalIdNotFoundException) {
-        throw forgotten(id);
+        return Optional.empty();
       }
       throw e;
-    }
-    int epochs = now.producerEpoch() - transaction.getEpoch();
-    if (now.producerId() != transaction.getProducerId()) {
-      // An id gets a new producer when its epochs run out, and when it has expired.
-      if (transaction.getEpoch() < LAST_EPOCHS) {
-        throw forgotten(id);
-      }
-      epochs = now.producerEpoch();
-    }
-    // Any further epoch means that the id was used again.
-    if (epochs <= epochsOfAnAbort(broker)
-        && Set.of(
-                TransactionState.PREPARE_ABORT,
-                TransactionState.COMPLETE_ABORT,
-                TransactionState.PREPARE_EPOCH_FENCE)
-            .contains(now.state())) {
-      throw gap(
-          "the Kafka transaction " + id + " expired or was aborted before it could be committed");
-    }
-    if (now.state() == TransactionState.ONGOING) {
-      // The crashed job had used the id again. KafkaSink takes that for the transaction in the
-      // checkpoint and leaves it open, which would hold up consumers until it timed out.
-      abort(id, now);
     }
   }
 
   /** Fencing would leave no trace of the abort, which a newer checkpoint may yet have to notice. */
   private void abort(String id, TransactionDescription open) {
-    Properties settings = config.producer();
-    settings.put("key.serializer", ByteArraySerializer.class);
-    settings.put("value.serializer", ByteArraySerializer.class);
-    try (var producer = new FlinkKafkaInternalProducer<byte[], byte[]>(settings, id)) {
+
+    try (var producer =
+        new FlinkKafkaInternalProducer<byte[], byte[]>(broker.producerSettings(), id)) {
       producer.resumeTransaction(open.producerId(), (short) open.producerEpoch());
       producer.abortTransaction();
     }
   }
 
   /** Kafka 4.0 can take two (KAFKA-19367). Share groups came with 4.1, which takes one. */
-  private static int epochsOfAnAbort(Broker broker) {
+  private int epochsOfAnAbort() {
     return broker
             .await(broker.admin().describeFeatures().featureMetadata())
             .supportedFeatures()
@@ -117,11 +136,13 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
         : 2;
   }
 
-  private RuntimeException forgotten(String id) {
-    return gap("Kafka no longer knows whether the transaction " + id + " was committed");
-  }
-
   private RuntimeException gap(String finding) {
+    // If another job has taken over, it ended this one's transactions, and nothing is lost.
+    for (Run run : runs) {
+      try (Database database = Database.openWithTimeout(run.postgres())) {
+        run.requireNotReplaced(database);
+      }
+    }
     return PgstreamException.gap(
             ids.generations().size() > 1 ? "Each stream of this job" : "The stream", finding)
         .withoutRestart();
@@ -129,11 +150,11 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
 
   @Override
   public void close() {
-    IOUtils.closeQuietly(kafka);
+    IOUtils.closeAllQuietly(kafka, broker);
   }
 
   private record Watched(
-      CommitRequest<KafkaCommittable> request, List<CommitRequest<KafkaCommittable>> refused)
+      CommitRequest<Transaction> request, List<CommitRequest<Transaction>> refused)
       implements CommitRequest<KafkaCommittable> {
     @Override
     public void signalFailedWithKnownReason(Throwable reason) {
@@ -142,7 +163,7 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
 
     @Override
     public KafkaCommittable getCommittable() {
-      return request.getCommittable();
+      return request.getCommittable().kafka();
     }
 
     @Override
@@ -166,7 +187,8 @@ final class CheckedCommitter implements Committer<KafkaCommittable> {
 
     @Override
     public void updateAndRetryLater(KafkaCommittable committable) {
-      request.updateAndRetryLater(committable);
+      Transaction was = request.getCommittable();
+      request.updateAndRetryLater(new Transaction(committable, was.topics(), was.idIsHeld()));
     }
 
     @Override

@@ -10,11 +10,11 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.flink.api.common.functions.OpenContext;
-import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,8 +23,7 @@ import org.slf4j.LoggerFactory;
  * The way back from the sink to the source. Once every subtask has committed a checkpoint, this
  * writes its number in the stream's row, and the source acknowledges the slot up to it.
  */
-public final class CommitRecorder
-    extends ProcessFunction<CommittableMessage<KafkaCommittable>, Void> {
+public final class CommitRecorder extends ProcessFunction<CommittableMessage<Transaction>, Void> {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(CommitRecorder.class);
   private static final Duration INTERVAL = Duration.ofSeconds(1);
@@ -38,6 +37,7 @@ public final class CommitRecorder
   private transient volatile long committed;
   private transient volatile long lastWithEvents;
   private transient volatile @Nullable Database database;
+  private transient volatile @Nullable Throwable failure;
   private transient long recorded;
   private transient long recordedAt;
 
@@ -48,18 +48,16 @@ public final class CommitRecorder
   @Override
   public void open(OpenContext context) {
     reports = new TreeMap<>();
-    writer =
-        Background.repeat(
-            "pgstream commits",
-            INTERVAL,
-            this::record,
-            e -> LOG.error("Commits are no longer recorded", e));
+    writer = Background.repeat("pgstream commits", INTERVAL, this::record, e -> failure = e);
   }
 
   @Override
   public void processElement(
-      CommittableMessage<KafkaCommittable> message, Context context, Collector<Void> out) {
-    if (!(message instanceof CommittableSummary<KafkaCommittable> summary)) {
+      CommittableMessage<Transaction> message, Context context, Collector<Void> out) {
+    if (failure != null) {
+      ExceptionUtils.rethrow(failure);
+    }
+    if (!(message instanceof CommittableSummary<Transaction> summary)) {
       lastWithEvents = Math.max(lastWithEvents, message.getCheckpointId());
       return;
     }
@@ -88,14 +86,13 @@ public final class CommitRecorder
         open = Database.openWithTimeout(run.postgres());
         database = open;
       }
-      open.execute(
-          "update pgstream.streams set runner = ?, committed_checkpoint = ? where id = ?",
-          run.id(),
-          checkpoint,
-          run.streamId());
+      open.execute("select pgstream.record_commit(?, ?, ?)", run.streamId(), run.id(), checkpoint);
       recorded = checkpoint;
       recordedAt = System.nanoTime();
     } catch (PgstreamException e) {
+      if (!Database.isOutage(e)) {
+        throw new PgstreamException("The slot cannot be acknowledged. " + e.getMessage(), e);
+      }
       LOG.warn("The slot cannot be acknowledged for now. {}", e.getMessage());
       disconnect();
     }

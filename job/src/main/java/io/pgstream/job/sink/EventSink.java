@@ -1,54 +1,70 @@
 package io.pgstream.job.sink;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.udfs.event.Event;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.UUID;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.connector.base.DeliveryGuarantee;
-import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
 import org.apache.flink.connector.kafka.sink.TransactionNamingStrategy;
 import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPostCommitTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Writes events to Kafka, in one transaction per subtask and checkpoint. Its state is KafkaSink's.
- */
+/** Writes events to Kafka, in one transaction per subtask and checkpoint. */
 public final class EventSink
-    implements TwoPhaseCommittingStatefulSink<Event, KafkaWriterState, KafkaCommittable>,
-        SupportsPostCommitTopology<KafkaCommittable> {
+    implements TwoPhaseCommittingStatefulSink<Event, KafkaWriterState, Transaction>,
+        SupportsPostCommitTopology<Transaction> {
   private static final long serialVersionUID = 1L;
+
+  private static final Duration ADMIN_TIMEOUT = Duration.ofSeconds(30);
 
   private final KafkaConfig config;
   private final TransactionalIds ids;
-  private final @Nullable Run run;
+  private final List<Run> runs;
+  private final boolean recordsCommits;
   private final KafkaSink<ProducerRecord<byte[], byte[]>> kafka;
 
   /** The sink of a stream's own job, which tells the source what it has committed. */
   public static EventSink of(KafkaConfig config, Run run) {
-    return new EventSink(config, TransactionalIds.of(run), run);
+    return new EventSink(config, List.of(run), "", true);
   }
 
-  /** One of a SQL job's sinks. */
-  public static EventSink unrecorded(KafkaConfig config, TransactionalIds ids) {
-    return new EventSink(config, ids, null);
+  /**
+   * One of a SQL job's sinks.
+   *
+   * @param runs the job's streams, as far as they are known
+   * @param name tells it from the job's other sinks; empty for the first stream's dead letters
+   */
+  public static EventSink unrecorded(KafkaConfig config, List<Run> runs, String name) {
+    // Of fixed length, since Flink matches prefixes by their start.
+    return new EventSink(
+        config,
+        runs,
+        name.isEmpty() ? "" : "-sql-" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)),
+        false);
   }
 
-  private EventSink(KafkaConfig config, TransactionalIds ids, @Nullable Run run) {
+  private EventSink(KafkaConfig config, List<Run> runs, String sink, boolean recordsCommits) {
     this.config = config;
-    this.run = run;
-    this.ids = ids;
+    this.runs = List.copyOf(runs);
+    this.recordsCommits = recordsCommits;
+    ids = TransactionalIds.of(runs, sink);
     kafka =
         KafkaSink.<ProducerRecord<byte[], byte[]>>builder()
             .setKafkaProducerConfig(config.producer())
@@ -71,24 +87,34 @@ public final class EventSink
 
   @Override
   public EventWriter restoreWriter(WriterInitContext context, Collection<KafkaWriterState> state) {
+    Broker broker = new Broker(config, ADMIN_TIMEOUT);
     return new EventWriter(
-        () -> kafka.restoreWriter(context, state),
+        new TransactionalWriter(kafka, context, state, ids, broker, config.exactlyOnce()),
+        broker,
         config,
         context.metricGroup().counter("deadLetters"));
   }
 
   @Override
-  public Committer<KafkaCommittable> createCommitter(CommitterInitContext context) {
-    return new CheckedCommitter(kafka.createCommitter(context), config, ids);
+  public Committer<Transaction> createCommitter(CommitterInitContext context) {
+    Broker broker = new Broker(config, ADMIN_TIMEOUT);
+    return new CheckedCommitter(
+        TransactionalWriter.committer(broker, ids, context.getTaskInfo()), broker, ids, runs);
   }
 
   @Override
-  public void addPostCommitTopology(DataStream<CommittableMessage<KafkaCommittable>> committed) {
-    kafka.addPostCommitTopology(committed);
-    if (run != null) {
+  public void addPostCommitTopology(DataStream<CommittableMessage<Transaction>> committed) {
+    // The committer reports to the writer in memory, so the two must share a slot.
+    for (Transformation<?> step = committed.getTransformation();
+        step.getOutputType() instanceof CommittableMessageTypeInfo
+            && step.getCoLocationGroupKey() == null;
+        step = step.getInputs().get(0)) {
+      step.setCoLocationGroupKey(ids.prefix());
+    }
+    if (recordsCommits) {
       committed
           .global()
-          .process(new CommitRecorder(run), Types.VOID)
+          .process(new CommitRecorder(runs.get(0)), Types.VOID)
           .name("Record commits")
           .uid("commits")
           .setParallelism(1);
@@ -96,8 +122,8 @@ public final class EventSink
   }
 
   @Override
-  public SimpleVersionedSerializer<KafkaCommittable> getCommittableSerializer() {
-    return kafka.getCommittableSerializer();
+  public SimpleVersionedSerializer<Transaction> getCommittableSerializer() {
+    return new Transaction.Serializer(kafka.getCommittableSerializer());
   }
 
   @Override

@@ -10,14 +10,15 @@ import io.pgstream.udfs.event.Header;
 import io.pgstream.udfs.event.Route;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.Supplier;
-import org.apache.flink.connector.kafka.sink.KafkaCommittable;
+import java.util.Map;
 import org.apache.flink.connector.kafka.sink.KafkaWriterState;
 import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink.PrecommittingStatefulSinkWriter;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.util.IOUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,54 +26,33 @@ import org.slf4j.LoggerFactory;
 /**
  * Sends each event, or a dead letter in its place. That is decided before sending, since a record
  * that the broker refuses ruins the whole transaction.
- *
- * <p>Opening Kafka's writer aborts the transactions that its state does not name. So it waits for
- * the first event or checkpoint, by when the source has refused a state that is stale or missing.
  */
 public final class EventWriter
-    implements PrecommittingStatefulSinkWriter<Event, KafkaWriterState, KafkaCommittable> {
+    implements PrecommittingStatefulSinkWriter<Event, KafkaWriterState, Transaction> {
   /** At least what Kafka adds to a batch of one record, and to each header. */
   private static final int RECORD_OVERHEAD = 128;
 
   private static final int HEADER_OVERHEAD = 10;
   private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
 
-  private final Supplier<
-          PrecommittingStatefulSinkWriter<
-              ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>>
-      opener;
-  private @Nullable
-      PrecommittingStatefulSinkWriter<
-          ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
-      opened;
+  private final TransactionalWriter kafka;
+  private final Broker broker;
   private final String deadLetterTopic;
   private final boolean stops;
 
   private final Topics topics;
   private final Counter deadLetters;
 
-  EventWriter(
-      Supplier<
-              PrecommittingStatefulSinkWriter<
-                  ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>>
-          opener,
-      KafkaConfig config,
-      Counter deadLetters) {
+  /** The topics that have been written since the last checkpoint. */
+  private final Map<String, Uuid> written = new HashMap<>();
+
+  EventWriter(TransactionalWriter kafka, Broker broker, KafkaConfig config, Counter deadLetters) {
+    this.kafka = kafka;
+    this.broker = broker;
     this.deadLetters = deadLetters;
-    this.opener = opener;
     deadLetterTopic = config.deadLetterTopic();
     stops = config.stopsAtUndeliverable();
-
-    topics = new Topics(config);
-  }
-
-  private PrecommittingStatefulSinkWriter<
-          ProducerRecord<byte[], byte[]>, KafkaWriterState, KafkaCommittable>
-      kafka() {
-    if (opened == null) {
-      opened = opener.get();
-    }
-    return opened;
+    topics = new Topics(broker);
   }
 
   @Override
@@ -86,14 +66,16 @@ public final class EventWriter
       Topics.Topic topic = topics.find(route.topic(), size, route.key() != null);
       problem = topic.problemWith(size, route.key() != null);
       if (problem == null) {
-        kafka().write(record, context);
+        written.putIfAbsent(route.topic(), topic.id());
+        kafka.write(record, context);
         return;
       }
     }
     if (stops) {
       throw stopAt(event, problem);
     }
-    kafka().write(deadLetter(event, problem), context);
+    written.putIfAbsent(deadLetterTopic, topics.require(deadLetterTopic).id());
+    kafka.write(deadLetter(event, problem), context);
   }
 
   private static RuntimeException stopAt(Event event, String problem) {
@@ -157,22 +139,32 @@ public final class EventWriter
 
   @Override
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
-    kafka().flush(endOfInput);
+    kafka.flush(endOfInput);
+    // Kafka commits a transaction whose topic is gone without a word.
+    List<String> deleted = topics.deletedAmong(written);
+    if (!deleted.isEmpty()) {
+      throw new PgstreamException(
+          "The topic "
+              + deleted.get(0)
+              + " was deleted. It is created anew, and the events since the last checkpoint are sent again.");
+    }
   }
 
   @Override
-  public Collection<KafkaCommittable> prepareCommit() throws IOException, InterruptedException {
-    return kafka().prepareCommit();
+  public Collection<Transaction> prepareCommit() throws IOException, InterruptedException {
+    Map<String, Uuid> used = Map.copyOf(written);
+    written.clear();
+    return kafka.prepareCommit(used);
   }
 
   @Override
   public List<KafkaWriterState> snapshotState(long checkpoint) throws IOException {
-    return kafka().snapshotState(checkpoint);
+    return kafka.snapshotState(checkpoint);
   }
 
   /** A failure to close a task that has failed would end the whole TaskManager. */
   @Override
   public void close() {
-    IOUtils.closeAllQuietly(opened, topics);
+    IOUtils.closeAllQuietly(kafka, broker);
   }
 }

@@ -1,5 +1,7 @@
 package io.pgstream.job.sink;
 
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import java.time.Duration;
@@ -12,6 +14,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.InvalidTopicException;
@@ -25,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Creates missing topics and remembers what each will take. If a topic is later deleted or its
  * limit lowered, a write fails, the job restarts, and it is looked at again.
  */
-public final class Topics implements AutoCloseable {
+public final class Topics {
   /** A broker's default, assumed where the topic's settings may not be read. */
   private static final int DEFAULT_MAX_BYTES = 1_048_588;
 
@@ -37,9 +41,10 @@ public final class Topics implements AutoCloseable {
   /**
    * @param refusal why nothing can be written to it
    */
-  public record Topic(int maxBytes, boolean compacted, @Nullable String refusal, long seenAt) {
+  public record Topic(
+      Uuid id, int maxBytes, boolean compacted, @Nullable String refusal, long seenAt) {
     Topic(String refusal) {
-      this(0, false, refusal, System.nanoTime());
+      this(Uuid.ZERO_UUID, 0, false, refusal, System.nanoTime());
     }
 
     @Nullable String problemWith(long size, boolean hasKey) {
@@ -59,9 +64,9 @@ public final class Topics implements AutoCloseable {
   private final int producerLimit;
   private final Map<String, Topic> known = new HashMap<>();
 
-  public Topics(KafkaConfig config) {
-    this.config = config;
-    broker = new Broker(config, Duration.ofSeconds(30));
+  public Topics(Broker broker) {
+    this.broker = broker;
+    config = broker.config();
     producerLimit =
         Math.min(
             config.producerSetting("max.request.size"), config.producerSetting("buffer.memory"));
@@ -110,9 +115,7 @@ public final class Topics implements AutoCloseable {
       if (!allowed.contains(AclOperation.WRITE)) {
         return new Topic("this client may not write to its topic");
       }
-      if (existing.isEmpty()) {
-        create(name);
-      }
+      Uuid id = existing.orElseGet(() -> create(name)).topicId();
       int limit =
           broker
               .setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
@@ -123,7 +126,7 @@ public final class Topics implements AutoCloseable {
               .setting(ConfigResource.Type.TOPIC, name, "cleanup.policy")
               .orElse("")
               .contains("compact");
-      return new Topic(Math.min(producerLimit, limit), compacted, null, System.nanoTime());
+      return new Topic(id, Math.min(producerLimit, limit), compacted, null, System.nanoTime());
     } catch (PgstreamException e) {
       Throwable cause = e.getCause();
       if (cause instanceof TopicAuthorizationException
@@ -135,13 +138,33 @@ public final class Topics implements AutoCloseable {
     }
   }
 
+  /** Those of the topics that no longer have the given id. */
+  List<String> deletedAmong(Map<String, Uuid> ids) {
+    if (ids.isEmpty()) {
+      return List.of();
+    }
+    var now = broker.admin().describeTopics(ids.keySet()).topicNameValues();
+    return ids.keySet().stream()
+        .filter(
+            name ->
+                existing(requireNonNull(now.get(name)))
+                    .or(() -> awaitKnown(name))
+                    .filter(topic -> topic.topicId().equals(ids.get(name)))
+                    .isEmpty())
+        .sorted()
+        .toList();
+  }
+
   private Optional<TopicDescription> describe(String name) {
+    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    return existing(
+        requireNonNull(
+            broker.admin().describeTopics(List.of(name), options).topicNameValues().get(name)));
+  }
+
+  private Optional<TopicDescription> existing(KafkaFuture<TopicDescription> description) {
     try {
-      DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
-      return Optional.ofNullable(
-          broker
-              .await(broker.admin().describeTopics(List.of(name), options).allTopicNames())
-              .get(name));
+      return Optional.of(broker.await(description));
     } catch (PgstreamException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         return Optional.empty();
@@ -150,7 +173,7 @@ public final class Topics implements AutoCloseable {
     }
   }
 
-  private void create(String name) {
+  private TopicDescription create(String name) {
     var created =
         broker
             .admin()
@@ -162,14 +185,20 @@ public final class Topics implements AutoCloseable {
         throw e;
       }
     }
-    // Another subtask may have created it a moment ago, and a broker may not have heard yet.
-    for (int tries = 0; tries < 100 && describe(name).isEmpty(); tries++) {
-      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
-    }
+    return awaitKnown(name)
+        .orElseThrow(
+            () ->
+                new PgstreamException(
+                    "The topic " + name + " was created, but Kafka does not show it yet."));
   }
 
-  @Override
-  public void close() {
-    broker.close();
+  /** A broker may not have heard yet of a topic that was created a moment ago. */
+  private Optional<TopicDescription> awaitKnown(String name) {
+    Optional<TopicDescription> topic = describe(name);
+    for (int tries = 0; tries < 100 && topic.isEmpty(); tries++) {
+      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+      topic = describe(name);
+    }
+    return topic;
   }
 }

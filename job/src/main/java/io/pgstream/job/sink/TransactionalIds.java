@@ -1,35 +1,103 @@
 package io.pgstream.job.sink;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Run;
 import java.io.Serializable;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a sink's transactional ids start with.
+ * What a sink's transactional ids start with. Each run has ids of its own, so a job that was
+ * replaced cannot disturb its successor, nor a copy of the database its original.
  *
- * @param family tells the sink from every other
+ * @param root names the job's first stream, and is the same in a copy of the database
+ * @param home tells the original from a copy. Release 0.1.0 had none, nor has a sink that knows no
+ *     stream.
+ * @param sink tells the sinks of a SQL job apart; empty for a stream's own
+ * @param run the {@link Run#number} of the first stream, or 0 with no home
  * @param generations of each stream that the job reads; one rises at its stream's recovery
  */
-public record TransactionalIds(String family, List<Integer> generations) implements Serializable {
-  public static TransactionalIds of(Run run) {
-    return new TransactionalIds(run.transactionalIdRoot(), List.of(run.generation()));
+record TransactionalIds(
+    String root, @Nullable Home home, String sink, long run, List<Integer> generations)
+    implements Serializable {
+  private static final String NO_STREAM = "pgstream";
+  private static final Pattern FORM =
+      Pattern.compile(
+          "(?<root>pgstream(?:-\\d+-\\w{32})?)(?:-at(?<database>\\w+)\\.(?<topic>\\w+))?"
+              + "(?<sink>(?:-sql-[\\w-]{36})?)(?:-r(?<run>\\d+))?-g(?<generations>\\d+(?:\\.\\d+)*)(?:-\\d+-\\d+)?");
+
+  static TransactionalIds of(List<Run> runs, String sink) {
+    if (runs.isEmpty()) {
+      return new TransactionalIds(NO_STREAM, null, sink, 0, List.of(1));
+    }
+    Run first = runs.get(0);
+    return new TransactionalIds(
+        first.transactionalIdRoot(),
+        first.home(),
+        sink,
+        first.number(),
+        runs.stream().map(Run::generation).toList());
   }
 
-  public String prefix() {
-    return family
+  /** Reads a prefix or a whole id. Empty if it is not pgstream's. */
+  static Optional<TransactionalIds> parse(String id) {
+    Matcher parts = FORM.matcher(id);
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new TransactionalIds(
+            parts.group("root"),
+            parts.group("database") == null
+                ? null
+                : new Home(parts.group("database"), parts.group("topic")),
+            parts.group("sink"),
+            Long.parseLong(requireNonNullElse(parts.group("run"), "0")),
+            Stream.of(parts.group("generations").split("\\.")).map(Integer::valueOf).toList()));
+  }
+
+  String prefix() {
+    return root
+        + (home == null ? sink : "-at" + home + sink + "-r" + run)
         + "-g"
-        + generations.stream().map(String::valueOf).collect(Collectors.joining("."));
+        + generations.stream().map(String::valueOf).collect(joining("."));
+  }
+
+  /** Whether this same sink, in this same deployment, used those ids in an earlier run. */
+  boolean follows(TransactionalIds other) {
+    return root.equals(other.root)
+        && Objects.equals(home, other.home)
+        && sink.equals(other.sink)
+        && other.run < run;
+  }
+
+  /**
+   * Whether to end the transactions of the run that wrote the restored state. At another address,
+   * this is that run's successor only if it goes on with the same generation and topic, as after a
+   * failover. Otherwise it may be a copy that was given the original's checkpoint.
+   */
+  boolean succeeds(TransactionalIds restored) {
+    return Objects.equals(home, restored.home)
+        || restored.root.equals(NO_STREAM)
+        || (root.equals(restored.root)
+            && !wasRecoveredSince(restored)
+            && (restored.home == null
+                || (home != null && home.topic().equals(restored.home.topic()))));
   }
 
   /** Once each of its streams is recovered, it no longer matters what became of a transaction. */
-  boolean isFromBeforeRecovery(String id) {
-    if (!id.startsWith(family + "-g")) {
-      return false;
-    }
-    String[] then = id.substring(family.length() + 2).split("-", 2)[0].split("\\.", -1);
-    return IntStream.range(0, Math.min(then.length, generations.size()))
-        .allMatch(i -> Integer.parseInt(then[i]) != generations.get(i));
+  boolean wasRecoveredSince(TransactionalIds then) {
+    return root.equals(then.root)
+        && IntStream.range(0, Math.min(then.generations.size(), generations.size()))
+            .noneMatch(i -> then.generations.get(i).equals(generations.get(i)));
   }
 }

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,8 @@ final class Acknowledger {
   private static final Duration REST = Duration.ofSeconds(3);
 
   /** What a checkpoint covers. */
-  record Covered(Lsn log, Map<Integer, String> definitions, Map<String, Progress> backfills) {}
+  record Covered(
+      Lsn log, Map<Integer, String> definitions, Map<String, Progress> backfills, long takenAt) {}
 
   private final Run run;
   private final Acknowledgement mode;
@@ -49,7 +51,9 @@ final class Acknowledger {
 
   void checkpointed(long checkpoint, LogSplit state) {
     positions.put(
-        checkpoint, new Covered(state.position().lsn(), state.definitions(), state.backfills()));
+        checkpoint,
+        new Covered(
+            state.position().lsn(), state.definitions(), state.backfills(), System.nanoTime()));
   }
 
   void completed(long checkpoint) {
@@ -57,6 +61,14 @@ final class Acknowledger {
     if (lastCompleted.size() > LATER_CHECKPOINTS) {
       settled = lastCompleted.removeFirst();
     }
+  }
+
+  /** How long the oldest checkpoint that is not yet acknowledged has waited. */
+  long waitingMillis() {
+    Map.Entry<Long, Covered> oldest = positions.firstEntry();
+    return oldest == null
+        ? 0
+        : TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - oldest.getValue().takenAt());
   }
 
   void step() {
@@ -97,7 +109,7 @@ final class Acknowledger {
     }
     return Long.parseLong(
         database.text(
-            "select coalesce(max(committed_checkpoint), -1) from pgstream.streams where id = ? and runner = ?",
+            "select coalesce(max(committed_checkpoint), -1) from pgstream.stream(?) where runner = ?",
             run.streamId(),
             run.id()));
   }

@@ -8,6 +8,7 @@ import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Row;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Catalog {
   private enum Role {
     DEFINITIONS,
+    TYPE_CHANGES,
     OUTBOX,
     APPLICATION
   }
@@ -64,6 +66,12 @@ final class Catalog {
       return relation.columns().stream().map(Column::name).toList().indexOf(column);
     }
   }
+
+  /**
+   * Among the definitions, the place of the latest description of each type that has been altered.
+   * No table has this oid.
+   */
+  private static final int ALTERED_TYPES = 0;
 
   private final long stream;
   private final byte[] streamText;
@@ -111,6 +119,7 @@ final class Catalog {
     }
     return switch (relation.name()) {
       case "definitions" -> Role.DEFINITIONS;
+      case "type_changes" -> Role.TYPE_CHANGES;
       case "events" -> Role.OUTBOX;
       default -> Role.APPLICATION;
     };
@@ -143,6 +152,12 @@ final class Catalog {
     return switch (entry.role) {
       case APPLICATION -> entry.announced != null || definitions.containsKey(write.relation());
       case OUTBOX -> write.operation() == Operation.INSERT && isThisStream(row, outboxStreamColumn);
+      case TYPE_CHANGES -> {
+        if (write.operation() == Operation.INSERT) {
+          alterTypes(Json.parse(requireNonNull(row.text(entry.indexOf("types")))));
+        }
+        yield false;
+      }
       case DEFINITIONS -> {
         if (isThisStream(row, entry.indexOf("stream_id"))) {
           define(
@@ -157,6 +172,23 @@ final class Catalog {
   private boolean isThisStream(Row row, int column) {
     return Arrays.equals(
         row.bytes(), row.start(column), row.end(column), streamText, 0, streamText.length);
+  }
+
+  /** A null description says that the type is gone. */
+  private void alterTypes(Json changes) {
+    Json altered = alteredTypes();
+    if (changes.fields().entrySet().stream()
+        .allMatch(type -> altered.get(type.getKey()).equals(type.getValue()))) {
+      return;
+    }
+    altered.fields().putAll(changes.fields());
+    altered.fields().values().removeIf(Json::isNull);
+    define(ALTERED_TYPES, altered.compact());
+    entries.values().forEach(entry -> entry.announced = null);
+  }
+
+  private Json alteredTypes() {
+    return Json.parse(definitions.getOrDefault(ALTERED_TYPES, "{}"));
   }
 
   private void define(int table, @Nullable String definition) {
@@ -183,7 +215,7 @@ final class Catalog {
             relation.name(),
             relation.columns(),
             definition,
-            "{}");
+            definitions.getOrDefault(ALTERED_TYPES, "{}"));
     if (entry.role == Role.APPLICATION) {
       Definition parsed = Definition.of(table);
       entry.primaryKey = parsed.primaryKey();
@@ -193,6 +225,12 @@ final class Catalog {
               .filter(type -> !parsed.types().describes(type))
               .toList();
       if (!unknown.isEmpty()) {
+        Json later = Json.parse(typeLookup.apply(unknown));
+        later
+            .fields()
+            .keySet()
+            .removeIf(type -> parsed.types().describes(Integer.parseUnsignedInt(type)));
+        later.fields().putAll(alteredTypes().fields());
         table =
             new Table(
                 table.oid(),
@@ -200,7 +238,7 @@ final class Catalog {
                 table.name(),
                 table.columns(),
                 definition,
-                typeLookup.apply(unknown));
+                later.compact());
       }
     }
     entry.announced = table;

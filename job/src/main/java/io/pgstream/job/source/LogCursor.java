@@ -61,7 +61,8 @@ final class LogCursor {
         acknowledged,
         previousEnd,
         catalog.definitions(),
-        backfills.snapshot());
+        backfills.snapshot(),
+        backfills.invisible());
   }
 
   /** When this returns, all that the position covers has been passed on. */

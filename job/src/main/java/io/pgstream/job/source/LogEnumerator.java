@@ -5,7 +5,9 @@ import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.RunnerLock;
 import java.util.List;
 import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,16 +35,21 @@ public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumera
   }
 
   private final Run run;
+  private final SplitEnumeratorContext<LogSplit> context;
   private @Nullable Background lock;
 
-  LogEnumerator(Run run) {
+  LogEnumerator(Run run, SplitEnumeratorContext<LogSplit> context) {
+    this.context = context;
     this.run = run;
   }
 
   /** It outlives the reader's restarts, so it is what keeps the runner's lock. */
   @Override
   public void start() {
-    lock = RunnerLock.keep(run.postgres(), run.streamId());
+    lock =
+        RunnerLock.keep(
+            run,
+            replaced -> context.runInCoordinatorThread(() -> ExceptionUtils.rethrow(replaced)));
   }
 
   @Override

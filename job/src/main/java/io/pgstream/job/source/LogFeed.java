@@ -6,6 +6,7 @@ import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.ServerText;
 import io.pgstream.job.postgres.StreamRow;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -42,6 +43,7 @@ final class LogFeed implements AutoCloseable {
   private final Database session;
 
   private final PGReplicationStream stream;
+  private final ServerText text;
   private final Inbox inbox;
   private final Background thread;
   private volatile long acknowledged;
@@ -52,7 +54,8 @@ final class LogFeed implements AutoCloseable {
   /** The size of the last chunk. */
   private long bytes;
 
-  private LogFeed(Database session, PGReplicationStream stream, Inbox inbox) {
+  private LogFeed(Database session, PGReplicationStream stream, ServerText text, Inbox inbox) {
+    this.text = text;
     this.session = session;
     this.stream = stream;
     this.inbox = inbox;
@@ -60,25 +63,21 @@ final class LogFeed implements AutoCloseable {
   }
 
   static Database connect(Run run) {
-    return Database.open(
+    return Database.openForReplication(
         run.postgres(),
         Map.of(
-            "replication",
-            "database",
-            "preferQueryMode",
-            "simple",
-            "assumeMinServerVersion",
-            "10",
-            "socketTimeout",
-            "60",
             "socketFactory",
             run.postgres()
                 .driverProperties()
                 .getOrDefault("socketFactory", PacedSockets.class.getName())));
   }
 
-  static LogFeed open(Database session, long streamId, Lsn from, Inbox inbox) {
+  static LogFeed open(Database session, long streamId, Lsn from, ServerText text, Inbox inbox) {
     String name = StreamRow.nameOf(streamId);
+    if (!text.isUtf8()) {
+      // This name means that the server sends its bytes as they are.
+      session.script("set client_encoding = 'SQL_ASCII'");
+    }
     session.waitWithoutLimit();
     try {
       PGReplicationStream stream =
@@ -97,7 +96,7 @@ final class LogFeed implements AutoCloseable {
               .withAutomaticFlush(false)
               .withStatusInterval(10, TimeUnit.SECONDS)
               .start();
-      return new LogFeed(session, stream, inbox);
+      return new LogFeed(session, stream, text, inbox);
     } catch (SQLException e) {
       throw session.failure(e);
     }
@@ -149,7 +148,7 @@ final class LogFeed implements AutoCloseable {
         break;
       }
       bytes += next.remaining();
-      messages.add(Pgoutput.parse(next, stream.getLastReceiveLSN().asLong()));
+      messages.add(Pgoutput.parse(next, stream.getLastReceiveLSN().asLong(), text));
     }
     return messages;
   }

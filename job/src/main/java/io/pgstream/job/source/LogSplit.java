@@ -4,6 +4,7 @@ import io.pgstream.job.backfill.Progress;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.StreamRow;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.api.connector.source.SourceSplit;
 
@@ -14,6 +15,7 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * @param acknowledged what the stream's row had recorded as delivered, which never goes back
  * @param previousEnd where the last commit that was read ends, for Debezium's {@code sequence}
  * @param definitions those in force at the position, by table oid
+ * @param invisible transactions that have been emitted, but that other sessions could not see yet
  */
 public record LogSplit(
     UUID streamIdentity,
@@ -23,7 +25,8 @@ public record LogSplit(
     Lsn acknowledged,
     long previousEnd,
     Map<Integer, String> definitions,
-    Map<String, Progress> backfills)
+    Map<String, Progress> backfills,
+    Set<Integer> invisible)
     implements SourceSplit {
   /** Where a stream begins. All definitions follow in the log. */
   static LogSplit startOf(StreamRow stream) {
@@ -35,7 +38,8 @@ public record LogSplit(
         stream.start(),
         0,
         stream.startDefinitions(),
-        Map.of());
+        Map.of(),
+        Set.of());
   }
 
   @Override

@@ -10,7 +10,9 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
@@ -20,7 +22,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSplit> {
   @Override
   public int getVersion() {
-    return 1;
+    return 2;
   }
 
   @Override
@@ -45,15 +47,17 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
       out.writeLong(backfill.getValue().rows());
       out.writeBoolean(backfill.getValue().done());
     }
+    out.writeInt(split.invisible().size());
+    for (int xid : split.invisible()) {
+      out.writeInt(xid);
+    }
     return out.getCopyOfBuffer();
   }
 
   @Override
   public LogSplit deserialize(int version, byte[] bytes) throws IOException {
-    if (version != 1) {
-      throw new PgstreamException(
-              "This checkpoint was written by a later pgstream. Run that version.")
-          .withoutRestart();
+    if (version > getVersion()) {
+      throw PgstreamException.laterCheckpoint();
     }
     DataInputDeserializer in = new DataInputDeserializer(bytes);
     UUID identity = UUID.fromString(in.readUTF());
@@ -73,6 +77,10 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
       backfills.put(
           id, new Progress(cursor.isEmpty() ? null : cursor, in.readLong(), in.readBoolean()));
     }
+    Set<Integer> invisible = new HashSet<>();
+    for (int left = version < 2 ? 0 : in.readInt(); left > 0; left--) {
+      invisible.add(in.readInt());
+    }
     return new LogSplit(
         identity,
         generation,
@@ -81,7 +89,8 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
         acknowledged,
         previousEnd,
         definitions,
-        backfills);
+        backfills,
+        invisible);
   }
 
   private static void writeText(String text, DataOutput out) throws IOException {

@@ -51,7 +51,7 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
   @Override
   public SplitEnumerator<LogSplit, LogEnumerator.State> createEnumerator(
       SplitEnumeratorContext<LogSplit> context) {
-    return new LogEnumerator(run);
+    return new LogEnumerator(run, context);
   }
 
   @Override

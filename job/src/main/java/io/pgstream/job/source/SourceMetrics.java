@@ -15,6 +15,7 @@ final class SourceMetrics {
   private volatile long position;
   private volatile long logEnd;
   private volatile long slotLag;
+  private volatile long logHeld;
 
   SourceMetrics(SourceReaderMetricGroup group) {
     changesIn = group.getIOMetricGroup().getNumRecordsInCounter();
@@ -23,6 +24,7 @@ final class SourceMetrics {
     group.setPendingBytesGauge(() -> Math.max(0, logEnd - position));
     group.gauge("currentFetchEventTimeLag", () -> fetchLag);
     group.gauge("slotLagBytes", () -> slotLag);
+    group.gauge("walHeldBytes", () -> logHeld);
   }
 
   void emitted(Batch<Change> batch, long commitMillis) {
@@ -37,7 +39,11 @@ final class SourceMetrics {
     position = lsn.value();
   }
 
-  void server(Lsn end, Lsn acknowledged) {
+  /**
+   * @param oldestKept lags behind what is acknowledged for as long as an old transaction is open
+   */
+  void server(Lsn end, Lsn acknowledged, Lsn oldestKept) {
+    logHeld = Math.max(0, end.value() - oldestKept.value());
     logEnd = end.value();
     slotLag = Math.max(0, end.value() - acknowledged.value());
   }

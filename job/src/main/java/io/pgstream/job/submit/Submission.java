@@ -3,11 +3,13 @@ package io.pgstream.job.submit;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Release;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.RunnerLock;
@@ -16,7 +18,6 @@ import io.pgstream.job.sink.Broker;
 import io.pgstream.job.sink.Topics;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.event.StreamSettings;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,11 +27,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.ReadableConfig;
 import org.jspecify.annotations.Nullable;
 
 /** One job being put together. It holds the locks of the job's streams until the job has them. */
 public final class Submission implements AutoCloseable {
-  private static final Duration KAFKA_TIMEOUT = Duration.ofSeconds(5);
 
   /**
    * How a SQL connector learns of the config file. Flink's own channel, the table config, would
@@ -39,6 +40,7 @@ public final class Submission implements AutoCloseable {
   private static final ThreadLocal<@Nullable Submission> CURRENT = new ThreadLocal<>();
 
   private final @Nullable Config config;
+  private final String job;
   private final Map<Long, Run> runs = new TreeMap<>();
   private final Map<String, Integer> names = new HashMap<>();
   private final Map<Run, String> databases = new HashMap<>();
@@ -46,12 +48,16 @@ public final class Submission implements AutoCloseable {
 
   private final List<Transformation<?>> branches = new ArrayList<>();
 
-  private Submission(@Nullable Config config) {
+  private Submission(@Nullable Config config, String job) {
     this.config = config;
+    this.job = job;
   }
 
-  public static Submission begin(Config config) {
-    Submission submission = new Submission(config);
+  /**
+   * @param job as in {@link Run#job}
+   */
+  public static Submission begin(Config config, String job) {
+    Submission submission = new Submission(config, job);
     CURRENT.set(submission);
     return submission;
   }
@@ -62,7 +68,7 @@ public final class Submission implements AutoCloseable {
     if (current != null) {
       return work.apply(current);
     }
-    try (Submission passing = new Submission(null)) {
+    try (Submission passing = new Submission(null, "")) {
       return work.apply(passing);
     }
   }
@@ -97,15 +103,17 @@ public final class Submission implements AutoCloseable {
               + ", and a slot has one reader. Read one table twice, or give each its own stream.id.");
     }
     try (Database database = Database.openWithTimeout(postgres)) {
-      Precondition.require(
-          database,
-          Precondition.VERSION,
-          Precondition.PRIMARY,
-          Precondition.WAL_LEVEL,
-          Precondition.REPLICATION,
-          Precondition.SCHEMA_ACCESS);
-      Run run = Run.of(postgres, StreamRow.require(database, stream));
-      locks.add(RunnerLock.take(postgres, stream));
+      Precondition.TO_RUN.forEach(precondition -> precondition.require(database));
+      StreamRow.require(database, stream);
+      locks.add(RunnerLock.take(postgres, stream, job));
+      Database.openForReplication(postgres, Map.of()).close();
+      // The row is read under the lock, so that it has the number of the last run.
+      Run run =
+          Run.of(
+              postgres,
+              StreamRow.require(database, stream),
+              Home.of(database, config().map(file -> file.kafka().topic()).orElse("")),
+              job);
       runs.put(stream, run);
       databases.put(run, database.text("select current_database()"));
       return run;
@@ -123,15 +131,13 @@ public final class Submission implements AutoCloseable {
   }
 
   /** Checks that the default topic can be written, and returns the config fitted to the broker. */
-  public static KafkaConfig reach(KafkaConfig given) {
-    KafkaConfig kafka;
-    try (Broker broker = new Broker(given, KAFKA_TIMEOUT)) {
-      kafka = broker.fitted();
+  public static KafkaConfig reach(KafkaConfig given, ReadableConfig flink) {
+    try (Broker broker = Broker.reach(given)) {
+      KafkaConfig kafka = broker.fitted();
+      FlinkSettings.requireCommitsInTime(flink, kafka);
+      new Topics(broker).require(kafka.topic());
+      return kafka;
     }
-    try (Topics topics = new Topics(kafka)) {
-      topics.require(kafka.topic());
-    }
-    return kafka;
   }
 
   @Override

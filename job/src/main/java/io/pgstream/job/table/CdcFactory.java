@@ -80,18 +80,27 @@ public final class CdcFactory implements DynamicTableSourceFactory {
         options,
         new RowMaker.Changelog(new RowReader(type), subscription, key),
         context.getPhysicalRowDataType(),
-        database ->
-            database.execute(
-                """
+        database -> {
+          if (database.is(
+              "select (key, schema_name, table_name) = (?, ?, ?) from pgstream.subscriptions_of(?)",
+              subscription,
+              table.schema(),
+              table.name(),
+              stream)) {
+            return;
+          }
+          database.execute(
+              """
                 with subscribed as (
                   insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name)
                   values (?, ?, 'ALL', ?, ?) on conflict do nothing returning *)
                 insert into pgstream.backfill_jobs (stream_id, subscription_id, key, schema_name, table_name)
                 select stream_id, id, key, schema_name, table_name from subscribed
                 """,
-                subscription,
-                stream,
-                table.schema(),
-                table.name()));
+              subscription,
+              stream,
+              table.schema(),
+              table.name());
+        });
   }
 }

@@ -1,6 +1,7 @@
 package io.pgstream.job.table;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Schema;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -61,11 +62,11 @@ public final class EventsFactory implements DynamicTableSourceFactory {
   }
 
   private static Stream<PostgresTable> subscribed(Database database, long stream) {
-    return !database.is("select to_regclass('pgstream.subscriptions') is not null")
+    return !Schema.isCurrent(database)
         ? Stream.of()
         : database
             .texts(
-                "select distinct relid::oid from pgstream.subscriptions where stream_id = ?",
+                "select distinct oid from pgstream.subscriptions_of(?) join pg_class on oid = relid",
                 stream)
             .stream()
             .map(oid -> PostgresTable.of(database, oid));
@@ -82,14 +83,17 @@ public final class EventsFactory implements DynamicTableSourceFactory {
 
   /** A table that the stream already subscribes is left as its owner set it up. */
   private static void subscribe(Database database, long stream, PostgresTable table) {
-    database.execute(
-        """
-        insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name)
-        select name, stream, 'ALL', schema, name from (values (?, ?, ?)) given (stream, schema, name)
-        where not exists (select from pgstream.subscriptions where (stream_id, schema_name, table_name) = (stream, schema, name))
-        """,
-        stream,
+    if (!database.is(
+        "select (schema_name, table_name) = (?, ?) from pgstream.subscriptions_of(?)",
         table.schema(),
-        table.name());
+        table.name(),
+        stream)) {
+      database.execute(
+          "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name) values (?, ?, 'ALL', ?, ?)",
+          table.name(),
+          stream,
+          table.schema(),
+          table.name());
+    }
   }
 }

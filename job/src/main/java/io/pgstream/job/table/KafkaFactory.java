@@ -1,19 +1,14 @@
 package io.pgstream.job.table;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.sink.EventSink;
-import io.pgstream.job.sink.TransactionalIds;
 import io.pgstream.job.submit.Submission;
 import io.pgstream.job.wire.WireType;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
@@ -81,25 +76,21 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
           (provider, rows) -> {
             FlinkSettings.requireSafe(rows.getExecutionEnvironment().getConfiguration());
             String uid = Submission.with(submission -> submission.unique("pgstream-sink-" + name));
-            TransactionalIds ids = Submission.with(submission -> idsOf(uid, submission.runs()));
+            // Its transactional ids go by the job's streams, so that recovery finds them.
+            List<Run> runs = Submission.with(submission -> List.copyOf(submission.runs()));
             return rows.map(new ToEvent(kafka.topic(), metadata), WireType.EVENTS)
                 .name("Make events")
                 .uid(uid + "-events")
                 .setParallelism(rows.getParallelism())
-                .sinkTo(EventSink.unrecorded(Submission.reach(kafka), ids))
+                .sinkTo(
+                    EventSink.unrecorded(
+                        Submission.reach(kafka, rows.getExecutionEnvironment().getConfiguration()),
+                        runs,
+                        pipeline + "/" + uid))
                 .name("Kafka " + name)
                 .uid(uid)
                 .setParallelism(rows.getParallelism());
           };
-    }
-
-    /** They go by the job's streams, where those are known, so that recovery finds them. */
-    private TransactionalIds idsOf(String uid, Collection<Run> runs) {
-      String root = runs.stream().findFirst().map(Run::transactionalIdRoot).orElse("pgstream");
-      // Of fixed length, since Flink matches prefixes by their start.
-      return new TransactionalIds(
-          root + "-sql-" + UUID.nameUUIDFromBytes((pipeline + "/" + uid).getBytes(UTF_8)),
-          runs.isEmpty() ? List.of(1) : runs.stream().map(Run::generation).toList());
     }
 
     @Override

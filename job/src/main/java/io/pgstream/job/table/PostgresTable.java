@@ -23,10 +23,16 @@ record PostgresTable(
 
   /** Takes a name as SQL would: {@code public.orders}, {@code shop."Order"}. */
   static PostgresTable named(Database database, String name, TableOptions options) {
+    // Only the name is looked up by the role's own search_path.
+    database.script("begin; set local search_path to default");
+    List<String> found =
+        database.texts(
+            "select pg_catalog.to_regclass(?::pg_catalog.text)::pg_catalog.oid", name.strip());
+    database.script("rollback");
     List<String> oid =
         database.texts(
-            "select oid from pg_class where oid = to_regclass(?) and relkind in ('r', 'p')",
-            name.strip());
+            "select oid from pg_class where oid = ?::oid and relkind in ('r', 'p')",
+            found.isEmpty() ? "0" : found.get(0));
     if (oid.isEmpty()) {
       throw options.error(
           database.config()

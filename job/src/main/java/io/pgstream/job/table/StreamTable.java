@@ -7,7 +7,6 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Installer;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.sink.EventSink;
-import io.pgstream.job.sink.TransactionalIds;
 import io.pgstream.job.source.Acknowledgement;
 import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.submit.Submission;
@@ -107,7 +106,9 @@ final class StreamTable
               rows.getSideOutput(RowsOperator.FAILED)
                   .sinkTo(
                       EventSink.unrecorded(
-                          Submission.reach(options.kafka()), TransactionalIds.of(run)))
+                          Submission.reach(options.kafka(), env.getConfiguration()),
+                          List.of(run),
+                          ""))
                   .name("Dead letters")
                   .uid(uid + "-dead-letters")
                   .setParallelism(1)

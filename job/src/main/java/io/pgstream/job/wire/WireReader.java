@@ -87,6 +87,7 @@ record WireReader(DataInputView in) {
     if (size < 0) {
       return null;
     }
+    List<Integer> garbled = list(reader -> (int) in.readShort());
     int[] bounds = new int[2 * size];
     int end = 0;
     for (int i = 0; i < size; i++) {
@@ -97,7 +98,7 @@ record WireReader(DataInputView in) {
     }
     byte[] bytes = new byte[end];
     in.readFully(bytes);
-    return new Row(bytes, bounds);
+    return new Row(bytes, bounds, garbled);
   }
 
   private <T> List<T> list(Item<T> item) throws IOException {

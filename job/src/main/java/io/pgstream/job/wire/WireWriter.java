@@ -101,6 +101,7 @@ record WireWriter(DataOutputView out) {
     if (row == null) {
       return;
     }
+    list(row.garbled(), (writer, column) -> out.writeShort(column));
     for (int i = 0; i < row.size(); i++) {
       out.writeInt(row.isNull(i) ? -1 : row.end(i) - row.start(i));
     }

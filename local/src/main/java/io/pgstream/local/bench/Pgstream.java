@@ -92,7 +92,7 @@ record Pgstream(
   public Child start(Heat heat) throws IOException {
     LocalPostgres postgres = heat.rig().postgres();
     if (heat.backlog().isExisting()) {
-      try (Database database = Database.open(postgres.config(Heat.DATABASE))) {
+      try (Database database = Database.openAsApplication(postgres.config(Heat.DATABASE))) {
         database.execute("select pgstream.backfill('t0', ?)", heat.id());
       }
     }

@@ -50,7 +50,7 @@ final class Rig {
                 Map.of(
                     "group.initial.rebalance.delay.ms", "0", "log.segment.delete.delay.ms", "0")));
     admin = shutdown.closes(Admin.create(Map.of("bootstrap.servers", kafka.brokers())));
-    server = shutdown.closes(Database.open(postgres.config("postgres")));
+    server = shutdown.closes(Database.openAsApplication(postgres.config("postgres")));
   }
 
   String describe() {
@@ -88,7 +88,7 @@ final class Rig {
     server.script("drop database if exists " + Heat.DATABASE + " with (force)");
     server.script("create database " + Heat.DATABASE);
     server.script("checkpoint");
-    return Database.open(postgres.config(Heat.DATABASE));
+    return Database.openAsApplication(postgres.config(Heat.DATABASE));
   }
 
   /** Gives a contender its slot, which holds all that is written from now on. */

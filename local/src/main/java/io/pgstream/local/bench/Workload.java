@@ -12,6 +12,7 @@ enum Workload {
   BACKFILL,
   LATENCY,
   WRITES,
+  DDL,
   GROWTH,
   IDLE;
 
@@ -70,6 +71,7 @@ enum Workload {
           Latency.report(
               rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
       case WRITES -> WriteCost.report(rig);
+      case DDL -> DdlCost.report(rig);
       case GROWTH -> Growth.report(rig);
       case IDLE -> Idle.report(rig);
     };

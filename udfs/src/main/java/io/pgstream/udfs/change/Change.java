@@ -3,6 +3,9 @@ package io.pgstream.udfs.change;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.udfs.value.Row;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,5 +43,21 @@ public record Change(
   /** The size of the message that both rows point into. */
   public int bytes() {
     return operation == Operation.TRUNCATE ? 0 : row().bytes().length;
+  }
+
+  /** Why the change cannot be sent, if one of these columns has text with no UTF-8 form. */
+  public @Nullable String garbling(Table of, Predicate<String> isSent) {
+    if ((oldRow == null || oldRow.garbled().isEmpty())
+        && (newRow == null || newRow.garbled().isEmpty())) {
+      return null;
+    }
+    return Stream.of(newRow, oldRow)
+        .filter(Objects::nonNull)
+        .flatMap(row -> row.garbled().stream())
+        .map(column -> of.columns().get(column).name())
+        .filter(isSent)
+        .findFirst()
+        .map(column -> "column \"" + column + "\" has bytes with no UTF-8 form")
+        .orElse(null);
   }
 }

@@ -10,11 +10,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table's definition, parsed: its primary key, its types and one stream's subscriptions.
  *
+ * @param debeziumKey the primary key, or with none the unique index that Debezium takes for one
  * @param required the columns that cannot be null, each with its default's text or JSON null
  * @param backfill the id of the backfill whose rows these are; null for live changes
  */
 public record Definition(
     List<String> primaryKey,
+    List<String> debeziumKey,
     TypeTree types,
     Map<String, Json> required,
     List<Subscription> subscriptions,
@@ -29,10 +31,13 @@ public record Definition(
               + table.qualifiedName()
               + " was written by a later pgstream. Run that version.");
     }
-    Map<String, Json> types = new HashMap<>(Json.parse(table.laterTypes()).fields());
-    types.putAll(json.get("types").fields());
+    Map<String, Json> types = new HashMap<>(json.get("types").fields());
+    types.putAll(Json.parse(table.laterTypes()).fields());
     return new Definition(
         json.get("key").items().stream().map(Json::text).toList(),
+        json.get(json.get("unique").isNull() ? "key" : "unique").items().stream()
+            .map(Json::text)
+            .toList(),
         new TypeTree(types),
         json.get("required").fields(),
         json.get("subscriptions").items().stream().map(Subscription::of).toList(),

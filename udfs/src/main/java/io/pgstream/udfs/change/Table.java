@@ -6,7 +6,8 @@ import java.util.List;
  * A table at one point in the log.
  *
  * @param definition its row of {@code pgstream.definitions}, as JSON
- * @param laterTypes the types of columns that the definition has not caught up with, as JSON
+ * @param laterTypes types that the definition lacks, or that have been altered since it was
+ *     written, as JSON
  */
 public record Table(
     int oid,

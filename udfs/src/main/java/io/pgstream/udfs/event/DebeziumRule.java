@@ -57,9 +57,15 @@ final class DebeziumRule implements Rule {
             context("taskId", "0"),
             context("connectorName", "postgresql"),
             context("runId", settings.runId()));
-    selector = new Selector(table, definition, subscription, new Route(name, null, context, null));
+    selector =
+        new Selector(
+            table,
+            definition,
+            subscription,
+            definition.debeziumKey(),
+            new Route(name, null, context, null));
     ids = new EventIds(table, definition, subscription);
-    key = new Struct(table, definition, options, definition.primaryKey());
+    key = new Struct(table, definition, options, definition.debeziumKey());
     value =
         new Struct(
             table,

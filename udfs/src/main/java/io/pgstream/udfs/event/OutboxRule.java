@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Delivers the rows of {@code pgstream.events} as they are. */
 final class OutboxRule implements Rule {
   private final JsonBuffer out = new JsonBuffer();
+  private final Table table;
   private final Route fallback;
   private final int id;
   private final int payload;
@@ -26,6 +27,7 @@ final class OutboxRule implements Rule {
   private final int failure;
 
   OutboxRule(Table table, StreamSettings settings) {
+    this.table = table;
     fallback = new Route(settings.defaultTopic(), null, List.of(), null);
     id = table.indexOf("id");
     payload = table.indexOf("payload");
@@ -41,7 +43,8 @@ final class OutboxRule implements Rule {
   public List<Part> route(Change change) {
     Row row = change.row();
     Route route = row.isNull(rowKey) ? fallback : fallback.withKey(compact(row, rowKey));
-    String reason = row.text(failure);
+    String reason =
+        row.isNull(failure) ? change.garbling(table, column -> true) : row.text(failure);
     if (reason != null) {
       route = route.failed(reason);
     }

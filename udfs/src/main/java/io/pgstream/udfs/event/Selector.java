@@ -9,20 +9,31 @@ import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.expression.Expression;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.value.TypeTree;
+import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a subscription that is the same in every format: its filter and its routing. */
 final class Selector {
   private final Subscription subscription;
+  private final Table table;
+  private final Predicate<String> isSent;
   private final Route fallback;
   private final Route fixed;
   private final @Nullable Expression filter;
   private final Extensions routing;
 
-  Selector(Table table, Definition definition, Subscription subscription, Route defaults) {
+  Selector(
+      Table table,
+      Definition definition,
+      Subscription subscription,
+      List<String> key,
+      Route defaults) {
     TypeTree types = definition.types();
     String backfill = definition.backfill();
     this.subscription = subscription;
+    this.table = table;
+    isSent = column -> subscription.includes(column) || key.contains(column);
     fallback =
         backfill == null
             ? defaults
@@ -42,6 +53,10 @@ final class Selector {
       return null;
     } else if (!change.whole()) {
       return fixed.failed("the log lacks the old row: the table's replica identity was not FULL");
+    }
+    String garbling = change.garbling(table, isSent);
+    if (garbling != null) {
+      return fixed.failed(garbling);
     }
     try {
       if (filter != null && !filter.isTrue(change)) {

@@ -30,6 +30,7 @@ final class SubscriptionRule implements Rule {
             table,
             definition,
             subscription,
+            definition.primaryKey(),
             new Route(settings.defaultTopic(), null, List.of(), null));
     ids = new EventIds(table, definition, subscription);
     primaryKey = new RowWriter(table, definition.types(), definition.primaryKey());

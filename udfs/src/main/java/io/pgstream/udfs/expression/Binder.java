@@ -47,7 +47,11 @@ final class Binder {
     } else if (node instanceof Node.Field field) {
       return field(field);
     } else if (node instanceof Node.Call call) {
-      return call(call.routine(), types.resolve(call.type()), all(call.arguments()));
+      List<Term> arguments = all(call.arguments());
+      return call(
+          call.routine(),
+          Widening.result(call.routine(), types.resolve(call.type()), arguments),
+          arguments);
     } else if (node instanceof Node.Distinct distinct) {
       return compared(distinct.equality(), all(distinct.pair()), Logic::distinct);
     } else if (node instanceof Node.NullIf nullIf) {
@@ -73,10 +77,12 @@ final class Binder {
           ? constantSubject
           : Term.of(types.resolve(subject.type()), frame -> frame.subject);
     } else if (node instanceof Node.Coalesce coalesce) {
-      return Logic.coalesce(types.resolve(coalesce.type()), all(coalesce.arguments()));
+      List<Term> arguments = all(coalesce.arguments());
+      return Logic.coalesce(Widening.result(types.resolve(coalesce.type()), arguments), arguments);
     } else if (node instanceof Node.Extreme extreme) {
+      List<Term> arguments = all(extreme.arguments());
       return Logic.extreme(
-          types.resolve(extreme.type()), extreme.greatest(), all(extreme.arguments()));
+          Widening.result(types.resolve(extreme.type()), arguments), extreme.greatest(), arguments);
     } else if (node instanceof Node.NewArray array) {
       List<Term> elements = all(array.elements());
       return Term.of(
@@ -141,13 +147,14 @@ final class Binder {
   /** Only the columns that an expression reads are ever parsed. */
   private Term field(Node.Field field) {
     Term row = bind(field.row());
-    PgType type = types.resolve(field.type());
+    PgType compiled = types.resolve(field.type());
     List<PgType.Field> fields = ((PgType.Composite) row.type()).fields();
-    int index = fields.indexOf(new PgType.Field(field.name(), type));
-    if (index < 0) {
+    int index = fields.stream().map(PgType.Field::name).toList().indexOf(field.name());
+    if (index < 0 || !Widening.canStandFor(fields.get(index).type(), compiled)) {
       throw new InvalidValueException(
           "column \"" + field.name() + "\" was dropped, renamed or given another type");
     }
+    PgType type = fields.get(index).type();
     return mapped(type, row, value -> Input.column(type, (Row) value, index));
   }
 
@@ -199,7 +206,11 @@ final class Binder {
                   : bindWith(subject.constant() ? subject : null, when.condition()),
               bind(when.result())));
     }
-    return Logic.choice(types.resolve(node.type()), subject, branches, bind(node.otherwise()));
+    Term otherwise = bind(node.otherwise());
+    List<Term> results =
+        Stream.concat(branches.stream().map(Logic.Branch::result), Stream.of(otherwise)).toList();
+    return Logic.choice(
+        Widening.result(types.resolve(node.type()), results), subject, branches, otherwise);
   }
 
   private Term bindWith(@Nullable Term subject, Node node) {

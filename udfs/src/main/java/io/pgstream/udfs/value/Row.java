@@ -11,8 +11,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bounds for column {@code i}, its start at {@code 2i} (negative for NULL) and its end at
  *     {@code 2i + 1}
+ * @param garbled the columns that had bytes with no UTF-8 form, which have been replaced
  */
-public record Row(byte[] bytes, int[] bounds) {
+public record Row(byte[] bytes, int[] bounds, List<Integer> garbled) {
+  public Row(byte[] bytes, int[] bounds) {
+    this(bytes, bounds, List.of());
+  }
+
   public static Row of(List<? extends @Nullable String> values) {
     List<byte @Nullable []> encoded = new ArrayList<>();
     for (String value : values) {

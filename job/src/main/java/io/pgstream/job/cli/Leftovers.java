@@ -1,0 +1,53 @@
+package io.pgstream.job.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.Home;
+import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.run.CheckpointFolder;
+import io.pgstream.job.sink.Broker;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Option;
+
+/**
+ * Ends what a stream's earlier runs left: open Kafka transactions, which hold up consumers, and
+ * checkpoints. This database may be a copy, so what is not surely its own is left alone.
+ */
+final class Leftovers {
+  @Option(
+      names = "--abort-transactions",
+      description =
+          "Also abort the stream's Kafka transactions that were opened under another postgres.url or kafka.topic. Never give it on a copy of the database.")
+  private boolean abortsAll;
+
+  void end(Config config, StreamRow stream, Home home, PrintWriter out) {
+    try (Broker broker = Broker.reach(config.kafka())) {
+      Map<Boolean, List<String>> byOwn =
+          broker.openTransactions(stream).stream()
+              .collect(Collectors.partitioningBy(id -> abortsAll || Broker.isFrom(home, id)));
+      broker.fence(requireNonNull(byOwn.get(true)));
+      if (!requireNonNull(byOwn.get(false)).isEmpty()) {
+        out.println(
+            "Left open, since this database may be a copy of the one that they belong to: the Kafka transactions "
+                + String.join(", ", byOwn.get(false))
+                + ". If their job is gone for good, they hold up consumers until they time out, or until \"recover --abort-transactions\".");
+      }
+    }
+    setAside(CheckpointFolder.ofStream(config, stream.identity()), home, out);
+  }
+
+  static void setAside(CheckpointFolder folder, Home home, PrintWriter out) {
+    if (folder.isOccupiedByAnother(home)) {
+      out.println(
+          "Left the checkpoints in "
+              + folder.path()
+              + " alone, since another database's job is using them. Give this one its own flink.execution.checkpointing.dir.");
+    } else {
+      folder.setAside();
+    }
+  }
+}

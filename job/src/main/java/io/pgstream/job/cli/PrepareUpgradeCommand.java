@@ -1,0 +1,48 @@
+package io.pgstream.job.cli;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.postgres.Slot;
+import io.pgstream.job.postgres.StreamRow;
+import java.io.PrintWriter;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "prepare-upgrade",
+    description =
+        "Before pg_upgrade: wait until all is delivered, and note any write from here on.")
+final class PrepareUpgradeCommand extends StreamCommand {
+  @Option(names = "--cancel", description = "The upgrade is off; stop noting writes.")
+  private boolean cancel;
+
+  @Override
+  int run(Config config, PrintWriter out) throws InterruptedException {
+    try (Database database = Database.open(config.postgres())) {
+      Precondition.SCHEMA_ACCESS.require(database);
+      long stream = StreamRow.require(database, config.streamId()).id();
+      if (cancel) {
+        database.execute("select pgstream.end_upgrade(?)", stream);
+        out.println("Stream " + stream + " is no longer prepared for an upgrade.");
+        return 0;
+      }
+      Slot.requireWhole(database, stream);
+      database.execute("select pgstream.prepare_upgrade(?)", stream);
+      err()
+          .println(
+              Slot.find(database, stream).filter(Slot::active).isPresent()
+                  ? "Waiting for the job to deliver all that is committed."
+                  : "The stream is not running. Start it, so that it delivers all that is committed.");
+      while (!database.is("select pgstream.is_ready_for_upgrade(?)", stream)) {
+        TimeUnit.MILLISECONDS.sleep(250);
+      }
+      out.println(
+          "All is delivered. Stop the job, drop the slot, run pg_upgrade, and then \"pgstream recover\". To drop the slot: select pg_drop_replication_slot('"
+              + StreamRow.nameOf(stream)
+              + "');");
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,49 @@
+package io.pgstream.job.backfill;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class MergeTest {
+  private static final Snapshot BEFORE_100 = Snapshot.parse("100:100:");
+
+  @Test
+  void aKeyIsLeftOutOnlyOfAChunkThatDidNotSeeItsTransaction() {
+    Merge merge = new Merge(Set.of(), BEFORE_100);
+    merge.sent(100, List.of("seen"));
+    merge.sent(101, List.of("open"));
+    merge.sent(103, List.of("later"));
+    assertThat(merge.overtaken(Snapshot.parse("101:103:101"), BEFORE_100))
+        .contains(Set.of("open", "later"));
+  }
+
+  @Test
+  void aChunkIsReadAgainUntilItSeesWhatWasEmittedBeforeTheRestart() {
+    Snapshot blind = Snapshot.parse("90:100:90");
+    Merge merge = new Invisible(Set.of(80, 90), blind).newMerge();
+    assertThat(merge.overtaken(blind, blind)).isEmpty();
+    assertThat(merge.overtaken(BEFORE_100, blind)).contains(Set.of());
+  }
+
+  @Test
+  void withNoChunkToReleaseItGivesUpRatherThanGrow() {
+    Merge merge = new Merge(Set.of(), BEFORE_100);
+    assertThat(
+            IntStream.iterate(100, xid -> xid + 1)
+                .limit(Merge.MAX_KEYS + 1L)
+                .filter(xid -> merge.sent(xid, List.of("key" + xid))))
+        .hasSize(Merge.MAX_KEYS);
+  }
+
+  @Test
+  void onlyTransactionsThatAreStillInvisibleAreKeptAlsoWhereTheIdsWrapAround() {
+    long last = (1L << 32) - 1;
+    Invisible invisible = new Invisible(Set.of(), Snapshot.parse(last + ":" + last + ":"));
+    List.of(last - 1, last, 3L, 4L).forEach(invisible::emitted);
+    invisible.forgetSeenBy(Snapshot.parse((last + 4) + ":" + (last + 6) + ":" + (last + 4)));
+    assertThat(invisible.xids()).containsExactly(3);
+  }
+}

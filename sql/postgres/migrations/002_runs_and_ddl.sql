@@ -1,0 +1,85 @@
+-- Numbers a stream's runs, and keeps what is needed to follow DDL one table at a time.
+
+-- First, since the event trigger of version 1 does nothing once this table is gone.
+drop table pgstream.refreshes;
+
+-- So that a role with no other right can be told that the schema is of another version.
+grant select on pgstream.migrations to public;
+
+alter table pgstream.streams
+  -- How many runs and recoveries there have been. A job with a lower number has been replaced.
+  add runs bigint not null default 0,
+  add run_started_at timestamptz,
+  -- The transaction of prepare-upgrade, until the recovery after the upgrade.
+  add upgrade_prepared_in xid8;
+
+-- The tables that were written after prepare-upgrade.
+create table pgstream.upgrade_writes (stream_id bigint not null, relid regclass not null);
+
+-- The author's settings that change how a literal is read. Null stands for Postgres's defaults.
+alter table pgstream.subscriptions add settings jsonb;
+create index on pgstream.subscriptions (table_name, schema_name);
+
+-- Two serializable transactions conflict if one adds to an index page that the other has read. So
+-- the rows that DDL updates have room on their pages for an update that touches no index.
+alter table pgstream.plans
+  set (fillfactor = 10),
+  -- The columns that the expressions read; null for the whole row.
+  add columns text[],
+  -- While it is broken, the names in its expressions, one of which may come back.
+  add awaits text[] not null default '{}',
+  -- A digest of what the expressions were compiled against.
+  add basis text,
+  add owner name,
+  -- The table's name before its latest rename, and the transaction that renamed it.
+  add former_schema text,
+  add former_table text,
+  add renamed_in xid8,
+  -- Says that events may have been missed. It stays until a backfill, or until the row is written.
+  add lapse text;
+
+alter table pgstream.definitions set (fillfactor = 25);
+
+alter table pgstream.tables
+  set (fillfactor = 25),
+  -- A digest of the table's types, whose changes reach the job by pgstream.type_changes.
+  add types_digest text,
+  -- What else DDL could affect it through: the oids of objects, and the hashes of awaited names.
+  add uses oid[] not null default '{}';
+create index on pgstream.tables using gin (uses) with (fastupdate = off);
+
+-- A dump restores its rows before its indexes, so a row cannot name an index as a regclass.
+alter table pgstream.identities add index_name name, add root regclass;
+update pgstream.identities i
+set index_name = (select relname from pg_class where oid = identity_index),
+    root = coalesce((select a.relid from pg_partition_ancestors(i.relid) a join pgstream.tables t on t.relid = a.relid limit 1), relid);
+alter table pgstream.identities alter identity_index type oid;
+create index on pgstream.identities (root);
+
+-- The two tables below have no index, so that transactions which write them never meet.
+
+-- Carries the new description of an altered type through the log. Each row is deleted at once.
+create table pgstream.type_changes (types jsonb not null);
+alter table pgstream.type_changes replica identity full;
+
+-- The tables whose DDL could not be followed in its own transaction.
+create table pgstream.unfollowed (relid oid not null, reason text not null);
+
+do $$
+declare
+  p record;
+begin
+  for p in select s.id, pubname from pgstream.streams s join pg_publication on pubname = 'pgstream_' || s.id loop
+    execute format('alter publication %I add table pgstream.type_changes', p.pubname);
+  end loop;
+  -- The routines of version 1 that are gone, or that take other arguments now.
+  for p in
+    select oid::regprocedure as routine from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
+      'capture_settings', 'check_metadata', 'chunk_source', 'drop_unused_captures', 'expression_code', 'key_search_path', 'next_chunk', 'next_pages',
+      'plan', 'publish', 'refresh', 'refresh_table', 'restore_identities', 'row_code', 'run_as_owner', 'set_triggers', 'subscription_code',
+      'follow_rename', 'parse')
+  loop
+    execute format('drop function %s', p.routine);
+  end loop;
+end
+$$;

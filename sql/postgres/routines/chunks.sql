@@ -1,0 +1,241 @@
+-- Cuts and reads a backfill's chunks for the job. The job's role must be allowed to read the table,
+-- but the query runs as the table's owner: planning it can run the owner's functions.
+
+-- The columns that the log has.
+create or replace function pgstream.logged_columns(target oid) returns setof pg_attribute
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select * from pgstream.columns(target)
+  where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000
+$$;
+
+create or replace function pgstream.rows_of(target oid) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target)) from pg_class where oid = target
+$$;
+
+create or replace function pgstream.chunk_lock(target oid) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select coalesce('lock table ' || pgstream.rows_of(target) || ' in access share mode', '')
+$$;
+
+create or replace function pgstream.is_bound_by_policies(target oid, role_id oid) returns boolean
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select relrowsecurity and not (rolsuper or rolbypassrls) and (relforcerowsecurity or not pg_has_role(role_id, relowner, 'usage'))
+  from pg_class c, pg_roles r where c.oid = target and r.oid = role_id
+$$;
+
+create or replace function pgstream.check_reader(target oid, reader name) returns regrole
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  role_id regrole := quote_ident(reader);
+  c pg_class := (select r from pg_class r where oid = target);
+begin
+  if c.oid is null then
+    raise exception 'its subscription or its table is gone';
+  elsif not pg_has_role(session_user, role_id, 'member') then
+    raise exception 'this session is not of the role %', role_id;
+  elsif not (has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
+    raise exception 'the job''s role may not read the table. Run: grant usage on schema % to %; grant select on % to %',
+      c.relnamespace::regnamespace, role_id, pgstream.qualified_name(target), role_id;
+  elsif pgstream.is_bound_by_policies(target, role_id) then
+    raise exception 'row-level security could hide rows from the job''s role. Run: alter role % bypassrls', role_id;
+  end if;
+  return role_id;
+end
+$$;
+
+-- The primary key's columns. A domain is compared as its base type, by that type's own operators.
+-- "sorted_by" is what the order rests on, which a rename or a wider integer leaves as it is.
+-- "extension" is the schema of those operators if they are not Postgres's own, as for citext.
+create or replace function pgstream.key_columns(target oid)
+returns table (name name, type regtype, compared_as regtype, extension name, sorted_by text)
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select attname, base, opcintype, nullif(nspname, 'pg_catalog'),
+         concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
+  from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
+  join pgstream.columns(target) on attnum = number
+  join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
+  where indrelid = target and indisprimary order by place
+$$;
+
+-- A row comparison finds its operators by the search_path, where only an exact match is safe from
+-- a namesake that someone else has created. A key for which there is none is cut by pages.
+create or replace function pgstream.is_cut_by_key(target oid) returns boolean
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+  from pgstream.key_columns(target) join pg_type t on t.oid = compared_as
+$$;
+
+create or replace function pgstream.key_search_path(target oid) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select pgstream.search_path_of(array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
+$$;
+
+-- The key of the table "t" as a list for a comparison, or given a cursor the key that it stands at.
+-- A database in another encoding than UTF-8 has its cursors in hex, which any client can carry.
+create or replace function pgstream.key_list(target oid, at jsonb) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select string_agg(format('%s::%s%s',
+           case when at is null then format('t.%I', name)
+                when at ? 'hex' then quote_literal(convert_from(decode(at -> 'hex' ->> (place::int - 1), 'hex'), getdatabaseencoding()))
+                else quote_literal(at -> 'values' ->> (place::int - 1)) end,
+           format_type(type, -1),
+           case when exists (select from pgstream.key_columns(target) where extension is not null) then '::' || format_type(compared_as, -1) end),
+         ', ' order by place)
+  from pgstream.key_columns(target) with ordinality k (name, type, compared_as, extension, sorted_by, place)
+$$;
+
+-- A rewrite moves a table's rows, so a backfill that goes by pages starts again after one.
+create or replace function pgstream.pages(target oid, after jsonb, out files text, out first bigint, out count bigint, out members bigint)
+language sql set search_path = pg_catalog, pg_temp as $$
+  select identity, case when after ->> 'files' = identity then (after ->> 'page')::bigint else 0 end, pages, members
+  from (
+    select md5(string_agg(relfilenode::text, ',' order by oid)), max(pg_relation_size(oid)) / current_setting('block_size')::int, count(*)
+    from pgstream.members(target) where relkind = 'r') f (identity, pages, members)
+$$;
+
+-- A condition on the table as "t" for the rows after one cursor and up to another; either may be null.
+create or replace function pgstream.chunk_condition(target oid, after jsonb, next jsonb) returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  ordering jsonb := to_jsonb(array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
+begin
+  if coalesce(after, next) is not null and coalesce(coalesce(after, next) -> 'key', '[]') <> ordering then
+    raise exception 'the table''s primary key changed meanwhile; start the backfill again';
+  elsif ordering = '[]' then
+    return format('t.ctid >= ''(%s,0)''', (pgstream.pages(target, after)).first)
+      || coalesce(' and t.ctid < ''(' || (next ->> 'page')::bigint || ',0)''', '');
+  end if;
+  return concat_ws(' and ', 'true',
+    case when after is not null then format('(%s) > (%s)', pgstream.key_list(target, null), pgstream.key_list(target, after)) end,
+    case when next is not null then format('(%s) <= (%s)', pgstream.key_list(target, null), pgstream.key_list(target, next)) end);
+end
+$$;
+
+-- The cursor that is so many rows after another, or null at the end. The primary key's own index
+-- does the cutting, so any type of key will do. A table with no key is cut by its pages.
+create or replace function pgstream.cut(target oid, after jsonb, size integer) returns jsonb
+language plpgsql set search_path = pg_catalog, pg_temp set row_security = off as $$
+declare
+  pages record;
+  query text;
+  bound text[];
+begin
+  if not pgstream.is_cut_by_key(target) then
+    pages := pgstream.pages(target, after);
+    pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
+    return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
+  end if;
+  query := format('select array[%s] from %s t where %s order by %s offset %s limit 1',
+    (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
+    pgstream.rows_of(target), pgstream.chunk_condition(target, after, null), pgstream.key_list(target, null), size - 1);
+  perform set_config('search_path', pgstream.key_search_path(target), true);
+  execute query into bound;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  return case when bound is not null then
+    jsonb_build_object('key', array(select sorted_by from pgstream.key_columns(target))) || case
+      when getdatabaseencoding() = 'UTF8' then jsonb_build_object('values', bound)
+      else jsonb_build_object('hex', array(select encode(convert_to(v, getdatabaseencoding()), 'hex') from unnest(bound) v)) end end;
+end
+$$;
+
+-- Whether the reader can query the table as itself: if the owner has all of its rights anyway, or
+-- if policies would hide rows from the owner and the query meets no code of the owner's.
+create or replace function pgstream.reads_directly(target oid, reader regrole) returns boolean
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select pg_has_role(pgstream.owner_of(target), reader, 'member')
+    or pgstream.is_bound_by_policies(target, pgstream.owner_of(target))
+    and not exists (select from pgstream.key_columns(target) where type::oid >= 16384 and extension is null)
+    and not exists (
+      with parts (class, part) as (
+        select 'pg_class'::regclass::oid, pgstream.family(target)
+        union select classid, objid from pg_depend
+        where refclassid = 'pg_class'::regclass and refobjid in (select pgstream.family(target))
+          and classid in ('pg_class'::regclass, 'pg_constraint'::regclass, 'pg_statistic_ext'::regclass))
+      select from parts join pg_depend on (classid, objid) = (class, part)
+      left join pg_proc p on refclassid = 'pg_proc'::regclass and p.oid = refobjid
+      left join pg_operator o on refclassid = 'pg_operator'::regclass and o.oid = refobjid
+      where not pg_has_role(coalesce(proowner, oprowner), reader, 'member'))
+$$;
+
+create or replace function pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) returns jsonb
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select pgstream.ask_as_owner(target, format('select pgstream.cut(%s, %L, %s)', target, after, size))::jsonb
+  where pgstream.check_reader(target, reader) is not null
+$$;
+
+create or replace function pgstream.next_chunk(target oid, after jsonb, size integer) returns jsonb
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
+    return pgstream.cut(target, after, size);
+  end if;
+  return pgstream.cut_as_owner(target, after, size, current_user);
+end
+$$;
+
+-- A query as an item of a FROM list, which runs with the right role and search_path.
+create or replace function pgstream.guarded(target oid, reader regrole, result text, query text) returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  directly boolean := pgstream.reads_directly(target, reader);
+begin
+  if directly and pgstream.key_search_path(target) = pgstream.search_path_of('{}') then
+    return format('(%s)', query);
+  end if;
+  return pgstream.create_scratch_function(target, 'rows', '',
+    format('returns %s security %s set search_path = %s', result, case when directly then 'invoker' else 'definer' end, pgstream.key_search_path(target)),
+    format('begin return query execute %L; end', query), reader) || '()';
+end
+$$;
+
+-- A value as the job reads it: as text, or as the bytes of its text if those are not UTF-8.
+create or replace function pgstream.sendable(value text) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select case when getdatabaseencoding() = 'UTF8' then value
+    else format('case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value) end
+$$;
+
+-- How to read a chunk in this transaction, which the job then rolls back: a query, and the table's
+-- definition with the one subscription. Under trigger capture there is no definition, and the query
+-- gives finished rows of pgstream.events; a row that the filter turned down has no payload.
+create or replace function pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name,
+  out query text, out schema_name text, out table_name text, out definition jsonb)
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  s pgstream.subscriptions := (select o from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id where b.id = backfill);
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
+  role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
+  condition text := pgstream.chunk_condition(s.relid, after, next);
+  make_event text;
+begin
+  schema_name := s.schema_name;
+  table_name := s.table_name;
+  -- Then a policy that would hide rows is an error.
+  perform set_config('row_security', 'off', true);
+  if p.capture = 'wal' then
+    select d || jsonb_build_object('backfill', backfill, 'subscriptions', jsonb_build_array(e || '{"operation": "ALL"}'))
+    into definition
+    from pgstream.definition(s.stream_id, s.relid) d, jsonb_array_elements(d -> 'subscriptions') e where e ->> 'id' = s.id::text;
+    query := format('select %s from %s t',
+      (select string_agg(pgstream.sendable(format('t.%I', attname)), ', ') from pgstream.logged_columns(s.relid)),
+      pgstream.guarded(s.relid, role_id, 'setof ' || pgstream.qualified_name(s.relid),
+        format('select t.* from %s t where %s', pgstream.rows_of(s.relid), condition)));
+    return;
+  end if;
+  s.operation := 'ALL';
+  make_event := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
+    'returns text security definer ' || pgstream.capture_settings(),
+    pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
+      pgstream.subscription_code(s, p.expressions, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
+  query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, t.event::json) e on true',
+    (select string_agg(pgstream.sendable(case attname
+       when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
+       when 'metadata' then format(
+         'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)', '{headers,pgstream-backfill}', to_jsonb(backfill))
+       else format('e.%I', attname) end), ', ') from pgstream.columns('pgstream.events'::regclass)),
+    pgstream.guarded(s.relid, role_id, 'table (event text, member oid, place tid)',
+      format('select e.event, t.tableoid, t.ctid from %s t, %s(t.*, null, ''INSERT'', %s) e (event) where %s',
+        pgstream.rows_of(s.relid), make_event, s.relid::oid, condition)));
+end
+$$;

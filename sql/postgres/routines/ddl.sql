@@ -1,0 +1,300 @@
+-- Follows the application's DDL.
+--
+-- The event trigger does so inside the statement, so that it applies exactly from its commit. It
+-- looks only at the tables that the statement's objects lead to, waits for no lock, and lets no error
+-- out. What it cannot do, or cannot see from its transaction's snapshot, the running job does within
+-- seconds; where there is no event trigger, the job does it all.
+
+-- Follows DDL on one table, and returns whether that worked. If not, the table is marked.
+create or replace function pgstream.follow(target oid, cause text) returns boolean
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  affected oid;
+  failure text;
+begin
+  begin
+    foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
+      perform pgstream.refresh_table(affected, '{}', cause);
+    end loop;
+    if cause <> 'statement' then
+      delete from pgstream.unfollowed where relid = target;
+    end if;
+  exception when others or assert_failure then
+    failure := case when sqlstate in ('55P03', '40001', '40P01') then 'another transaction was in the way' else sqlerrm end;
+    raise warning 'pgstream could not follow this DDL on % yet, since %. The running job tries again, and so does pgstream.follow_ddl(null).',
+      coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
+    if cause = 'statement' then
+      insert into pgstream.unfollowed values (target, failure);
+    else
+      insert into pgstream.unfollowed select target, failure except select * from pgstream.unfollowed;
+    end if;
+  end;
+  perform pgstream.set_refreshing(was);
+  return failure is null;
+end
+$$;
+
+-- The objects that the running DDL statement has touched, each with the table that it belongs to.
+create or replace function pgstream.touched_objects(event text)
+returns table (kind text, object oid, relation oid, name text)
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  if event = 'sql_drop' then
+    -- Their rows are gone from the catalog, so only names lead to the table.
+    return query
+      select object_type, case when object_type = 'cast' then to_regtype(address_names[1])::oid else objid end,
+             case when classid = 'pg_class'::regclass then objid
+                  when object_type in ('table constraint', 'trigger', 'default value', 'publication relation')
+                    then pgstream.table_named(address_names[1], address_names[2]) end,
+             null
+      from pg_event_trigger_dropped_objects()
+      where not is_temporary and (object_type <> 'type' or original or normal);
+  else
+    return query
+      select object_type, coalesce(case when object_type = 'cast' then (select castsource from pg_cast where oid = objid) end, objid),
+             case classid
+               when 'pg_class'::regclass then coalesce((select indrelid from pg_index where indexrelid = objid), objid)
+               when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid)
+               when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid)
+               when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid) end,
+             case classid
+               when 'pg_class'::regclass then (select relname from pg_class where oid = objid)
+               when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid)
+               when 'pg_type'::regclass then (select typname from pg_type where oid = objid) end::text
+      from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
+  end if;
+end
+$$;
+
+-- Those of the relations, of the tables above them and of those below, that are subscribed or
+-- have a name that is.
+create or replace function pgstream.subscribed_relatives(relations oid[]) returns oid[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return array(
+    with recursive above (relative) as (
+      select unnest(relations) union select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above
+    ), below (relative) as (
+      select unnest(relations) union select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
+    select relid::oid from pgstream.tables where relid = any (array(select * from above union select * from below)::regclass[])
+    union
+    select oid from pg_class
+    where oid = any (relations) and relkind in ('r', 'p') and (
+      select true from pgstream.subscriptions
+      where table_name = relname::text collate "default" and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace) limit 1));
+end
+$$;
+
+-- The tables that a publication's own options or reach matter for: those that it lists with
+-- columns, and from Postgres 18 on those with generated columns.
+create or replace function pgstream.tables_of_publications(publications oid[]) returns oid[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return pgstream.subscribed_relatives(array(
+      select prrelid from pg_publication_rel r where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
+    || array(select relid::oid from pgstream.tables
+             where current_setting('server_version_num')::int >= 180000 and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
+end
+$$;
+
+-- Tells the job of altered types, and returns the tables whose capture they could change.
+create or replace function pgstream.follow_types(types oid[]) returns oid[]
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
+  perform pgstream.announce_types(
+    (select jsonb_object_agg(t, null) from unnest(types) t) || pgstream.describe_types(types));
+  -- An enum's labels matter only to an expression.
+  return pgstream.tables_using(array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
+    || array(select t from unnest(pgstream.tables_using(types)) t where exists (select from pgstream.planned(t) where (plan).depends && types));
+end
+$$;
+
+-- Postgres leaves out of the log what a table had while it was not published. Once the table is
+-- dropped, nothing but this mark shows that.
+create or replace function pgstream.note_unpublished(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  update pgstream.published set membership = 0
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target
+    and (select oid from pg_publication_rel where oid = membership) is null;
+end
+$$;
+
+create or replace function pgstream.follow_statement(event text, tag text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  objects oid[];
+  relations oid[];
+  types oid[];
+  publications oid[];
+  names text[];
+  targets oid[];
+  target oid;
+  dropped text;
+begin
+  select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
+         array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
+         array_agg(object) filter (where kind in ('publication', 'publication namespace'))
+  into objects, relations, names, types, publications
+  from pgstream.touched_objects(event);
+  if objects is null then
+    return;
+  end if;
+  -- A composite is altered as a relation, and a table's row can be another table's column.
+  types := types || array(
+    select reltype from pg_class
+    where oid = any (relations) and tag !~ '^CREATE' and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
+
+  targets := pgstream.subscribed_relatives(relations)
+    || pgstream.tables_using(array_remove(objects, null) || relations || pgstream.name_hashes(names));
+  if types <> '{}' then
+    targets := array(select unnest(targets) except select unnest(pgstream.tables_using(types)))
+      || pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)) || pgstream.follow_types(types);
+  end if;
+  if publications is not null then
+    targets := targets || pgstream.tables_of_publications(publications);
+  end if;
+  if targets = '{}' then
+    return;
+  end if;
+
+  if tag ~ '^(CREATE|ALTER) PUBLICATION' then
+    -- Here it waits, since a column list beside a full replica identity makes the table's UPDATEs fail.
+    perform set_config('lock_timeout', '10s', true);
+  end if;
+  -- A table that has taken a subscription's former name has to be looked at too.
+  targets := targets || array(
+    select oid from pg_class where oid = any (relations) and relkind in ('r', 'p') and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
+  foreach target in array pgstream.in_order(targets) loop
+    if pgstream.qualified_name(target) is null then
+      for dropped in select key from pgstream.subscriptions where relid = target loop
+        raise warning 'Subscription "%": its table was dropped, so it sends no events. It resumes if the same owner creates a table of that name.', dropped;
+      end loop;
+    elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
+      perform pgstream.note_unpublished(target);
+    end if;
+    perform pgstream.follow(target, 'statement');
+  end loop;
+  if event <> 'sql_drop' then
+    perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
+  end if;
+end
+$$;
+
+-- The timeout is only so that a lock which is held for an instant does not count as a conflict.
+create or replace function pgstream.on_ddl() returns event_trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '10ms' as $$
+begin
+  if not pgstream.refreshing() and to_regclass('pgstream.tables') is not null then
+    perform pgstream.follow_statement(tg_event, tg_tag);
+  end if;
+exception when others or assert_failure then
+  raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
+end
+$$;
+
+-- A row that is inserted here has its table followed. The first trigger checks the caller's rights,
+-- which the second, with pgstream's own, could not see.
+create or replace view pgstream.ddl_requests as select null::oid as relid, null::text as cause where false;
+
+create or replace function pgstream.check_ddl_request() returns trigger
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  is_runner boolean := has_function_privilege('pgstream.catch_up(oid)', 'execute');
+begin
+  -- A table that is gone has no owner to ask.
+  return case when is_runner or coalesce(pg_has_role(pgstream.owner_of(new.relid), 'usage'), true) then new end;
+end
+$$;
+
+create or replace function pgstream.serve_ddl_request() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  if tg_relid = 'pgstream.ddl_requests'::regclass then
+    perform pgstream.follow(new.relid, case when new.cause = 'asked' then 'asked' else 'late' end);
+  end if;
+  return null;
+end
+$$;
+
+-- The tables that follow_ddl(null) looks at. Their oids are no secret, so anyone may read this.
+create or replace view pgstream.watched_tables as
+select relid::oid from pgstream.tables
+union select relid::oid from pgstream.subscriptions where relid is not null
+union select pgstream.table_named(schema_name, table_name) from pgstream.subscriptions where relid is null;
+
+-- Follows DDL on these tables, or on all if given null, as far as the caller owns them.
+create or replace function pgstream.follow_ddl(targets oid[]) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  -- Only a transaction that has written can hold the DDL itself.
+  cause text := case when pg_current_xact_id_if_assigned() is null then 'late' else 'asked' end;
+begin
+  insert into pgstream.ddl_requests
+  select t, cause from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
+end
+$$;
+
+-- For each of a stream's tables, a value that changes with the catalog rows that it rests on. It is
+-- cheap enough to ask for every few seconds.
+create or replace function pgstream.catalog_versions(stream bigint) returns table (relid oid, version text)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_column
+declare
+  everywhere text := concat(pgstream.watches_ddl(), (select sum(xmin::text::bigint) from pg_publication));
+begin
+  if current_setting('server_version_num')::int >= 150000 then
+    everywhere := concat(everywhere, (select sum(oid::bigint) from pg_publication_namespace));
+  end if;
+  return query
+    with recursive roots (root) as (
+      select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name)) from pgstream.subscriptions where stream_id = stream
+    ), members (root, member) as (
+      select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member
+    ), used (root, object) as (
+      select root, unnest(uses) from roots join pgstream.tables on relid = root
+    ), described (object, writers) as materialized (
+      select object, concat(
+        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = typrelid)) from pg_type where oid = object),
+        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = object)) from pg_class where oid = object),
+        (select sum(xmin::text::bigint) from pg_enum where enumtypid = object), (select sum(oid::bigint) from pg_cast where castsource = object),
+        (select xmin from pg_proc where oid = object), (select xmin from pg_namespace where oid = object))
+      from (select distinct object from used) objects
+    ), writers (root, writer) as (
+      select root, concat(
+        (select xmin from pg_class where oid = member),
+        (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
+        (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
+      from members
+      union all
+      select root, concat(
+        (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
+        (select sum(oid::bigint) from pg_attrdef where adrelid = root), (select sum(xmin::text::bigint) from pg_index where indrelid = root))
+      from roots
+      union all select root, writers from used join described using (object)
+      union all select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
+    select root, concat(everywhere, '/', sum(hashtextextended(writer, 0))) from writers where root is not null group by root;
+end
+$$;
+
+-- For the running job. Returns false if it should ask again even though nothing changes.
+create or replace function pgstream.catch_up(target oid) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  own_timeout text := current_setting('lock_timeout');
+begin
+  begin
+    -- A migration of this table then waits for an instant, rather than find its rows in use.
+    perform set_config('lock_timeout', '10ms', true);
+    execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
+    perform set_config('lock_timeout', own_timeout, true);
+  exception when lock_not_available then
+    return false;
+  when insufficient_privilege then
+    null; -- Following it says which grant is missing.
+  end;
+  return pgstream.follow(target, 'late') and not exists (select from pgstream.planned(target) where (plan).broken);
+end
+$$;

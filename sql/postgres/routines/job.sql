@@ -1,0 +1,107 @@
+-- What the running job reads and records. Its role has no right on pgstream's tables, only on the
+-- routines, so it cannot write a subscription or a definition.
+
+create or replace function pgstream.stream(stream bigint) returns setof pgstream.streams
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  return query select * from pgstream.streams where id = stream;
+end
+$$;
+
+create or replace function pgstream.subscriptions_of(stream bigint) returns table (key text, schema_name text, table_name text, relid oid)
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select key, schema_name, table_name, relid from pgstream.subscriptions where stream_id = stream
+$$;
+
+create or replace function pgstream.claim_stream(stream bigint, run uuid, number bigint) returns void
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  update pgstream.streams set runs = number, runner = run, run_started_at = now(), committed_checkpoint = null where id = stream and runs < number
+$$;
+
+create or replace function pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) returns boolean
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  return exists (select from pgstream.streams where id = stream and identity = stream_identity and runs >= number and runner is distinct from run);
+end
+$$;
+
+create or replace function pgstream.record_commit(stream bigint, run uuid, checkpoint bigint) returns void
+language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
+  update pgstream.streams set committed_checkpoint = checkpoint where id = stream and runner = run
+$$;
+
+create or replace function pgstream.running_backfills(stream bigint)
+returns table (id uuid, key text, relid oid, source_table text, rows_per_second integer)
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  return query
+    select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid, pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
+    from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id
+    where b.stream_id = stream and b.state = 'running' order by b.started_at, b.id;
+end
+$$;
+
+create or replace function pgstream.record_backfill(backfill uuid, rows bigint, done boolean) returns void
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  with recorded as (
+    update pgstream.backfill_jobs
+    set rows_read = rows, error = case when not done then error end, state = case when done then 'done' else state end,
+        finished_at = case when done then now() end
+    where id = backfill and state = 'running' returning subscription_id)
+  update pgstream.plans set lapse = null where subscription_id in (
+    select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked)
+$$;
+
+create or replace function pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) returns void
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  update pgstream.backfill_jobs
+  set error = reason, state = case when may_pass then state else 'failed' end, finished_at = case when not may_pass then now() end
+  where id = backfill and state = 'running'
+$$;
+
+create or replace function pgstream.stream_status(stream bigint) returns json
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select json_build_object(
+    'stream_id', s.id,
+    'running', coalesce(r.active, false),
+    'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
+    'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
+    'acknowledged_at', s.delivered_at,
+    -- Even an idle job acknowledges every ten seconds.
+    'stalled', case when r.active and silence > interval '1 minute' then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    'subscriptions', array(
+      select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
+      from pgstream.subscription_status where stream_id = s.id order by key),
+    'backfills', array(
+      select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'state', state, 'rows_read', rows_read, 'error', error)
+      from pgstream.backfills where stream_id = s.id order by started_at desc limit 20))
+  from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
+    lateral (values (now() - greatest(s.delivered_at, s.run_started_at))) quiet (silence)
+  where s.id = stream
+$$;
+
+create or replace function pgstream.stream_problems(stream bigint) returns setof text
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = stream and problem is not null
+$$;
+
+-- One character of the database's encoding in UTF-8; null if it has no such form.
+create or replace function pgstream.to_utf8(bytes bytea) returns bytea
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return convert(bytes, getdatabaseencoding(), 'UTF8');
+exception when untranslatable_character or character_not_in_repertoire then
+  return null;
+end
+$$;
+
+-- Text that Postgres can send to a client in UTF-8, at the cost of its letters beyond ASCII if need be.
+create or replace function pgstream.readable(value text) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  if getdatabaseencoding() <> 'UTF8' and pgstream.to_utf8(convert_to(value, getdatabaseencoding())) is null then
+    return regexp_replace(value, E'[^\\x01-\\x7f]', '?', 'g');
+  end if;
+  return value;
+end
+$$;

@@ -1,0 +1,97 @@
+-- Runs statements as a table's owner. Parsing a literal can run a domain's check, and planning a
+-- query can run a function in an index, so whatever does either must have the owner's rights alone.
+--
+-- The rights come from a definer function that the owner is given, since the role cannot be changed
+-- back inside one. It is in a schema that no other session ever sees, and not a temporary one, which
+-- would rule out PREPARE TRANSACTION. The owner's code could alter it, so each is called only once.
+
+-- True while pgstream itself runs DDL or writes a subscription, which must not start it again.
+create or replace function pgstream.refreshing() returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return current_setting('pgstream.refreshing', true) is not distinct from 'on';
+end
+$$;
+
+-- Returns what it was, to be put back.
+create or replace function pgstream.set_refreshing(refreshing boolean) returns boolean
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  was boolean := pgstream.refreshing();
+begin
+  perform set_config('pgstream.refreshing', case when refreshing then 'on' else 'off' end, true);
+  return was;
+end
+$$;
+
+create or replace function pgstream.scratch_schema() returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select 'pgstream_scratch_' || pg_backend_pid() || '_' || pg_current_xact_id()
+$$;
+
+-- Returns the function's qualified name. The caller rolls it back.
+create or replace function pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole)
+returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  scratch text := pgstream.scratch_schema();
+  created text := format('%I.%I', scratch, name);
+begin
+  if to_regnamespace(scratch) is null then
+    execute format('create schema %1$I authorization %2$s; grant usage on schema %1$I to %3$s', scratch, pgstream.owner_of(target), caller);
+  end if;
+  execute format('create function %1$s(%2$s) %3$s language plpgsql as %4$L; alter function %1$s(%2$s) owner to %5$s;
+                  revoke execute on function %1$s(%2$s) from public; grant execute on function %1$s(%2$s) to %6$s',
+    created, parameters, declaration, body, pgstream.owner_of(target), caller);
+  perform pgstream.set_refreshing(was);
+  return created;
+end
+$$;
+
+-- Runs one statement, and returns the first value of its result if asked to.
+create or replace function pgstream.run_as_owner(target oid, statement text, has_result boolean) returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  runner text := pgstream.create_scratch_function(target, 'run', 'text', 'returns text security definer set search_path = pg_catalog, pg_temp',
+    format('declare result text; begin execute $1 %s; return result; end', case when has_result then 'into result' end), quote_ident(current_user)::regrole);
+  result text;
+begin
+  execute format('select %s($1)', runner) into result using statement;
+  -- A plain SET by the owner's code would outlast its function.
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  execute format('drop schema %I cascade', pgstream.scratch_schema());
+  perform pgstream.set_refreshing(was);
+  return result;
+end
+$$;
+
+-- Returns a query's one value, and rolls back all else that it did. So the owner's code cannot leave
+-- behind a deferred trigger, a held cursor, a temporary object or a setting to act later as the
+-- session's role. Only prepared statements outlast a rollback.
+create or replace function pgstream.ask_as_owner(target oid, query text) returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  prepared text[] := array(select (name, statement)::text from pg_prepared_statements where from_sql);
+  planted text;
+  answer text;
+  state text;
+  message text;
+  hint text;
+begin
+  begin
+    answer := pgstream.run_as_owner(target, query, true);
+    raise sqlstate 'PGS01';
+  exception when others or assert_failure or query_canceled then
+    get stacked diagnostics state = returned_sqlstate, message = message_text, hint = pg_exception_hint;
+  end;
+  for planted in select name from pg_prepared_statements where from_sql and (name, statement)::text <> all (prepared) loop
+    execute format('deallocate %I', planted);
+  end loop;
+  if state <> 'PGS01' then
+    raise exception using errcode = state, message = message, hint = hint;
+  end if;
+  return answer;
+end
+$$;
