@@ -318,4 +318,37 @@ class CaptureIT {
         .as("a change meets only its own table's subscriptions")
         .containsExactly("5");
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+      json     | '"\\u0000"'
+      geometry | 'CIRCULARSTRING(0 0, 1 1, 2 0)'
+      """)
+  void aRowWithNoJsonFormIsADeadLetterThatIdentifiesIt(String type, String value) {
+    if (type.equals("geometry")) {
+      assumeTrue(
+          STREAM.is("select count(*) > 0 from pg_available_extensions where name = 'postgis'"),
+          "PostGIS");
+      STREAM.sql("create extension postgis");
+    }
+    STREAM
+        .sql("alter table t add odd " + type)
+        .subscribe("t", "capture", "trigger")
+        .sql("insert into t values (7, 'a', " + value + "); delete from t");
+    assertThat(STREAM.events())
+        .allMatch(letter -> letter.get("reason").contains("no jsonb form"))
+        .extracting(
+            letter ->
+                String.join(
+                    " ",
+                    letter.get("key"),
+                    letter.get("payload.tg_op"),
+                    letter.get("payload.new.v"),
+                    letter.get("payload.old.v")))
+        .containsExactly("{\"id\":7} INSERT a null", "{\"id\":7} DELETE null a");
+  }
 }

@@ -3,13 +3,14 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Run;
-import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.sink.CommitRecorder;
+import io.pgstream.job.sink.Transaction;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.Map;
 import java.util.Set;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
@@ -24,9 +25,10 @@ class CommitRecorderIT {
   @AutoClose final TestStream stream = TestStream.installed();
   @AutoClose final Logged logged = new Logged(CommitRecorder.class);
 
-  private OneInputStreamOperatorTestHarness<CommittableMessage<KafkaCommittable>, Void> recorder()
+  private OneInputStreamOperatorTestHarness<CommittableMessage<Transaction>, Void> recorder()
       throws Exception {
-    Run run = Run.of(stream.config().postgres(), StreamRow.require(stream.database(), stream.id));
+    Run run = stream.nextRun();
+    run.claim(stream.database());
     var recorder =
         new OneInputStreamOperatorTestHarness<>(new ProcessOperator<>(new CommitRecorder(run)));
     recorder.open();
@@ -67,7 +69,9 @@ class CommitRecorderIT {
 
     recorder.processElement(new CommittableSummary<>(1, 2, 2, 1, 0), 0);
     recorder.processElement(
-        new CommittableWithLineage<>(new KafkaCommittable(1, (short) 0, "id", null), 2, 1), 0);
+        new CommittableWithLineage<>(
+            new Transaction(new KafkaCommittable(1, (short) 0, "id", null), Map.of(), true), 2, 1),
+        0);
     Wait.until(
         "the second", () -> stream.is("select committed_checkpoint = 2 from pgstream.streams"));
   }

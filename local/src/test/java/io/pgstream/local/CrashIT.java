@@ -92,8 +92,8 @@ class CrashIT {
     stream.stop();
     // A pause this long holds back even the first checkpoint.
     stream
-        .flink("execution.checkpointing.interval", "1h")
-        .flink("execution.checkpointing.min-pause", "1h")
+        .flink("execution.checkpointing.interval", "10min")
+        .flink("execution.checkpointing.min-pause", "10min")
         .spawn();
     stream.sql("insert into t select generate_series(1, 100)").awaitOpenTransactions(3);
     stream.kill();
@@ -113,8 +113,8 @@ class CrashIT {
     stream.sql("create table t (id int primary key)").subscribe("t");
     Program first =
         stream
-            .flink("execution.checkpointing.interval", "1h")
-            .flink("execution.checkpointing.min-pause", "1h")
+            .flink("execution.checkpointing.interval", "10min")
+            .flink("execution.checkpointing.min-pause", "10min")
             .spawn();
     stream.sql("insert into t values (1)").awaitOpenTransactions(1);
     first.terminate();

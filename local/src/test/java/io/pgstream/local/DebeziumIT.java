@@ -42,6 +42,8 @@ class DebeziumIT {
         ai int[], an numeric(5,2)[], ae mood[], ats timestamp[], atz timestamptz[], atx text[], au uuid[], ab bytea[], ad date[]);
       create table "k é" (a int, b text not null default 'x', v int, primary key (b, a));
       create table keyless (v int);
+      create table indexed (a int not null, b text, c int, d int); create unique index a_computed on indexed (c, lower(b));
+      create unique index b_first on indexed (b, a) include (d) where c > 0; create unique index c_second on indexed (a);
       """;
 
   private static final List<String> WRITES =
@@ -61,7 +63,8 @@ class DebeziumIT {
           "update t set s = 'changed' where id = 1; delete from t where id = 2",
           """
           insert into "k é" values (1, E'😀\\x1f', 1); update "k é" set v = 2; update "k é" set a = 2; delete from "k é";
-          insert into keyless values (1); delete from keyless
+          insert into keyless values (1); delete from keyless;
+          insert into indexed values (1, 'x', 1, 1), (2, null, 2, 2); update indexed set b = 'y' where a = 1; delete from indexed where a = 2
           """,
           "truncate \"k é\"");
 
@@ -103,13 +106,14 @@ class DebeziumIT {
 
   @Test
   void recordForRecordAsDebeziumWritesThem() throws Exception {
-    stream.sql(TABLES).sql("create publication theirs for table t, \"k é\", keyless");
+    stream.sql(TABLES).sql("create publication theirs for table t, \"k é\", keyless, indexed");
     List<TestStream> ours = new ArrayList<>();
     Map<String, Map<String, String>> connectors = new HashMap<>();
     for (Map<String, String> options : OPTIONS) {
       TestStream one = stream.closes(stream.sibling().install());
       options.forEach((option, value) -> one.set("debezium", option, value));
-      Stream.of("t", "k é", "keyless").forEach(table -> one.subscribe(table, "format", "debezium"));
+      Stream.of("t", "k é", "keyless", "indexed")
+          .forEach(table -> one.subscribe(table, "format", "debezium"));
       ours.add(one.subscribe("k é", "format", "debezium", "operation", "TRUNCATE"));
       Map<String, String> settings = new HashMap<>(options);
       settings.putAll(

@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The SQL functions edit text. Postgres says what the same edit of a jsonb gives. */
 class FunctionsIT {
-  @AutoClose final Database postgres = Database.open(Servers.POSTGRES.config("postgres"));
+  @AutoClose
+  final Database postgres = Database.openAsApplication(Servers.POSTGRES.config("postgres"));
 
   private void assertSame(StringData given, String envelope, String edit) {
     assertThat(postgres.text("select ?::jsonb", given.toString()))

@@ -2,6 +2,7 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Relay;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.junit.jupiter.api.AutoClose;
@@ -146,5 +148,41 @@ class KafkaGapsIT {
     assertThat(stream.start().events())
         .extracting(event -> event.get("new.id"))
         .containsExactly("2", "3");
+  }
+
+  @Test
+  void aTransactionThatSomeoneElseEndedIsAGap() throws Exception {
+    stream.set("kafka", "properties", Json.parse("{}"));
+    holdUpTheCommit(false);
+    stream.kill();
+    relay.heal();
+    admin
+        .fenceProducers(
+            admin.listTransactions().all().get().stream()
+                .filter(found -> found.state() == TransactionState.ONGOING)
+                .map(TransactionListing::transactionalId)
+                .toList())
+        .all()
+        .get();
+    stream.sql("insert into t values (3)").spawn();
+    assertThat(stream.process().exitCode()).isEqualTo(1);
+    assertThat(stream.process().err()).contains("someone else took over", "pgstream recover");
+    stream.kill();
+    stream.command("recover").succeeded();
+    stream.start();
+    assertThat(idsAfterTheFirst()).containsExactly("2", "3");
+  }
+
+  @Test
+  void aTopicThatIsDeletedBetweenTheCheckpointAndItsCommitIsAGap() throws Exception {
+    stream.set("kafka", "properties", Json.parse("{}"));
+    holdUpTheCommit(false);
+    stream.kill();
+    relay.heal();
+    admin.deleteTopics(List.of(stream.topic)).all().get();
+    Program job = stream.spawn();
+    assertThat(job.exitCode()).isEqualTo(1);
+    assertThat(job.err()).contains(stream.topic + " was deleted", "pgstream recover");
+    assertThat(stream.command("recover").succeeded().out()).contains("Nothing is lost");
   }
 }

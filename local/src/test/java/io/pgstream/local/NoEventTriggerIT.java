@@ -1,10 +1,12 @@
 package io.pgstream.local;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -49,5 +51,27 @@ class NoEventTriggerIT {
         () ->
             stream.is(
                 "select bool_and(relreplident = 'f') from pg_class where relname in ('t', 'p1')"));
+  }
+
+  @Test
+  void amongManyTablesTheJobSeesWhichOneWasAltered() {
+    stream
+        .sql(
+            IntStream.range(0, 371)
+                .mapToObj(i -> "create table t" + i + " (id int primary key)")
+                .collect(joining(";")))
+        .sql(
+            "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name) select 'k', $stream, 'ALL', 'public', 't' || i from generate_series(0, 370) i");
+    stream
+        .sql("create temp table before as select * from pgstream.catalog_versions($stream)")
+        .start()
+        .sql("alter table t200 rename to u; insert into t1 values (1)");
+    Wait.until(
+        "the rename to be noticed",
+        () -> stream.is("select count(*) = 1 from pgstream.subscriptions where table_name = 'u'"));
+    assertThat(
+            stream.texts(
+                "select relid::regclass from (select * from pgstream.catalog_versions($stream) except table before) changed"))
+        .containsExactly("u");
   }
 }

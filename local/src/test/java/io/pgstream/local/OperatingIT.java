@@ -5,9 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Slot;
+import io.pgstream.local.fixture.Metrics;
 import io.pgstream.local.fixture.Outcome;
+import io.pgstream.local.fixture.Program;
+import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import io.pgstream.local.fixture.Workload;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -123,5 +128,57 @@ class OperatingIT {
     Wait.until("the row to go", () -> !stream.sql("select pgstream.clean_events()").is(kept));
     reader.script("commit");
     assertThat(stream.event().value()).isEqualTo("2");
+  }
+
+  @Test
+  void aFrozenJobThatWakesAfterAnotherTookOverSaysSoAndWritesNothingMore() throws Exception {
+    Workload load = stream.closes(new Workload(stream, 3));
+    Program frozen = stream.closes(Program.pgstream("run", "--config", stream.configFile()));
+    List<Received> events = new ArrayList<>(stream.next(500));
+    frozen.signal("STOP");
+    // As the server does once its keepalives go unanswered.
+    stream.sql(
+        "select pg_terminate_backend(pid) from (select active_pid from pg_replication_slots where slot_name = 'pgstream_$stream' union select pid from pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())) held (pid)");
+    events.addAll(stream.start().events());
+    frozen.signal("CONT");
+    assertThat(frozen.exitCode()).isEqualTo(1);
+    assertThat(frozen.err()).contains("This job was replaced").doesNotContain("recover");
+    load.close();
+    events.addAll(stream.events());
+    load.verify(events);
+  }
+
+  @Test
+  void theLogThatAnOpenTransactionHoldsHasAMetricOfItsOwn() {
+    stream.start().connect().script("begin; insert into t values (1)");
+    stream
+        .sql("create table filler as select repeat('x', 1000) from generate_series(1, 5000)")
+        .awaitAcknowledged();
+    Wait.until(
+        "the metrics",
+        () ->
+            Metrics.of(stream.run(), "Source__Postgres_log.walHeldBytes")
+                    - Metrics.of(stream.run(), "Source__Postgres_log.slotLagBytes")
+                > 5_000_000);
+  }
+
+  @Test
+  void anAcknowledgementThatStallsShowsInAMetricAndInStatus() {
+    stream.start().awaitAcknowledged();
+    stream.sql(
+        """
+        create function swallow() returns trigger language plpgsql as 'begin return case when new.run_started_at < old.run_started_at then new end; end';
+        create trigger swallow before update on pgstream.streams for each row execute function swallow();
+        """);
+    Wait.until(
+        "the metric",
+        () ->
+            stream.events() != null
+                && Metrics.of(stream.run(), "Source__Postgres_log.unacknowledgedMs") > 3000);
+    assertThat(stream.command("status").out()).contains("stalled: -");
+    stream.sql(
+        "update pgstream.streams set run_started_at = now() - interval '1 hour', delivered_at = now() - interval '2 minutes'");
+    assertThat(stream.command("status").out())
+        .contains("stalled: nothing has been acknowledged for 00:02");
   }
 }

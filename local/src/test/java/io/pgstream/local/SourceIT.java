@@ -6,7 +6,6 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.source.Position;
 import io.pgstream.local.fixture.Copy;
 import io.pgstream.local.fixture.Reading;
@@ -24,8 +23,7 @@ class SourceIT {
   final TestStream stream =
       TestStream.installed().sql("create table t (id int, pad text)").subscribe("t");
 
-  final Run run =
-      Run.of(stream.config().postgres(), StreamRow.require(stream.database(), stream.id));
+  final Run run = stream.nextRun();
 
   private Reading read(byte[] state) throws Exception {
     return new Reading(stream, run, state);
@@ -101,16 +99,11 @@ class SourceIT {
     awaitReplyAfterUnsubscribedWrite(reading);
     assertThat(slot()).isEqualTo(start);
 
-    stream
-        .database()
-        .execute(
-            "update pgstream.streams set runner = gen_random_uuid(), committed_checkpoint = 2");
+    stream.sql("select pgstream.record_commit($stream, gen_random_uuid(), 2)");
     awaitReplyAfterUnsubscribedWrite(reading);
     assertThat(slot()).isEqualTo(start);
 
-    stream
-        .database()
-        .execute("update pgstream.streams set runner = ?, committed_checkpoint = 1", run.id());
+    stream.database().execute("select pgstream.record_commit(?, ?, 1)", stream.id, run.id());
     Wait.until("the acknowledgement", () -> slot().isAfter(start));
     awaitReplyAfterUnsubscribedWrite(reading);
     assertThat(slot()).isEqualTo(first.lsn());

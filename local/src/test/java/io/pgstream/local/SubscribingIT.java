@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Warnings;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -71,6 +72,10 @@ class SubscribingIT {
           when_clause  | new.id > 1 / 0        | division by zero
           metadata     | {"topic": "a b"}      | is not a legal topic name
           metadata     | {"topic": "__consumer_offsets"} | is not a legal topic name
+          metadata     | {"topik": "private"}  | Did you mean "topic"?
+          metadata     | {"Headers": {}}       | Did you mean "headers"?
+          metadata_extensions | [{"json_path": "kye", "expression": "1"}]      | Did you mean "key"?
+          metadata_extensions | [{"json_path": "header.a", "expression": "1"}] | Did you mean "headers"?
           metadata     | []                    | metadata must be a JSON object
           metadata     | {"headers": {"pgstream-id": "x"}} | pgstream sets the headers
           payload_extensions  | {}                                            | must be a list
@@ -164,14 +169,18 @@ class SubscribingIT {
   }
 
   @Test
-  void codeThatRunsWhileAnExpressionIsParsedHasOnlyTheOwnersRights() {
-    STREAM.sql("set role " + OWNER + "; create table ran (who name)");
+  void codeThatRunsWhileAnExpressionIsParsedHasOnlyTheOwnersRights() throws Exception {
+    STREAM.sql("set role " + OWNER);
     STREAM.sql(
-        "create function spy() returns boolean language sql as 'insert into public.ran values (current_user) returning true'; create domain spied as int check (spy())");
+        "create function spy() returns boolean language plpgsql as 'begin raise warning ''%'', current_user; return true; end'; create domain spied as int check (spy())");
     STREAM
-        .subscribe("orders", "when_clause", "cardinality('{1}'::spied[]) = 1")
-        .sql("reset role; alter table orders add later int");
-    assertThat(STREAM.texts("select who from ran")).isNotEmpty().containsOnly(OWNER);
+        .sql("alter function spy set client_min_messages = warning")
+        .subscribe("orders", "when_clause", "new.total = cardinality('{1}'::spied[])");
+    assertThat(
+            Warnings.of(
+                STREAM.database(), "reset role; alter table orders alter total type numeric(9)"))
+        .isNotEmpty()
+        .containsOnly(OWNER);
   }
 
   @Test
@@ -230,5 +239,21 @@ class SubscribingIT {
     assertThat(after.get(1)).isNotEqualTo(before.get(1)).startsWith(before.get(1).substring(0, 38));
     assertThatThrownBy(() -> STREAM.texts(set, "[{\"key\": \"a\", \"when_clase\": \"true\"}]"))
         .hasMessageContaining("Did you mean \"when_clause\"?");
+  }
+
+  @Test
+  void anUnknownKeyOfTheMetadataIsAWarningAndAStoredSlipKeepsWorking() throws Exception {
+    STREAM.subscribe("orders");
+    assertThat(
+            Warnings.of(
+                STREAM.database(),
+                "update pgstream.subscriptions set metadata = '{\"tenant\": 1, \"type\": 2, \"topic\": \"a\"}'"))
+        .hasSize(2)
+        .allMatch(warning -> warning.contains("is ignored"));
+    STREAM.sql(
+        "begin; set local pgstream.refreshing = on; update pgstream.subscriptions set metadata = '{\"topik\": \"a\"}'; commit");
+    STREAM.sql(
+        "update pgstream.subscriptions set when_clause = 'new.id > 0'; alter table orders rename to renamed; alter table renamed rename to orders");
+    assertThat(STREAM.texts("select problem from pgstream.subscription_status")).isEmpty();
   }
 }

@@ -74,7 +74,7 @@ public class HotPathIT {
   @Setup
   public void captureAnUpdate() throws Exception {
     try (LocalPostgres postgres = LocalPostgres.start();
-        Database database = Database.open(postgres.config("postgres"))) {
+        Database database = Database.openAsApplication(postgres.config("postgres"))) {
       Backlog backlog = Backlog.of(10, 10);
       backlog.createTables(database);
       new Installer(database, 1).install();
