@@ -10,7 +10,17 @@ groups:
         expr: flink_taskmanager_job_task_operator_slotLagBytes > 1e9
         for: 10m
         annotations:
-          summary: "{{ $labels.job_name }} holds over 1 GB of Postgres's log."
+          summary: "{{ $labels.job_name }} is over 1 GB behind Postgres's log."
+      - alert: PgstreamLogHeld
+        expr: flink_taskmanager_job_task_operator_walHeldBytes > 5e9
+        for: 10m
+        annotations:
+          summary: "{{ $labels.job_name }} keeps over 5 GB of log on Postgres's disk. If it is not behind, look for an old open transaction."
+      - alert: PgstreamNotAcknowledging
+        expr: flink_taskmanager_job_task_operator_unacknowledgedMs > 120000
+        for: 1m
+        annotations:
+          summary: "{{ $labels.job_name }} does not acknowledge its slot. Its log says why."
       - alert: PgstreamNotCommitting
         expr: changes(flink_jobmanager_job_numberOfCompletedCheckpoints[3m]) == 0
         for: 1m
