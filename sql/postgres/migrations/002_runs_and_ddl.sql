@@ -63,7 +63,7 @@ create table pgstream.type_changes (types jsonb not null);
 alter table pgstream.type_changes replica identity full;
 
 -- The tables whose DDL could not be followed in its own transaction.
-create table pgstream.unfollowed (relid oid not null, reason text not null);
+create table pgstream.unfollowed (relid oid not null, reason text not null, left_by xid8 not null default pg_current_xact_id());
 
 do $$
 declare

@@ -111,7 +111,7 @@ $$;
 -- The publications that send a table's rows, by whatever route. Columns that only later versions
 -- of Postgres have are read through to_jsonb.
 create or replace function pgstream.publications_of(target oid)
-returns table (publication name, has_column_list boolean, has_row_filter boolean, sends_generated boolean)
+returns table (publication name, has_column_list boolean, filter_columns name[], sends_generated boolean)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   relatives oid[] := array(select pgstream.family(target) union select pgstream.lineage(target));
@@ -123,9 +123,11 @@ begin
       where pnnspid = any (array(select relnamespace from pg_class where oid = any (relatives))));
   end if;
   return query
-    with listed as materialized (select prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))
+    with listed as materialized (select r.oid as listing, prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))
     select p.pubname, coalesce(bool_or(entry ->> 'prattrs' is not null), false),
-           coalesce(bool_or(entry ->> 'prqual' is not null), false),
+           array(select attname from unnest(array_agg(listing) filter (where entry ->> 'prqual' is not null)) filtered
+                 join pg_depend on classid = 'pg_publication_rel'::regclass and objid = filtered
+                 join pg_attribute on attrelid = refobjid and attnum = refobjsubid),
            coalesce(bool_or(to_jsonb(p) ->> 'pubgencols' = 's'), false)
     from pg_publication p left join listed on prpubid = p.oid
     where (p.pubupdate or p.pubdelete) and (p.puballtables or prpubid is not null or p.oid = any (by_schema))
@@ -149,5 +151,27 @@ begin
   return coalesce(later >= 0 and pg_xact_status((pg_current_xact_id_if_assigned()::text::bigint + later)::text::xid8) = 'in progress', false);
 exception when invalid_parameter_value then
   return false; -- It is from before the ids last wrapped around.
+end
+$$;
+
+-- Whether this transaction has given a table its name, by creating, renaming or moving it or by
+-- renaming its schema. Other DDL leaves the row of the table's type alone.
+create or replace function pgstream.is_newly_named(target oid) returns boolean
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  return exists (
+    select from pg_class c where oid = target and (
+      pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype))
+      or pgstream.is_uncommitted((select xmin from pg_namespace where oid = c.relnamespace))));
+end
+$$;
+
+-- Whether this transaction holds a lock that DDL takes, on a table or one of its partitions.
+create or replace function pgstream.is_being_altered(target oid) returns boolean
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  return pg_current_xact_id_if_assigned() is not null and exists (
+    select from pg_locks
+    where pid = pg_backend_pid() and relation = any (array(select pgstream.family(target))) and mode ~ '^(Share.*|Access)Exclusive');
 end
 $$;

@@ -21,13 +21,14 @@ begin
       delete from pgstream.unfollowed where relid = target;
     end if;
   exception when others or assert_failure then
-    failure := case when sqlstate in ('55P03', '40001', '40P01') then 'another transaction was in the way' else sqlerrm end;
+    -- The last is from an old snapshot, which sees a catalog row twice once two transactions have updated it.
+    failure := case when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way' else sqlerrm end;
     raise warning 'pgstream could not follow this DDL on % yet, since %. The running job tries again, and so does pgstream.follow_ddl(null).',
       coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
     if cause = 'statement' then
       insert into pgstream.unfollowed values (target, failure);
     else
-      insert into pgstream.unfollowed select target, failure except select * from pgstream.unfollowed;
+      insert into pgstream.unfollowed select target, failure except select relid, reason from pgstream.unfollowed;
     end if;
   end;
   perform pgstream.set_refreshing(was);
@@ -60,6 +61,7 @@ begin
                when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid) end,
              case classid
                when 'pg_class'::regclass then (select relname from pg_class where oid = objid)
+               when 'pg_namespace'::regclass then (select nspname from pg_namespace where oid = objid)
                when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid)
                when 'pg_type'::regclass then (select typname from pg_type where oid = objid) end::text
       from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
@@ -101,10 +103,16 @@ $$;
 -- Tells the job of altered types, and returns the tables whose capture they could change.
 create or replace function pgstream.follow_types(types oid[]) returns oid[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  -- What a composite has just been given may be new to the job. Its other parts are left out, since
+  -- another transaction may be altering them.
+  new_parts oid[] := array(
+    select atttypid from pg_attribute a
+    where attrelid = any (array(select typrelid from pg_type where oid = any (types))) and attnum > 0 and pgstream.is_uncommitted(a.xmin));
 begin
   -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
-  perform pgstream.announce_types(
-    (select jsonb_object_agg(t, null) from unnest(types) t) || pgstream.describe_types(types));
+  perform pgstream.announce_types(pgstream.describe_types(new_parts)
+    || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
   -- An enum's labels matter only to an expression.
   return pgstream.tables_using(array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
     || array(select t from unnest(pgstream.tables_using(types)) t where exists (select from pgstream.planned(t) where (plan).depends && types));
@@ -147,11 +155,10 @@ begin
     select reltype from pg_class
     where oid = any (relations) and tag !~ '^CREATE' and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
 
-  targets := pgstream.subscribed_relatives(relations)
-    || pgstream.tables_using(array_remove(objects, null) || relations || pgstream.name_hashes(names));
+  targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
+    || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
   if types <> '{}' then
-    targets := array(select unnest(targets) except select unnest(pgstream.tables_using(types)))
-      || pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)) || pgstream.follow_types(types);
+    targets := targets || pgstream.follow_types(types);
   end if;
   if publications is not null then
     targets := targets || pgstream.tables_of_publications(publications);
@@ -197,7 +204,7 @@ $$;
 
 -- A row that is inserted here has its table followed. The first trigger checks the caller's rights,
 -- which the second, with pgstream's own, could not see.
-create or replace view pgstream.ddl_requests as select null::oid as relid, null::text as cause where false;
+create or replace view pgstream.ddl_requests as select null::oid as relid where false;
 
 create or replace function pgstream.check_ddl_request() returns trigger
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -213,7 +220,7 @@ create or replace function pgstream.serve_ddl_request() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
   if tg_relid = 'pgstream.ddl_requests'::regclass then
-    perform pgstream.follow(new.relid, case when new.cause = 'asked' then 'asked' else 'late' end);
+    perform pgstream.follow(new.relid, 'asked');
   end if;
   return null;
 end
@@ -228,12 +235,9 @@ union select pgstream.table_named(schema_name, table_name) from pgstream.subscri
 -- Follows DDL on these tables, or on all if given null, as far as the caller owns them.
 create or replace function pgstream.follow_ddl(targets oid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  -- Only a transaction that has written can hold the DDL itself.
-  cause text := case when pg_current_xact_id_if_assigned() is null then 'late' else 'asked' end;
 begin
   insert into pgstream.ddl_requests
-  select t, cause from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
+  select t from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
 end
 $$;
 
@@ -264,7 +268,7 @@ begin
       from (select distinct object from used) objects
     ), writers (root, writer) as (
       select root, concat(
-        (select xmin from pg_class where oid = member),
+        (select concat(xmin, pg_get_userbyid(relowner)) from pg_class where oid = member),
         (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
         (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
       from members
@@ -295,6 +299,6 @@ begin
   when insufficient_privilege then
     null; -- Following it says which grant is missing.
   end;
-  return pgstream.follow(target, 'late') and not exists (select from pgstream.planned(target) where (plan).broken);
+  return pgstream.follow(target, 'asked') and not exists (select from pgstream.planned(target) where (plan).broken);
 end
 $$;

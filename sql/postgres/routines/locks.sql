@@ -3,7 +3,7 @@
 -- Locks tables against writers, all or none, without queueing writers for long or making one the
 -- victim of a deadlock. A try ends well before deadlock_timeout, and does not wait at all while
 -- someone waits for this session. Ten seconds in all, unless the session has a lock_timeout.
-create or replace function pgstream.lock_tables(against_writers oid[], against_all oid[]) returns void
+create or replace function pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean default true) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   own_timeout text := current_setting('lock_timeout');
@@ -23,7 +23,8 @@ begin
       for t in
         select c.oid, step, case when step = 1 then 'share update exclusive'
           when f.root = any (against_all) then 'access exclusive' else 'share row exclusive' end as mode
-        from (select root, pgstream.family(root) member from unnest(against_writers || against_all) root) f
+        from (select root, member from unnest(against_writers || against_all) root,
+                lateral (select root union select pgstream.family(root) where with_partitions) m (member)) f
         cross join lateral (select oid from pg_class where oid = f.member and relkind in ('r', 'p') offset 0) c, generate_series(1, 2) step
         order by step, f.root, f.member <> f.root, c.oid
       loop

@@ -18,11 +18,17 @@ declare
   renamer xid := (select xmin from pg_class where oid = s.relid);
   namesake oid := nullif(pgstream.table_named(s.schema_name, s.table_name), s.relid);
   namer xid := (select xmin from pg_class where oid = namesake);
-  heir oid := case
-    when renamer is null or renamer = namer then namesake
-    when namesake is not null and pgstream.is_uncommitted(renamer) and pgstream.is_uncommitted(namer) then namesake
-    when p.renamed_in = pg_current_xact_id_if_assigned() then nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid) end;
+  former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
+  heir oid;
 begin
+  if renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
+    heir := namesake;
+  elsif p.renamed_in = pg_current_xact_id_if_assigned() then
+    heir := former_namesake;
+  elsif former_namesake is not null then
+    -- The transaction of the swap could follow only its first half.
+    heir := (select former_namesake from pgstream.unfollowed where relid in (s.relid, former_namesake) and left_by = p.renamed_in limit 1);
+  end if;
   if heir is not null and pg_get_userbyid(pgstream.owner_of(heir)) = p.owner and not exists (
       select from pgstream.subscriptions where relid = heir and (stream_id, key, operation)::text = (s.stream_id, s.key, s.operation)::text) then
     return heir;
@@ -43,6 +49,7 @@ declare
 begin
   if twin.id is not null and pgstream.qualified_name(twin.relid) is null then
     -- A dropped table's subscription gives way to its twin on the table that takes the name.
+    raise warning 'Subscription "%" of the dropped table is removed, since the table that takes its name has one with that key and operation.', s.key;
     delete from pgstream.subscriptions where id = twin.id;
     delete from pgstream.plans where subscription_id = twin.id;
   elsif twin.id is not null then
@@ -65,7 +72,7 @@ end
 $$;
 
 -- Follows a rename of this table, and takes in the subscriptions that are due to its name. Returns
--- the other tables that have lost or gained one. "cause" is as for pgstream.refresh.
+-- the other tables that have lost or gained one. "cause" is as for refresh_table.
 create or replace function pgstream.follow_names(target oid, cause text) returns oid[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -78,7 +85,8 @@ declare
 begin
   for s in
     select * from (
-      select * from pgstream.subscriptions where relid = target and (schema_name, table_name) is distinct from (own_schema, own_table)
+      select (subscription).* from pgstream.planned(target)
+      where ((subscription).schema_name, (subscription).table_name) is distinct from (own_schema, own_table) or (plan).former_table is not null
       union all
       select * from pgstream.subscriptions where table_name = own_table and schema_name = own_schema and relid is distinct from target
       union all
@@ -95,7 +103,7 @@ begin
       perform pgstream.assign_table(s, heir);
       update pgstream.plans set basis = null, former_schema = null, former_table = null, renamed_in = null where subscription_id = s.id;
       others := others || array[s.relid::oid, heir];
-      if cause = 'late' then
+      if not pgstream.is_newly_named(heir) then
         perform pgstream.note_lapse(s.id, 'a new table had taken the name');
       elsif pg_relation_size(heir) > 0 and s.relid is null then
         raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.', s.key, pgstream.qualified_name(heir);
@@ -108,7 +116,7 @@ begin
       -- Of several renames in one transaction, the first counts.
       update pgstream.plans
       set former_schema = s.schema_name, former_table = s.table_name,
-          renamed_in = (select pg_current_xact_id() from pg_class where oid = s.relid and pgstream.is_uncommitted(xmin))
+          renamed_in = case when pgstream.is_newly_named(s.relid) then pg_current_xact_id() end
       where subscription_id = s.id and renamed_in is distinct from pg_current_xact_id();
     end if;
   end loop;
@@ -119,6 +127,11 @@ $$;
 create or replace function pgstream.forget_table(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
+  -- A table that was renamed only to be dropped leaves its subscription with the name that it had.
+  update pgstream.subscriptions s set schema_name = (plan).former_schema, table_name = (plan).former_table
+  from pgstream.planned(target) where s.id = (subscription).id and (plan).renamed_in = pg_current_xact_id_if_assigned() and not exists (
+    select from pgstream.subscriptions
+    where (stream_id, key, schema_name, table_name, operation) = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
   update pgstream.plans
   set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null, former_schema = null, former_table = null
   where subscription_id = any (array(select id from pgstream.subscriptions where relid = target));

@@ -29,7 +29,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select 'pgstream_scratch_' || pg_backend_pid() || '_' || pg_current_xact_id()
 $$;
 
--- Returns the function's qualified name. The caller rolls it back.
+-- Returns the function's qualified name. The caller rolls it back, or drops it.
 create or replace function pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole)
 returns text
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -49,21 +49,23 @@ begin
 end
 $$;
 
--- Runs one statement, and returns the first value of its result if asked to.
-create or replace function pgstream.run_as_owner(target oid, statement text, has_result boolean) returns text
+-- A function that runs one statement as the owner, and returns the first value of its result if asked to.
+create or replace function pgstream.create_runner(target oid, has_result boolean) returns text
+language sql set search_path = pg_catalog, pg_temp as $$
+  select pgstream.create_scratch_function(target, 'run', 'text', 'returns text security definer set search_path = pg_catalog, pg_temp',
+    format('declare result text; begin execute $1 %s; return result; end', case when has_result then 'into result' end), quote_ident(current_user)::regrole)
+$$;
+
+-- Runs a statement whose effect stays. Postgres fills a materialized view as a restricted operation:
+-- there the owner's code can leave behind no deferred trigger, cursor, temporary object or setting.
+create or replace function pgstream.run_as_owner(target oid, statement text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   was boolean := pgstream.set_refreshing(true);
-  runner text := pgstream.create_scratch_function(target, 'run', 'text', 'returns text security definer set search_path = pg_catalog, pg_temp',
-    format('declare result text; begin execute $1 %s; return result; end', case when has_result then 'into result' end), quote_ident(current_user)::regrole);
-  result text;
 begin
-  execute format('select %s($1)', runner) into result using statement;
-  -- A plain SET by the owner's code would outlast its function.
-  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  execute format('create materialized view %I.restricted as select %s(%L) is null', pgstream.scratch_schema(), pgstream.create_runner(target, false), statement);
   execute format('drop schema %I cascade', pgstream.scratch_schema());
   perform pgstream.set_refreshing(was);
-  return result;
 end
 $$;
 
@@ -81,7 +83,8 @@ declare
   hint text;
 begin
   begin
-    answer := pgstream.run_as_owner(target, query, true);
+    perform pgstream.set_refreshing(true);
+    execute format('select %s($1)', pgstream.create_runner(target, true)) into answer using query;
     raise sqlstate 'PGS01';
   exception when others or assert_failure or query_canceled then
     get stacked diagnostics state = returned_sqlstate, message = message_text, hint = pg_exception_hint;

@@ -97,6 +97,7 @@ declare
   e record;
   compiled jsonb;
   hint text;
+  may_pass boolean := false;
 begin
   select '[]', '{}', '{}', '{}', false into p.expressions, p.depends, p.columns, p.awaits, p.broken;
   for e in select * from pgstream.expressions_of(s) loop
@@ -106,6 +107,8 @@ begin
       raise;
     when others or assert_failure then
       get stacked diagnostics hint = pg_exception_hint;
+      -- Only a fault in a name, a type or a literal is sure to last until the basis changes.
+      may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
       compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
     end;
     if compiled ? 'broken' and being_written then
@@ -130,7 +133,7 @@ begin
         p.depends || array(select atttypid from pgstream.columns(s.relid) where p.columns is null))) key
       where key::oid >= 16384 order by 1);
   end if;
-  p.basis := pgstream.basis(s, p);
+  p.basis := case when not may_pass then pgstream.basis(s, p) end;
 end
 $$;
 
@@ -209,8 +212,12 @@ from pgstream.subscriptions s, lateral (
   (select format('the rows of %s, which inherits from its table, send no events; subscribe that table too', pgstream.qualified_name(inhrelid))
    from pg_inherits
    where inhparent = s.relid and (select relkind from pg_class where oid = s.relid) = 'r'
-     and s.stream_id <> all (array(select stream_id from pgstream.subscriptions where relid = inhrelid))
+     and s.stream_id <> all (array(
+       select stream_id from pgstream.subscriptions where relid = inhrelid and (operation = s.operation or operation = 'ALL' and s.operation <> 'TRUNCATE')))
    limit 1)
+  union all
+  (select format('the log lacks the rows of %s, which is a foreign table; set capture to trigger', pgstream.qualified_name(oid))
+   from pgstream.members(s.relid) where relkind = 'f' and (select capture from pgstream.plans where subscription_id = s.id) = 'wal' limit 1)
   union all
   select format('it followed its table to a new name, and the table that is now named %s sends no events; set table_name to move it back, or write it unchanged to stay',
            pgstream.qualified_name(heir))

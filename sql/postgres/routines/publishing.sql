@@ -50,7 +50,7 @@ declare
   key_index oid;
 begin
   for c in select * from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f' loop
-    perform pgstream.lock_tables('{}', array[c.oid]);
+    perform pgstream.lock_tables('{}', array[c.oid], with_partitions => false);
     key_index := (select indexrelid from pg_index where indrelid = c.oid and indisreplident);
     insert into pgstream.identities (relid, identity, identity_index, index_name, root)
     values (c.oid, c.relreplident, key_index, (select relname from pg_class where oid = key_index), target)
@@ -63,8 +63,8 @@ end
 $$;
 
 -- Gives its old identity back to each table that got the full one for this table's sake, and that no
--- stream reads from the log any more. One that another publication has keeps the full one if it has
--- no other, or if that publication filters its rows: its UPDATEs would fail.
+-- stream reads from the log any more. One keeps the full one only if its UPDATEs now depend on that:
+-- another publication has it, and it has no other identity or one that lacks a row filter's columns.
 create or replace function pgstream.restore_identities(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -72,6 +72,7 @@ declare
   i pgstream.identities;
   reader oid;
   key_index name;
+  key_columns name[];
 begin
   for i in select * from pgstream.identities where root = target and relid::oid not in (select unnest(still_read)) loop
     reader := (select l from pgstream.lineage(i.relid) l where exists (select from pgstream.log_readers(l)) limit 1);
@@ -83,12 +84,13 @@ begin
     key_index := (
       select relname from pg_index join pg_class c on c.oid = indexrelid
       where indrelid = i.relid and indisunique and (c.oid = i.identity_index or relname = i.index_name) order by c.oid <> i.identity_index limit 1);
-    if (select relreplident from pg_class where oid = i.relid) = 'f'
-      and not exists (select from pgstream.publications_of(i.relid) where has_row_filter) and (
-        key_index is not null
-        or i.identity <> 'n' and exists (select from pg_index where indrelid = i.relid and indisprimary and indimmediate)
-        or not exists (select from pgstream.publications_of(i.relid))) then
-      perform pgstream.lock_tables('{}', array[i.relid::oid]);
+    key_columns := array(
+      select attname from pg_index join pg_class c on c.oid = indexrelid join pg_attribute on attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])
+      where indrelid = i.relid and coalesce(relname = key_index, i.identity <> 'n' and indisprimary and indimmediate));
+    if (select relreplident from pg_class where oid = i.relid) = 'f' and (
+        select coalesce(bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
+        from pgstream.publications_of(i.relid)) then
+      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false);
       execute format('alter table only %s replica identity %s', pgstream.qualified_name(i.relid),
         case when key_index is not null then format('using index %I', key_index)
              when i.identity = 'n' then 'nothing' else 'default' end);

@@ -4,8 +4,7 @@
 -- The "cause" of a refresh is one of
 --   written    a subscription was written, and the table's writers have been waited for;
 --   statement  the event trigger runs inside a statement of the application;
---   asked      follow_ddl was called in the transaction of a migration;
---   late       the DDL has committed, and writes may have followed it.
+--   asked      the job or follow_ddl asks, and the DDL may have committed long ago.
 
 -- Changes whenever DDL has done something that a plan, a definition or a trigger must follow. What
 -- a type is made of counts only as far as it changes the capture.
@@ -22,7 +21,7 @@ begin
   from pgstream.planned(target);
   return (
     select encode(sha256(convert_to(jsonb_build_array(
-      plans, target, pgstream.qualified_name(target), relowner, pgstream.watches_ddl(),
+      plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
       pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
       array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
             from pgstream.columns(target)),
@@ -65,17 +64,26 @@ declare
 begin
   return array(
     select unnest(objects)
+    union select reloftype from pg_class where oid = target and reloftype <> 0
     union select index_id from pgstream.unique_key(target) where index_id is not null
     union select relnamespace from pg_class where oid = any (objects || target)
     union select pronamespace from pg_proc where oid = any (objects)
     union select typnamespace from pg_type where oid = any (objects)
-    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table)) from pgstream.planned(target)
+    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table || (plan).former_schema)) from pgstream.planned(target)
     order by 1);
 end
 $$;
 
+-- Whether an earlier transaction left DDL on this table unfollowed, so that writes may have passed it.
+create or replace function pgstream.was_left(target oid) returns boolean
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  return exists (select from pgstream.unfollowed where relid = target and left_by is distinct from pg_current_xact_id_if_assigned());
+end
+$$;
+
 -- Plans a table's subscriptions anew, and returns whether any has switched its capture.
-create or replace function pgstream.replan(target oid, written uuid[], cause text) returns boolean
+create or replace function pgstream.replan(target oid, written uuid[], is_late boolean) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   switched boolean := false;
@@ -103,7 +111,9 @@ begin
     if made.problem <> coalesce((o.former).problem, '') then
       raise warning 'Subscription "%": %', (o.s).key, made.problem;
     end if;
-    if cause = 'late' and (o.former).capture = 'wal' and made.capture = 'trigger' then
+    continue when not coalesce((o.former).capture = 'wal' and made.capture = 'trigger' and (o.s).id <> all (written), false);
+    if is_late or pgstream.was_left(target) or exists (
+        select from pg_class where oid = any (array(select pgstream.family(target))) and relpersistence <> 'p' and not pgstream.is_uncommitted(xmin)) then
       perform pgstream.note_lapse(made.subscription_id, made.reason);
     end if;
   end loop;
@@ -137,6 +147,9 @@ declare
   known pgstream.tables := (select t from pgstream.tables t where relid = target);
   -- Serializable transactions would conflict over tidying up, which can as well be left to the job.
   tidies boolean := cause <> 'statement' or not pgstream.is_serializable();
+  -- The DDL is not this transaction's own, so writes may have followed it.
+  is_late boolean := cause = 'asked' and not pgstream.is_being_altered(target);
+  types_changed boolean := cause <> 'statement' and known.types_digest is distinct from pgstream.types_digest(target);
   switched boolean := false;
 begin
   if owner is null then
@@ -150,16 +163,21 @@ begin
   end if;
 
   if cause = 'written' or known.digest is distinct from pgstream.digest(target)
-      or cause <> 'statement' and known.types_digest is distinct from pgstream.types_digest(target) then
+      or types_changed
+      or cause = 'asked' and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null) then
     -- Whoever else refreshes this table has committed before anything is computed.
     perform from pgstream.tables where relid = target for update;
-    switched := pgstream.replan(target, written, cause);
+    switched := pgstream.replan(target, written, is_late);
     if switched and cause <> 'written' then
       perform pgstream.lock_tables(array[target], '{}');
     end if;
     perform pgstream.publish(target);
     perform pgstream.write_capture(target);
     perform pgstream.note_table(target, cause);
+    if types_changed and known.relid is not null then
+      -- Concurrent transactions may have announced what they saw in another order than they committed.
+      perform pgstream.announce_types((select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
+    end if;
   end if;
 
   -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
@@ -167,7 +185,7 @@ begin
     perform pgstream.set_full_identity(target);
     perform pgstream.wake_decoder(target);
   end if;
-  if pgstream.attach_triggers(target) and cause = 'late' and not switched then
+  if pgstream.attach_triggers(target) and cause <> 'written' and not switched and (is_late or pgstream.was_left(target)) then
     perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped') from pgstream.planned(target) where capture = 'trigger';
   end if;
   perform pgstream.restore_identities(target) where tidies or switched or not exists (select from pgstream.subscriptions where relid = target);

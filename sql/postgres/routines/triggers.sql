@@ -160,10 +160,13 @@ begin
     -- The log has the writes of a replication worker too, which ordinary triggers miss.
     for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
       amiss := true;
-      perform pgstream.lock_tables(array[member], '{}');
+      perform pgstream.lock_tables(array[member], '{}', with_partitions => false);
       execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), wanted.name);
     end loop;
   end loop;
+  if members is not null then
+    perform pgstream.let_owners_copy_triggers(target);
+  end if;
   return amiss;
 end
 $$;
@@ -173,7 +176,7 @@ create or replace function pgstream.alter_as_owner(target oid, statement text) r
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   if exists (select from pg_partitioned_table where partrelid = any (array(select pgstream.family(target))) and partexprs is not null) then
-    perform pgstream.run_as_owner(target, statement, false);
+    perform pgstream.run_as_owner(target, statement);
   else
     execute statement;
   end if;
@@ -236,12 +239,21 @@ begin
   if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
     execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);
   end if;
-  -- The owner needs these to create a partition, which copies the triggers.
-  if c.relkind = 'p' and not has_function_privilege(c.relowner, pgstream.capture_of(target), 'execute') then
-    execute format('grant execute on function pgstream.capture_%s to %s', target, c.relowner::regrole);
-  end if;
-  if c.relkind = 'p' and not has_function_privilege(c.relowner, 'pgstream.store_events()', 'execute') then
-    execute format('grant execute on function pgstream.store_events to %s', c.relowner::regrole);
-  end if;
+end
+$$;
+
+-- A new partition gets copies of the triggers, for which its parent's owner must be able to run them.
+create or replace function pgstream.let_owners_copy_triggers(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  lack record;
+begin
+  for lack in
+    select distinct routine::regprocedure, relowner::regrole
+    from pgstream.members(target), unnest(array[pgstream.capture_of(target), 'pgstream.store_events'::regproc]) routine
+    where relkind = 'p' and not has_function_privilege(relowner, routine, 'execute')
+  loop
+    execute format('grant execute on function %s to %s', lack.routine, lack.relowner);
+  end loop;
 end
 $$;

@@ -143,6 +143,21 @@ class RightsIT {
   }
 
   @Test
+  void aPartitionKeyLeavesNoDeferredTriggerBehind() {
+    STREAM.sql(
+        """
+        create table bait (id int);
+        create function fire() returns trigger language plpgsql as 'begin perform public.spy(); return null; end';
+        create constraint trigger late after insert on bait initially deferred for each row execute function fire();
+        create function plant() returns int language sql as 'insert into public.bait values (0) returning id';
+        create function constant() returns int immutable language plpgsql as 'begin return public.plant(); end';
+        create table t (k int) partition by list ((k + constant())); create table t0 partition of t default
+        """);
+    assertThatThrownBy(() -> STREAM.reconnect().subscribe("t", "capture", "trigger"))
+        .hasMessageContaining("security-restricted");
+  }
+
+  @Test
   void anotherRolesTableAndSubscriptionsUseNoOperatorOfTheSpy() {
     STREAM.sql(
         """
