@@ -120,7 +120,8 @@ final class TransactionalWriter implements AutoCloseable {
 
   /**
    * An open transaction holds up consumers. The last run may also be only frozen, so its idle ids
-   * are fenced too, or it could wake and write with them.
+   * are fenced too, or it could wake and write with them. After a failover, the checkpoint tells
+   * where the earlier runs were.
    */
   private void fenceEarlierRuns() {
     Set<String> pending =
@@ -139,6 +140,7 @@ final class TransactionalWriter implements AutoCloseable {
       TransactionalIds other = TransactionalIds.parse(id).orElse(ids);
       boolean earlier =
           checkpointed.contains(other)
+              || (other.run() < ids.run() && checkpointed.stream().anyMatch(other::follows))
               || (ids.follows(other)
                   && (other.run() == ids.run() - 1 || found.state() == TransactionState.ONGOING));
       if (earlier
