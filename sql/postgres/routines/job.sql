@@ -59,7 +59,7 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   where id = backfill and state = 'running'
 $$;
 
-create or replace function pgstream.stream_status(stream bigint) returns json
+create or replace function pgstream.stream_status(stream bigint, checkpoint_interval interval) returns json
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select json_build_object(
     'stream_id', s.id,
@@ -67,8 +67,8 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
     'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
     'acknowledged_at', s.delivered_at,
-    -- Even an idle job acknowledges every ten seconds.
-    'stalled', case when r.active and silence > interval '1 minute' then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    -- Even an idle job acknowledges every ten seconds, at most three checkpoints behind.
+    'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval) then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
     'subscriptions', array(
       select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
       from pgstream.subscription_status where stream_id = s.id order by key),

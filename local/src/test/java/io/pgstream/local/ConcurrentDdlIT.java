@@ -146,7 +146,7 @@ class ConcurrentDdlIT {
   }
 
   @Test
-  void typesThatAreAlteredAtOnceAreBothSentAsTheyAre() {
+  void typesThatAreAlteredAtOnceAreBothSentAsTheyAre() throws Exception {
     try (TestStream stream = TestStream.installed()) {
       stream
           .sql("create type part as (a int); create type pair as (p part); create table t (v pair)")

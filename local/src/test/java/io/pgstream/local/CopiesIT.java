@@ -102,11 +102,23 @@ class CopiesIT {
     staging
         .set("kafka", "topic", stream.topic)
         .flink("execution.checkpointing.dir", stream.checkpoints.toUri());
+    staging.command("run").failedWithOneLine("are in use", "execution.checkpointing.dir");
     assertThat(staging.command("recover").succeeded().out())
         .contains("Left open", "Left the checkpoints");
-    staging.command("run").failedWithOneLine("are in use", "execution.checkpointing.dir");
     staging.command("uninstall").succeeded();
     assertTheOriginalIsWhole();
+  }
+
+  @Test
+  void aCopyLeavesTheCheckpointsOfAStoppedOriginalAlone() throws Exception {
+    stream.start().events();
+    stream.stop();
+    TestStream staging =
+        staging(Copied.BY_DUMP).flink("execution.checkpointing.dir", stream.checkpoints.toUri());
+    assertThat(staging.command("recover").succeeded().out()).contains("Left the checkpoints");
+    assertThat(staging.start().sql("insert into t values (1)").events()).hasSize(1);
+    staging.stop();
+    assertThat(stream.start().sql("insert into t values (2)").event().get("new.id")).isEqualTo("2");
   }
 
   @Test

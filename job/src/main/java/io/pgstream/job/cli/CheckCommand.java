@@ -105,7 +105,7 @@ final class CheckCommand extends StreamCommand {
       check(
           out,
           "checkpoint directory",
-          () -> CheckpointFolder.ofStream(config, stream.identity()).latest());
+          () -> CheckpointFolder.ofStream(config, stream.identity()).current(stream).latest());
     }
   }
 

@@ -10,7 +10,9 @@ import io.pgstream.job.sink.Broker;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /**
@@ -24,11 +26,21 @@ final class Leftovers {
           "Also abort the stream's Kafka transactions that were opened under another postgres.url or kafka.topic. Never give it on a copy of the database.")
   private boolean abortsAll;
 
-  void end(Config config, StreamRow stream, Home home, PrintWriter out) {
+  /**
+   * @param hadSlot a base backup lacks it, and can be like its original in all else
+   */
+  void end(Config config, StreamRow stream, Home home, boolean hadSlot, PrintWriter out) {
+    CheckpointFolder folder = CheckpointFolder.ofStream(config, stream.identity()).current(stream);
+    boolean ranHere =
+        hadSlot
+            || Stream.of(folder, CheckpointFolder.ofScript(config))
+                .anyMatch(own -> own.home().equals(Optional.of(home.toString())));
     try (Broker broker = Broker.reach(config.kafka())) {
       Map<Boolean, List<String>> byOwn =
           broker.openTransactions(stream).stream()
-              .collect(Collectors.partitioningBy(id -> abortsAll || Broker.isFrom(home, id)));
+              .collect(
+                  Collectors.partitioningBy(
+                      id -> abortsAll || (ranHere && Broker.isFrom(home, id))));
       broker.fence(requireNonNull(byOwn.get(true)));
       if (!requireNonNull(byOwn.get(false)).isEmpty()) {
         out.println(
@@ -37,15 +49,21 @@ final class Leftovers {
                 + ". If their job is gone for good, they hold up consumers until they time out, or until \"recover --abort-transactions\".");
       }
     }
-    setAside(CheckpointFolder.ofStream(config, stream.identity()), home, out);
+    setAside(folder, home, out);
   }
 
-  static void setAside(CheckpointFolder folder, Home home, PrintWriter out) {
-    if (folder.isOccupiedByAnother(home)) {
+  boolean isAnothers(CheckpointFolder folder, Home home) {
+    return folder.isOccupiedByAnother(home)
+        || (!abortsAll
+            && folder.home().filter(owner -> !owner.equals(home.toString())).isPresent());
+  }
+
+  void setAside(CheckpointFolder folder, Home home, PrintWriter out) {
+    if (isAnothers(folder, home)) {
       out.println(
           "Left the checkpoints in "
               + folder.path()
-              + " alone, since another database's job is using them. Give this one its own flink.execution.checkpointing.dir.");
+              + " alone, since a job with another postgres.url or kafka.topic made them.");
     } else {
       folder.setAside();
     }

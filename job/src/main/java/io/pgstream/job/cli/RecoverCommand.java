@@ -6,6 +6,7 @@ import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.Recovery;
 import io.pgstream.job.postgres.RunnerLock;
+import io.pgstream.job.postgres.Slot;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
 import java.io.PrintWriter;
@@ -22,9 +23,17 @@ final class RecoverCommand extends StreamCommand {
       database.waitWithoutLimit();
       Precondition.SCHEMA_ACCESS.require(database);
       StreamRow stream = StreamRow.require(database, config.streamId());
+      boolean hadSlot = Slot.find(database, stream.id()).filter(Slot::inThisDatabase).isPresent();
       // First, so that a recovery which is cut off has aborted nothing that is not sent again.
       new Recovery(database, stream, out::println).run();
-      leftovers.end(config, stream, Home.of(database, config.kafka().topic()), out);
+      Home home = Home.of(database, config.kafka().topic());
+      leftovers.end(config, stream, home, hadSlot, out);
+      CheckpointFolder usual = CheckpointFolder.ofStream(config, stream.identity());
+      if (leftovers.isAnothers(usual, home)) {
+        CheckpointFolder own = usual.beside(StreamRow.require(database, stream.id()));
+        own.latest();
+        out.println("This database's checkpoints go to " + own.path() + ".");
+      }
       // A script keeps its joins and aggregates. Its source yields to the new generation.
       if (CheckpointFolder.ofScript(config).setAsideIfDamaged()) {
         out.println(

@@ -3,9 +3,11 @@ package io.pgstream.job.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.Slot;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.sink.Broker;
@@ -13,6 +15,8 @@ import io.pgstream.udfs.json.Json;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Map;
+import org.apache.flink.configuration.CheckpointingOptions;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -29,10 +33,20 @@ final class StatusCommand extends StreamCommand {
   int run(Config config, PrintWriter out) {
     Json status;
     try (Database database = Database.openWithTimeout(config.postgres())) {
+      if (!database.is(
+          "select has_function_privilege(oid, 'execute') from pg_proc where oid = to_regproc('pgstream.stream_status')")) {
+        Precondition.RIGHT_TO_RUN.require(database);
+      }
+      Duration interval =
+          FlinkSettings.of(config, Map.of(), Map.of())
+              .get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
       long stream = StreamRow.require(database, config.streamId()).id();
       status =
           Json.parseInOrder(
-              database.text("select pgstream.readable(pgstream.stream_status(?)::text)", stream));
+              database.text(
+                  "select pgstream.readable(pgstream.stream_status(?, ?::interval)::text)",
+                  stream,
+                  interval.toString()));
       status
           .fields()
           .put("gap", Slot.gap(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));

@@ -6,6 +6,7 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.RunnerLock;
+import io.pgstream.job.postgres.Slot;
 import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
 import java.io.PrintWriter;
@@ -27,8 +28,13 @@ final class UninstallCommand extends StreamCommand {
       StreamRow stream = StreamRow.require(database, id);
       Home home = Home.of(database, config.kafka().topic());
       try {
-        leftovers.end(config, stream, home, out);
-        Leftovers.setAside(CheckpointFolder.ofScript(config), home, out);
+        leftovers.end(
+            config,
+            stream,
+            home,
+            Slot.find(database, id).filter(Slot::inThisDatabase).isPresent(),
+            out);
+        leftovers.setAside(CheckpointFolder.ofScript(config), home, out);
       } catch (PgstreamException e) {
         // The slot must go even if Kafka already has.
         err().println("Going on without Kafka or the checkpoints. " + e.getMessage());

@@ -5,10 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Home;
+import io.pgstream.job.postgres.StreamRow;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -23,6 +26,7 @@ import org.apache.flink.runtime.checkpoint.Checkpoints;
 
 /** Where an embedded Flink keeps one stream's checkpoints, and the savepoint that it stops with. */
 public record CheckpointFolder(Path path) {
+  private static final String HOME_FILE = ".home";
 
   /** The default lies outside the working directory, so that a run finds it from anywhere. */
   static CheckpointFolder of(Configuration settings, UUID identity, String name) {
@@ -87,6 +91,51 @@ public record CheckpointFolder(Path path) {
 
   public boolean isOccupiedByAnother(Home home) {
     return local().filter(folder -> Occupants.hasOtherThan(folder, home)).isPresent();
+  }
+
+  /** Records whose checkpoints these are. */
+  void claim(Home home) throws IOException {
+    try (OutputStream out =
+        path.getFileSystem().create(new Path(path, HOME_FILE), FileSystem.WriteMode.OVERWRITE)) {
+      out.write(home.toString().getBytes(UTF_8));
+    }
+  }
+
+  /** The {@link Home} of the last job that ran here with its slot. Release 0.1.0 recorded none. */
+  public Optional<String> home() {
+    Path file = new Path(path, HOME_FILE);
+    if (!exists(file)) {
+      return Optional.empty();
+    }
+    try (InputStream in = file.getFileSystem().open(file)) {
+      return Optional.of(new String(in.readAllBytes(), UTF_8));
+    } catch (IOException e) {
+      throw unreadable(file, e);
+    }
+  }
+
+  /** Where a recovered copy keeps its checkpoints while this folder is the original's. */
+  public CheckpointFolder beside(StreamRow stream) {
+    return new CheckpointFolder(
+        path.suffix(
+            ".copy-" + stream.generation() + "-" + Long.toHexString(stream.start().value())));
+  }
+
+  /** The folder that the stream's runs use. */
+  public CheckpointFolder current(StreamRow stream) {
+    return exists(beside(stream).path) ? beside(stream) : this;
+  }
+
+  private static boolean exists(Path file) {
+    try {
+      return file.getFileSystem().exists(file);
+    } catch (IOException e) {
+      throw unreadable(file, e);
+    }
+  }
+
+  private static PgstreamException unreadable(Path file, IOException e) {
+    return new PgstreamException("Cannot read " + file + ". Check that this user may.", e);
   }
 
   private Optional<java.nio.file.Path> local() {

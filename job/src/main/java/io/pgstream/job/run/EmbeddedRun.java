@@ -4,8 +4,11 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Background;
+import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.Slot;
+import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
@@ -112,9 +115,19 @@ public final class EmbeddedRun implements AutoCloseable {
               : submission.runs().iterator().next().streamIdentity();
       CheckpointFolder checkpoints =
           CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
+      boolean hasSlots = true;
+      for (Run run : submission.runs()) {
+        try (Database database = Database.openWithTimeout(run.postgres())) {
+          checkpoints = checkpoints.current(StreamRow.require(database, run.streamId()));
+          hasSlots &= Slot.find(database, run.streamId()).filter(Slot::inThisDatabase).isPresent();
+        }
+      }
       Home home =
           submission.runs().stream().findFirst().map(Run::home).orElse(new Home("none", "none"));
       opened.push(checkpoints.occupy(home));
+      if (hasSlots) {
+        checkpoints.claim(home);
+      }
       resume(settings, checkpoints);
       opened.push(temporaryFolder(settings, identity + "-" + home));
       env.configure(settings);

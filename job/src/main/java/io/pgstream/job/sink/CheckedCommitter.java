@@ -10,11 +10,9 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.connector.kafka.sink.KafkaCommittable;
-import org.apache.flink.connector.kafka.sink.internal.FlinkKafkaInternalProducer;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
 import org.apache.kafka.clients.admin.TransactionDescription;
-import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.slf4j.Logger;
@@ -88,10 +86,7 @@ final class CheckedCommitter implements Committer<Transaction> {
           throw gap(
               "someone else took over " + name + ", and nothing shows that it had been committed");
       case FORGOTTEN -> throw gap("Kafka no longer knows whether " + name + " was committed");
-      // A job of 0.1.0 may have used the id again. Left open, that would hold up consumers.
-      case COMMITTED ->
-          now.filter(found -> found.state() == TransactionState.ONGOING)
-              .ifPresent(open -> abort(transaction.id(), open));
+      case COMMITTED -> {}
     }
   }
 
@@ -113,16 +108,6 @@ final class CheckedCommitter implements Committer<Transaction> {
         return Optional.empty();
       }
       throw e;
-    }
-  }
-
-  /** Fencing would leave no trace of the abort, which a newer checkpoint may yet have to notice. */
-  private void abort(String id, TransactionDescription open) {
-
-    try (var producer =
-        new FlinkKafkaInternalProducer<byte[], byte[]>(broker.producerSettings(), id)) {
-      producer.resumeTransaction(open.producerId(), (short) open.producerEpoch());
-      producer.abortTransaction();
     }
   }
 

@@ -49,7 +49,7 @@ public final class EventSink
    * One of a SQL job's sinks.
    *
    * @param runs the job's streams, as far as they are known
-   * @param name tells it from the job's other sinks; empty for the first stream's dead letters
+   * @param name tells it from the job's other sinks; empty for a stream's dead letters
    */
   public static EventSink unrecorded(KafkaConfig config, List<Run> runs, String name) {
     // Of fixed length, since Flink matches prefixes by their start.

@@ -143,10 +143,13 @@ public final class EventWriter
     // Kafka commits a transaction whose topic is gone without a word.
     List<String> deleted = topics.deletedAmong(written);
     if (!deleted.isEmpty()) {
-      throw new PgstreamException(
+      // Flink's own line would say only that the checkpoint failed.
+      String message =
           "The topic "
               + deleted.get(0)
-              + " was deleted. It is created anew, and the events since the last checkpoint are sent again.");
+              + " was deleted. It is created anew, and the events since the last checkpoint are sent again.";
+      LOG.warn("{}", message);
+      throw new PgstreamException(message);
     }
   }
 

@@ -72,12 +72,16 @@ record TransactionalIds(
         + generations.stream().map(String::valueOf).collect(joining("."));
   }
 
-  /** Whether this same sink, in this same deployment, used those ids in an earlier run. */
+  /**
+   * Whether this same sink, in this same deployment, used those ids in an earlier run. Those from
+   * before a recovery are left to it, since it may have been a copy's.
+   */
   boolean follows(TransactionalIds other) {
     return root.equals(other.root)
         && Objects.equals(home, other.home)
         && sink.equals(other.sink)
-        && other.run < run;
+        && other.run < run
+        && !wasRecoveredSince(other);
   }
 
   /**
@@ -86,12 +90,14 @@ record TransactionalIds(
    * failover. Otherwise it may be a copy that was given the original's checkpoint.
    */
   boolean succeeds(TransactionalIds restored) {
-    return Objects.equals(home, restored.home)
-        || restored.root.equals(NO_STREAM)
-        || (root.equals(restored.root)
-            && !wasRecoveredSince(restored)
-            && (restored.home == null
-                || (home != null && home.topic().equals(restored.home.topic()))));
+    if (Objects.equals(home, restored.home) || restored.root.equals(NO_STREAM)) {
+      return true;
+    }
+    boolean sameGeneration = root.equals(restored.root) && !wasRecoveredSince(restored);
+    boolean fromFirstRelease = restored.home == null;
+    boolean sameTopic =
+        home != null && restored.home != null && home.topic().equals(restored.home.topic());
+    return sameGeneration && (sameTopic || fromFirstRelease);
   }
 
   /** Once each of its streams is recovered, it no longer matters what became of a transaction. */

@@ -30,6 +30,8 @@ import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The Kafka connector's writer, with two changes: it gets an id back only when {@link HeldIds}
@@ -39,6 +41,8 @@ import org.jspecify.annotations.Nullable;
  * record or checkpoint, by when the source has refused a state that is stale or missing.
  */
 final class TransactionalWriter implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(TransactionalWriter.class);
+
   private final KafkaSink<ProducerRecord<byte[], byte[]>> connector;
   private final WriterInitContext context;
   private final Collection<KafkaWriterState> restored;
@@ -46,6 +50,7 @@ final class TransactionalWriter implements AutoCloseable {
   private final Broker broker;
   private final boolean exactlyOnce;
   private final HeldIds held = new HeldIds();
+  private int checkpoints;
   private final List<String> prepared = new ArrayList<>();
   private final ReadableBackchannel<TransactionFinished> fromCommitter;
   private final WritableBackchannel<TransactionFinished> toConnector;
@@ -124,11 +129,7 @@ final class TransactionalWriter implements AutoCloseable {
    * where the earlier runs were.
    */
   private void fenceEarlierRuns() {
-    Set<String> pending =
-        restored.stream()
-            .flatMap(state -> state.getPrecommittedTransactionalIds().stream())
-            .map(CheckpointTransaction::getTransactionalId)
-            .collect(Collectors.toSet());
+    Set<String> pending = pendingIds();
     Set<TransactionalIds> checkpointed =
         restored.stream()
             .flatMap(state -> TransactionalIds.parse(state.getTransactionalIdPrefix()).stream())
@@ -148,9 +149,49 @@ final class TransactionalWriter implements AutoCloseable {
           && !pending.contains(id)
           && owns(TransactionalIdFactory.extractSubtaskId(id))) {
         doomed.add(id);
+      } else if (!earlier
+          && found.state() == TransactionState.ONGOING
+          && other.root().equals(ids.root())
+          && other.run() < ids.run()
+          && other.sink().equals(ids.sink())
+          && context.getTaskInfo().getIndexOfThisSubtask() == 0) {
+        LOG.warn(
+            "The Kafka transaction {} is left open, since it may be that of another copy of the database. If its job is gone, \"recover --abort-transactions\" ends it.",
+            id);
       }
     }
     broker.fence(doomed);
+  }
+
+  /**
+   * A job of 0.1.0 may have used a pending transaction's id again, and left that open. Ending it
+   * wipes out the proof of the earlier commit, so this waits until a checkpoint of this run has
+   * replaced the restored one.
+   */
+  private void fenceReusedIds() {
+    Set<String> pending = pendingIds();
+    broker.fence(
+        broker.transactions().stream()
+            .filter(found -> found.state() == TransactionState.ONGOING)
+            .map(TransactionListing::transactionalId)
+            .filter(
+                id ->
+                    pending.contains(id)
+                        && TransactionalIds.parse(id)
+                            .filter(
+                                other ->
+                                    other.home() == null
+                                        && !other.equals(ids)
+                                        && ids.succeeds(other))
+                            .isPresent())
+            .toList());
+  }
+
+  private Set<String> pendingIds() {
+    return restored.stream()
+        .flatMap(state -> state.getPrecommittedTransactionalIds().stream())
+        .map(CheckpointTransaction::getTransactionalId)
+        .collect(Collectors.toSet());
   }
 
   /**
@@ -186,6 +227,9 @@ final class TransactionalWriter implements AutoCloseable {
   }
 
   List<KafkaWriterState> snapshotState(long checkpoint) throws IOException {
+    if (++checkpoints == 2 && !pendingIds().isEmpty()) {
+      fenceReusedIds();
+    }
     if (!exactlyOnce) {
       return List.of();
     }

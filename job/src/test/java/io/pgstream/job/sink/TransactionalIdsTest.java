@@ -50,5 +50,6 @@ class TransactionalIdsTest {
             Stream.of("-atdb.topic-r4-g1", "-atdb.topic-r6-g1", "-atother.topic-r4-g1")
                 .map(other -> ids("-atdb.topic-r5-g1").follows(ids(other))))
         .containsExactly(true, false, false);
+    assertThat(ids("-atdb.topic-r5-g2").follows(ids("-atdb.topic-r4-g1"))).isFalse();
   }
 }
