@@ -33,6 +33,22 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
     </dependency>
+    <!-- Kafka's client reads OAuth tokens with these two, and does not declare them. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.bitbucket.b_c</groupId>
+      <artifactId>jose4j</artifactId>
+      <version>0.9.6</version>
+    </dependency>
+    <!-- Fits plugins to the relocated Kafka client and driver. -->
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm-commons</artifactId>
+      <version>9.9.1</version>
+    </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
@@ -209,6 +225,24 @@
                 <relocation>
                   <pattern>org.apache.kafka</pattern>
                   <shadedPattern>io.pgstream.shaded.org.apache.kafka</shadedPattern>
+                  <!-- System properties, which users set by the names in Kafka's manual. -->
+                  <excludes>
+                    <exclude>org.apache.kafka.sasl.oauthbearer.allowed.*</exclude>
+                  </excludes>
+                </relocation>
+                <!-- The names of Kafka's security providers, which the JVM has one list of. See SaslMechanisms. -->
+                <relocation>
+                  <rawString>true</rawString>
+                  <pattern>^SASL/(\w+ (Client|Server) Provider)$</pattern>
+                  <shadedPattern>pgstream's Kafka $1</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.jose4j</pattern>
+                  <shadedPattern>io.pgstream.shaded.org.jose4j</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>io.pgstream.shaded.org.objectweb.asm</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.apache.flink.connector.kafka</pattern>

@@ -26,6 +26,7 @@
         <include>README.md</include>
         <include>conf/**</include>
         <include>docs/**</include>
+        <include>plugins/README.md</include>
         <include>sql/**</include>
       </includes>
     </fileSet>

@@ -54,7 +54,7 @@ public final class LocalKafka implements AutoCloseable {
     settings.put("listeners", "PLAINTEXT://" + brokers() + ",CONTROLLER://" + controller);
     settings.put(
         "listener.security.protocol.map",
-        "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT");
+        "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL");
     settings.put("log.dirs", scratch.path().toString());
     for (String log : List.of("offsets.topic", "transaction.state.log")) {
       settings.put(log + ".replication.factor", "1");

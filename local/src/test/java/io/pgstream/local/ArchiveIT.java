@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.Release;
+import io.pgstream.local.fixture.Certificate;
 import io.pgstream.local.fixture.Outcome;
+import io.pgstream.local.fixture.PluginJars;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -17,7 +19,6 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -73,6 +74,16 @@ class ArchiveIT {
       Path certificate = requireTls(postgres);
       try (TestStream stream = new TestStream(postgres, kafka.brokers(), 1)) {
         stream.consumers();
+        PluginJars.pack("logins", home.resolve("plugins"));
+        stream.set(
+            "postgres",
+            "url",
+            postgres.url(stream.name)
+                + "?sslmode=require&sslfactory=com.example.logins.PinnedTls&pinned="
+                + certificate);
+        Program install = pgstream(stream, "install");
+        assertThat(install.exitCode()).as(install::err).isZero();
+
         stream
             .set(
                 "postgres",
@@ -83,7 +94,6 @@ class ArchiveIT {
             "{\"security.protocol\": \"SASL_PLAINTEXT\", \"sasl.mechanism\": \"PLAIN\", \"sasl.jaas.config\": \""
                 + login
                 + "username='app' password='%s';\"}";
-        assertThat(pgstream(stream, "install").exitCode()).isZero();
 
         Program refused =
             pgstream(
@@ -115,53 +125,19 @@ class ArchiveIT {
     }
   }
 
-  /** Makes a certificate with the JDK's keytool, and lets in only those who use TLS and SCRAM. */
+  /** Lets in only those who use TLS and SCRAM. */
   private static Path requireTls(LocalPostgres postgres) throws Exception {
-    Path store = folder.resolve("server.p12");
-    List<String> keytool =
-        List.of(
-            System.getProperty("java.home") + "/bin/keytool",
-            "-genkeypair",
-            "-keyalg",
-            "RSA",
-            "-alias",
-            "a",
-            "-dname",
-            "CN=127.0.0.1",
-            "-ext",
-            "san=ip:127.0.0.1",
-            "-keystore",
-            store.toString(),
-            "-storepass",
-            "secret");
-    assertThat(new Program(keytool, Map.of()).exitCode()).isZero();
-    java.security.KeyStore keys =
-        java.security.KeyStore.getInstance(store.toFile(), "secret".toCharArray());
-    String certificate = pem("CERTIFICATE", keys.getCertificate("a").getEncoded());
+    Certificate certificate = Certificate.of("127.0.0.1");
     postgres.halt();
     postgres.configure(
         "ssl = on",
-        "ssl_cert_file = '" + postgres.write("server.crt", certificate) + "'",
-        "ssl_key_file = '"
-            + postgres.write(
-                "server.key",
-                pem("PRIVATE KEY", keys.getKey("a", "secret".toCharArray()).getEncoded()))
-            + "'",
+        "ssl_cert_file = '" + postgres.write("server.crt", certificate.pem()) + "'",
+        "ssl_key_file = '" + postgres.write("server.key", certificate.key()) + "'",
         "hba_file = '"
             + postgres.write("hba.conf", "hostssl all all 127.0.0.1/32 scram-sha-256\n")
             + "'");
     postgres.resume();
-    return Files.writeString(folder.resolve("root.crt"), certificate);
-  }
-
-  private static String pem(String kind, byte[] der) {
-    return "-----BEGIN "
-        + kind
-        + "-----\n"
-        + Base64.getMimeEncoder().encodeToString(der)
-        + "\n-----END "
-        + kind
-        + "-----\n";
+    return Files.writeString(folder.resolve("root.crt"), certificate.pem());
   }
 
   @Test

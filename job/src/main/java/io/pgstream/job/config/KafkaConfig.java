@@ -1,5 +1,6 @@
 package io.pgstream.job.config;
 
+import io.pgstream.job.plugin.KafkaPlugins;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -164,8 +165,7 @@ public record KafkaConfig(
 
   /** For any client. */
   public Properties client() {
-    Properties all = new Properties();
-    properties.forEach((key, value) -> all.put(key, Relocation.apply(value)));
+    Properties all = KafkaPlugins.fitted(properties);
     all.put("bootstrap.servers", brokers);
     return all;
   }

@@ -3,10 +3,12 @@ package io.pgstream.job.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.pgstream.job.plugin.Plugins;
 import java.io.Serializable;
-import java.net.URL;
 import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How to reach Postgres.
  *
- * @param address {@code host:port/database}, which is safe to print
+ * @param address {@code host:port/database} as the URL spells it, which is safe to print
  * @param properties for the driver; the password is among them
  */
 public record PostgresConfig(String address, Map<String, String> properties)
@@ -39,6 +41,27 @@ public record PostgresConfig(String address, Map<String, String> properties)
           "channel_binding",
           "channelBinding");
 
+  private static final String SERVER_TYPE = "targetServerType";
+
+  /** For libpq's {@code target_session_attrs}, except {@code any}, which asks for nothing. */
+  private static final Map<String, String> SERVER_TYPES =
+      Map.of(
+          "read-write", "primary",
+          "primary", "primary",
+          "read-only", "secondary",
+          "standby", "secondary",
+          "prefer-standby", "preferSecondary");
+
+  /** The driver's properties that name a class. */
+  private static final List<String> PLUGINS =
+      List.of(
+          "authenticationPluginClassName",
+          "connectExecutor",
+          "socketFactory",
+          "sslfactory",
+          "sslhostnameverifier",
+          "sslpasswordcallback");
+
   static PostgresConfig of(Section section) {
     section.allow("url", "username", "password");
     PostgresConfig config = section.required("url", PostgresConfig::parse);
@@ -55,28 +78,45 @@ public record PostgresConfig(String address, Map<String, String> properties)
   /** Takes libpq's URLs and JDBC's. */
   public static PostgresConfig parse(String url) {
     Matcher parts = URL.matcher(url.strip());
-    if (!parts.matches() || url.matches(".*%(?!\\p{XDigit}{2}).*")) {
+    if (!parts.matches() || url.matches("(?s).*%(00|(?!\\p{XDigit}{2})).*")) {
       throw new IllegalArgumentException(
           "must look like postgresql://host:5432/database, with special characters percent-encoded");
     }
     PostgresConfig config =
         new PostgresConfig(parts.group("address"), Map.of())
-            .with("user", decode(parts.group("user")))
-            .with("password", decode(parts.group("password")));
+            .with("user", decoded(parts, "user"))
+            .with("password", decoded(parts, "password"));
     for (String parameter : requireNonNullElse(parts.group("query"), "").split("&", -1)) {
       String[] pair = parameter.split("=", 2);
       if (!pair[0].isEmpty()) {
-        config =
-            config.with(
-                LIBPQ_NAMES.getOrDefault(pair[0], pair[0]),
-                pair.length == 2 ? decode(pair[1]) : "");
+        config = config.withParameter(decode(pair[0]), pair.length == 2 ? decode(pair[1]) : "");
       }
     }
     return config;
   }
 
-  private static @Nullable String decode(@Nullable String text) {
-    return text == null ? null : URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+  private PostgresConfig withParameter(String name, String value) {
+    if (!name.equals("target_session_attrs")) {
+      return with(LIBPQ_NAMES.getOrDefault(name, name), value);
+    } else if (!value.equals("any") && !SERVER_TYPES.containsKey(value)) {
+      throw new IllegalArgumentException(
+          "has a target_session_attrs that libpq does not know. Use primary, or leave it out");
+    }
+    return with(SERVER_TYPE, SERVER_TYPES.get(value));
+  }
+
+  private static @Nullable String decoded(Matcher parts, String group) {
+    String text = parts.group(group);
+    return text == null ? null : decode(text);
+  }
+
+  /** As libpq does, to which a plus is a plus. */
+  private static String decode(String text) {
+    return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+  }
+
+  private String hosts() {
+    return address.substring(0, address.indexOf('/'));
   }
 
   /** A null value changes nothing. */
@@ -88,15 +128,30 @@ public record PostgresConfig(String address, Map<String, String> properties)
     return new PostgresConfig(address, Map.copyOf(all));
   }
 
-  /** What the driver is given as its URL. */
+  /** What the driver is given as its URL. It reads the database as a web form's value. */
   public String driverUrl() {
-    return "jdbc:postgresql://" + address;
+    String database = decode(address.substring(hosts().length() + 1));
+    return "jdbc:postgresql://" + hosts() + "/" + URLEncoder.encode(database, UTF_8);
   }
 
-  /** What the driver is given beside its URL. */
+  /** What the driver is given beside its URL. Call it on the thread that connects. */
   public Map<String, String> driverProperties() {
     Map<String, String> all = new HashMap<>(properties);
-    all.computeIfPresent("sslfactory", (key, name) -> Relocation.apply(name));
+    for (String plugin : PLUGINS) {
+      all.computeIfPresent(
+          plugin,
+          (key, name) -> name.isEmpty() ? name : Plugins.resolve(key + " in postgres.url", name));
+    }
+    if (hosts().contains(",")) {
+      all.putIfAbsent(SERVER_TYPE, "primary");
+    }
+    if ("primary".equals(all.get(SERVER_TYPE))) {
+      // The driver would remember a promoted server as a standby for a while.
+      all.putIfAbsent("hostRecheckSeconds", "0");
+      // It also takes a primary for a standby if sessions there start read-only.
+      all.merge(
+          "options", "-c default_transaction_read_only=off", (theirs, ours) -> theirs + " " + ours);
+    }
     return all;
   }
 

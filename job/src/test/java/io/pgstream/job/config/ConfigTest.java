@@ -87,6 +87,33 @@ class ConfigTest {
   }
 
   @Test
+  void anAddressKeepsItsSpellingAndOtherPartsAreDecoded() {
+    PostgresConfig config = PostgresConfig.parse("postgres://h/x+y%20z?application%5Fname=a+b%20c");
+    assertThat(config.address()).isEqualTo("h/x+y%20z");
+    assertThat(config.driverProperties()).isEqualTo(Map.of("ApplicationName", "a+b c"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          a/db                                       |
+          a,b/db                                     | primary
+          a,b/db?target_session_attrs=any            | primary
+          a/db?target_session_attrs=read-write       | primary
+          a,b/db?target_session_attrs=prefer-standby | preferSecondary
+          a,b/db?targetServerType=any                | any
+          """)
+  void theKindOfServerToFind(String address, String kind) {
+    assertThat(
+            PostgresConfig.parse("postgres://" + address)
+                .driverProperties()
+                .get("targetServerType"))
+        .isEqualTo(kind);
+  }
+
+  @Test
   void nestedAndDottedKeysAreTheSame() throws IOException {
     assertThat(load(FILE + "flink:\n  parallelism:\n    default: 2").flink())
         .isEqualTo(Map.of("parallelism.default", "2"));
@@ -109,6 +136,8 @@ class ConfigTest {
           007            | *007                             | c.yaml:6: this is not valid YAML
           :9092          | ''                               | kafka.brokers must be host:port
           /shop          | ''                               | postgres.url must look like
+          /shop          | /sh%00p                          | postgres.url must look like
+          /shop          | /shop?target_session_attrs=main  | a target_session_attrs that libpq does not know
           topic: events  | topic: e~  delivery: maybe       | exactly-once or at-least-once
           topic: events  | topic: e~  properties: {acks: 1} | is set by pgstream
           topic: events  | topic: e~  properties: {linger.ms: x} | refused by Kafka
