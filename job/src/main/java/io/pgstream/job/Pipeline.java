@@ -1,6 +1,7 @@
 package io.pgstream.job;
 
 import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.operators.EnvelopeFunction;
 import io.pgstream.job.operators.Lanes;
 import io.pgstream.job.operators.MatchFunction;
@@ -15,6 +16,8 @@ import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.event.StreamSettings;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
@@ -47,6 +50,7 @@ public final class Pipeline {
   /** All but the sink, which is what a table in Flink SQL reads. */
   public static DataStream<Event> events(
       StreamExecutionEnvironment env, PostgresSource source, Lanes lanes, String uid) {
+    requireChains(env);
     DataStream<Batch<Change>> changes =
         env.fromSource(source, WatermarkStrategy.noWatermarks(), "Postgres log", WireType.CHANGES)
             .uid(uid + "-source")
@@ -65,5 +69,20 @@ public final class Pipeline {
         .name("Build envelopes")
         .uid(uid + "-envelope")
         .setParallelism(lanes.keys().size());
+  }
+
+  /**
+   * The adaptive scheduler can give any two chains different parallelisms. Flink then deals records
+   * out between them in turn, unless they go by key, and that loses their order.
+   */
+  private static void requireChains(StreamExecutionEnvironment env) {
+    ReadableConfig settings = env.getConfiguration();
+    boolean adaptive =
+        settings.get(JobManagerOptions.SCHEDULER) == JobManagerOptions.SchedulerType.Adaptive
+            || settings.getOptional(JobManagerOptions.SCHEDULER_MODE).isPresent();
+    if (adaptive && !env.isChainingEnabled()) {
+      throw new PgstreamException(
+          "With the adaptive scheduler, events keep their order only in chained operators. Set pipeline.operator-chaining.enabled to true.");
+    }
   }
 }

@@ -18,9 +18,15 @@ import org.apache.flink.util.MathUtils;
 
 /**
  * The shuffle. Each Kafka topic and key belongs to one lane, which keeps its order; each lane has a
- * Flink key that was picked to land on a subtask of its own.
+ * Flink key that was picked to land on a subtask of its own. If a scheduler then changes the
+ * parallelism, the lanes stay: some share a subtask, or some subtasks have none.
  */
 public record Lanes(List<Integer> keys) implements Serializable {
+  /**
+   * Flink's hash of this is 0, so it belongs to the first subtask at any parallelism. A single lane
+   * needs that, since it is not shuffled and so stays where the source reads.
+   */
+  private static final int FIRST_SUBTASK = -1035494534;
 
   public static Lanes of(int parallelism, int maxParallelism) {
     if (parallelism > maxParallelism) {
@@ -28,6 +34,8 @@ public record Lanes(List<Integer> keys) implements Serializable {
           "The parallelism is above pipeline.max-parallelism, which is "
               + maxParallelism
               + ". Lower it.");
+    } else if (parallelism == 1) {
+      return new Lanes(List.of(FIRST_SUBTASK));
     }
     Map<Integer, Integer> keyBySubtask = new TreeMap<>();
     for (int key = 0; keyBySubtask.size() < parallelism; key++) {

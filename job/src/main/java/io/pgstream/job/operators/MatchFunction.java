@@ -69,7 +69,9 @@ public final class MatchFunction extends ProcessFunction<Batch<Change>, Batch<Ma
 
   @Override
   public void snapshotState(FunctionSnapshotContext context) throws Exception {
-    counts.update(List.of(transactions.counts()));
+    // Only the first subtask gets changes, and a rescale gives a list's only item to that one.
+    boolean first = getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0;
+    counts.update(first ? List.of(transactions.counts()) : List.of());
   }
 
   @Override

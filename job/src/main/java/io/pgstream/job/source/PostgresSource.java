@@ -1,6 +1,5 @@
 package io.pgstream.job.source;
 
-import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Run;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
@@ -13,7 +12,9 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** Reads one slot: tables, outbox and definitions, in commit order. Its parallelism is 1. */
+/**
+ * Reads one slot: tables, outbox and definitions, in commit order. Only its first subtask reads.
+ */
 public final class PostgresSource implements Source<Batch<Change>, LogSplit, LogEnumerator.State> {
   private static final long serialVersionUID = 1L;
 
@@ -37,9 +38,7 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
   @Override
   public SourceReader<Batch<Change>, LogSplit> createReader(SourceReaderContext context) {
     if (context.getIndexOfSubtask() > 0) {
-      throw new PgstreamException(
-              "A slot has one reader. Keep the parallelism of the Postgres source at 1.")
-          .withoutRestart();
+      return new IdleReader();
     }
     return new LogReader(run, acknowledgement, settings, context.metricGroup());
   }
