@@ -3,11 +3,17 @@
 FROM flink:2.2.0-java17
 
 # Flink's application mode puts usrlib on the job's class path.
-COPY job/target/pgstream.jar /opt/flink/usrlib/pgstream.jar
+COPY --chown=flink:flink job/target/pgstream.jar /opt/flink/usrlib/pgstream.jar
+# Flink's scripts put all jars below lib on the class path, and none of those in its own plugins folder.
+COPY --chown=flink:flink plugins /opt/flink/lib/plugins
 COPY sql/flink /opt/pgstream/sql
 COPY --chmod=755 docker/pgstream /usr/local/bin/pgstream
 
-RUN mkdir -p /var/lib/pgstream && chown flink:flink /var/lib/pgstream \
- && printf '\nlogger.metrics.name = org.apache.flink.metrics.MetricGroup\nlogger.metrics.level = error\n' \
+# The official image ends as the user flink, who owns /opt/flink and cannot write to /var/lib.
+USER root
+RUN install -d -o flink -g flink /var/lib/pgstream
+USER flink
+
+RUN printf '\nlogger.metrics.name = org.apache.flink.metrics.MetricGroup\nlogger.metrics.level = error\n' \
     >> /opt/flink/conf/log4j-console.properties
 VOLUME /var/lib/pgstream
