@@ -77,7 +77,7 @@ begin
     select oid::regprocedure as routine from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'capture_settings', 'check_metadata', 'chunk_source', 'drop_unused_captures', 'expression_code', 'key_search_path', 'next_chunk', 'next_pages',
       'plan', 'publish', 'refresh', 'refresh_table', 'restore_identities', 'row_code', 'run_as_owner', 'set_triggers', 'subscription_code',
-      'follow_rename', 'parse')
+      'follow_rename', 'parse', 'set_full_identity', 'attach_triggers', 'lock_tables', 'publications_of')
   loop
     execute format('drop function %s', p.routine);
   end loop;

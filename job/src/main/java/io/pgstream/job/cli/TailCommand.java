@@ -8,6 +8,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.sink.Broker;
 import java.io.PrintWriter;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -51,6 +52,12 @@ final class TailCommand extends StreamCommand {
           }
         }
       }
+    } catch (TopicAuthorizationException e) {
+      throw new PgstreamException(
+          "Kafka does not let this client read "
+              + name
+              + ". Allow it Read and Describe on the topic.",
+          e);
     }
     return 0;
   }

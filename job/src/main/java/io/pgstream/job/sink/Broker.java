@@ -69,7 +69,7 @@ public final class Broker implements AutoCloseable {
     try {
       KafkaFuture<?> answer = broker.admin.describeCluster().nodes();
       CompletableFuture<Boolean> late = new CompletableFuture<>();
-      answer.whenComplete((nodes, failure) -> late.complete(false));
+      var unused = answer.whenComplete((nodes, failure) -> late.complete(false));
       if (late.completeOnTimeout(true, FIRST_TRY.toSeconds(), TimeUnit.SECONDS).join()) {
         if (Stream.of(config.brokers().split(",")).noneMatch(Broker::listens)) {
           throw new PgstreamException("Kafka at " + config + ": " + SILENCE);
