@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>pgstream-udfs</artifactId>
-  <description>Values, expressions and envelopes. No I/O.</description>
+  <description>Values, expressions, events and their formats. No I/O.</description>
 
   <dependencies>
     <dependency>

@@ -41,15 +41,21 @@ begin
 end
 $$;
 
-create or replace function pgstream.record_backfill(backfill uuid, rows bigint, done boolean) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
+-- Returns false, and does not wait, if someone has the backfill's row locked.
+create or replace function pgstream.record_backfill(backfill uuid, rows bigint, done boolean) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '10ms' as $$
+begin
   with recorded as (
     update pgstream.backfill_jobs
     set rows_read = rows, error = case when not done then error end, state = case when done then 'done' else state end,
         finished_at = case when done then now() end
     where id = backfill and state = 'running' returning subscription_id)
   update pgstream.plans set lapse = null where subscription_id in (
-    select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked)
+    select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+  return true;
+exception when lock_not_available then
+  return false;
+end
 $$;
 
 create or replace function pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) returns void

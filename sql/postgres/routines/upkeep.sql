@@ -3,7 +3,8 @@
 -- Records that Kafka has every transaction that committed before a position. Snapshots say which
 -- rows of pgstream.events that covers: one is delivered once the log is, up to where it then ended.
 create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
+-- An acknowledgement that is kept waiting fails the job, rather than stall unseen.
+language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
   update pgstream.streams
   set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
       -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.

@@ -1,12 +1,14 @@
 package io.pgstream.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.config.SqlScript;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Pgoutput;
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
@@ -28,11 +30,14 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -143,25 +148,116 @@ class FuzzTest {
         .isBetween(1, ROUNDS - 1);
   }
 
+  /** A tree and what Postgres makes of it: a number, "null", or an error. */
+  private record Tree(String json, String result) {
+    static final String OVERFLOW = "integer out of range";
+    static final String BY_ZERO = "division by zero";
+
+    boolean fails() {
+      return result.equals(OVERFLOW) || result.equals(BY_ZERO);
+    }
+  }
+
+  private static final List<String> OPERATORS = List.of("int4pl", "int4mi", "int4mul", "int4div");
+
+  /** Its leaves are the columns of a row, so that nothing is worked out before the row comes. */
+  private Tree tree(int depth, List<String> row) {
+    if (depth == 0 || random.nextInt(5) == 0) {
+      int column = random.nextInt(row.size());
+      return new Tree(
+          "{\"node\": \"FIELDSELECT\", \"name\": \"c"
+              + column
+              + "\", \"resulttype\": 23, \"arg\": {\"node\": \"PARAM\", \"paramid\": 1}}",
+          String.valueOf(row.get(column)));
+    }
+    Tree left = tree(depth - 1, row);
+    Tree right = tree(depth - 1, row);
+    String arguments = ", \"args\": [" + left.json + ", " + right.json + "]}";
+    int operator = random.nextInt(OPERATORS.size() + 1);
+    if (operator == OPERATORS.size()) {
+      return new Tree(
+          "{\"node\": \"COALESCEEXPR\", \"coalescetype\": 23" + arguments,
+          left.result.equals("null") ? right.result : left.result);
+    }
+    return new Tree(
+        "{\"node\": \"OPEXPR\", \"opresulttype\": 23, \"opfuncid\": " + operator + arguments,
+        apply(operator, left, right));
+  }
+
+  private static String apply(int operator, Tree left, Tree right) {
+    if (left.fails() || right.fails()) {
+      return left.fails() ? left.result : right.result;
+    } else if (left.result.equals("null") || right.result.equals("null")) {
+      return "null";
+    }
+    long a = Long.parseLong(left.result);
+    long b = Long.parseLong(right.result);
+    if (operator == 3 && b == 0) {
+      return Tree.BY_ZERO;
+    }
+    long exact =
+        switch (operator) {
+          case 0 -> a + b;
+          case 1 -> a - b;
+          case 2 -> a * b;
+          default -> a / b;
+        };
+    return exact == (int) exact ? Long.toString(exact) : Tree.OVERFLOW;
+  }
+
+  /**
+   * The evaluator turns any fault of its own into a refusal, so each result is compared, errors
+   * too.
+   */
   @Test
   void expressionTrees() {
-    String compiled =
-        """
-        {"server": 15, "functions": {"177": {"name": "int4pl", "strict": true, "immutable": true}},
-         "tree": {"node": "OPEXPR", "opfuncid": 177, "opresulttype": 23, "args": [
-           {"node": "CONST", "consttype": 23, "constvalue": "1 0 0 0 0 0 0 0"},
-           {"node": "COALESCEEXPR", "coalescetype": 23, "args": [{"node": "CONST", "consttype": 23, "constvalue": "2 0 0 0 0 0 0 0"}]}]}}
-        """;
-    Table table = new Table(1, "public", "t", List.of(), "{}", "{}");
+    List<String> row = Arrays.asList("0", "-1", "7", "46341", "2147483647", "-2147483648", null);
+    Table table =
+        new Table(
+            1,
+            "public",
+            "t",
+            IntStream.range(0, row.size())
+                .mapToObj(i -> new Column("c" + i, Oids.INT4, -1))
+                .toList(),
+            "{}",
+            "{}");
     Change change =
-        new Change(
-            1, Operation.INSERT, null, Row.of(List.of()), new Commit(0, 0, 0, 0), 0, 0, true);
-    Consumer<byte[]> evaluate =
-        input ->
-            Expression.bind(Json.parse(new String(input, UTF_8)), table, new TypeTree(Map.of()))
-                .write(change, new JsonBuffer());
-    assertThat(fuzz(compiled.getBytes(UTF_8), InvalidValueException.class, evaluate))
-        .isBetween(1, ROUNDS - 1);
+        new Change(1, Operation.INSERT, null, Row.of(row), new Commit(0, 0, 0, 0), 0, 0, true);
+    String functions =
+        IntStream.range(0, OPERATORS.size())
+            .mapToObj(
+                i ->
+                    "\""
+                        + i
+                        + "\": {\"name\": \""
+                        + OPERATORS.get(i)
+                        + "\", \"strict\": true, \"immutable\": true}")
+            .collect(joining(",", "{", "}"));
+    Set<String> seen = new HashSet<>();
+    for (int round = 0; round < ROUNDS / 4; round++) {
+      Tree tree = tree(3, row);
+      String result;
+      try {
+        result =
+            Expression.bind(
+                    Json.parse(
+                        "{\"server\": 15, \"functions\": "
+                            + functions
+                            + ", \"tree\": "
+                            + tree.json
+                            + "}"),
+                    table,
+                    new TypeTree(Map.of()))
+                .write(change, new JsonBuffer())
+                .toString();
+      } catch (InvalidValueException e) {
+        result = e.getMessage();
+      }
+      assertThat(result).as(tree.json).isEqualTo(tree.result);
+      seen.add(result);
+    }
+    assertThat(seen).contains("null", Tree.OVERFLOW, Tree.BY_ZERO).hasSizeGreaterThan(50);
   }
 
   @Test

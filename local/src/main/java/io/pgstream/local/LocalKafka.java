@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Collectors;
 import kafka.server.KafkaRaftServer;
@@ -24,6 +25,7 @@ public final class LocalKafka implements AutoCloseable {
   private final Scratch scratch = new Scratch("kafka");
   private final int port = Ports.free();
   private final Properties settings = new Properties();
+  private final Optional<BrokerProcess> other = BrokerProcess.ifAsked(scratch.path());
   private @Nullable KafkaRaftServer server;
 
   private LocalKafka() throws IOException {}
@@ -65,6 +67,10 @@ public final class LocalKafka implements AutoCloseable {
   }
 
   private void format() throws Exception {
+    if (other.isPresent()) {
+      other.get().format(settings);
+      return;
+    }
     String folder = scratch.path().toString();
     new Formatter()
         .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, UTF_8))
@@ -78,11 +84,16 @@ public final class LocalKafka implements AutoCloseable {
   }
 
   public void resume() {
+    if (other.isPresent()) {
+      other.get().start(brokers());
+      return;
+    }
     server = new KafkaRaftServer(kafka.server.KafkaConfig.fromProps(settings, false), Time.SYSTEM);
     server.startup();
   }
 
   public void halt() {
+    other.ifPresent(BrokerProcess::stop);
     if (server != null) {
       server.shutdown();
       server.awaitShutdown();

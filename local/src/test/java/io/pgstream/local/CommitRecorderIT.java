@@ -2,9 +2,9 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.postgres.Run;
+import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.sink.CommitRecorder;
-import io.pgstream.job.sink.Transaction;
+import io.pgstream.job.stream.JobRun;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
@@ -27,7 +27,7 @@ class CommitRecorderIT {
 
   private OneInputStreamOperatorTestHarness<CommittableMessage<Transaction>, Void> recorder()
       throws Exception {
-    Run run = stream.nextRun();
+    JobRun run = stream.nextRun();
     run.claim(stream.database());
     var recorder =
         new OneInputStreamOperatorTestHarness<>(new ProcessOperator<>(new CommitRecorder(run)));
@@ -44,7 +44,7 @@ class CommitRecorderIT {
     try (var recorder = recorder()) {
       writer =
           Thread.getAllStackTraces().keySet().stream()
-              .filter(t -> t.getName().equals("pgstream commits") && !others.contains(t))
+              .filter(t -> t.getName().startsWith("pgstream commits") && !others.contains(t))
               .findAny()
               .orElseThrow();
       recorder.processElement(new CommittableSummary<>(0, 1, 1, 0, 0), 0);

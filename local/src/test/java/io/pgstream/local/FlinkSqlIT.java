@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.Slot;
+import io.pgstream.job.stream.Slot;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;

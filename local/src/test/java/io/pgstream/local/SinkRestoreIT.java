@@ -3,17 +3,14 @@ package io.pgstream.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.sink.EventSink;
+import io.pgstream.api.PgstreamSink;
+import io.pgstream.api.PgstreamSource;
+import io.pgstream.event.Event;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
-import io.pgstream.udfs.change.Commit;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Route;
 import io.pgstream.udfs.json.Json;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -114,16 +111,15 @@ class SinkRestoreIT {
       }
       stream.set("kafka", "properties", Json.parse("{\"linger.ms\": 0, \"retry.backoff.ms\": 5}"));
       Random random = new Random(Long.getLong("seed", 1));
-      Run run = stream.nextRun();
+      PgstreamSink sink = sinkOfANewRun(stream);
       Checkpoint completed = null;
       long id = 0;
       for (int crashes = 12; crashes >= 0; crashes--) {
         if (random.nextInt(3) == 0) {
-          run = stream.nextRun();
+          sink = sinkOfANewRun(stream);
         }
-        run.claim(stream.database());
         int events = completed == null ? 0 : completed.events();
-        try (Task<?> task = new Task<>(EventSink.of(stream.config().kafka(), run), completed)) {
+        try (Task<?> task = new Task<>(sink, completed)) {
           for (int steps = 2 + random.nextInt(5); steps > 0; steps--) {
             events += random.nextInt(5) == 0 ? 0 : write(task, stream, events);
             Checkpoint taken = task.snapshot(++id, events);
@@ -145,15 +141,18 @@ class SinkRestoreIT {
     }
   }
 
+  private static PgstreamSink sinkOfANewRun(TestStream stream) {
+    Map<String, String> options = stream.config().options();
+    PgstreamSource source = PgstreamSource.builder().setAll(options).build();
+    // As its reader would.
+    stream.sql("update pgstream.streams set runs = runs + 1");
+    return PgstreamSink.builder().setAll(options).setSource(source).build();
+  }
+
   private static int write(Task<?> task, TestStream stream, int number) throws Exception {
     long before = stream.consumers().written().values().stream().mapToLong(end -> end).sum();
     task.writer.processElement(
-        new Event(
-            "id" + number,
-            new Route(stream.topic, null, List.of(), null),
-            String.valueOf(number).getBytes(UTF_8),
-            new Event.Origin(null, null, null, new Commit(0, 0, 0, 0))),
-        0);
+        Event.of(stream.topic, null, String.valueOf(number).getBytes(UTF_8)), 0);
     Wait.until(
         "the record",
         () -> stream.consumers().written().values().stream().mapToLong(end -> end).sum() > before);

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.postgres.Slot;
 import io.pgstream.job.source.Position;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.Slot;
 import io.pgstream.local.fixture.Copy;
 import io.pgstream.local.fixture.Reading;
 import io.pgstream.local.fixture.TestStream;
@@ -23,7 +23,7 @@ class SourceIT {
   final TestStream stream =
       TestStream.installed().sql("create table t (id int, pad text)").subscribe("t");
 
-  final Run run = stream.nextRun();
+  final JobRun run = stream.nextRun();
 
   private Reading read(byte[] state) throws Exception {
     return new Reading(stream, run, state);

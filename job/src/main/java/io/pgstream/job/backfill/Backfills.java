@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Run;
+import io.pgstream.job.store.BackfillStore;
+import io.pgstream.job.store.BackfillStore.Request;
+import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.event.RowKeys;
-import io.pgstream.udfs.event.StreamSettings;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.rule.RowKeys;
 import io.pgstream.udfs.value.Row;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -25,6 +28,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.ExceptionUtils;
@@ -32,18 +36,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * A stream's running backfills. All but {@link #poll} and {@link #record} run on the task's thread.
- */
-public final class Backfills implements AutoCloseable {
+/** A stream's running backfills. All but {@link #poll} run on the task's thread. */
+@Internal
+public final class Backfills implements BackfillFeed, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Backfills.class);
 
   /** The others wait, which bounds connections and memory. */
   private static final int MAX_AT_ONCE = 2;
 
   private static final Duration RETRY = Duration.ofSeconds(10);
-
-  private record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
 
   private record Poll(List<Request> requests, Snapshot snapshot) {}
 
@@ -90,7 +91,7 @@ public final class Backfills implements AutoCloseable {
     }
   }
 
-  private final Run run;
+  private final JobRun run;
   private final StreamSettings settings;
   private final Database control;
   private final Consumer<Throwable> onOutage;
@@ -102,7 +103,7 @@ public final class Backfills implements AutoCloseable {
   private volatile int count;
 
   public Backfills(
-      Run run,
+      JobRun run,
       StreamSettings settings,
       Database control,
       Map<String, Progress> restored,
@@ -120,27 +121,8 @@ public final class Backfills implements AutoCloseable {
   }
 
   /** Asks Postgres which backfills should run. */
-  public void poll() {
-    List<Request> requests =
-        control.list(
-            row ->
-                new Request(
-                    row.getString(1),
-                    row.getString(2),
-                    (int) row.getLong(3),
-                    row.getString(4),
-                    row.getInt(5)),
-            "select * from pgstream.running_backfills(?)",
-            run.streamId());
-    polled.set(new Poll(requests, Snapshot.now(control)));
-  }
-
-  /** Writes progress that Kafka has committed where users can see it. */
-  public void record(Map<String, Progress> delivered) {
-    delivered.forEach(
-        (id, at) ->
-            control.execute(
-                "select pgstream.record_backfill(?::uuid, ?, ?)", id, at.rows(), at.done()));
+  public void poll(BackfillStore store) {
+    polled.set(new Poll(store.running(), Snapshot.now(store.database())));
   }
 
   /** Starts and stops backfills to match the last poll. */
@@ -153,12 +135,14 @@ public final class Backfills implements AutoCloseable {
     List<Request> wanted = poll.requests();
     Set<String> ids = wanted.stream().map(Request::id).collect(Collectors.toSet());
     progress.keySet().retainAll(ids);
-    List.copyOf(running.keySet()).stream().filter(id -> !ids.contains(id)).forEach(this::stop);
+    List.copyOf(running.keySet()).stream()
+        .filter(id -> !ids.contains(id))
+        .forEach(id -> stop(id, "was cancelled or has failed"));
     for (Request request : wanted) {
       Running backfill = running.get(request.id());
       if (backfill != null && backfill.request.oid() != request.oid()) {
         // Its subscription has moved to another table, whose rows the cursor says nothing of.
-        stop(request.id());
+        stop(request.id(), "begins again on another table");
         progress.remove(request.id());
       } else if (backfill != null) {
         Long retryAt = backfill.retryAt;
@@ -168,6 +152,11 @@ public final class Backfills implements AutoCloseable {
         backfill.fetcher.limit(request.rowsPerSecond());
       } else if (running.size() < MAX_AT_ONCE && !progressOf(request).done()) {
         running.put(request.id(), new Running(request));
+        LOG.info(
+            "The backfill of \"{}\" reads {}, with {} rows read so far.",
+            request.key(),
+            request.sourceTable(),
+            progressOf(request).rows());
       }
     }
     count = ids.size();
@@ -193,21 +182,21 @@ public final class Backfills implements AutoCloseable {
         passing ? "will try again" : "failed");
     backfill.retryAt = passing ? Long.valueOf(System.nanoTime() + RETRY.toNanos()) : null;
     try {
-      control.execute(
-          "select pgstream.fail_backfill(?::uuid, ?, ?)",
-          backfill.request.id(),
-          PgstreamException.describe(failure),
-          passing);
+      run.store(control)
+          .backfills()
+          .recordFailure(backfill.request.id(), PgstreamException.describe(failure), passing);
     } catch (PgstreamException e) {
       onOutage.accept(e);
     }
   }
 
-  private void stop(String id) {
-    requireNonNull(running.remove(id)).fetcher.close();
+  private void stop(String id, String reason) {
+    Running backfill = requireNonNull(running.remove(id));
+    backfill.fetcher.close();
+    LOG.info("The backfill of \"{}\" {}.", backfill.request.key(), reason);
   }
 
-  /** Notes a live change that the stream emits. */
+  @Override
   public void observe(Table table, Change change) {
     invisible.emitted(change.commit().xid());
     if (running.isEmpty()) {
@@ -232,8 +221,8 @@ public final class Backfills implements AutoCloseable {
     }
   }
 
-  /** The rows that join the stream at this marker, if it is one of this run's. */
-  public Optional<Batch<Change>> release(String marker, Commit commit) {
+  @Override
+  public Optional<Batch<LogItem>> release(String marker, Commit commit) {
     for (Running backfill : running.values()) {
       Chunk chunk = backfill.fetcher.take(marker);
       if (chunk != null && backfill.merge != null) {
@@ -243,7 +232,7 @@ public final class Backfills implements AutoCloseable {
     return Optional.empty();
   }
 
-  private Optional<Batch<Change>> release(Running backfill, Chunk chunk, Commit commit) {
+  private Optional<Batch<LogItem>> release(Running backfill, Chunk chunk, Commit commit) {
     Request request = backfill.request;
     Set<String> overtaken =
         requireNonNull(backfill.merge).overtaken(chunk.snapshot(), chunk.planned()).orElse(null);
@@ -253,7 +242,7 @@ public final class Backfills implements AutoCloseable {
     }
     RowKeys keys = new RowKeys(chunk.table(), request.key(), chunk.sourceTable(), settings);
     int payload = chunk.table().isOutbox() ? chunk.table().indexOf("payload") : -1;
-    List<Change> changes = new ArrayList<>();
+    List<LogItem> changes = new ArrayList<>();
     for (Row row : overtaken.contains(RowKeys.ALL) ? List.<Row>of() : chunk.rows()) {
       if (payload >= 0 && row.isNull(payload)) {
         continue;
@@ -278,7 +267,7 @@ public final class Backfills implements AutoCloseable {
         new Progress(
             chunk.next(), progressOf(request).rows() + chunk.rows().size(), chunk.next() == null));
     if (chunk.next() == null) {
-      stop(request.id());
+      stop(request.id(), "has read all its " + progressOf(request).rows() + " rows");
     }
     return changes.isEmpty()
         ? Optional.empty()
@@ -295,10 +284,12 @@ public final class Backfills implements AutoCloseable {
     }
   }
 
+  @Override
   public Set<Integer> invisible() {
     return invisible.xids();
   }
 
+  @Override
   public Map<String, Progress> snapshot() {
     return Map.copyOf(progress);
   }

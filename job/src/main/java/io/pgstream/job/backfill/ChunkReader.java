@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.ServerText;
+import io.pgstream.job.store.ChunkStore;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.value.Row;
@@ -37,34 +38,10 @@ final class ChunkReader implements AutoCloseable {
   }
 
   Chunk read(Plan plan) {
-    record Source(
-        String query, String schema, String name, @Nullable String definition, String snapshot) {}
-    // The lock comes before the snapshot, to which a table that was rewritten meanwhile would look
-    // empty.
-    String lock =
-        database.text("select pgstream.chunk_lock(?::oid)", Integer.toUnsignedString(oid));
-    database.script("begin isolation level repeatable read; " + lock);
-    Source source =
-        database
-            .list(
-                row ->
-                    new Source(
-                        row.getString(1),
-                        row.getString(2),
-                        row.getString(3),
-                        row.getString(4),
-                        row.getString(5)),
-                "select query, schema_name, table_name, pgstream.readable(definition::text), pg_current_snapshot() from pgstream.chunk_source(?::uuid, ?::jsonb, ?::jsonb, current_user)",
-                backfill,
-                plan.after(),
-                plan.next())
-            .get(0);
+    ChunkStore store = new ChunkStore(database, oid);
+    ChunkStore.Source source = store.open(backfill, plan.after(), plan.next());
     String definition = source.definition();
-    List<Column> columns =
-        database.list(
-            row -> new Column(row.getString(1), (int) row.getLong(2), row.getInt(3)),
-            "select pgstream.readable(attname), atttypid, atttypmod from pgstream.logged_columns(coalesce(?::oid, 'pgstream.events'::regclass))",
-            definition == null ? null : Integer.toUnsignedString(oid));
+    List<Column> columns = store.columns(source);
     List<Row> rows = fetch(source.query(), columns.size());
     database.script("rollback");
     // An oid of its own, so that the operators keep the live table's rules beside it.

@@ -2,8 +2,8 @@ package io.pgstream.job.backfill;
 
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.pgoutput.Message;
-import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.ChunkStore;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -20,6 +20,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +39,8 @@ final class Fetcher implements AutoCloseable {
   private final Map<String, Chunk> marked = new ConcurrentHashMap<>();
   private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
   private final Queue<AutoCloseable> opened = new ConcurrentLinkedQueue<>();
-  private final Background thread;
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(1 + READERS, new ExecutorThreadFactory("pgstream backfill"));
   private volatile int rowsPerSecond;
 
   /** Small at first, until the size of the rows is known. */
@@ -55,7 +57,17 @@ final class Fetcher implements AutoCloseable {
     this.backfill = backfill;
     this.oid = oid;
     this.rowsPerSecond = rowsPerSecond;
-    thread = Background.once("pgstream backfill", () -> fetchFrom(cursor), onFailure);
+    threads.execute(
+        () -> {
+          try {
+            fetchFrom(cursor);
+          } catch (Throwable e) {
+            // Closing cuts its connections, which is no failure of the backfill.
+            if (!threads.isShutdown()) {
+              onFailure.accept(e);
+            }
+          }
+        });
   }
 
   /** Zero for no limit. */
@@ -73,8 +85,7 @@ final class Fetcher implements AutoCloseable {
   }
 
   private void fetchFrom(@Nullable String start) throws Exception {
-    ExecutorService pool = Executors.newFixedThreadPool(READERS);
-    opened.add(pool::shutdownNow);
+
     try (Database planner = Database.open(postgres)) {
       opened.add(planner::abort);
       List<ChunkReader> readers = new ArrayList<>();
@@ -92,7 +103,7 @@ final class Fetcher implements AutoCloseable {
         room.acquire();
         ChunkReader.Plan plan = plan(planner, cursor);
         ChunkReader reader = readers.get(turn++ % READERS);
-        fetching.add(pool.submit(() -> reader.read(plan)));
+        fetching.add(threads.submit(() -> reader.read(plan)));
         cursor = plan.next();
       } while (cursor != null);
       while (!fetching.isEmpty()) {
@@ -104,14 +115,10 @@ final class Fetcher implements AutoCloseable {
   }
 
   private ChunkReader.Plan plan(Database planner, @Nullable String cursor) {
-    return planner
-        .list(
-            row -> new ChunkReader.Plan(cursor, row.getString(1), Snapshot.parse(row.getString(2))),
-            "select pgstream.next_chunk(?::oid, ?::jsonb, ?), pg_current_snapshot()",
-            Integer.toUnsignedString(oid),
-            cursor,
-            rowsPerSecond > 0 ? Math.max(1, Math.min(rows, rowsPerSecond / 4)) : rows)
-        .get(0);
+    ChunkStore.Cut cut =
+        new ChunkStore(planner, oid)
+            .cut(cursor, rowsPerSecond > 0 ? Math.max(1, Math.min(rows, rowsPerSecond / 4)) : rows);
+    return new ChunkReader.Plan(cursor, cut.next(), Snapshot.parse(cut.snapshot()));
   }
 
   private void mark(Database planner, Chunk chunk) throws InterruptedException {
@@ -132,7 +139,7 @@ final class Fetcher implements AutoCloseable {
 
   @Override
   public void close() {
-    thread.close();
+    threads.shutdownNow();
     opened.forEach(IOUtils::closeQuietly);
   }
 }

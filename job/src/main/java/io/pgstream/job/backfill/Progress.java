@@ -1,5 +1,6 @@
 package io.pgstream.job.backfill;
 
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cursor what {@code pgstream.next_chunk} continues from; null at the start and at the end
  */
+@Internal
 public record Progress(@Nullable String cursor, long rows, boolean done) {
   static final Progress START = new Progress(null, 0, false);
 }

@@ -3,9 +3,11 @@ package io.pgstream.job.cli;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.BackfillStore;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -30,28 +32,24 @@ final class BackfillCommand extends StreamCommand {
   @Option(names = "--cancel", description = "Cancel the key's running backfill.")
   private boolean cancel;
 
-  private record Standing(long rows, long estimate, boolean running, @Nullable String problem) {}
-
   @Override
   int run(Config config, PrintWriter out) throws InterruptedException {
     try (Database database = Database.open(config.postgres())) {
-      long stream = StreamRow.require(database, config.streamId()).id();
+      Store store = new Store(database, config.streamId());
+      long stream = store.require().id();
+      BackfillStore backfills = store.backfills();
       if (cancel) {
-        out.println(
-            "Backfills cancelled: "
-                + database.text("select pgstream.cancel_backfill(?, ?)", key, stream));
+        out.println("Backfills cancelled: " + backfills.cancel(key));
         return 0;
       }
-      String ids =
-          database.text(
-              "select array_agg(id) from pgstream.backfill(?, ?, ?::int) id", key, stream, rate);
+      List<String> ids = backfills.start(key, rate);
       if (Slot.find(database, stream).filter(Slot::active).isEmpty()) {
         err()
             .println(
                 "The stream is not running. The backfill begins when it does, also if you stop this command.");
       }
-      Standing now = standing(database, ids);
-      for (; now.running(); now = standing(database, ids)) {
+      BackfillStore.Standing now = backfills.standing(ids);
+      for (; now.running(); now = backfills.standing(ids)) {
         int filled = (int) Math.min(WIDTH, WIDTH * now.rows() / Math.max(1, now.estimate()));
         err()
             .print(
@@ -80,15 +78,5 @@ final class BackfillCommand extends StreamCommand {
       out.println("The backfill of \"" + key + "\" is done: " + now.rows() + " rows.");
     }
     return 0;
-  }
-
-  private static Standing standing(Database database, String ids) {
-    return database
-        .list(
-            row ->
-                new Standing(row.getLong(1), row.getLong(2), row.getBoolean(3), row.getString(4)),
-            "select sum(rows_read), sum(rows_estimated), bool_or(state = 'running'), min(error) from pgstream.backfill_jobs where id = any (?::uuid[])",
-            ids)
-        .get(0);
   }
 }

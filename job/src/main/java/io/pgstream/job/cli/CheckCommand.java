@@ -4,14 +4,15 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.Broker;
+import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.Schema;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
-import io.pgstream.job.sink.Broker;
-import io.pgstream.job.sink.Topics;
+import io.pgstream.job.store.Schema;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
@@ -34,8 +35,8 @@ final class CheckCommand extends StreamCommand {
   }
 
   private void checkKafka(Config config, PrintWriter out) {
-    try (Broker broker = Broker.reach(config.kafka())) {
-      KafkaConfig kafka = broker.fitted();
+    try (Broker broker = Broker.connect(config.kafka())) {
+      KafkaConfig kafka = broker.configWithinLimits();
       if (check(out, "Kafka's transaction log", broker::requireTransactionLog)
           && kafka.exactlyOnce()) {
         check(out, "a Kafka transaction", () -> broker.tryTransaction(config.streamId()));
@@ -81,7 +82,7 @@ final class CheckCommand extends StreamCommand {
       }
       if (!Schema.exists(database)
           || (Schema.isCurrent(database)
-              && StreamRow.find(database, config.streamId()).isEmpty())) {
+              && new Store(database, config.streamId()).find().isEmpty())) {
         // Only then does the role need the rights to install.
         check(
             out,
@@ -92,16 +93,12 @@ final class CheckCommand extends StreamCommand {
         out.println("note    The stream is not installed yet. Run \"pgstream install\".");
         return;
       }
-      StreamRow stream = StreamRow.require(database, config.streamId());
-      check(out, "slot and publication", () -> Slot.requireWhole(database, stream.id()));
+      StreamRow stream = new Store(database, config.streamId()).require();
+      check(out, "slot and publication", () -> Slot.requireIntact(database, stream.id()));
       check(
           out,
           "subscriptions and replica identities",
-          () ->
-              refuseAny(
-                  database.texts(
-                      "select pgstream.readable(p) from pgstream.stream_problems(?) p",
-                      stream.id())));
+          () -> refuseAny(new Store(database, stream.id()).subscriptions().problems()));
       check(
           out,
           "checkpoint directory",

@@ -2,7 +2,8 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Installer;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.Installer;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;
 
@@ -21,7 +22,7 @@ final class InstallCommand extends StreamCommand {
               + (isNew ? " is installed in " : " is up to date in ")
               + config.postgres()
               + ". Postgres keeps its log for this stream until \"pgstream run\" has delivered it.");
-      if (!database.is("select pgstream.watches_ddl()")) {
+      if (!new Store(database, config.streamId()).subscriptions().hasEventTrigger()) {
         out.println(
             "This role may not create event triggers, so most DDL on a subscribed table applies when the running job notices it.");
       }

@@ -3,10 +3,10 @@ package io.pgstream.job.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.Config;
-import io.pgstream.job.postgres.Home;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.kafka.Broker;
 import io.pgstream.job.run.CheckpointFolder;
-import io.pgstream.job.sink.Broker;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Home;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ final class Leftovers {
         hadSlot
             || Stream.of(folder, CheckpointFolder.ofScript(config))
                 .anyMatch(own -> own.home().equals(Optional.of(home.toString())));
-    try (Broker broker = Broker.reach(config.kafka())) {
+    try (Broker broker = Broker.connect(config.kafka())) {
       Map<Boolean, List<String>> byOwn =
           broker.openTransactions(stream).stream()
               .collect(

@@ -9,6 +9,7 @@ import java.io.StringWriter;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -34,6 +35,7 @@ import picocli.CommandLine.Command;
       PrepareUpgradeCommand.class,
       UninstallCommand.class
     })
+@Internal
 public final class Main {
   private static final Logger LOG = LoggerFactory.getLogger(Main.class);
 

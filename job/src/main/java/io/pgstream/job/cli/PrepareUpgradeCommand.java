@@ -3,8 +3,9 @@ package io.pgstream.job.cli;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
 import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
@@ -22,20 +23,21 @@ final class PrepareUpgradeCommand extends StreamCommand {
   int run(Config config, PrintWriter out) throws InterruptedException {
     try (Database database = Database.open(config.postgres())) {
       Precondition.SCHEMA_ACCESS.require(database);
-      long stream = StreamRow.require(database, config.streamId()).id();
+      Store store = new Store(database, config.streamId());
+      long stream = store.require().id();
       if (cancel) {
-        database.execute("select pgstream.end_upgrade(?)", stream);
+        store.endUpgrade();
         out.println("Stream " + stream + " is no longer prepared for an upgrade.");
         return 0;
       }
-      Slot.requireWhole(database, stream);
-      database.execute("select pgstream.prepare_upgrade(?)", stream);
+      Slot.requireIntact(database, stream);
+      store.prepareUpgrade();
       err()
           .println(
               Slot.find(database, stream).filter(Slot::active).isPresent()
                   ? "Waiting for the job to deliver all that is committed."
                   : "The stream is not running. Start it, so that it delivers all that is committed.");
-      while (!database.is("select pgstream.is_ready_for_upgrade(?)", stream)) {
+      while (!store.isReadyForUpgrade()) {
         TimeUnit.MILLISECONDS.sleep(250);
       }
       out.println(

@@ -2,7 +2,7 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.Store;
 import java.io.PrintWriter;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -28,25 +28,14 @@ final class ReplayCommand extends StreamCommand {
   @Override
   int run(Config config, PrintWriter out) {
     try (Database database = Database.open(config.postgres())) {
-      long stream = StreamRow.require(database, config.streamId()).id();
+      Store store = new Store(database, config.streamId());
+      store.require();
       String until = database.text("select ?::timestamptz", to);
       // An hour at a time, so that there is progress to show and no transaction is huge.
-      List<String> hours =
-          database.texts(
-              "select distinct date_trunc('hour', created_at) from pgstream.events where stream_id = ? and created_at >= ?::timestamptz and created_at < ?::timestamptz order by 1",
-              stream,
-              from,
-              until);
+      List<String> hours = store.events().hours(from, until);
       long total = 0;
       for (String hour : hours) {
-        total +=
-            Long.parseLong(
-                database.text(
-                    "select pgstream.send_again(?, greatest(h, ?::timestamptz), least(h + '1 hour', ?::timestamptz), null) from (values (?::timestamptz)) given (h)",
-                    stream,
-                    from,
-                    until,
-                    hour));
+        total += store.events().sendAgain(hour, from, until);
         err().println(hour + ": " + total + " so far");
       }
       out.println("Events that the stream will send again: " + total + ".");

@@ -2,9 +2,11 @@ package io.pgstream.job.cli;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.IOUtils;
 
 /** Closes things in reverse order, when its block ends or the process is told to stop. */
+@Internal
 public final class Shutdown implements AutoCloseable {
   private final Deque<AutoCloseable> open = new ArrayDeque<>();
   private volatile boolean begun;

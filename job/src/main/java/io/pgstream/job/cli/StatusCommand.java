@@ -6,11 +6,11 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.Broker;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
-import io.pgstream.job.sink.Broker;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.Slot;
 import io.pgstream.udfs.json.Json;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
@@ -33,20 +33,15 @@ final class StatusCommand extends StreamCommand {
   int run(Config config, PrintWriter out) {
     Json status;
     try (Database database = Database.openWithTimeout(config.postgres())) {
-      if (!database.is(
-          "select has_function_privilege(oid, 'execute') from pg_proc where oid = to_regproc('pgstream.stream_status')")) {
+      Store store = new Store(database, config.streamId());
+      if (!store.mayReadStatus()) {
         Precondition.RIGHT_TO_RUN.require(database);
       }
       Duration interval =
           FlinkSettings.of(config, Map.of(), Map.of())
               .get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
-      long stream = StreamRow.require(database, config.streamId()).id();
-      status =
-          Json.parseInOrder(
-              database.text(
-                  "select pgstream.readable(pgstream.stream_status(?, ?::interval)::text)",
-                  stream,
-                  interval.toString()));
+      long stream = store.require().id();
+      status = store.status(interval);
       status
           .fields()
           .put("gap", Slot.gap(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.sink.Broker;
+import io.pgstream.job.kafka.Broker;
 import java.io.PrintWriter;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -38,7 +38,7 @@ final class TailCommand extends StreamCommand {
       throw new PgstreamException(
           "\"" + name + "\" is not a topic that events can go to. Check the name.");
     }
-    Broker.reach(config.kafka()).close();
+    Broker.connect(config.kafka()).close();
     try (TopicReader reader = new TopicReader(config.kafka(), name)) {
       if (!reader.topicExists()) {
         err().println("Waiting for the topic " + name + ", which does not exist yet.");

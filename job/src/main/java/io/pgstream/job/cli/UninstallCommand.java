@@ -3,12 +3,13 @@ package io.pgstream.job.cli;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.RunnerLock;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
 import io.pgstream.job.run.CheckpointFolder;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Home;
+import io.pgstream.job.stream.RunnerLock;
+import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -25,7 +26,8 @@ final class UninstallCommand extends StreamCommand {
     long id = config.streamId();
     try (Database database = RunnerLock.take(config.postgres(), id)) {
       Precondition.SCHEMA_ACCESS.require(database);
-      StreamRow stream = StreamRow.require(database, id);
+      Store store = new Store(database, id);
+      StreamRow stream = store.require();
       Home home = Home.of(database, config.kafka().topic());
       try {
         leftovers.end(
@@ -42,20 +44,12 @@ final class UninstallCommand extends StreamCommand {
       database.execute(
           "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ? and database = current_database()",
           StreamRow.nameOf(id));
-      database.transaction(
-          () -> {
-            database.execute("select pgstream.end_upgrade(?)", id);
-            database.script("drop publication if exists " + StreamRow.nameOf(id));
-            database.execute("delete from pgstream.subscriptions where stream_id = ?", id);
-            database.execute("delete from pgstream.published where stream_id = ?", id);
-            database.execute("delete from pgstream.streams where id = ?", id);
-          });
+      store.delete();
       out.println("Stream " + id + " is uninstalled from " + config.postgres() + ".");
-      if (!database.is("select exists (select from pgstream.streams)")) {
+      if (!store.hasAnyStream()) {
         out.println(
             "It was the last. To remove the stored events and all else: drop schema pgstream cascade;");
-      } else if (database.is(
-          "select exists (select from pgstream.events where stream_id = ?)", id)) {
+      } else if (!store.events().isEmpty()) {
         out.println(
             "Its stored events stay. To remove them: delete from pgstream.events where stream_id = "
                 + id

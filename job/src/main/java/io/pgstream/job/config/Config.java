@@ -1,21 +1,25 @@
 package io.pgstream.job.config;
 
-import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.job.error.PgstreamException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 
-/** A config file, checked. */
+/**
+ * A config file, checked.
+ *
+ * @param options all but Flink's, as text by their keys in {@link Options}
+ */
+@Internal
 public record Config(
     long streamId,
-    String streamName,
     PostgresConfig postgres,
     KafkaConfig kafka,
-    DebeziumOptions debezium,
+    Map<String, String> options,
     Map<String, String> flink) {
-  public static final String DEFAULT_NAME = "pgstream";
-
   public static Config load(Path file) {
     return load(file, System.getenv());
   }
@@ -23,33 +27,52 @@ public record Config(
   public static Config load(Path file, Map<String, String> environment) {
     Section root =
         Section.read(file, environment).allow("stream", "postgres", "kafka", "debezium", "flink");
-    Section stream = root.section("stream").allow("id", "name");
+    Map<String, String> values = new HashMap<>();
+    read(root.section("stream"), values);
+    read(root.section("postgres"), values);
+    read(root.section("kafka"), values, "properties");
+    read(root.section("debezium").flattened(), values);
 
+    Section properties = root.section("kafka").section("properties").flattened();
+    properties.refuseSlips(KafkaConfig.propertyNames());
+    properties.keys().forEach(key -> read(properties, key, values));
+
+    Settings settings =
+        new Settings(
+            Map.copyOf(values),
+            key -> new PgstreamException(file + ": " + key + " is missing. Add it."));
+    long stream = settings.get(Options.STREAM_ID);
+    PostgresConfig postgres = PostgresConfig.of(settings);
     return new Config(
-        stream.required("id", Config::streamId),
-        stream.optional("name", KafkaConfig::topicName).orElse(DEFAULT_NAME),
-        PostgresConfig.of(root.section("postgres")),
-        KafkaConfig.of(root.section("kafka")),
-        debezium(root.section("debezium").flattened()),
+        stream,
+        postgres,
+        KafkaConfig.of(settings, settings.get(Options.TOPIC)),
+        settings.values(),
         FlinkSettings.checked(root.section("flink")));
   }
 
-  private static DebeziumOptions debezium(Section section) {
-    section.allow(new TreeSet<>(DebeziumOptions.CHOICES.keySet()).toArray(String[]::new));
-    Map<String, String> given = new HashMap<>();
-    for (String option : section.keys()) {
-      section
-          .optional(option, value -> DebeziumOptions.checked(option, value))
-          .ifPresent(value -> given.put(option, value));
-    }
-    return new DebeziumOptions(Map.copyOf(given));
+  private static void read(Section section, Map<String, String> values, String... subsections) {
+    List<String> keys =
+        Options.all().stream()
+            .map(Option::key)
+            .filter(key -> key.startsWith(section.prefix()))
+            .map(key -> key.substring(section.prefix().length()))
+            .toList();
+    section.allow(Stream.concat(keys.stream(), Stream.of(subsections)).toArray(String[]::new));
+    keys.forEach(key -> read(section, key, values));
   }
 
-  public static long streamId(String text) {
-    if (!text.strip().matches("[0-9]{1,18}")) {
-      throw new IllegalArgumentException("must be a whole number, such as 1");
-    }
-    return Long.parseLong(text.strip());
+  /** Parses it here, where an error can give the line. */
+  private static void read(Section section, String key, Map<String, String> values) {
+    String option = section.prefix() + key;
+    section
+        .optional(
+            key,
+            text -> {
+              Options.check(option, text);
+              return text;
+            })
+        .ifPresent(text -> values.put(option, text));
   }
 
   @Override

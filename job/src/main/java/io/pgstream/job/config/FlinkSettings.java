@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
@@ -29,6 +30,7 @@ import org.apache.flink.configuration.WebOptions;
 /**
  * Flink's settings for the job: the config file's, else the cluster's, else pgstream's defaults.
  */
+@Internal
 public final class FlinkSettings {
   private static final Map<String, String> DEFAULTS =
       Map.of(
@@ -81,14 +83,18 @@ public final class FlinkSettings {
         .filter(interval -> !interval.isZero())
         .isEmpty()) {
       throw new PgstreamException(
-          "pgstream commits at checkpoints, and they are off. Run: SET 'execution.checkpointing.interval' = '1s';");
+          "pgstream commits at checkpoints, and they are off. Set execution.checkpointing.interval. In SQL: SET 'execution.checkpointing.interval' = '1s';");
     }
     REQUIRED.forEach(
         (key, value) -> {
           if (!value.equalsIgnoreCase(
               String.valueOf(settings.get(requireNonNull(OPTIONS.get(key)))))) {
             throw new PgstreamException(
-                "pgstream's guarantees rest on a setting. Run: SET '"
+                "pgstream's guarantees rest on a setting. Set "
+                    + key
+                    + " to "
+                    + value
+                    + ". In SQL: SET '"
                     + key
                     + "' = '"
                     + value

@@ -5,13 +5,13 @@ import java.io.Serializable;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -23,6 +23,7 @@ import org.apache.kafka.common.config.ConfigException;
  * @param allowedTopics matches the whole name of each topic that events may go to
  * @param properties the user's own settings for Kafka's clients
  */
+@Internal
 public record KafkaConfig(
     String brokers,
     String topic,
@@ -32,7 +33,6 @@ public record KafkaConfig(
     boolean exactlyOnce,
     Map<String, String> properties)
     implements Serializable {
-  public static final String ANY_TOPIC = ".*";
 
   private static final Pattern TOPIC = Pattern.compile("(?!__|\\.\\.?$)[A-Za-z0-9._-]{1,249}");
   private static final Pattern BROKER =
@@ -62,43 +62,28 @@ public record KafkaConfig(
           "max.request.size",
           "33554432");
 
-  static KafkaConfig of(Section section) {
-    section.allow(
-        "brokers",
-        "topic",
-        "delivery",
-        "dead-letter-topic",
-        "allowed-topics",
-        "undeliverable",
-        "properties");
-    String topic = section.required("topic", KafkaConfig::topicName);
-    Section given = section.section("properties").flattened();
+  public static KafkaConfig of(Settings settings, String topic) {
+    return new KafkaConfig(
+        settings.get(Options.BROKERS),
+        topic,
+        settings.find(Options.DEAD_LETTER_TOPIC).orElse(topic + ".dead-letters"),
+        settings.get(Options.ALLOWED_TOPICS),
+        !settings.get(Options.SENDS_DEAD_LETTERS),
+        settings.get(Options.EXACTLY_ONCE),
+        settings.under(Options.KAFKA_PROPERTIES));
+  }
+
+  static Set<String> propertyNames() {
     Set<String> known = new HashSet<>(ProducerConfig.configNames());
     known.addAll(ConsumerConfig.configNames());
-    given.refuseSlips(known);
-    Map<String, String> properties = new HashMap<>();
-    for (String key : given.keys()) {
-      given
-          .optional(key, value -> property(key, value))
-          .ifPresent(value -> properties.put(key, value));
-    }
-    return new KafkaConfig(
-        section.required("brokers", KafkaConfig::brokerList),
-        topic,
-        section
-            .optional("dead-letter-topic", KafkaConfig::topicName)
-            .orElse(topic + ".dead-letters"),
-        section.optional("allowed-topics", KafkaConfig::topicPattern).orElse(ANY_TOPIC),
-        section.optional("undeliverable", KafkaConfig::isStop).orElse(false),
-        section.optional("delivery", KafkaConfig::isExactlyOnce).orElse(true),
-        Map.copyOf(properties));
+    return known;
   }
 
   public static boolean isLegalTopic(String name) {
     return TOPIC.matcher(name).matches();
   }
 
-  public static String topicName(String text) {
+  static String topicName(String text) {
     if (!isLegalTopic(text.strip())) {
       throw new IllegalArgumentException(
           "must be 1 to 249 letters, digits, \".\", \"_\" and \"-\", not starting with \"__\"");
@@ -106,7 +91,7 @@ public record KafkaConfig(
     return text.strip();
   }
 
-  public static String topicPattern(String text) {
+  static String topicPattern(String text) {
     try {
       return Pattern.compile(text.strip()).pattern();
     } catch (PatternSyntaxException e) {
@@ -119,7 +104,7 @@ public record KafkaConfig(
     return name.equals(topic) || name.equals(deadLetterTopic) || name.matches(allowedTopics);
   }
 
-  public static String brokerList(String text) {
+  static String brokerList(String text) {
     List<String> brokers = Stream.of(text.split(",")).map(String::strip).toList();
     if (brokers.isEmpty() || !brokers.stream().allMatch(BROKER.asMatchPredicate())) {
       throw new IllegalArgumentException(
@@ -128,23 +113,7 @@ public record KafkaConfig(
     return String.join(",", brokers);
   }
 
-  public static boolean isExactlyOnce(String delivery) {
-    return switch (delivery.strip().toLowerCase(Locale.ROOT).replace('_', '-')) {
-      case "exactly-once" -> true;
-      case "at-least-once" -> false;
-      default -> throw new IllegalArgumentException("must be exactly-once or at-least-once");
-    };
-  }
-
-  public static boolean isStop(String undeliverable) {
-    return switch (undeliverable.strip().toLowerCase(Locale.ROOT).replace('_', '-')) {
-      case "stop" -> true;
-      case "dead-letter" -> false;
-      default -> throw new IllegalArgumentException("must be dead-letter or stop");
-    };
-  }
-
-  public static String property(String key, String value) {
+  static String property(String key, String value) {
     if (OURS.contains(key) || (key.equals("acks") && !value.matches("all|-1"))) {
       throw new IllegalArgumentException(
           "is set by pgstream, whose guarantees rest on it. Remove it");
@@ -165,7 +134,7 @@ public record KafkaConfig(
 
   /** For any client. */
   public Properties client() {
-    Properties all = KafkaPlugins.fitted(properties);
+    Properties all = KafkaPlugins.resolved(properties);
     all.put("bootstrap.servers", brokers);
     return all;
   }

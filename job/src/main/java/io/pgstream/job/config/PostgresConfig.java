@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.job.plugin.Plugins;
 import java.io.Serializable;
+import java.net.URL;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param address {@code host:port/database} as the URL spells it, which is safe to print
  * @param properties for the driver; the password is among them
  */
+@Internal
 public record PostgresConfig(String address, Map<String, String> properties)
     implements Serializable {
   private static final String HOST = "(?:[\\w.-]+|\\[[0-9a-fA-F:.]+])(?::[1-9]\\d{0,4})?";
@@ -62,17 +64,15 @@ public record PostgresConfig(String address, Map<String, String> properties)
           "sslhostnameverifier",
           "sslpasswordcallback");
 
-  static PostgresConfig of(Section section) {
-    section.allow("url", "username", "password");
-    PostgresConfig config = section.required("url", PostgresConfig::parse);
-    Function<String, String> asIs = Function.identity();
+  public static PostgresConfig of(Settings settings) {
+    PostgresConfig config = settings.get(Options.URL);
     return config
         .with(
             "user",
-            config.properties.containsKey("user")
-                ? section.optional("username", asIs).orElse(null)
-                : section.required("username", asIs))
-        .with("password", section.optional("password", asIs).orElse(null));
+            config.user().isEmpty()
+                ? settings.get(Options.USERNAME)
+                : settings.find(Options.USERNAME).orElse(null))
+        .with("password", settings.find(Options.PASSWORD).orElse(null));
   }
 
   /** Takes libpq's URLs and JDBC's. */

@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import org.apache.flink.annotation.Internal;
 
 /** What the build wrote into the jar. */
+@Internal
 public final class Release {
   private Release() {}
 

@@ -156,10 +156,9 @@ final class Section {
     return entries.keySet();
   }
 
-  <T> T required(String key, Function<String, T> parser) {
-    return optional(key, parser)
-        .orElseThrow(
-            () -> new PgstreamException(file + ": " + prefix + key + " is missing. Add it."));
+  /** What its keys start with when written in full, with the dot. */
+  String prefix() {
+    return prefix;
   }
 
   <T> Optional<T> optional(String key, Function<String, T> parser) {

@@ -2,10 +2,13 @@ package io.pgstream.job.config;
 
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+import org.apache.flink.annotation.Internal;
 
 /** Finds the word that someone meant to type. */
+@Internal
 public final class Spelling {
   private Spelling() {}
 
@@ -19,16 +22,7 @@ public final class Spelling {
 
   /** Levenshtein's distance, blind to letter case. */
   private static int edits(String from, String to) {
-    int[] above = IntStream.rangeClosed(0, to.length()).toArray();
-    for (int i = 0; i < from.length(); i++) {
-      int[] row = new int[to.length() + 1];
-      row[0] = i + 1;
-      for (int j = 0; j < to.length(); j++) {
-        int change = from.regionMatches(true, i, to, j, 1) ? 0 : 1;
-        row[j + 1] = Math.min(above[j] + change, Math.min(above[j + 1], row[j]) + 1);
-      }
-      above = row;
-    }
-    return above[to.length()];
+    return LevenshteinDistance.getDefaultInstance()
+        .apply(from.toLowerCase(Locale.ROOT), to.toLowerCase(Locale.ROOT));
   }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param settings what its {@code SET} statements say
  * @param secrets text that no message may quote
  */
+@Internal
 public record SqlScript(
     Path file, List<Statement> statements, Map<String, String> settings, Set<String> secrets) {
   /** The text has no comments, and starts at that line of the file. */

@@ -1,18 +1,23 @@
 package io.pgstream.job.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.pgstream.job.error.PgstreamException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import org.apache.flink.annotation.Internal;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
-/** Reads a file that a person saved: UTF-8, or UTF-16 with a byte order mark, and any line ends. */
+/**
+ * Reads a file that a person saved: UTF-8, or UTF-16 or UTF-32 with a byte order mark, and any line
+ * ends.
+ */
+@Internal
 public final class TextFile {
   private static final int MAX_BYTES = 1 << 20;
 
@@ -31,18 +36,15 @@ public final class TextFile {
     if (bytes.length > MAX_BYTES) {
       throw new PgstreamException(file + ": it is over the limit of 1 MB. Check the path.");
     }
-    boolean utf16 = bytes.length >= 2 && (bytes[0] & bytes[1] & 0xfe) == 0xfe;
-    try {
-      String text =
-          (utf16 ? StandardCharsets.UTF_16 : UTF_8)
-              .newDecoder()
-              .decode(ByteBuffer.wrap(bytes))
-              .toString();
+    try (Reader decoded = new YamlUnicodeReader(new ByteArrayInputStream(bytes))) {
+      StringWriter all = new StringWriter();
+      decoded.transferTo(all);
+      String text = all.toString();
       if (text.indexOf(0) >= 0) {
         throw new CharacterCodingException();
       }
       return text.replaceFirst("^\uFEFF+", "").replaceAll("\r+\n|\r", "\n");
-    } catch (CharacterCodingException e) {
+    } catch (IOException e) {
       throw new PgstreamException(file + ": it is not UTF-8 text. Save it as UTF-8.", e);
     }
   }

@@ -4,10 +4,12 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.annotation.Internal;
 
 /**
  * {@code ${NAME}} and {@code ${NAME:-default}} read the environment; a doubled dollar sign escapes.
  */
+@Internal
 public final class Variables {
   private static final Pattern REFERENCE =
       Pattern.compile("\\$\\$\\{|\\$\\{([A-Za-z_]\\w*)(?::-([^}]*))?}");

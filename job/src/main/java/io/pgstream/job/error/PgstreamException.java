@@ -2,6 +2,7 @@ package io.pgstream.job.error;
 
 import static java.util.Objects.requireNonNull;
 
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.throwable.ThrowableAnnotation;
 import org.apache.flink.runtime.throwable.ThrowableType;
@@ -9,6 +10,7 @@ import org.apache.flink.util.SerializedThrowable;
 import org.jspecify.annotations.Nullable;
 
 /** A failure whose message is one line that says what is wrong, where, and the remedy. */
+@Internal
 public final class PgstreamException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -3,12 +3,13 @@ package io.pgstream.job.operators;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
-import io.pgstream.udfs.event.Route;
+import io.pgstream.udfs.route.Route;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -21,6 +22,7 @@ import org.apache.flink.util.MathUtils;
  * Flink key that was picked to land on a subtask of its own. If a scheduler then changes the
  * parallelism, the lanes stay: some share a subtask, or some subtasks have none.
  */
+@Internal
 public record Lanes(List<Integer> keys) implements Serializable {
   /**
    * Flink's hash of this is 0, so it belongs to the first subtask at any parallelism. A single lane

@@ -1,4 +1,4 @@
-/** The two operators between the source and the sink, and the shuffle between them. */
+/** What lies between the log and the sink: matching, the shuffle and formatting. */
 @NullMarked
 package io.pgstream.job.operators;
 

@@ -5,9 +5,11 @@ import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.value.Row;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** What the log says, in commit order: each transaction whole, between a Begin and an End. */
+@Internal
 public sealed interface Message {
   record Begin(long commitLsn, long micros, long xid) implements Message {}
 
@@ -22,7 +24,7 @@ public sealed interface Message {
       implements Message {}
 
   /**
-   * @param whole false if the old row is missing or only a key
+   * @param fullOldRow false if the old row is missing or only a key
    */
   record Write(
       long lsn,
@@ -30,7 +32,7 @@ public sealed interface Message {
       Operation operation,
       @Nullable Row oldRow,
       @Nullable Row newRow,
-      boolean whole)
+      boolean fullOldRow)
       implements Message {}
 
   record Truncate(long lsn, List<Integer> relations) implements Message {}

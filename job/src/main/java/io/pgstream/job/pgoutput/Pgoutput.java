@@ -13,9 +13,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** Parses one message. Rows point into its buffer; no value is copied or decoded. */
+@Internal
 public final class Pgoutput {
   private static final long MICROS_FROM_1970_TO_2000 = 946_684_800_000_000L;
 

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.ConfigData;
 import org.apache.kafka.common.config.ConfigDef;
@@ -20,6 +21,7 @@ import org.apache.kafka.common.config.provider.ConfigProvider;
  * a client's config providers first, on the same thread, so this class is listed as one. It
  * provides no values, and only prepares that thread.
  */
+@Internal
 public final class KafkaPlugins implements ConfigProvider {
   private static final String JAAS = "sasl.jaas.config";
   private static final Set<String> CLASS_LISTS = Set.of("interceptor.classes", "metric.reporters");
@@ -32,9 +34,9 @@ public final class KafkaPlugins implements ConfigProvider {
       Pattern.compile("\\s*([\\w$.]+)\\s+(?i:required|requisite|sufficient|optional)\\b");
 
   /** The settings, with each class under the name that the client can load. */
-  public static Properties fitted(Map<String, String> given) {
+  public static Properties resolved(Map<String, String> given) {
     Properties all = new Properties();
-    given.forEach((key, value) -> all.put(key, fitted(key, value)));
+    given.forEach((key, value) -> all.put(key, resolved(key, value)));
     if (Relocation.isInEffect()
         && (given.containsKey("sasl.mechanism")
             || all.values().stream()
@@ -45,7 +47,7 @@ public final class KafkaPlugins implements ConfigProvider {
     return all;
   }
 
-  private static String fitted(String key, String value) {
+  private static String resolved(String key, String value) {
     String setting = "kafka.properties." + key;
     ConfigDef.ConfigKey definition = ProducerConfig.configDef().configKeys().get(key);
     Matcher module = LOGIN_MODULE.matcher(value);

@@ -4,9 +4,11 @@ import io.pgstream.job.error.PgstreamException;
 import java.net.URL;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the classes that settings name. */
+@Internal
 public final class Plugins {
   private static final CopyLoader COPIES = new CopyLoader();
   private static final Set<String> CHECKED = ConcurrentHashMap.newKeySet();

@@ -8,6 +8,7 @@ import javax.security.auth.callback.CallbackHandler;
 import javax.security.sasl.SaslClient;
 import javax.security.sasl.SaslClientFactory;
 import javax.security.sasl.SaslException;
+import org.apache.flink.annotation.Internal;
 import org.apache.kafka.common.security.auth.AuthenticateCallbackHandler;
 import org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule;
 import org.apache.kafka.common.security.oauthbearer.internals.OAuthBearerSaslClient;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * connector has another. So the jar's client is taken off that list. This provider goes first on
  * it, serves each pgstream job from that job's own classes, and passes on everyone else.
  */
+@Internal
 public final class SaslMechanisms implements SaslClientFactory {
   /** The build gives the providers of the jar's client names that start so. */
   private static final String RENAMED = "pgstream's Kafka ";

@@ -3,11 +3,16 @@ package io.pgstream.job.postgres;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Says what a session is waiting for, so that a command which waits does not seem to hang. */
+@Internal
 public final class Blockers {
   private static final Logger LOG = LoggerFactory.getLogger(Blockers.class);
   private static final Duration INTERVAL = Duration.ofSeconds(1);
@@ -23,28 +28,28 @@ public final class Blockers {
 
   private Blockers() {}
 
+  @SuppressWarnings("FutureReturnValueIgnored") // If it cannot look, it stays silent.
   public static void reportWhile(Database session, Runnable work) {
     String process = session.text("select pg_backend_pid()");
     Set<String> reported = new HashSet<>();
-    Background watch =
-        Background.once(
-            "pgstream blockers",
-            () -> {
-              TimeUnit.NANOSECONDS.sleep(INTERVAL.toNanos());
-              try (Database observer = Database.openWithTimeout(session.config())) {
-                while (true) {
-                  observer.texts(QUERY, process).stream()
-                      .filter(reported::add)
-                      .forEach(blocker -> LOG.warn("Waiting for {}.", blocker));
-                  TimeUnit.NANOSECONDS.sleep(INTERVAL.toNanos());
-                }
-              }
-            },
-            failure -> LOG.debug("Cannot see what the session waits for", failure));
+    ScheduledExecutorService watch =
+        Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pgstream blockers"));
+
+    watch.scheduleWithFixedDelay(
+        () -> {
+          try (Database observer = Database.openWithTimeout(session.config())) {
+            observer.texts(QUERY, process).stream()
+                .filter(reported::add)
+                .forEach(blocker -> LOG.warn("Waiting for {}.", blocker));
+          }
+        },
+        INTERVAL.toMillis(),
+        INTERVAL.toMillis(),
+        TimeUnit.MILLISECONDS);
     try {
       work.run();
     } finally {
-      watch.close();
+      watch.shutdownNow();
     }
   }
 }

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CancellationException;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -26,6 +27,7 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** A connection to Postgres whose failures are lines that a user can act on. */
+@Internal
 public final class Database implements AutoCloseable {
   /** Reads the current row. */
   public interface Reader<T> {

@@ -1,8 +1,10 @@
 package io.pgstream.job.postgres;
 
 import java.util.Locale;
+import org.apache.flink.annotation.Internal;
 
 /** A place in Postgres's log. */
+@Internal
 public record Lsn(long value) {
   public static Lsn parse(String text) {
     int slash = text.indexOf('/');

@@ -2,8 +2,10 @@ package io.pgstream.job.postgres;
 
 import io.pgstream.job.error.PgstreamException;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /** What Postgres must offer. Each query returns the problem and its remedy, or no row. */
+@Internal
 public enum Precondition {
   VERSION(
       """
@@ -13,7 +15,7 @@ public enum Precondition {
   PRIMARY("select 'it is a standby. Point postgres.url at the primary.' where pg_is_in_recovery()"),
   WAL_LEVEL(
       """
-      select format('wal_level is %s. Run "alter system set wal_level = logical;" and restart it.', current_setting('wal_level'))
+      select format('wal_level is %s. JobRun "alter system set wal_level = logical;" and restart it.', current_setting('wal_level'))
       where current_setting('wal_level') <> 'logical'
       """),
   REPLICATION(

@@ -12,12 +12,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Turns text in the database's own encoding into UTF-8. Postgres can do that as it sends, but one
  * byte that has no UTF-8 form would then stop the log for good. It is for one thread.
  */
+@Internal
 public final class ServerText {
   private static final byte[] REPLACEMENT = "\uFFFD".getBytes(UTF_8);
 

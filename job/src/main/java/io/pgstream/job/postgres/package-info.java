@@ -1,4 +1,4 @@
-/** Ordinary connections to Postgres: installing, and a stream's row, slot and lock. */
+/** Connections to Postgres, and what the server must offer. */
 @NullMarked
 package io.pgstream.job.postgres;
 

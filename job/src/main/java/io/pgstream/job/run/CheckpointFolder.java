@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.postgres.Home;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Home;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.File;
@@ -17,6 +17,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.fs.FileStatus;
@@ -25,6 +26,7 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.checkpoint.Checkpoints;
 
 /** Where an embedded Flink keeps one stream's checkpoints, and the savepoint that it stops with. */
+@Internal
 public record CheckpointFolder(Path path) {
   private static final String HOME_FILE = ".home";
 

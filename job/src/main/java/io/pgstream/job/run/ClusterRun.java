@@ -5,15 +5,16 @@ import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.submit.Submission;
 import java.io.PrintWriter;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
-import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Submits a job to the cluster whose client or web UI called {@code main}. */
+@Internal
 public final class ClusterRun {
   private ClusterRun() {}
 
@@ -33,9 +34,8 @@ public final class ClusterRun {
     }
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
     JobClient client;
-    // With high availability, application mode fixes the job's id before it calls main.
-    String fixedId = settings.getOptional(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID).orElse("");
-    try (Submission submission = Submission.begin(config, fixedId)) {
+
+    try (Submission submission = Submission.begin(config, Submission.fixedJobId(settings))) {
       job.addTo(env, submission);
       client = env.executeAsync();
     }

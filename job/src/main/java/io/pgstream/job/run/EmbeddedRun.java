@@ -3,12 +3,11 @@ package io.pgstream.job.run;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Home;
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.Home;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.Slot;
 import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
@@ -23,8 +22,11 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -42,10 +44,12 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A stream running in a Flink inside this process, resumed from its latest checkpoint. */
+@Internal
 public final class EmbeddedRun implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedRun.class);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
@@ -77,6 +81,7 @@ public final class EmbeddedRun implements AutoCloseable {
   private boolean closed;
   private int absences;
 
+  @SuppressWarnings("FutureReturnValueIgnored") // The watch ends only when Flink has.
   private EmbeddedRun(
       Deque<AutoCloseable> opened, MiniCluster flink, CheckpointFolder checkpoints, JobID job) {
     this.opened = opened;
@@ -84,21 +89,21 @@ public final class EmbeddedRun implements AutoCloseable {
     this.checkpoints = checkpoints;
     this.job = job;
     result = flink.requestJobResult(job).copy();
-    opened.push(
-        Background.repeat(
-            "pgstream watch",
-            WATCH_INTERVAL,
-            this::requireTaskManager,
-            result::completeExceptionally));
+    ScheduledExecutorService watch =
+        Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pgstream watch"));
+    opened.push(watch::shutdownNow);
+    watch.scheduleWithFixedDelay(
+        this::watchTaskManager, 0, WATCH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** After a fatal error Flink ends its TaskManager, and would wait for ever for another. */
-  private void requireTaskManager() throws ExecutionException, InterruptedException {
+  private void watchTaskManager() {
     absences =
-        flink.requestClusterOverview().get().getNumTaskManagersConnected() > 0 ? 0 : absences + 1;
+        flink.requestClusterOverview().join().getNumTaskManagersConnected() > 0 ? 0 : absences + 1;
     if (absences > PATIENCE) {
-      throw new PgstreamException(
-          "Flink's TaskManager has ended, for the reason logged above. Start the job again.");
+      result.completeExceptionally(
+          new PgstreamException(
+              "Flink's TaskManager has ended, for the reason logged above. Start the job again."));
     }
   }
 
@@ -116,14 +121,14 @@ public final class EmbeddedRun implements AutoCloseable {
       CheckpointFolder checkpoints =
           CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
       boolean hasSlots = true;
-      for (Run run : submission.runs()) {
+      for (JobRun run : submission.runs()) {
         try (Database database = Database.openWithTimeout(run.postgres())) {
-          checkpoints = checkpoints.current(StreamRow.require(database, run.streamId()));
+          checkpoints = checkpoints.current(new Store(database, run.streamId()).require());
           hasSlots &= Slot.find(database, run.streamId()).filter(Slot::inThisDatabase).isPresent();
         }
       }
       Home home =
-          submission.runs().stream().findFirst().map(Run::home).orElse(new Home("none", "none"));
+          submission.runs().stream().findFirst().map(JobRun::home).orElse(new Home("none", "none"));
       opened.push(checkpoints.occupy(home));
       if (hasSlots) {
         checkpoints.claim(home);

@@ -1,13 +1,15 @@
 package io.pgstream.job.run;
 
-import io.pgstream.job.Pipeline;
+import io.pgstream.api.PgstreamSink;
+import io.pgstream.api.PgstreamSource;
 import io.pgstream.job.config.Config;
-import io.pgstream.job.postgres.Run;
 import io.pgstream.job.submit.Submission;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** What {@code run} runs: a stream, or a SQL script. */
+@Internal
 public interface Job {
   /** Names the folder of its checkpoints, with the config file's stream id. */
   String kind();
@@ -37,12 +39,12 @@ public interface Job {
 
       @Override
       public void addTo(StreamExecutionEnvironment env, Submission submission) {
-        Run run = submission.claim(config.postgres(), config.streamId());
-        Pipeline.build(
-            env,
-            Submission.reach(config.kafka(), env.getConfiguration()),
-            run,
-            submission.settings(run, config.kafka().topic()));
+        PgstreamSource source =
+            PgstreamSource.builder().setAll(config.options()).setSingleSink(true).build();
+        PgstreamSink sink =
+            PgstreamSink.builder().setAll(config.options()).setSource(source).build();
+        // The uids name the state in users' checkpoints, so they never change.
+        source.addTo(env).sinkTo(sink).name("Kafka").uid("pgstream-sink");
       }
     };
   }

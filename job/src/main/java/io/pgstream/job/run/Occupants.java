@@ -1,7 +1,7 @@
 package io.pgstream.job.run;
 
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.postgres.Home;
+import io.pgstream.job.stream.Home;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

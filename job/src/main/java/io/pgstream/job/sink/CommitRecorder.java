@@ -1,20 +1,27 @@
 package io.pgstream.job.sink;
 
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.postgres.Background;
+import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Run;
+import io.pgstream.job.postgres.Reconnecting;
+import io.pgstream.job.stream.JobRun;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.runtime.util.Runnables;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,6 +30,7 @@ import org.slf4j.LoggerFactory;
  * The way back from the sink to the source. Once every subtask has committed a checkpoint, this
  * writes its number in the stream's row, and the source acknowledges the slot up to it.
  */
+@Internal
 public final class CommitRecorder extends ProcessFunction<CommittableMessage<Transaction>, Void> {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(CommitRecorder.class);
@@ -31,24 +39,33 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
   /** With no events there is only the slot to move along, and an idle database should stay idle. */
   private static final Duration QUIET_INTERVAL = Duration.ofSeconds(10);
 
-  private final Run run;
+  private final JobRun run;
   private transient NavigableMap<Long, Set<Integer>> reports;
-  private transient Background writer;
+  private transient ScheduledExecutorService writer;
+  private transient Reconnecting session;
   private transient volatile long committed;
   private transient volatile long lastWithEvents;
-  private transient volatile @Nullable Database database;
+
   private transient volatile @Nullable Throwable failure;
   private transient long recorded;
   private transient long recordedAt;
 
-  public CommitRecorder(Run run) {
+  public CommitRecorder(JobRun run) {
     this.run = run;
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure is kept for the task.
   public void open(OpenContext context) {
     reports = new TreeMap<>();
-    writer = Background.repeat("pgstream commits", INTERVAL, this::record, e -> failure = e);
+    session = new Reconnecting(run.postgres(), "record commits");
+    writer =
+        Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pgstream commits"));
+    writer.scheduleWithFixedDelay(
+        Runnables.withUncaughtExceptionHandler(this::record, (thread, e) -> failure = e),
+        0,
+        INTERVAL.toMillis(),
+        TimeUnit.MILLISECONDS);
   }
 
   @Override
@@ -81,12 +98,7 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
       return;
     }
     try {
-      Database open = database;
-      if (open == null) {
-        open = Database.openWithTimeout(run.postgres());
-        database = open;
-      }
-      open.execute("select pgstream.record_commit(?, ?, ?)", run.streamId(), run.id(), checkpoint);
+      run.store(session.get()).recordCommit(run.id(), checkpoint);
       recorded = checkpoint;
       recordedAt = System.nanoTime();
     } catch (PgstreamException e) {
@@ -94,23 +106,15 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
         throw new PgstreamException("The slot cannot be acknowledged. " + e.getMessage(), e);
       }
       LOG.warn("The slot cannot be acknowledged for now. {}", e.getMessage());
-      disconnect();
-    }
-  }
-
-  private void disconnect() {
-    Database open = database;
-    database = null;
-    if (open != null) {
-      open.abort();
+      session.drop();
     }
   }
 
   @Override
   public void close() {
     if (writer != null) {
-      writer.close();
+      writer.shutdownNow();
+      session.close();
     }
-    disconnect();
   }
 }

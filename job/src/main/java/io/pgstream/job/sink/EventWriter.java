@@ -1,25 +1,24 @@
 package io.pgstream.job.sink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.event.Event;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.udfs.event.DeadLetter;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Header;
-import io.pgstream.udfs.event.Route;
+import io.pgstream.job.kafka.KafkaOutput;
+import io.pgstream.job.kafka.Topics;
+import io.pgstream.job.kafka.Transaction;
+import io.pgstream.job.kafka.TransactionalWriter;
+import io.pgstream.job.kafka.WriterState;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.connector.kafka.sink.KafkaWriterState;
-import org.apache.flink.connector.kafka.sink.TwoPhaseCommittingStatefulSink.PrecommittingStatefulSinkWriter;
-import org.apache.flink.metrics.Counter;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.util.IOUtils;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Uuid;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,114 +26,48 @@ import org.slf4j.LoggerFactory;
  * Sends each event, or a dead letter in its place. That is decided before sending, since a record
  * that the broker refuses ruins the whole transaction.
  */
+@Internal
 public final class EventWriter
-    implements PrecommittingStatefulSinkWriter<Event, KafkaWriterState, Transaction> {
-  /** At least what Kafka adds to a batch of one record, and to each header. */
-  private static final int RECORD_OVERHEAD = 128;
+    implements StatefulSinkWriter<Event, WriterState>, CommittingSinkWriter<Event, Transaction> {
 
-  private static final int HEADER_OVERHEAD = 10;
   private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
 
   private final TransactionalWriter kafka;
-  private final Broker broker;
-  private final String deadLetterTopic;
-  private final boolean stops;
-
   private final Topics topics;
-  private final Counter deadLetters;
+  private final DeadLetters deadLetters;
 
   /** The topics that have been written since the last checkpoint. */
   private final Map<String, Uuid> written = new HashMap<>();
 
-  EventWriter(TransactionalWriter kafka, Broker broker, KafkaConfig config, Counter deadLetters) {
-    this.kafka = kafka;
-    this.broker = broker;
-    this.deadLetters = deadLetters;
-    deadLetterTopic = config.deadLetterTopic();
-    stops = config.stopsAtUndeliverable();
-    topics = new Topics(broker);
+  public EventWriter(
+      KafkaOutput output, WriterInitContext context, Collection<WriterState> restored) {
+    kafka = output.writer(context, restored);
+    topics = kafka.topics();
+    deadLetters =
+        new DeadLetters(output.config(), topics, context.metricGroup().counter("deadLetters"));
   }
 
   @Override
   public void write(Event event, Context context) throws IOException, InterruptedException {
-    Route route = event.route();
-    String problem = route.failure();
+    String problem = event.failure();
     if (problem == null) {
-      ProducerRecord<byte[], byte[]> record =
-          record(route.topic(), route.key(), event.value(), route.headers(), event.id());
-      long size = sizeOf(record);
-      Topics.Topic topic = topics.find(route.topic(), size, route.key() != null);
-      problem = topic.problemWith(size, route.key() != null);
+      ProducerRecord<byte[], byte[]> record = Records.of(event);
+      long size = Records.sizeOf(record);
+      Topics.Topic topic = topics.find(event.topic(), size, event.key() != null);
+      problem = topic.problemWith(size, event.key() != null);
       if (problem == null) {
-        written.putIfAbsent(route.topic(), topic.id());
-        kafka.write(record, context);
+        send(record, topic, context);
         return;
       }
     }
-    if (stops) {
-      throw stopAt(event, problem);
-    }
-    written.putIfAbsent(deadLetterTopic, topics.require(deadLetterTopic).id());
-    kafka.write(deadLetter(event, problem), context);
+    ProducerRecord<byte[], byte[]> letter = deadLetters.inPlaceOf(event, problem);
+    send(letter, topics.require(letter.topic()), context);
   }
 
-  private static RuntimeException stopAt(Event event, String problem) {
-    // What follows the colon can quote a value.
-    return new PgstreamException(
-            "Event "
-                + event.id()
-                + (event.origin().subscription() == null
-                    ? ""
-                    : " of \"" + event.origin().subscription() + "\"")
-                + " cannot be delivered ("
-                + problem.split(":", 2)[0]
-                + "). Mend its topic, or run with kafka.undeliverable: dead-letter to pass it.")
-        .withoutRestart();
-  }
-
-  private ProducerRecord<byte[], byte[]> deadLetter(Event event, String problem) {
-    deadLetters.inc();
-    if (Long.bitCount(deadLetters.getCount()) == 1) {
-      // The reason can quote a value, so it stays out of the log.
-      LOG.warn(
-          "Event {} cannot be delivered; topic {} has it and the reason. Dead letters so far: {}",
-          event.id(),
-          deadLetterTopic,
-          deadLetters.getCount());
-    }
-    byte[] key = event.id().getBytes(UTF_8);
-    long room =
-        topics.require(deadLetterTopic).maxBytes()
-            - sizeOf(record(deadLetterTopic, key, new byte[0], List.of(), event.id()));
-    return record(
-        deadLetterTopic, key, DeadLetter.of(event, problem, (int) room), List.of(), event.id());
-  }
-
-  private static ProducerRecord<byte[], byte[]> record(
-      String topic,
-      byte @Nullable [] key,
-      byte @Nullable [] value,
-      List<Header> headers,
-      String id) {
-    ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, key, value);
-    for (Header header : headers) {
-      record.headers().add(header.name(), header.value());
-    }
-    record.headers().add(Route.ID_HEADER, id.getBytes(UTF_8));
-    return record;
-  }
-
-  /** Before compression, which cannot be counted on. */
-  private static long sizeOf(ProducerRecord<byte[], byte[]> record) {
-    long size = RECORD_OVERHEAD + length(record.key()) + length(record.value());
-    for (var header : record.headers()) {
-      size += HEADER_OVERHEAD + 3L * header.key().length() + length(header.value());
-    }
-    return size;
-  }
-
-  private static long length(byte @Nullable [] bytes) {
-    return bytes == null ? 0 : bytes.length;
+  private void send(ProducerRecord<byte[], byte[]> record, Topics.Topic topic, Context context)
+      throws IOException, InterruptedException {
+    written.putIfAbsent(record.topic(), topic.id());
+    kafka.write(record, context);
   }
 
   @Override
@@ -161,13 +94,13 @@ public final class EventWriter
   }
 
   @Override
-  public List<KafkaWriterState> snapshotState(long checkpoint) throws IOException {
+  public List<WriterState> snapshotState(long checkpoint) throws IOException {
     return kafka.snapshotState(checkpoint);
   }
 
   /** A failure to close a task that has failed would end the whole TaskManager. */
   @Override
   public void close() {
-    IOUtils.closeAllQuietly(kafka, broker);
+    IOUtils.closeQuietly(kafka);
   }
 }

@@ -1,4 +1,4 @@
-/** Flink's Kafka sink, wrapped so that no event stalls it and no failed commit goes unnoticed. */
+/** The sink: it sends events or dead letters, and records what has been committed. */
 @NullMarked
 package io.pgstream.job.sink;
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.pgoutput.Message;
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
@@ -19,9 +20,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The tables as they were at the cursor, learnt from the log alone. */
 final class Catalog {
+  private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
+
   private enum Role {
     DEFINITIONS,
     TYPE_CHANGES,
@@ -47,10 +52,10 @@ final class Catalog {
      * full row. The log does not say which partition a change is from, so a row with nothing but a
      * key is taken to be from such a one.
      */
-    boolean isWhole(Message.Write write) {
+    boolean hasAllValues(Message.Write write) {
       Row old = write.oldRow();
-      if (!write.whole() || old == null || partitionsLackingIdentity.isEmpty()) {
-        return write.whole();
+      if (!write.fullOldRow() || old == null || partitionsLackingIdentity.isEmpty()) {
+        return write.fullOldRow();
       }
       return old.size() == primaryKey.size()
           || IntStream.range(0, old.size())
@@ -160,8 +165,15 @@ final class Catalog {
       }
       case DEFINITIONS -> {
         if (isThisStream(row, entry.indexOf("stream_id"))) {
+          String table = requireNonNull(row.text(entry.indexOf("relid")));
+          LOG.info(
+              "Stream {} {} the table with oid {}, from {} on.",
+              stream,
+              write.newRow() == null ? "no longer reads" : "has a new definition of",
+              table,
+              new Lsn(write.lsn()));
           define(
-              Integer.parseUnsignedInt(requireNonNull(row.text(entry.indexOf("relid")))),
+              Integer.parseUnsignedInt(table),
               write.newRow() == null ? null : row.text(entry.indexOf("definition")));
         }
         yield false;

@@ -3,8 +3,8 @@ package io.pgstream.job.source;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.Slot;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Slot;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

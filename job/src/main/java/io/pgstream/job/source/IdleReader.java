@@ -2,7 +2,7 @@ package io.pgstream.job.source;
 
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.wire.Batch;
-import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.LogItem;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -14,14 +14,14 @@ import org.apache.flink.core.io.InputStatus;
  * others has this, which reads nothing. It does not end, since Flink would then end what follows
  * it.
  */
-final class IdleReader implements SourceReader<Batch<Change>, LogSplit> {
+final class IdleReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private final CompletableFuture<Void> never = new CompletableFuture<>();
 
   @Override
   public void start() {}
 
   @Override
-  public InputStatus pollNext(ReaderOutput<Batch<Change>> output) {
+  public InputStatus pollNext(ReaderOutput<Batch<LogItem>> output) {
     // Else windows would wait for this subtask's watermark.
     output.markIdle();
     return InputStatus.NOTHING_AVAILABLE;

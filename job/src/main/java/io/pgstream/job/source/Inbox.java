@@ -23,6 +23,13 @@ final class Inbox {
     return accepted;
   }
 
+  /** Has the task poll once, though the log has nothing new. */
+  void nudge() {
+    if (queue.offer(List.of())) {
+      wake();
+    }
+  }
+
   /** Makes the next poll throw. The first failure is the cause, so it stands. */
   synchronized void fail(Throwable cause) {
     if (failure == null) {

@@ -2,15 +2,17 @@ package io.pgstream.job.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.pgstream.job.backfill.Backfills;
+import io.pgstream.job.backfill.BackfillFeed;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.change.TransactionEnd;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -21,14 +23,14 @@ import org.jspecify.annotations.Nullable;
 final class LogCursor {
   private final LogSplit from;
   private final Catalog catalog;
-  private final Backfills backfills;
+  private final BackfillFeed backfills;
   private final boolean marksCommits;
   private long previousEnd;
   private Lsn lsn;
   private long emitted;
   private @Nullable Commit transaction;
   private long ordinal;
-  private Batch<Change> batch = emptyBatch();
+  private Batch<LogItem> batch = emptyBatch();
 
   /**
    * @param typeLookup describes types that no definition covers, from today's catalog
@@ -37,7 +39,7 @@ final class LogCursor {
       long stream,
       LogSplit from,
       Function<List<Integer>, String> typeLookup,
-      Backfills backfills,
+      BackfillFeed backfills,
       boolean marksCommits) {
     this.from = from;
     this.backfills = backfills;
@@ -66,7 +68,7 @@ final class LogCursor {
   }
 
   /** When this returns, all that the position covers has been passed on. */
-  void read(List<Message> messages, Consumer<Batch<Change>> out) {
+  void read(List<Message> messages, Consumer<Batch<LogItem>> out) {
     for (Message message : messages) {
       if (message instanceof Message.Write write) {
         write(write, out);
@@ -111,7 +113,7 @@ final class LogCursor {
 
   private void end(Lsn end) {
     if (marksCommits && ordinal > 0) {
-      batch.items().add(Change.commitMark(requireNonNull(transaction), end.value()));
+      batch.items().add(new TransactionEnd(requireNonNull(transaction), end.value()));
     }
     transaction = null;
     previousEnd = end.value();
@@ -135,7 +137,7 @@ final class LogCursor {
     return true;
   }
 
-  private void write(Message.Write write, Consumer<Batch<Change>> out) {
+  private void write(Message.Write write, Consumer<Batch<LogItem>> out) {
     Catalog.Entry entry = catalog.entryFor(write);
     if (!isNew() || !catalog.accept(entry, write)) {
       return;
@@ -155,19 +157,19 @@ final class LogCursor {
             requireNonNull(transaction),
             ordinal - 1,
             write.lsn(),
-            entry.isWhole(write));
+            entry.hasAllValues(write));
     batch.items().add(change);
     backfills.observe(entry.announced(), change);
   }
 
-  private void flush(Consumer<Batch<Change>> out) {
+  private void flush(Consumer<Batch<LogItem>> out) {
     if (!batch.items().isEmpty()) {
       out.accept(batch);
       batch = emptyBatch();
     }
   }
 
-  private static Batch<Change> emptyBatch() {
+  private static Batch<LogItem> emptyBatch() {
     return new Batch<>(0, new ArrayList<>(), new ArrayList<>());
   }
 }

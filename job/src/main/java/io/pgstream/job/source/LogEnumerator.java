@@ -1,23 +1,27 @@
 package io.pgstream.job.source;
 
-import io.pgstream.job.postgres.Background;
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.postgres.RunnerLock;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.RunnerLock;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
  * There is nothing to hand out: the reader restores its one split, or makes it from the stream's
  * row.
  */
-public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumerator.State> {
+@Internal
+public final class LogEnumerator<S extends SourceSplit>
+    implements SplitEnumerator<S, LogEnumerator.State> {
   public record State() {}
 
-  static final class StateSerializer implements SimpleVersionedSerializer<State> {
+  public static final class StateSerializer implements SimpleVersionedSerializer<State> {
     @Override
     public int getVersion() {
       return 1;
@@ -34,11 +38,11 @@ public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumera
     }
   }
 
-  private final Run run;
-  private final SplitEnumeratorContext<LogSplit> context;
-  private @Nullable Background lock;
+  private final JobRun run;
+  private final SplitEnumeratorContext<S> context;
+  private @Nullable AutoCloseable lock;
 
-  LogEnumerator(Run run, SplitEnumeratorContext<LogSplit> context) {
+  public LogEnumerator(JobRun run, SplitEnumeratorContext<S> context) {
     this.context = context;
     this.run = run;
   }
@@ -56,7 +60,7 @@ public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumera
   public void handleSplitRequest(int subtask, @Nullable String host) {}
 
   @Override
-  public void addSplitsBack(List<LogSplit> splits, int subtask) {}
+  public void addSplitsBack(List<S> splits, int subtask) {}
 
   @Override
   public void addReader(int subtask) {}
@@ -68,8 +72,6 @@ public final class LogEnumerator implements SplitEnumerator<LogSplit, LogEnumera
 
   @Override
   public void close() {
-    if (lock != null) {
-      lock.close();
-    }
+    IOUtils.closeQuietly(lock);
   }
 }

@@ -2,19 +2,21 @@ package io.pgstream.job.source;
 
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.pgoutput.Pgoutput;
-import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.ServerText;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.JobRun;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.postgresql.PGConnection;
 import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
@@ -45,7 +47,8 @@ final class LogFeed implements AutoCloseable {
   private final PGReplicationStream stream;
   private final ServerText text;
   private final Inbox inbox;
-  private final Background thread;
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(new ExecutorThreadFactory("pgstream log"));
   private volatile long acknowledged;
   private long reported;
   private long lastStatus = System.nanoTime();
@@ -59,10 +62,19 @@ final class LogFeed implements AutoCloseable {
     this.session = session;
     this.stream = stream;
     this.inbox = inbox;
-    thread = Background.repeat("pgstream log", Duration.ZERO, this::step, inbox::fail);
+    thread.execute(
+        () -> {
+          try {
+            while (!thread.isShutdown()) {
+              step();
+            }
+          } catch (Throwable e) {
+            inbox.fail(e);
+          }
+        });
   }
 
-  static Database connect(Run run) {
+  static Database connect(JobRun run) {
     return Database.openForReplication(
         run.postgres(),
         Map.of(
@@ -166,7 +178,7 @@ final class LogFeed implements AutoCloseable {
   /** A polite end would first read the rest of the transaction, however large. */
   @Override
   public void close() {
-    thread.close();
+    thread.shutdownNow();
     session.abort();
   }
 }

@@ -1,22 +1,26 @@
 package io.pgstream.job.source;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.backfill.Backfills;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Message;
-import io.pgstream.job.postgres.Background;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.Run;
 import io.pgstream.job.postgres.ServerText;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.Slot;
+import io.pgstream.job.upkeep.Acknowledgement;
+import io.pgstream.job.upkeep.Acknowledger;
+import io.pgstream.job.upkeep.Covered;
+import io.pgstream.job.upkeep.Lease;
+import io.pgstream.job.upkeep.Upkeep;
 import io.pgstream.job.wire.Batch;
-import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.event.StreamSettings;
-import java.time.Duration;
+import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.format.StreamSettings;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -29,23 +33,17 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs on the task's thread, so a checkpoint always falls between two batches. */
-final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
-  private record Started(
-      Database control,
-      LogCursor cursor,
-      Backfills backfills,
-      Acknowledger acknowledger,
-      int timeline) {}
+final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
+  private record Started(Lease lease, LogCursor cursor, Backfills backfills, int timeline) {}
 
-  private static final Duration UPKEEP_INTERVAL = Duration.ofMillis(500);
+  private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
 
-  /** After so long with no word from the server, this process may have been frozen and replaced. */
-  private static final Duration LEASE = Duration.ofSeconds(3);
-
-  private final Run run;
-  private final Acknowledgement acknowledgement;
+  private final JobRun run;
+  private final Acknowledger acknowledger;
   private final StreamSettings settings;
   private final MetricGroup group;
   private final SourceMetrics metrics;
@@ -54,18 +52,18 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private @Nullable LogSplit restored;
   private @Nullable Started started;
-  private volatile long confirmedAt = System.nanoTime();
+
   private volatile Lsn acknowledged = new Lsn(0);
 
   LogReader(
-      Run run,
+      JobRun run,
       Acknowledgement acknowledgement,
       StreamSettings settings,
       SourceReaderMetricGroup group) {
     this.settings = settings;
     this.group = group;
     this.run = run;
-    this.acknowledgement = acknowledgement;
+    acknowledger = new Acknowledger(acknowledgement, System::nanoTime);
     metrics = new SourceMetrics(group);
   }
 
@@ -79,9 +77,10 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   public void start() {
     Database control = Database.openWithTimeout(run.postgres());
     opened.push(control::abort);
-    // An acknowledgement that is kept waiting fails the job, rather than stall unseen.
+    // A statement that is kept waiting fails the job, rather than stall it unseen.
     control.script("set lock_timeout = '15s'");
-    StreamRow stream = StreamRow.require(control, run.streamId());
+    Store store = run.store(control);
+    StreamRow stream = store.require();
     if (!stream.identity().equals(run.streamIdentity())) {
       throw PgstreamException.gap(
               run.streamId(), "another database now answers at " + run.postgres())
@@ -102,92 +101,66 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
     // Only now is the slot ours, so that nobody can move it between the check and the read.
     Continuity.verify(control, stream, from, timeline);
     run.claim(control);
+    LOG.info(
+        "Stream {} reads {} from {}, change {}: {}.",
+        run.streamId(),
+        run.postgres(),
+        from.position().lsn(),
+        from.position().ordinal(),
+        restored == null
+            ? "its start"
+            : from.equals(restored)
+                ? "restored from a checkpoint"
+                : "where it was recovered, which is later than the checkpoint");
 
     Backfills backfills =
         new Backfills(
             run, settings, control, from.backfills(), from.invisible(), group, inbox::fail);
     opened.push(backfills);
-    Acknowledger acknowledger =
-        new Acknowledger(
-            run,
-            acknowledgement,
-            control,
-            covered -> {
-              backfills.record(covered.backfills());
-              acknowledged = covered.log();
-              feed.acknowledge(covered.log());
-            });
     group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
-    opened.push(OutboxCleaner.start(run.postgres()));
-    opened.push(DdlWatch.start(run));
-    opened.push(
-        Background.repeat(
-            "pgstream upkeep",
-            UPKEEP_INTERVAL,
-            () -> {
-              confirmRunner(control);
-              // The setting can change under a running job, which must then let go at once.
-              Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(control);
-              acknowledger.step();
-              backfills.poll();
-              observe(control);
-            },
-            inbox::fail));
+    Lease lease = new Lease(run, control);
+    opened.push(new Upkeep(lease, acknowledger, backfills, hearing(feed)));
     LogCursor cursor =
         new LogCursor(
             run.streamId(),
             from,
-            oids -> describeTypes(control, oids),
+            store.subscriptions()::describeTypes,
             backfills,
             settings.debezium().transactions());
-    started = new Started(control, cursor, backfills, acknowledger, timeline.id());
+    started = new Started(lease, cursor, backfills, timeline.id());
   }
 
-  private void confirmRunner(Database control) {
-    long asked = System.nanoTime();
-    run.requireNotReplaced(control);
-    confirmedAt = asked;
-  }
+  private Upkeep.Reader hearing(LogFeed feed) {
+    return new Upkeep.Reader() {
+      @Override
+      public void acknowledge(Lsn delivered) {
+        acknowledged = delivered;
+        feed.acknowledge(delivered);
+      }
 
-  private void observe(Database control) throws InterruptedException {
-    record Server(long millis, Lsn end, Lsn confirmed, Lsn oldestKept) {}
-    List<Server> found =
-        control.list(
-            row ->
-                new Server(
-                    row.getLong(1),
-                    Lsn.parse(row.getString(2)),
-                    Lsn.parse(row.getString(3)),
-                    Lsn.parse(row.getString(4))),
-            "select (extract(epoch from now()) * 1000)::bigint, pg_current_wal_flush_lsn(), confirmed_flush_lsn, coalesce(restart_lsn, confirmed_flush_lsn) from pg_replication_slots where slot_name = ? and active",
-            StreamRow.nameOf(run.streamId()));
-    if (found.isEmpty()) {
-      // A connection that was cut without a word would look like a quiet database for ever.
-      throw new PgstreamException(
-          "Postgres at " + run.postgres() + " has dropped the replication connection.");
-    }
-    clock.serverTime(found.get(0).end(), found.get(0).millis());
-    metrics.server(found.get(0).end(), found.get(0).confirmed(), found.get(0).oldestKept());
-    // Wakes the task, so that the watermark moves.
-    inbox.offer(List.of(), Duration.ZERO);
-  }
+      @Override
+      public void observed(Slot.Usage slot) {
+        clock.serverTime(slot.logEnd(), slot.serverMillis());
+        metrics.observed(slot);
+        // So that the watermark moves.
+        inbox.nudge();
+      }
 
-  private static String describeTypes(Database database, List<Integer> oids) {
-    return database.text(
-        "select pgstream.readable(pgstream.describe_types(?::oid[])::text)",
-        oids.stream().map(Integer::toUnsignedString).collect(joining(",", "{", "}")));
+      @Override
+      public void fail(Throwable cause) {
+        inbox.fail(cause);
+      }
+    };
   }
 
   @Override
-  public InputStatus pollNext(ReaderOutput<Batch<Change>> output) {
+  public InputStatus pollNext(ReaderOutput<Batch<LogItem>> output) {
     List<Message> messages = inbox.poll();
     if (messages == null) {
       return InputStatus.NOTHING_AVAILABLE;
     }
-    if (System.nanoTime() - confirmedAt > LEASE.toNanos()) {
-      confirmRunner(requireNonNull(started).control());
-    }
-    requireNonNull(started).backfills().reconcile();
+    requireNonNull(started).lease().renewIfExpired();
+    started.backfills().reconcile();
     LogCursor cursor = started.cursor();
     cursor.read(
         messages,
@@ -211,16 +184,17 @@ final class LogReader implements SourceReader<Batch<Change>, LogSplit> {
   public List<LogSplit> snapshotState(long checkpoint) {
     Started reading = requireNonNull(started);
     // With no checkpoint there is no commit, so a job that was replaced commits nothing more.
-    confirmRunner(reading.control());
+    reading.lease().renew();
     reading.backfills().forgetVisible();
     LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged);
-    reading.acknowledger().checkpointed(checkpoint, split);
+    acknowledger.checkpointed(
+        checkpoint, new Covered(split.position().lsn(), split.definitions(), split.backfills()));
     return List.of(split);
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpoint) {
-    requireNonNull(started).acknowledger().completed(checkpoint);
+    acknowledger.completed(checkpoint);
   }
 
   @Override

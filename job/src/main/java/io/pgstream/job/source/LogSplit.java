@@ -2,10 +2,11 @@ package io.pgstream.job.source;
 
 import io.pgstream.job.backfill.Progress;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.StreamRow;
+import io.pgstream.job.store.StreamRow;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
 
 /**
@@ -17,6 +18,7 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * @param definitions those in force at the position, by table oid
  * @param invisible transactions that have been emitted, but that other sessions could not see yet
  */
+@Internal
 public record LogSplit(
     UUID streamIdentity,
     int generation,

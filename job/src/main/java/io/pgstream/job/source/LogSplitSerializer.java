@@ -1,24 +1,24 @@
 package io.pgstream.job.source;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.job.backfill.Progress;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Lsn;
-import java.io.DataInput;
-import java.io.DataOutput;
+import io.pgstream.udfs.serial.Fields;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** The stored form of a {@link LogSplit}. Every later release must read every version of it. */
+@Internal
 public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSplit> {
   @Override
   public int getVersion() {
@@ -38,12 +38,12 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     out.writeInt(split.definitions().size());
     for (Map.Entry<Integer, String> definition : split.definitions().entrySet()) {
       out.writeInt(definition.getKey());
-      writeText(definition.getValue(), out);
+      Fields.writeText(definition.getValue(), out);
     }
     out.writeInt(split.backfills().size());
     for (Map.Entry<String, Progress> backfill : split.backfills().entrySet()) {
-      writeText(backfill.getKey(), out);
-      writeText(requireNonNullElse(backfill.getValue().cursor(), ""), out);
+      Fields.writeText(backfill.getKey(), out);
+      Fields.writeText(requireNonNullElse(backfill.getValue().cursor(), ""), out);
       out.writeLong(backfill.getValue().rows());
       out.writeBoolean(backfill.getValue().done());
     }
@@ -68,12 +68,12 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     long previousEnd = in.readLong();
     Map<Integer, String> definitions = new HashMap<>();
     for (int left = in.readInt(); left > 0; left--) {
-      definitions.put(in.readInt(), readText(in));
+      definitions.put(in.readInt(), Fields.readText(in));
     }
     Map<String, Progress> backfills = new HashMap<>();
     for (int left = in.readInt(); left > 0; left--) {
-      String id = readText(in);
-      String cursor = readText(in);
+      String id = Fields.readText(in);
+      String cursor = Fields.readText(in);
       backfills.put(
           id, new Progress(cursor.isEmpty() ? null : cursor, in.readLong(), in.readBoolean()));
     }
@@ -91,17 +91,5 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
         definitions,
         backfills,
         invisible);
-  }
-
-  private static void writeText(String text, DataOutput out) throws IOException {
-    byte[] utf8 = text.getBytes(UTF_8);
-    out.writeInt(utf8.length);
-    out.write(utf8);
-  }
-
-  private static String readText(DataInput in) throws IOException {
-    byte[] utf8 = new byte[in.readInt()];
-    in.readFully(utf8);
-    return new String(utf8, UTF_8);
   }
 }

@@ -9,6 +9,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import javax.net.SocketFactory;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * did. Left unread for a moment, they queue up and travel together. A trickle is read at once. And
  * on a quiet stream, the driver's poll of a millisecond waits longer, so that an idle job sleeps.
  */
+@Internal
 public final class PacedSockets extends SocketFactory {
   private static final int GULP_BYTES = 128 * 1024;
 

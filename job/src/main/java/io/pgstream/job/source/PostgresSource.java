@@ -1,9 +1,11 @@
 package io.pgstream.job.source;
 
-import io.pgstream.job.postgres.Run;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.upkeep.Acknowledgement;
 import io.pgstream.job.wire.Batch;
-import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.event.StreamSettings;
+import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.format.StreamSettings;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -15,16 +17,17 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 /**
  * Reads one slot: tables, outbox and definitions, in commit order. Only its first subtask reads.
  */
-public final class PostgresSource implements Source<Batch<Change>, LogSplit, LogEnumerator.State> {
+@Internal
+public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, LogEnumerator.State> {
   private static final long serialVersionUID = 1L;
 
-  private final Run run;
+  private final JobRun run;
 
   private final Acknowledgement acknowledgement;
 
   private final StreamSettings settings;
 
-  public PostgresSource(Run run, Acknowledgement acknowledgement, StreamSettings settings) {
+  public PostgresSource(JobRun run, Acknowledgement acknowledgement, StreamSettings settings) {
     this.settings = settings;
     this.acknowledgement = acknowledgement;
     this.run = run;
@@ -36,7 +39,7 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
   }
 
   @Override
-  public SourceReader<Batch<Change>, LogSplit> createReader(SourceReaderContext context) {
+  public SourceReader<Batch<LogItem>, LogSplit> createReader(SourceReaderContext context) {
     if (context.getIndexOfSubtask() > 0) {
       return new IdleReader();
     }
@@ -50,7 +53,7 @@ public final class PostgresSource implements Source<Batch<Change>, LogSplit, Log
   @Override
   public SplitEnumerator<LogSplit, LogEnumerator.State> createEnumerator(
       SplitEnumeratorContext<LogSplit> context) {
-    return new LogEnumerator(run, context);
+    return new LogEnumerator<>(run, context);
   }
 
   @Override

@@ -1,8 +1,10 @@
 package io.pgstream.job.source;
 
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.stream.Slot;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.LogItem;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 
@@ -27,11 +29,15 @@ final class SourceMetrics {
     group.gauge("walHeldBytes", () -> logHeld);
   }
 
-  void emitted(Batch<Change> batch, long commitMillis) {
+  void emitted(Batch<LogItem> batch, long commitMillis) {
     changesIn.inc(batch.items().size());
     // Flink has counted the batch as one.
     changesOut.inc(batch.items().size() - 1L);
-    batch.items().forEach(change -> bytesIn.inc(change.bytes()));
+    for (LogItem item : batch.items()) {
+      if (item instanceof Change change) {
+        bytesIn.inc(change.bytes());
+      }
+    }
     fetchLag = System.currentTimeMillis() - commitMillis;
   }
 
@@ -39,12 +45,9 @@ final class SourceMetrics {
     position = lsn.value();
   }
 
-  /**
-   * @param oldestKept lags behind what is acknowledged for as long as an old transaction is open
-   */
-  void server(Lsn end, Lsn acknowledged, Lsn oldestKept) {
-    logHeld = Math.max(0, end.value() - oldestKept.value());
-    logEnd = end.value();
-    slotLag = Math.max(0, end.value() - acknowledged.value());
+  void observed(Slot.Usage slot) {
+    logEnd = slot.logEnd().value();
+    logHeld = Math.max(0, logEnd - slot.oldestKept().value());
+    slotLag = Math.max(0, logEnd - slot.confirmed().value());
   }
 }

@@ -1,23 +1,21 @@
 package io.pgstream.job.submit;
 
-import static java.util.Objects.requireNonNull;
-
 import io.pgstream.job.config.Config;
-import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.config.Options;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Release;
+import io.pgstream.job.config.Settings;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.Broker;
+import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Home;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.postgres.RunnerLock;
-import io.pgstream.job.postgres.StreamRow;
-import io.pgstream.job.sink.Broker;
-import io.pgstream.job.sink.Topics;
-import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.event.StreamSettings;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.Home;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.RunnerLock;
+import io.pgstream.udfs.format.StreamSettings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,11 +24,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
 
 /** One job being put together. It holds the locks of the job's streams until the job has them. */
+@Internal
 public final class Submission implements AutoCloseable {
 
   /**
@@ -41,9 +43,9 @@ public final class Submission implements AutoCloseable {
 
   private final @Nullable Config config;
   private final String job;
-  private final Map<Long, Run> runs = new TreeMap<>();
+  private final Map<Long, JobRun> runs = new TreeMap<>();
   private final Map<String, Integer> names = new HashMap<>();
-  private final Map<Run, String> databases = new HashMap<>();
+
   private final List<Database> locks = new ArrayList<>();
 
   private final List<Transformation<?>> branches = new ArrayList<>();
@@ -54,7 +56,7 @@ public final class Submission implements AutoCloseable {
   }
 
   /**
-   * @param job as in {@link Run#job}
+   * @param job as in {@link JobRun#job}
    */
   public static Submission begin(Config config, String job) {
     Submission submission = new Submission(config, job);
@@ -68,9 +70,20 @@ public final class Submission implements AutoCloseable {
     if (current != null) {
       return work.apply(current);
     }
-    try (Submission passing = new Submission(null, "")) {
+    try (Submission passing =
+        new Submission(
+            null,
+            fixedJobId(StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration()))) {
       return work.apply(passing);
     }
+  }
+
+  /**
+   * As in {@link JobRun#job}. With high availability, application mode fixes the id before it calls
+   * main.
+   */
+  public static String fixedJobId(ReadableConfig flink) {
+    return flink.getOptional(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID).orElse("");
   }
 
   /** Empty where another program submits. */
@@ -79,7 +92,7 @@ public final class Submission implements AutoCloseable {
   }
 
   /** The streams that the job reads, by id. */
-  public Collection<Run> runs() {
+  public Collection<JobRun> runs() {
     return runs.values();
   }
 
@@ -94,8 +107,12 @@ public final class Submission implements AutoCloseable {
     return uses == 1 ? name : name + "-" + uses;
   }
 
+  public record Claim(JobRun run, StreamSettings settings) {}
+
   /** Checks that a stream can run, and takes its lock. */
-  public Run claim(PostgresConfig postgres, long stream) {
+  public Claim claim(Settings settings) {
+    long stream = settings.get(Options.STREAM_ID);
+    PostgresConfig postgres = PostgresConfig.of(settings);
     if (runs.containsKey(stream)) {
       throw new PgstreamException(
           "Two tables read stream "
@@ -104,37 +121,42 @@ public final class Submission implements AutoCloseable {
     }
     try (Database database = Database.openWithTimeout(postgres)) {
       Precondition.TO_RUN.forEach(precondition -> precondition.require(database));
-      StreamRow.require(database, stream);
+      new Store(database, stream).require();
       locks.add(RunnerLock.take(postgres, stream, job));
       Database.openForReplication(postgres, Map.of()).close();
       // The row is read under the lock, so that it has the number of the last run.
-      Run run =
-          Run.of(
+      JobRun run =
+          JobRun.of(
               postgres,
-              StreamRow.require(database, stream),
-              Home.of(database, config().map(file -> file.kafka().topic()).orElse("")),
+              new Store(database, stream).require(),
+              Home.of(
+                  database,
+                  config()
+                      .map(file -> file.kafka().topic())
+                      .or(() -> settings.find(Options.TOPIC))
+                      .orElse("")),
               job);
       runs.put(stream, run);
-      databases.put(run, database.text("select current_database()"));
-      return run;
+      return new Claim(
+          run,
+          new StreamSettings(
+              settings.topic(),
+              settings.get(Options.STREAM_NAME),
+              database.text("select current_database()"),
+              Release.version(),
+              run.id().toString(),
+              settings.debezium()));
     }
   }
 
-  public StreamSettings settings(Run run, String defaultTopic) {
-    return new StreamSettings(
-        defaultTopic,
-        config().map(Config::streamName).orElse(Config.DEFAULT_NAME),
-        requireNonNull(databases.get(run)),
-        Release.version(),
-        run.id().toString(),
-        config().map(Config::debezium).orElse(DebeziumOptions.DEFAULTS));
-  }
+  /**
+   * Checks that the default topic can be written, and returns the config within the broker's
+   * limits.
+   */
+  public static KafkaConfig checkKafka(KafkaConfig given) {
+    try (Broker broker = Broker.connect(given)) {
+      KafkaConfig kafka = broker.configWithinLimits();
 
-  /** Checks that the default topic can be written, and returns the config fitted to the broker. */
-  public static KafkaConfig reach(KafkaConfig given, ReadableConfig flink) {
-    try (Broker broker = Broker.reach(given)) {
-      KafkaConfig kafka = broker.fitted();
-      FlinkSettings.requireCommitsInTime(flink, kafka);
       new Topics(broker).require(kafka.topic());
       return kafka;
     }

@@ -2,20 +2,26 @@ package io.pgstream.job.table;
 
 import io.pgstream.job.config.Spelling;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.SubscriptionStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.types.logical.RowType;
 
 /** The connector {@code pgstream-cdc}: one table as a changelog. */
+@Internal
 public final class CdcFactory implements DynamicTableSourceFactory {
   static final String IDENTIFIER = "pgstream-cdc";
-  static final String TABLE = "table";
+  static final ConfigOption<String> TABLE =
+      ConfigOptions.key("table").stringType().noDefaultValue().withDescription("The table to read");
 
   private final Map<String, String> catalogOptions;
 
@@ -40,7 +46,7 @@ public final class CdcFactory implements DynamicTableSourceFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return TableOptions.declared(TABLE);
+    return TableOptions.declared(List.of(TABLE));
   }
 
   @Override
@@ -48,13 +54,12 @@ public final class CdcFactory implements DynamicTableSourceFactory {
     Map<String, String> given = new HashMap<>(catalogOptions);
     given.putAll(context.getCatalogTable().getOptions());
     TableOptions options =
-        new TableOptions("Table " + context.getObjectIdentifier().getObjectName(), given, TABLE);
+        new TableOptions(
+            "Table " + context.getObjectIdentifier().getObjectName(), given, List.of(TABLE));
     RowType type = (RowType) context.getPhysicalRowDataType().getLogicalType();
     PostgresTable table;
     try (Database database = Database.open(options.postgres())) {
-      table =
-          PostgresTable.named(
-              database, options.required(TABLE, name -> name, config -> null), options);
+      table = PostgresTable.named(database, options.get(TABLE), options);
     }
     for (String column : type.getFieldNames()) {
       if (!table.columns().containsKey(column)) {
@@ -81,26 +86,11 @@ public final class CdcFactory implements DynamicTableSourceFactory {
         new RowMaker.Changelog(new RowReader(type), subscription, key),
         context.getPhysicalRowDataType(),
         database -> {
-          if (database.is(
-              "select (key, schema_name, table_name) = (?, ?, ?) from pgstream.subscriptions_of(?)",
-              subscription,
-              table.schema(),
-              table.name(),
-              stream)) {
-            return;
+          SubscriptionStore subscriptions = new Store(database, stream).subscriptions();
+          var wanted = new SubscriptionStore.Subscribed(subscription, table.schema(), table.name());
+          if (!subscriptions.all().contains(wanted)) {
+            subscriptions.addWithBackfill(wanted);
           }
-          database.execute(
-              """
-                with subscribed as (
-                  insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name)
-                  values (?, ?, 'ALL', ?, ?) on conflict do nothing returning *)
-                insert into pgstream.backfill_jobs (stream_id, subscription_id, key, schema_name, table_name)
-                select stream_id, id, key, schema_name, table_name from subscribed
-                """,
-              subscription,
-              stream,
-              table.schema(),
-              table.name());
         });
   }
 }

@@ -1,7 +1,6 @@
 package io.pgstream.job.table;
 
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Route;
+import io.pgstream.event.Event;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -53,23 +52,23 @@ enum EventMetadata {
   }
 
   @Nullable Object of(Event event) {
-    Route route = event.route();
+
     return switch (this) {
       case PAYLOAD -> text(event.value());
       case ID -> StringData.fromString(event.id());
-      case TOPIC -> StringData.fromString(route.topic());
-      case KEY -> text(route.key());
-      case HEADERS -> headers(route);
-      case FAILURE -> StringData.fromString(route.failure());
-      case COMMIT_TIME -> TimestampData.fromEpochMillis(event.origin().commit().millis());
-      case LSN -> event.origin().commit().lsn();
-      case TXID -> event.origin().commit().xid();
+      case TOPIC -> StringData.fromString(event.topic());
+      case KEY -> text(event.key());
+      case HEADERS -> headers(event);
+      case FAILURE -> StringData.fromString(event.failure());
+      case COMMIT_TIME -> TimestampData.fromEpochMillis(event.commitMillis());
+      case LSN -> event.commitLsn();
+      case TXID -> event.transactionId();
     };
   }
 
-  private static GenericMapData headers(Route route) {
+  private static GenericMapData headers(Event event) {
     Map<StringData, @Nullable StringData> headers = new LinkedHashMap<>();
-    route
+    event
         .headers()
         .forEach(header -> headers.put(StringData.fromString(header.name()), text(header.value())));
     return new GenericMapData(headers);

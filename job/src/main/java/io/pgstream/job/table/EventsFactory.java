@@ -1,19 +1,28 @@
 package io.pgstream.job.table;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Schema;
+import io.pgstream.job.store.Schema;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.SubscriptionStore;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.types.logical.RowType;
 
 /** The connector {@code pgstream}: a stream's events, append-only. */
+@Internal
 public final class EventsFactory implements DynamicTableSourceFactory {
-  private static final String TABLES = "tables";
+  private static final ConfigOption<String> TABLES =
+      ConfigOptions.key("tables")
+          .stringType()
+          .noDefaultValue()
+          .withDescription("The tables to subscribe, with commas between");
 
   /** A comma that is outside double quotes. */
   private static final Pattern SEPARATOR = Pattern.compile(",(?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)");
@@ -30,7 +39,7 @@ public final class EventsFactory implements DynamicTableSourceFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return TableOptions.declared(TABLES);
+    return TableOptions.declared(List.of(TABLES));
   }
 
   @Override
@@ -39,13 +48,12 @@ public final class EventsFactory implements DynamicTableSourceFactory {
         new TableOptions(
             "Table " + context.getObjectIdentifier().getObjectName(),
             context.getCatalogTable().getOptions(),
-            TABLES);
+            List.of(TABLES));
     RowType type = (RowType) context.getPhysicalRowDataType().getLogicalType();
     List<String> names =
         options
-            .optional(
-                TABLES,
-                text -> SEPARATOR.splitAsStream(text).filter(name -> !name.isBlank()).toList())
+            .find(TABLES)
+            .map(text -> SEPARATOR.splitAsStream(text).filter(name -> !name.isBlank()).toList())
             .orElse(List.of());
     long stream = options.streamId();
     List<PostgresTable> wanted;
@@ -64,12 +72,8 @@ public final class EventsFactory implements DynamicTableSourceFactory {
   private static Stream<PostgresTable> subscribed(Database database, long stream) {
     return !Schema.isCurrent(database)
         ? Stream.of()
-        : database
-            .texts(
-                "select distinct oid from pgstream.subscriptions_of(?) join pg_class on oid = relid",
-                stream)
-            .stream()
-            .map(oid -> PostgresTable.of(database, oid));
+        : new Store(database, stream)
+            .subscriptions().tables().stream().map(oid -> PostgresTable.of(database, oid));
   }
 
   private static void check(PostgresTable table, RowType envelope, TableOptions options) {
@@ -83,17 +87,12 @@ public final class EventsFactory implements DynamicTableSourceFactory {
 
   /** A table that the stream already subscribes is left as its owner set it up. */
   private static void subscribe(Database database, long stream, PostgresTable table) {
-    if (!database.is(
-        "select (schema_name, table_name) = (?, ?) from pgstream.subscriptions_of(?)",
-        table.schema(),
-        table.name(),
-        stream)) {
-      database.execute(
-          "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name) values (?, ?, 'ALL', ?, ?)",
-          table.name(),
-          stream,
-          table.schema(),
-          table.name());
+    SubscriptionStore subscriptions = new Store(database, stream).subscriptions();
+    if (subscriptions.all().stream()
+        .noneMatch(
+            one -> one.schema().equals(table.schema()) && one.table().equals(table.name()))) {
+      subscriptions.add(
+          new SubscriptionStore.Subscribed(table.name(), table.schema(), table.name()));
     }
   }
 }

@@ -1,15 +1,16 @@
 package io.pgstream.job.table;
 
+import io.pgstream.api.PgstreamSink;
+import io.pgstream.event.Event;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.sink.EventSink;
 import io.pgstream.job.submit.Submission;
-import io.pgstream.job.wire.WireType;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -20,8 +21,13 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
 /** The connector {@code pgstream-kafka}: the job's own sink. */
+@Internal
 public final class KafkaFactory implements DynamicTableSinkFactory {
-  private static final String PREFIX = "transactional-id-prefix";
+  private static final ConfigOption<String> PREFIX =
+      ConfigOptions.key("transactional-id-prefix")
+          .stringType()
+          .noDefaultValue()
+          .withDescription("Tells this sink's transactions from those of another job");
 
   @Override
   public String factoryIdentifier() {
@@ -35,14 +41,14 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return TableOptions.declared(PREFIX);
+    return TableOptions.declared(List.of(PREFIX));
   }
 
   @Override
   public DynamicTableSink createDynamicTableSink(Context context) {
     String name = context.getObjectIdentifier().getObjectName();
     TableOptions options =
-        new TableOptions("Table " + name, context.getCatalogTable().getOptions(), PREFIX);
+        new TableOptions("Table " + name, context.getCatalogTable().getOptions(), List.of(PREFIX));
     List<LogicalType> physical = context.getPhysicalRowDataType().getLogicalType().getChildren();
     if (physical.size() != 1 || !physical.get(0).is(LogicalTypeFamily.CHARACTER_STRING)) {
       throw options.error(
@@ -55,18 +61,18 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
             options.pipeline(),
             kafka.topic(),
             context.getObjectIdentifier().asSummaryString());
-    return new Sink(name, kafka, options.optional(PREFIX, prefix -> prefix).orElse(pipeline));
+    return new Sink(name, options, options.find(PREFIX).orElse(pipeline));
   }
 
   private static final class Sink implements DynamicTableSink, SupportsWritingMetadata {
     private final String name;
-    private final KafkaConfig kafka;
+    private final TableOptions options;
     private final String pipeline;
     private List<EventMetadata> metadata = List.of();
 
-    Sink(String name, KafkaConfig kafka, String pipeline) {
+    Sink(String name, TableOptions options, String pipeline) {
       this.name = name;
-      this.kafka = kafka;
+      this.options = options;
       this.pipeline = pipeline;
     }
 
@@ -76,17 +82,16 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
           (provider, rows) -> {
             FlinkSettings.requireSafe(rows.getExecutionEnvironment().getConfiguration());
             String uid = Submission.with(submission -> submission.unique("pgstream-sink-" + name));
-            // Its transactional ids go by the job's streams, so that recovery finds them.
-            List<Run> runs = Submission.with(submission -> List.copyOf(submission.runs()));
-            return rows.map(new ToEvent(kafka.topic(), metadata), WireType.EVENTS)
+
+            return rows.map(new ToEvent(options.kafka().topic(), metadata), Event.TYPE)
                 .name("Make events")
                 .uid(uid + "-events")
                 .setParallelism(rows.getParallelism())
                 .sinkTo(
-                    EventSink.unrecorded(
-                        Submission.reach(kafka, rows.getExecutionEnvironment().getConfiguration()),
-                        runs,
-                        pipeline + "/" + uid))
+                    PgstreamSink.builder()
+                        .setAll(options.values())
+                        .setName(pipeline + "/" + uid)
+                        .build())
                 .name("Kafka " + name)
                 .uid(uid)
                 .setParallelism(rows.getParallelism());
@@ -110,7 +115,7 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
 
     @Override
     public DynamicTableSink copy() {
-      Sink copy = new Sink(name, kafka, pipeline);
+      Sink copy = new Sink(name, options, pipeline);
       copy.metadata = metadata;
       return copy;
     }

@@ -2,6 +2,7 @@ package io.pgstream.job.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.pgstream.job.config.Options;
 import io.pgstream.job.postgres.Database;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,7 @@ final class PostgresCatalog extends GenericInMemoryCatalog {
   PostgresCatalog(String name, Map<String, String> given) {
     super(name, "public");
     this.given = given;
-    options = new TableOptions("Catalog " + name, given);
+    options = new TableOptions("Catalog " + name, given, List.of());
   }
 
   private <T> T ask(Function<Database, T> question) {
@@ -112,9 +113,9 @@ final class PostgresCatalog extends GenericInMemoryCatalog {
             Map.of(
                 "connector",
                 CdcFactory.IDENTIFIER,
-                CdcFactory.TABLE,
+                CdcFactory.TABLE.key(),
                 name,
-                TableOptions.STREAM_ID,
+                Options.STREAM_ID.key(),
                 Long.toString(streamOf(name))))
         .build();
   }

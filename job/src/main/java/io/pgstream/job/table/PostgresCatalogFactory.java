@@ -1,11 +1,14 @@
 package io.pgstream.job.table;
 
+import java.util.List;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.factories.CatalogFactory;
 
 /** {@code CREATE CATALOG shop WITH ('type' = 'pgstream')}. */
+@Internal
 public final class PostgresCatalogFactory implements CatalogFactory {
   @Override
   public String factoryIdentifier() {
@@ -19,7 +22,7 @@ public final class PostgresCatalogFactory implements CatalogFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return TableOptions.declared();
+    return TableOptions.declared(List.of());
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.pgstream.job.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.pgstream.udfs.event.Event;
+import io.pgstream.event.Event;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonText;
 import java.io.Serializable;
@@ -64,7 +64,7 @@ sealed interface RowMaker extends Serializable {
 
     @Override
     public List<GenericRowData> rows(Event event, Consumer<InvalidValueException> misfit) {
-      if (!subscription.equals(event.origin().subscription())) {
+      if (!subscription.equals(event.subscription())) {
         return List.of();
       }
       // Of a row that goes, an upsert stream needs only the key.

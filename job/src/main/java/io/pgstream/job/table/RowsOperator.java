@@ -1,8 +1,7 @@
 package io.pgstream.job.table;
 
+import io.pgstream.event.Event;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.wire.WireType;
-import io.pgstream.udfs.event.Event;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import java.math.BigDecimal;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns events into a table's rows, and the source's clock into the table's watermark. */
 final class RowsOperator extends AbstractStreamOperator<RowData>
     implements OneInputStreamOperator<Event, RowData> {
-  static final OutputTag<Event> FAILED = new OutputTag<>("failed", WireType.EVENTS);
+  static final OutputTag<Event> FAILED = new OutputTag<>("failed", Event.TYPE);
 
   private static final long serialVersionUID = 1L;
 
@@ -73,16 +72,14 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
       misfits.add(0, e);
     }
     if (!misfits.isEmpty()) {
-      event = event.failed(String.valueOf(misfits.get(0).getMessage()));
+      event = event.withFailure(String.valueOf(misfits.get(0).getMessage()));
     }
-    String failure = event.route().failure();
+    String failure = event.failure();
     if (failure != null && (rows.isEmpty() || !metadata.contains(EventMetadata.FAILURE))) {
       if (!hasDeadLetters) {
         // Postgres's reason for a failed expression can quote a value.
         String reason =
-            record.getValue().route().failure() == null
-                ? failure
-                : "its subscription marked it as failed";
+            record.getValue().failure() == null ? failure : "its subscription marked it as failed";
         throw new PgstreamException(
                 "Event "
                     + event.id()
@@ -96,9 +93,9 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
     }
     for (GenericRowData physical : rows) {
       GenericRowData row = withMetadata(physical, event);
-      output.collect(new StreamRecord<>(row, event.origin().commit().millis()));
+      output.collect(new StreamRecord<>(row, event.commitMillis()));
       if (generator != null) {
-        generator.onEvent(row, event.origin().commit().millis(), marks);
+        generator.onEvent(row, event.commitMillis(), marks);
       }
     }
   }

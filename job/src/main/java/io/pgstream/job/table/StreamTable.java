@@ -1,14 +1,10 @@
 package io.pgstream.job.table;
 
-import io.pgstream.job.Pipeline;
+import io.pgstream.api.PgstreamSink;
+import io.pgstream.api.PgstreamSource;
 import io.pgstream.job.config.FlinkSettings;
-import io.pgstream.job.operators.Lanes;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Installer;
-import io.pgstream.job.postgres.Run;
-import io.pgstream.job.sink.EventSink;
-import io.pgstream.job.source.Acknowledgement;
-import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.stream.Installer;
 import io.pgstream.job.submit.Submission;
 import java.util.List;
 import java.util.Map;
@@ -82,19 +78,13 @@ final class StreamTable
       new Installer(database, stream).installIfMissing();
       subscribe.accept(database);
     }
-    Run run = submission.claim(options.postgres(), stream);
+    PgstreamSource source = PgstreamSource.builder().setAll(options.values()).build();
     // Flink refuses a job in which two operators have one uid, and quotes it.
     String uid = "pgstream-" + stream + "-which-only-one-table-may-read";
     boolean deadLetters = submission.config().isPresent();
     SingleOutputStreamOperator<RowData> rows =
-        Pipeline.events(
-                env,
-                new PostgresSource(
-                    run,
-                    Acknowledgement.AFTER_LATER_CHECKPOINTS,
-                    submission.settings(run, options.topic())),
-                Lanes.of(1, 1),
-                uid)
+        source
+            .addTo(env, 1, uid)
             .transform(
                 "Make rows", type, new RowsOperator(maker, metadata, watermarks, deadLetters))
             .uid(uid + "-rows")
@@ -104,11 +94,7 @@ final class StreamTable
           .branches()
           .add(
               rows.getSideOutput(RowsOperator.FAILED)
-                  .sinkTo(
-                      EventSink.unrecorded(
-                          Submission.reach(options.kafka(), env.getConfiguration()),
-                          List.of(run),
-                          ""))
+                  .sinkTo(PgstreamSink.builder().setAll(options.values()).setSource(source).build())
                   .name("Dead letters")
                   .uid(uid + "-dead-letters")
                   .setParallelism(1)

@@ -2,10 +2,9 @@ package io.pgstream.job.table;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.pgstream.udfs.change.Commit;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Header;
-import io.pgstream.udfs.event.Route;
+import io.pgstream.event.Event;
+import io.pgstream.event.Header;
+import io.pgstream.event.Origin;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -17,19 +16,18 @@ import org.jspecify.annotations.Nullable;
 /** A sink's row as an event: the value, and then the metadata columns. */
 record ToEvent(String defaultTopic, List<EventMetadata> metadata)
     implements MapFunction<RowData, Event> {
-  private static final Event.Origin UNKNOWN =
-      new Event.Origin(null, null, null, new Commit(0, 0, 0, 0));
 
   @Override
   public Event map(RowData row) {
-    Route route =
-        new Route(
-            requireNonNullElse(text(row, EventMetadata.TOPIC), defaultTopic),
-            bytes(row, place(EventMetadata.KEY)),
-            headers(row),
-            text(row, EventMetadata.FAILURE));
     String id = text(row, EventMetadata.ID);
-    return new Event(id != null ? id : UUID.randomUUID().toString(), route, bytes(row, 0), UNKNOWN);
+    return new Event(
+        id != null ? id : UUID.randomUUID().toString(),
+        requireNonNullElse(text(row, EventMetadata.TOPIC), defaultTopic),
+        bytes(row, place(EventMetadata.KEY)),
+        headers(row),
+        bytes(row, 0),
+        text(row, EventMetadata.FAILURE),
+        Origin.NONE);
   }
 
   /** Negative if the table does not have the column. */
@@ -56,7 +54,7 @@ record ToEvent(String defaultTopic, List<EventMetadata> metadata)
     ArrayData names = row.getMap(place).keyArray();
     ArrayData values = row.getMap(place).valueArray();
     return IntStream.range(0, names.size())
-        .filter(i -> !names.isNullAt(i) && !names.getString(i).toString().equals(Route.ID_HEADER))
+        .filter(i -> !names.isNullAt(i) && !names.getString(i).toString().equals(Header.ID))
         .mapToObj(
             i ->
                 new Header(

@@ -1,16 +1,35 @@
 package io.pgstream.job.wire;
 
+import io.pgstream.event.Event;
 import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.event.Part;
+import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.PendingRecord;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A record that is wanted, and where it goes.
- *
- * @param rule the place of the rule that wants it among its table's rules, or {@link #BOUNDARY}
- * @param transaction its transaction metadata, as JSON
- */
-public record Match(Change change, int rule, Part part, @Nullable String transaction) {
+/** What crosses the shuffle. */
+@Internal
+public sealed interface Match {
+  long commitMillis();
+
+  /**
+   * A record that is wanted, and whose value is yet to be built.
+   *
+   * @param rule the place of the rule that wants it among its table's rules
+   */
+  record Wanted(Change change, int rule, PendingRecord record, @Nullable TransactionOrder order)
+      implements Match {
+    @Override
+    public long commitMillis() {
+      return change.commit().millis();
+    }
+  }
+
   /** A transaction's BEGIN or END record, which is no rule's. */
-  public static final int BOUNDARY = -1;
+  record Boundary(Event event) implements Match {
+    @Override
+    public long commitMillis() {
+      return event.commitMillis();
+    }
+  }
 }

@@ -1,17 +1,17 @@
 package io.pgstream.job.wire;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
+import io.pgstream.event.EventSerializer;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Header;
-import io.pgstream.udfs.event.Part;
-import io.pgstream.udfs.event.Route;
+import io.pgstream.udfs.change.TransactionEnd;
+import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.PendingRecord;
+import io.pgstream.udfs.route.Route;
+import io.pgstream.udfs.serial.Fields;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,7 +24,9 @@ import org.jspecify.annotations.Nullable;
 record WireReader(DataInputView in) {
   static final List<Operation> OPERATIONS = Arrays.asList(Operation.values());
 
-  static final List<Part.Kind> KINDS = List.of(Part.Kind.values());
+  static final List<PendingRecord.Kind> KINDS = List.of(PendingRecord.Kind.values());
+
+  static final EventSerializer EVENTS = new EventSerializer();
 
   interface Item<T> {
     T read(WireReader reader) throws IOException;
@@ -34,10 +36,14 @@ record WireReader(DataInputView in) {
     return new Batch<>(in.readInt(), list(WireReader::table), list(item));
   }
 
-  Change change() throws IOException {
+  LogItem item() throws IOException {
+    return in.readBoolean() ? change() : new TransactionEnd(commit(), in.readLong());
+  }
+
+  private Change change() throws IOException {
     return new Change(
         in.readInt(),
-        requireNonNull(operation()),
+        OPERATIONS.get(in.readByte()),
         row(),
         row(),
         commit(),
@@ -47,21 +53,14 @@ record WireReader(DataInputView in) {
   }
 
   Match match() throws IOException {
-    return new Match(
-        change(), in.readInt(), new Part(KINDS.get(in.readByte()), route()), optionalText());
+    return in.readBoolean()
+        ? new Match.Wanted(
+            change(), in.readInt(), new PendingRecord(KINDS.get(in.readByte()), route()), order())
+        : new Match.Boundary(EVENTS.deserialize(in));
   }
 
-  Event event() throws IOException {
-    return new Event(
-        text(),
-        route(),
-        bytes(),
-        new Event.Origin(optionalText(), optionalText(), operation(), commit()));
-  }
-
-  private @Nullable Operation operation() throws IOException {
-    int index = in.readByte();
-    return index < 0 ? null : OPERATIONS.get(index);
+  private @Nullable TransactionOrder order() throws IOException {
+    return in.readBoolean() ? new TransactionOrder(text(), in.readLong(), in.readLong()) : null;
   }
 
   private Commit commit() throws IOException {
@@ -79,7 +78,8 @@ record WireReader(DataInputView in) {
   }
 
   private Route route() throws IOException {
-    return new Route(text(), bytes(), list(reader -> new Header(text(), bytes())), optionalText());
+    return new Route(
+        text(), Fields.readBytes(in), EventSerializer.readHeaders(in), Fields.readOptionalText(in));
   }
 
   private @Nullable Row row() throws IOException {
@@ -111,21 +111,6 @@ record WireReader(DataInputView in) {
   }
 
   private String text() throws IOException {
-    return requireNonNull(optionalText());
-  }
-
-  private @Nullable String optionalText() throws IOException {
-    byte[] bytes = bytes();
-    return bytes == null ? null : new String(bytes, UTF_8);
-  }
-
-  private byte @Nullable [] bytes() throws IOException {
-    int length = in.readInt();
-    if (length < 0) {
-      return null;
-    }
-    byte[] bytes = new byte[length];
-    in.readFully(bytes);
-    return bytes;
+    return Fields.readText(in);
   }
 }

@@ -1,84 +1,60 @@
 package io.pgstream.job.wire;
 
-import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.event.Event;
-import org.apache.flink.api.common.serialization.SerializerConfig;
+import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.serial.ImmutableSerializer;
+import io.pgstream.udfs.serial.SerializedType;
+import java.io.IOException;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
 
-/** Tells Flink how each record is serialized, so that none falls back to Kryo. */
-public final class WireType<T> extends TypeInformation<T> {
-  public static final WireType<Batch<Change>> CHANGES =
-      new WireType<>(Batch.class, new WireSerializer.Changes());
-  public static final WireType<Batch<Match>> MATCHES =
-      new WireType<>(Batch.class, new WireSerializer.Matches());
-  public static final WireType<Event> EVENTS =
-      new WireType<>(Event.class, new WireSerializer.Events());
+/** The types of the batches between pgstream's operators. */
+@Internal
+public final class WireType {
+  public static final TypeInformation<Batch<LogItem>> LOG =
+      new SerializedType<>(Batch.class, new LogItems());
+  public static final TypeInformation<Batch<Match>> MATCHES =
+      new SerializedType<>(Batch.class, new Matches());
 
-  private static final long serialVersionUID = 1L;
+  private WireType() {}
 
-  private final Class<? super T> type;
-  private final WireSerializer<T> serializer;
+  private abstract static class InFlight<T> extends ImmutableSerializer<Batch<T>> {
+    private static final long serialVersionUID = 1L;
 
-  private WireType(Class<? super T> type, WireSerializer<T> serializer) {
-    this.type = type;
-    this.serializer = serializer;
+    @Override
+    public TypeSerializerSnapshot<Batch<T>> snapshotConfiguration() {
+      throw new UnsupportedOperationException(
+          "Records in flight have no stable format and cannot be kept in state");
+    }
   }
 
-  @Override
-  public TypeSerializer<T> createSerializer(SerializerConfig config) {
-    return serializer;
+  private static final class LogItems extends InFlight<LogItem> {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public void serialize(Batch<LogItem> batch, DataOutputView target) throws IOException {
+      new WireWriter(target).batch(batch, WireWriter::item);
+    }
+
+    @Override
+    public Batch<LogItem> deserialize(DataInputView source) throws IOException {
+      return new WireReader(source).batch(WireReader::item);
+    }
   }
 
-  @Override
-  @SuppressWarnings("unchecked") // A generic type's class is its erasure's.
-  public Class<T> getTypeClass() {
-    return (Class<T>) type;
-  }
+  private static final class Matches extends InFlight<Match> {
+    private static final long serialVersionUID = 1L;
 
-  @Override
-  public boolean isBasicType() {
-    return false;
-  }
+    @Override
+    public void serialize(Batch<Match> batch, DataOutputView target) throws IOException {
+      new WireWriter(target).batch(batch, WireWriter::match);
+    }
 
-  @Override
-  public boolean isTupleType() {
-    return false;
-  }
-
-  @Override
-  public boolean isKeyType() {
-    return false;
-  }
-
-  @Override
-  public int getArity() {
-    return 1;
-  }
-
-  @Override
-  public int getTotalFields() {
-    return 1;
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof WireType;
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof WireType<?> that && serializer.equals(that.serializer);
-  }
-
-  @Override
-  public int hashCode() {
-    return serializer.hashCode();
-  }
-
-  @Override
-  public String toString() {
-    return serializer.getClass().getSimpleName();
+    @Override
+    public Batch<Match> deserialize(DataInputView source) throws IOException {
+      return new WireReader(source).batch(WireReader::match);
+    }
   }
 }

@@ -1,15 +1,14 @@
 package io.pgstream.job.wire;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.pgstream.event.EventSerializer;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
-import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Header;
-import io.pgstream.udfs.event.Route;
+import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.route.Route;
+import io.pgstream.udfs.serial.Fields;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
 import java.util.List;
@@ -18,48 +17,57 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes records for {@link WireReader}. */
 record WireWriter(DataOutputView out) {
-  interface Part<T> {
+  interface Item<T> {
     void write(WireWriter writer, T value) throws IOException;
   }
 
-  <T> void batch(Batch<T> batch, Part<T> item) throws IOException {
+  <T> void batch(Batch<T> batch, Item<T> item) throws IOException {
     out.writeInt(batch.lane());
     list(batch.tables(), WireWriter::table);
     list(batch.items(), item);
   }
 
-  void change(Change change) throws IOException {
+  void item(LogItem item) throws IOException {
+    out.writeBoolean(item instanceof Change);
+    if (item instanceof Change change) {
+      change(change);
+    } else {
+      commit(item.commit());
+      out.writeLong(item.lsn());
+    }
+  }
+
+  private void change(Change change) throws IOException {
     out.writeInt(change.table());
-    operation(change.operation());
+    out.writeByte(WireReader.OPERATIONS.indexOf(change.operation()));
     row(change.oldRow());
     row(change.newRow());
     commit(change.commit());
     out.writeLong(change.ordinal());
     out.writeLong(change.lsn());
-    out.writeBoolean(change.whole());
+    out.writeBoolean(change.hasAllValues());
   }
 
   void match(Match match) throws IOException {
-    change(match.change());
-    out.writeInt(match.rule());
-    out.writeByte(WireReader.KINDS.indexOf(match.part().kind()));
-    route(match.part().route());
-    text(match.transaction());
+    out.writeBoolean(match instanceof Match.Wanted);
+    if (match instanceof Match.Wanted wanted) {
+      change(wanted.change());
+      out.writeInt(wanted.rule());
+      out.writeByte(WireReader.KINDS.indexOf(wanted.record().kind()));
+      route(wanted.record().route());
+      order(wanted.order());
+    } else if (match instanceof Match.Boundary boundary) {
+      WireReader.EVENTS.serialize(boundary.event(), out);
+    }
   }
 
-  void event(Event event) throws IOException {
-    text(event.id());
-    route(event.route());
-    bytes(event.value());
-    Event.Origin origin = event.origin();
-    text(origin.subscription());
-    text(origin.table());
-    operation(origin.operation());
-    commit(origin.commit());
-  }
-
-  private void operation(@Nullable Operation operation) throws IOException {
-    out.writeByte(WireReader.OPERATIONS.indexOf(operation));
+  private void order(@Nullable TransactionOrder order) throws IOException {
+    out.writeBoolean(order != null);
+    if (order != null) {
+      text(order.id());
+      out.writeLong(order.inTransaction());
+      out.writeLong(order.inTable());
+    }
   }
 
   private void commit(Commit commit) throws IOException {
@@ -86,14 +94,9 @@ record WireWriter(DataOutputView out) {
 
   private void route(Route route) throws IOException {
     text(route.topic());
-    bytes(route.key());
-    list(route.headers(), WireWriter::header);
+    Fields.writeBytes(route.key(), out);
+    EventSerializer.writeHeaders(route.headers(), out);
     text(route.failure());
-  }
-
-  private void header(Header header) throws IOException {
-    text(header.name());
-    bytes(header.value());
   }
 
   private void row(@Nullable Row row) throws IOException {
@@ -112,7 +115,7 @@ record WireWriter(DataOutputView out) {
     }
   }
 
-  private <T> void list(List<T> values, Part<T> part) throws IOException {
+  private <T> void list(List<T> values, Item<T> part) throws IOException {
     out.writeInt(values.size());
     for (T value : values) {
       part.write(this, value);
@@ -120,13 +123,6 @@ record WireWriter(DataOutputView out) {
   }
 
   private void text(@Nullable String text) throws IOException {
-    bytes(text == null ? null : text.getBytes(UTF_8));
-  }
-
-  private void bytes(byte @Nullable [] bytes) throws IOException {
-    out.writeInt(bytes == null ? -1 : bytes.length);
-    if (bytes != null) {
-      out.write(bytes);
-    }
+    Fields.writeText(text, out);
   }
 }

@@ -2,8 +2,15 @@ package io.pgstream.job.backfill;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -45,5 +52,37 @@ class MergeTest {
     List.of(last - 1, last, 3L, 4L).forEach(invisible::emitted);
     invisible.forgetSeenBy(Snapshot.parse((last + 4) + ":" + (last + 6) + ":" + (last + 4)));
     assertThat(invisible.xids()).containsExactly(3);
+  }
+
+  /** Transactions become visible in any order, some time after they were emitted. */
+  @Test
+  void aChunkLeavesOutExactlyTheKeysThatItHasTooOld() {
+    Random random = new Random(1);
+    Merge merge = new Merge(Set.of(), BEFORE_100);
+    Map<Integer, String> keyByXid = new HashMap<>();
+    Set<Integer> invisible = new HashSet<>();
+    Deque<Snapshot> taken = new ArrayDeque<>(List.of(BEFORE_100));
+    int leftOut = 0;
+    for (int xid = 100; xid < 2100; xid++) {
+      keyByXid.put(xid, "key" + random.nextInt(30));
+      invisible.add(xid);
+      merge.sent(xid, List.of(keyByXid.get(xid)));
+      invisible.removeIf(open -> random.nextInt(3) == 0);
+      if (random.nextInt(4) == 0) {
+        taken.add(new Snapshot(xid + 1, Set.copyOf(invisible)));
+      }
+      if (taken.size() > 1 && random.nextInt(3) == 0) {
+        Snapshot planned = taken.remove();
+        Snapshot chunk = taken.element();
+        Set<String> stale =
+            keyByXid.keySet().stream()
+                .filter(sent -> !chunk.sees(sent))
+                .map(keyByXid::get)
+                .collect(Collectors.toSet());
+        assertThat(merge.overtaken(chunk, planned)).contains(stale);
+        leftOut += stale.size();
+      }
+    }
+    assertThat(leftOut).isPositive();
   }
 }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -43,10 +44,36 @@ class ConfigTest {
   @Test
   void defaults() throws IOException {
     Config config = load(FILE);
-    assertThat(config.streamName()).isEqualTo("pgstream");
+
     assertThat(config.kafka().deadLetterTopic()).isEqualTo("events.dead-letters");
     assertThat(config.kafka().exactlyOnce()).isTrue();
     assertThat(config.postgres().properties()).isEqualTo(Map.of("user", "app", "password", "007"));
+  }
+
+  @Test
+  void aTableTakesTheFilesCredentialsOnlyToTheFilesServers() throws IOException {
+    Config file = load(FILE + "  properties: {client.id: secret}");
+    Settings same =
+        Settings.checked(
+                "t",
+                "",
+                Map.of("postgres.url", "postgres://127.0.0.1:5432/shop", "kafka.topic", "other"),
+                List.of())
+            .over(file);
+    assertThat(PostgresConfig.of(same)).isEqualTo(file.postgres());
+    assertThat(KafkaConfig.of(same, same.topic()))
+        .extracting(KafkaConfig::topic, KafkaConfig::deadLetterTopic, KafkaConfig::properties)
+        .containsExactly("other", "events.dead-letters", Map.of("client.id", "secret"));
+    Settings other =
+        Settings.checked(
+                "t",
+                "",
+                Map.of(
+                    "postgres.url", "postgres://me@elsewhere/shop", "kafka.brokers", "elsewhere:1"),
+                List.of())
+            .over(file);
+    assertThat(PostgresConfig.of(other).properties()).isEqualTo(Map.of("user", "me"));
+    assertThat(KafkaConfig.of(other, other.topic()).properties()).isEmpty();
   }
 
   @Test
@@ -59,11 +86,17 @@ class ConfigTest {
     Config plain = load(FILE);
     assertThat(load("\uFEFF" + FILE.replace("\n", "\r\n\r\n"))).isEqualTo(plain);
     assertThat(load(("\uFEFF" + FILE).getBytes(StandardCharsets.UTF_16LE))).isEqualTo(plain);
+    assertThat(load(("\uFEFF" + FILE).getBytes(StandardCharsets.UTF_16BE))).isEqualTo(plain);
+    assertThatThrownBy(
+            () -> load((FILE + "# caf\u00e9 au lait").getBytes(StandardCharsets.ISO_8859_1)))
+        .hasMessageContaining("Save it as UTF-8");
     assertThat(
             load(
                 "---\n"
                     + FILE.replace("id: 1", "id: \"1\"  # mine")
                     + "  delivery: Exactly-Once\nflink:\ndebezium: {}"))
+        .usingRecursiveComparison()
+        .ignoringFields("options")
         .isEqualTo(plain);
   }
 

@@ -3,17 +3,18 @@ package io.pgstream.job.operators;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.pgstream.event.Event;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
 import io.pgstream.job.wire.WireType;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.StreamSettings;
+import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
 import java.util.Arrays;
@@ -50,11 +51,11 @@ class OperatorsTest {
         "{}");
   }
 
-  private static Batch<Change> inserts(List<Table> tables, IntStream ids) {
+  private static Batch<LogItem> inserts(List<Table> tables, IntStream ids) {
     return new Batch<>(
         0,
         tables,
-        ids.mapToObj(
+        ids.<LogItem>mapToObj(
                 id ->
                     new Change(
                         7,
@@ -70,7 +71,7 @@ class OperatorsTest {
 
   /** Both operators, with each batch serialized between them. */
   private static final class Operators implements AutoCloseable {
-    final OneInputStreamOperatorTestHarness<Batch<Change>, Batch<Match>> match =
+    final OneInputStreamOperatorTestHarness<Batch<LogItem>, Batch<Match>> match =
         new OneInputStreamOperatorTestHarness<>(
             new ProcessOperator<>(new MatchFunction(SETTINGS, LANES)));
     final KeyedOneInputStreamOperatorTestHarness<Integer, Batch<Match>, Event> envelope =
@@ -79,7 +80,7 @@ class OperatorsTest {
 
     Operators(List<OperatorSubtaskState> state) throws Exception {
       match.setup(WireType.MATCHES.createSerializer(null));
-      envelope.setup(WireType.EVENTS.createSerializer(null));
+      envelope.setup(Event.TYPE.createSerializer(null));
       if (!state.isEmpty()) {
         match.initializeState(state.get(0));
         envelope.initializeState(state.get(1));
@@ -88,7 +89,7 @@ class OperatorsTest {
       envelope.open();
     }
 
-    List<Batch<Match>> route(Batch<Change> changes) throws Exception {
+    List<Batch<Match>> route(Batch<LogItem> changes) throws Exception {
       match.getOutput().clear();
       match.processElement(changes, 0);
       return match.extractOutputValues();

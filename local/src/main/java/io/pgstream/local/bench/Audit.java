@@ -42,7 +42,7 @@ final class Audit {
     }
   }
 
-  void requireWhole(String contender) {
+  void requireIntact(String contender) {
     long missing = IntStream.range(0, awaited.length).mapToLong(id -> awaited[id]).sum();
     if (missing > 0 || unexpected > 0) {
       throw new PgstreamException(

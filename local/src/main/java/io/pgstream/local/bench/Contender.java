@@ -7,7 +7,7 @@ sealed interface Contender permits Pgstream, Debezium, FlinkCdc {
   String name();
 
   /** Runs before the backlog is written. */
-  void prepare(Heat heat, Database database) throws Exception;
+  void prepare(Trial trial, Database database) throws Exception;
 
-  Child start(Heat heat) throws Exception;
+  Child start(Trial trial) throws Exception;
 }

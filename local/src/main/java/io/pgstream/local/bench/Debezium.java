@@ -52,29 +52,29 @@ record Debezium(String name, boolean exactlyOnce, int lingerMillis, Map<String, 
       """;
 
   @Override
-  public void prepare(Heat heat, Database database) {
-    heat.createSlot(database);
+  public void prepare(Trial trial, Database database) {
+    trial.createSlot(database);
   }
 
   @Override
-  public Child start(Heat heat) throws Exception {
+  public Child start(Trial trial) throws Exception {
     String address = "http://127.0.0.1:" + Ports.free();
     Files.writeString(
-        heat.folder().resolve("worker.properties"),
+        trial.folder().resolve("worker.properties"),
         WORKER.formatted(
-            heat.rig().brokers(),
+            trial.rig().brokers(),
             address,
             exactlyOnce ? "enabled" : "disabled",
-            heat.name(),
+            trial.name(),
             lingerMillis));
     Child worker =
-        heat.launchJava(
+        trial.launchJava(
             "debezium",
             List.of("org.apache.kafka.connect.cli.ConnectDistributed", "worker.properties"));
     Json.Obj connector = new Json.Obj();
-    connector(heat).forEach((key, value) -> connector.fields().put(key, new Json.Str(value)));
+    connector(trial).forEach((key, value) -> connector.fields().put(key, new Json.Str(value)));
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create(address + "/connectors/" + heat.name() + "/config"))
+        HttpRequest.newBuilder(URI.create(address + "/connectors/" + trial.name() + "/config"))
             .header("Content-Type", "application/json")
             .PUT(HttpRequest.BodyPublishers.ofString(connector.compact()))
             .build();
@@ -95,33 +95,33 @@ record Debezium(String name, boolean exactlyOnce, int lingerMillis, Map<String, 
     throw worker.failure("did not take its connector (" + answer + ")");
   }
 
-  private Map<String, String> connector(Heat heat) {
-    LocalPostgres postgres = heat.rig().postgres();
+  private Map<String, String> connector(Trial trial) {
+    LocalPostgres postgres = trial.rig().postgres();
     Map<String, String> settings = new HashMap<>();
     settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
     settings.put("database.hostname", "127.0.0.1");
     settings.put("database.port", Integer.toString(postgres.port()));
     settings.put("database.user", LocalPostgres.USER);
     settings.put("database.password", postgres.password());
-    settings.put("database.dbname", Heat.DATABASE);
+    settings.put("database.dbname", Trial.DATABASE);
     settings.put("plugin.name", "pgoutput");
-    settings.put("slot.name", heat.name());
-    settings.put("publication.name", heat.name());
+    settings.put("slot.name", trial.name());
+    settings.put("publication.name", trial.name());
     settings.put("publication.autocreate.mode", "disabled");
     settings.put("schema.include.list", "public");
-    settings.put("topic.prefix", heat.name());
-    settings.put("snapshot.mode", heat.backlog().isExisting() ? "initial" : "no_data");
+    settings.put("topic.prefix", trial.name());
+    settings.put("snapshot.mode", trial.backlog().isExisting() ? "initial" : "no_data");
     // One record for each change, as the others send, and none of the optional work.
     settings.put("tombstones.on.delete", "false");
     settings.put("extended.headers.enabled", "false");
     settings.put("max.batch.size", "8192");
     settings.put("max.queue.size", "32768");
     settings.put("poll.interval.ms", "5");
-    if (heat.backlog().tables() > 1) {
+    if (trial.backlog().tables() > 1) {
       settings.put("transforms", "one");
       settings.put("transforms.one.type", "org.apache.kafka.connect.transforms.RegexRouter");
       settings.put("transforms.one.regex", ".*");
-      settings.put("transforms.one.replacement", heat.topic());
+      settings.put("transforms.one.replacement", trial.topic());
     }
     settings.putAll(more);
     return settings;

@@ -22,46 +22,48 @@ record Drain(double rate, double cpuSeconds, double peakMegabytes) {
 
   private record Sample(long nanos, long offset, double cpuSeconds) {}
 
-  static Drain of(Heat heat) throws Exception {
+  static Drain of(Trial trial) throws Exception {
     Drain drain;
     Sample last;
-    try (Child child = heat.start()) {
-      Sample first = watch(heat, child, IsolationLevel.READ_UNCOMMITTED, 1, Duration.ZERO);
+    try (Child child = trial.start()) {
+      Sample first = watch(trial, child, IsolationLevel.READ_UNCOMMITTED, 1, Duration.ZERO);
       // Commit markers take offsets too, so the count alone does not prove the end.
-      last = watch(heat, child, IsolationLevel.READ_COMMITTED, heat.backlog().changes(), SETTLED);
+      last = watch(trial, child, IsolationLevel.READ_COMMITTED, trial.backlog().changes(), SETTLED);
       drain =
           new Drain(
-              Math.max(1, heat.backlog().changes() - first.offset())
+              Math.max(1, trial.backlog().changes() - first.offset())
                   * 1e9
                   / (last.nanos() - first.nanos()),
               last.cpuSeconds() - first.cpuSeconds(),
               child.peakMegabytes());
     }
-    Audit audit = new Audit(heat.backlog());
-    try (KafkaConsumer<byte[], byte[]> consumer = heat.consumer()) {
-      while (consumer.position(heat.partition()) < last.offset()) {
+    Audit audit = new Audit(trial.backlog());
+    try (KafkaConsumer<byte[], byte[]> consumer = trial.consumer()) {
+      while (consumer.position(trial.partition()) < last.offset()) {
         consumer.poll(POLL).forEach(record -> audit.note(record.value()));
       }
     }
-    audit.requireWhole(heat.contender().name());
-    heat.rig().admin().deleteTopics(List.of(heat.topic())).all().get();
+    audit.requireIntact(trial.contender().name());
+    trial.rig().admin().deleteTopics(List.of(trial.topic())).all().get();
     Rig.progress(
         "%s: %,.0f a second, %.1f CPU s",
-        heat.contender().name(), drain.rate(), drain.cpuSeconds());
+        trial.contender().name(), drain.rate(), drain.cpuSeconds());
     return drain;
   }
 
   /** The topic's last move, once it has reached an offset and then stood still for a time. */
   private static Sample watch(
-      Heat heat, Child child, IsolationLevel level, long offset, Duration still) throws Exception {
+      Trial trial, Child child, IsolationLevel level, long offset, Duration still)
+      throws Exception {
     Sample moved = new Sample(System.nanoTime(), 0, 0);
     while (true) {
       long end =
-          heat.rig()
+          trial
+              .rig()
               .admin()
               .listOffsets(
-                  Map.of(heat.partition(), OffsetSpec.latest()), new ListOffsetsOptions(level))
-              .partitionResult(heat.partition())
+                  Map.of(trial.partition(), OffsetSpec.latest()), new ListOffsetsOptions(level))
+              .partitionResult(trial.partition())
               .get()
               .offset();
       if (end > moved.offset()) {

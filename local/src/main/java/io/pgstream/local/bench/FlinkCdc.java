@@ -13,15 +13,15 @@ record FlinkCdc() implements Contender {
   }
 
   @Override
-  public void prepare(Heat heat, Database database) {
-    heat.createSlot(database);
+  public void prepare(Trial trial, Database database) {
+    trial.createSlot(database);
   }
 
   @Override
-  public Child start(Heat heat) throws Exception {
-    LocalPostgres postgres = heat.rig().postgres();
+  public Child start(Trial trial) throws Exception {
+    LocalPostgres postgres = trial.rig().postgres();
     Files.writeString(
-        heat.folder().resolve("job.properties"),
+        trial.folder().resolve("job.properties"),
         """
         port=%d
         user=%s
@@ -36,11 +36,12 @@ record FlinkCdc() implements Contender {
                 postgres.port(),
                 LocalPostgres.USER,
                 postgres.password(),
-                Heat.DATABASE,
-                heat.name(),
-                heat.rig().brokers(),
-                heat.topic(),
-                heat.folder().toUri()));
-    return heat.launchJava("flink-cdc", List.of("io.pgstream.peers.FlinkCdcJob", "job.properties"));
+                Trial.DATABASE,
+                trial.name(),
+                trial.rig().brokers(),
+                trial.topic(),
+                trial.folder().toUri()));
+    return trial.launchJava(
+        "flink-cdc", List.of("io.pgstream.peers.FlinkCdcJob", "job.properties"));
   }
 }

@@ -18,9 +18,9 @@ final class Idle {
     try (Database database = rig.newDatabase()) {
       Backlog backlog = Backlog.of(1000, 1000);
       backlog.createTables(database);
-      Heat heat = rig.enter(Pgstream.PLAIN, database, backlog);
+      Trial trial = rig.enter(Pgstream.PLAIN, database, backlog);
       backlog.write(database);
-      try (Child child = heat.start()) {
+      try (Child child = trial.start()) {
         // The first minute is left out: the JVM is starting, and compiling.
         TimeUnit.NANOSECONDS.sleep(2 * window.toNanos());
         for (int round = 0; round < rig.plan().rounds(); round++) {
@@ -30,7 +30,7 @@ final class Idle {
           shares.add(100_000 * (child.cpuSeconds() - before) / window.toMillis());
         }
       }
-      try (KafkaConsumer<byte[], byte[]> consumer = heat.consumer()) {
+      try (KafkaConsumer<byte[], byte[]> consumer = trial.consumer()) {
         if (consumer.poll(Duration.ofSeconds(10)).isEmpty()) {
           throw new PgstreamException(
               "The idle job had not sent its backlog. Use a larger --scale.");

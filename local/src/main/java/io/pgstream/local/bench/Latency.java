@@ -58,7 +58,7 @@ final class Latency {
     AtomicLongArray written = new AtomicLongArray(rows);
     try (Database database = rig.newDatabase()) {
       backlog.createTables(database);
-      Heat heat = rig.enter(contender, database, backlog);
+      Trial trial = rig.enter(contender, database, backlog);
       String insert = backlog.insert("t0", "?::int", "?::int");
       database.execute(insert, 0, 0);
       FutureTask<Void> writer =
@@ -72,8 +72,8 @@ final class Latency {
                 }
                 return null;
               });
-      try (Child child = heat.start();
-          KafkaConsumer<byte[], byte[]> consumer = heat.consumer()) {
+      try (Child child = trial.start();
+          KafkaConsumer<byte[], byte[]> consumer = trial.consumer()) {
         long heard = System.nanoTime();
         int next = 0;
         while (next < rows) {

@@ -1,7 +1,7 @@
 package io.pgstream.local.bench;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Installer;
+import io.pgstream.job.stream.Installer;
 import io.pgstream.local.LocalPostgres;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -74,30 +74,30 @@ record Pgstream(
           null);
 
   @Override
-  public void prepare(Heat heat, Database database) {
-    new Installer(database, heat.id()).install();
+  public void prepare(Trial trial, Database database) {
+    new Installer(database, trial.id()).install();
     database.execute(
         """
         select pgstream.set_subscriptions(?, jsonb_agg(?::jsonb || jsonb_build_object(
           'key', name, 'table_name', name, 'operation', 'ALL', 'capture', 'wal', 'metadata', jsonb_build_object('topic', ?::text))))
         from unnest(string_to_array(?, ',')) name
         """,
-        heat.id(),
+        trial.id(),
         "{" + subscription + "}",
-        heat.topic(),
-        String.join(",", heat.backlog().tableNames()));
+        trial.topic(),
+        String.join(",", trial.backlog().tableNames()));
   }
 
   @Override
-  public Child start(Heat heat) throws IOException {
-    LocalPostgres postgres = heat.rig().postgres();
-    if (heat.backlog().isExisting()) {
-      try (Database database = Database.openAsApplication(postgres.config(Heat.DATABASE))) {
-        database.execute("select pgstream.backfill('t0', ?)", heat.id());
+  public Child start(Trial trial) throws IOException {
+    LocalPostgres postgres = trial.rig().postgres();
+    if (trial.backlog().isExisting()) {
+      try (Database database = Database.openAsApplication(postgres.config(Trial.DATABASE))) {
+        database.execute("select pgstream.backfill('t0', ?)", trial.id());
       }
     }
     Files.writeString(
-        heat.folder().resolve("pgstream.yaml"),
+        trial.folder().resolve("pgstream.yaml"),
         """
         stream: {id: %d}
         postgres: {url: "%s", username: %s, password: "%s"}
@@ -109,14 +109,14 @@ record Pgstream(
           %s
         """
             .formatted(
-                heat.id(),
-                postgres.url(Heat.DATABASE),
+                trial.id(),
+                postgres.url(Trial.DATABASE),
                 LocalPostgres.USER,
                 postgres.password(),
-                heat.rig().brokers(),
-                heat.topic(),
+                trial.rig().brokers(),
+                trial.topic(),
                 exactlyOnce ? "exactly-once" : "at-least-once",
-                heat.folder().toUri(),
+                trial.folder().toUri(),
                 settings));
     ProcessBuilder command =
         new ProcessBuilder(
@@ -126,14 +126,15 @@ record Pgstream(
           .command()
           .addAll(
               List.of(
-                  "--sql", Files.writeString(heat.folder().resolve("job.sql"), script).toString()));
+                  "--sql",
+                  Files.writeString(trial.folder().resolve("job.sql"), script).toString()));
     }
     command
         .environment()
         .merge(
             "JAVA_OPTS",
-            "-Xmx512m -Djava.io.tmpdir=" + heat.folder(),
+            "-Xmx512m -Djava.io.tmpdir=" + trial.folder(),
             (given, own) -> own + " " + given);
-    return heat.rig().launch(heat, command);
+    return trial.rig().launch(trial, command);
   }
 }

@@ -26,10 +26,10 @@ final class Race {
       if (backlog.isExisting()) {
         backlog.write(database);
       }
-      List<Heat> heats = new ArrayList<>();
+      List<Trial> trials = new ArrayList<>();
       for (int round = 0; round < rig.plan().rounds(); round++) {
         for (Contender contender : contenders) {
-          heats.add(rig.enter(contender, database, backlog));
+          trials.add(rig.enter(contender, database, backlog));
         }
       }
       database.script(
@@ -39,7 +39,7 @@ final class Race {
         backlog.write(database);
       }
       String end = database.text("select pg_current_wal_lsn()");
-      Iterator<Heat> next = heats.iterator();
+      Iterator<Trial> next = trials.iterator();
       for (int round = 0; round < rig.plan().rounds(); round++) {
         if (withCeiling) {
           results

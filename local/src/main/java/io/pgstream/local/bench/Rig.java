@@ -85,28 +85,28 @@ final class Rig {
       LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
     }
     server.execute("select pg_drop_replication_slot(slot_name) from pg_replication_slots");
-    server.script("drop database if exists " + Heat.DATABASE + " with (force)");
-    server.script("create database " + Heat.DATABASE);
+    server.script("drop database if exists " + Trial.DATABASE + " with (force)");
+    server.script("create database " + Trial.DATABASE);
     server.script("checkpoint");
-    return Database.openAsApplication(postgres.config(Heat.DATABASE));
+    return Database.openAsApplication(postgres.config(Trial.DATABASE));
   }
 
   /** Gives a contender its slot, which holds all that is written from now on. */
-  Heat enter(Contender contender, Database database, Backlog backlog) throws Exception {
+  Trial enter(Contender contender, Database database, Backlog backlog) throws Exception {
     count++;
-    Heat heat =
-        new Heat(
+    Trial trial =
+        new Trial(
             this,
             contender,
             count,
             backlog,
-            Files.createDirectory(scratch.path().resolve("heat" + count)));
-    contender.prepare(heat, database);
-    return heat;
+            Files.createDirectory(scratch.path().resolve("trial" + count)));
+    contender.prepare(trial, database);
+    return trial;
   }
 
-  Child launch(Heat heat, ProcessBuilder command) throws IOException {
-    return shutdown.closes(new Child(heat.contender().name(), command, heat.folder()));
+  Child launch(Trial trial, ProcessBuilder command) throws IOException {
+    return shutdown.closes(new Child(trial.contender().name(), command, trial.folder()));
   }
 
   /** A peer's libraries, which Maven fetches when it is first needed. */

@@ -1,11 +1,15 @@
 package io.pgstream.local.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import io.pgstream.event.Event;
 import io.pgstream.job.pgoutput.Message;
 import io.pgstream.job.pgoutput.Pgoutput;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.Installer;
+import io.pgstream.job.stream.Installer;
 import io.pgstream.local.LocalPostgres;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
@@ -13,12 +17,14 @@ import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.event.Event;
-import io.pgstream.udfs.event.Part;
-import io.pgstream.udfs.event.Rule;
-import io.pgstream.udfs.event.StreamSettings;
 import io.pgstream.udfs.expression.Expression;
+import io.pgstream.udfs.format.PendingRecord;
+import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.json.JsonFields;
+import io.pgstream.udfs.json.JsonText;
+import io.pgstream.udfs.rule.Rule;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -42,12 +48,16 @@ import org.openjdk.jmh.runner.options.TimeValue;
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
 public class HotPathIT {
+  private static final JsonFactory JACKSON = new JsonFactory();
+  private static final byte[] NEW = "new".getBytes(UTF_8);
+
   private byte[] message;
   private Change change;
   private Rule plain;
   private Rule debezium;
-  private Part part;
+  private PendingRecord record;
   private List<Expression> expressions;
+  private byte[] envelope;
   private final JsonBuffer out = new JsonBuffer();
 
   @Test
@@ -68,7 +78,7 @@ public class HotPathIT {
                         .shouldFailOnError(true)
                         .build())
                 .run())
-        .hasSize(4);
+        .hasSize(6);
   }
 
   @Setup
@@ -134,7 +144,8 @@ public class HotPathIT {
             table, new StreamSettings("events", "n", "d", "1", "r", DebeziumOptions.DEFAULTS));
     plain = rules.get(keys.indexOf(Pgstream.PLAIN.name()));
     debezium = rules.get(keys.indexOf(Pgstream.DEBEZIUM_FORMAT.name()));
-    part = plain.route(change).get(0);
+    record = plain.route(change).get(0);
+    envelope = envelope().value();
     expressions =
         definition
             .subscriptions()
@@ -159,11 +170,41 @@ public class HotPathIT {
 
   @Benchmark
   public Event envelope() {
-    return plain.build(change, part, null);
+    return plain.build(change, record, null);
   }
 
   @Benchmark
   public Event debeziumEnvelope() {
-    return debezium.build(change, part, null);
+    return debezium.build(change, record, null);
+  }
+
+  /** What Flink SQL does with each event: finds the new row, and where each of its values is. */
+  @Benchmark
+  public long scanner() {
+    long bytes = 0;
+    for (JsonFields fields = JsonText.of(envelope).get(NEW).fields(); fields.next(); ) {
+      bytes += fields.value().to() - fields.value().from();
+    }
+    return bytes;
+  }
+
+  /** The same, with Jackson's streaming parser. */
+  @Benchmark
+  public long scannerByJackson() throws IOException {
+    long bytes = 0;
+    try (JsonParser parser = JACKSON.createParser(envelope)) {
+      parser.nextToken();
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        parser.nextToken();
+        while (name.equals("new") && parser.nextFieldName() != null) {
+          parser.nextToken();
+          long from = parser.currentTokenLocation().getByteOffset();
+          parser.skipChildren().finishToken();
+          bytes += parser.currentLocation().getByteOffset() - from;
+        }
+        parser.skipChildren();
+      }
+    }
+    return bytes;
   }
 }

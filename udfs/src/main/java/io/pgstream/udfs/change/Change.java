@@ -6,6 +6,7 @@ import io.pgstream.udfs.value.Row;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param table the oid of its table
  * @param ordinal its place in the transaction, from 0
  * @param lsn its own place in the log, which is neither unique nor in order
- * @param whole false if the table lacked its full replica identity, so that values are missing
+ * @param hasAllValues false if the table lacked its full replica identity, so that values are
+ *     missing
  */
+@Internal
 public record Change(
     int table,
     Operation operation,
@@ -24,16 +27,8 @@ public record Change(
     Commit commit,
     long ordinal,
     long lsn,
-    boolean whole) {
-
-  /** Follows a transaction's changes where its end matters. No table has its oid. */
-  public static Change commitMark(Commit commit, long end) {
-    return new Change(0, Operation.TRUNCATE, null, null, commit, 0, end, true);
-  }
-
-  public boolean isCommitMark() {
-    return table == 0;
-  }
+    boolean hasAllValues)
+    implements LogItem {
 
   /** The new row, or for a DELETE the old one. A TRUNCATE has neither. */
   public Row row() {

@@ -1,5 +1,9 @@
 package io.pgstream.udfs.change;
 
+import io.pgstream.event.Origin;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The transaction that a change belongs to.
  *
@@ -7,7 +11,14 @@ package io.pgstream.udfs.change;
  * @param micros when it committed, since 1970
  * @param previousEnd where the commit record of the stream's transaction before it ends, or 0
  */
+@Internal
 public record Commit(long lsn, long micros, long xid, long previousEnd) {
+  /** For an event of this transaction. */
+  public Origin origin(
+      @Nullable String subscription, @Nullable String table, @Nullable String operation) {
+    return new Origin(subscription, table, operation, millis(), lsn, xid);
+  }
+
   public long millis() {
     return Math.floorDiv(micros, 1000);
   }

@@ -5,6 +5,7 @@ import io.pgstream.udfs.value.TypeTree;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param required the columns that cannot be null, each with its default's text or JSON null
  * @param backfill the id of the backfill whose rows these are; null for live changes
  */
+@Internal
 public record Definition(
     List<String> primaryKey,
     List<String> debeziumKey,

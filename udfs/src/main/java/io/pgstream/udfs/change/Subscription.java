@@ -5,6 +5,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,11 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param columns null for all of them
  * @param expressions as {@code pgstream.compile} gives them
  */
+@Internal
 public record Subscription(
     String id,
     String key,
     Set<Operation> operations,
-    boolean debezium,
+    String format,
     @Nullable Set<String> columns,
     Json metadata,
     List<Json> expressions) {
@@ -31,7 +33,7 @@ public record Subscription(
         operation.equals("ALL")
             ? EnumSet.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE)
             : EnumSet.of(Operation.valueOf(operation)),
-        json.get("format").text().equals("debezium"),
+        json.get("format").isNull() ? "pgstream" : json.get("format").text(),
         columns.isNull()
             ? null
             : columns.items().stream().map(Json::text).collect(Collectors.toSet()),

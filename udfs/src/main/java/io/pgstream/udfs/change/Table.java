@@ -1,6 +1,7 @@
 package io.pgstream.udfs.change;
 
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /**
  * A table at one point in the log.
@@ -9,6 +10,7 @@ import java.util.List;
  * @param laterTypes types that the definition lacks, or that have been altered since it was
  *     written, as JSON
  */
+@Internal
 public record Table(
     int oid,
     String schema,

@@ -1,77 +1,93 @@
 package io.pgstream.udfs.debezium;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
 import io.pgstream.udfs.json.JsonBuffer;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A Connect schema, with its fields in the order in which JsonConverter writes them.
+ * A schema in Connect's data model.
  *
- * @param before JSON that comes before {@code optional}: the type and its parts
- * @param after JSON that comes after it: the name and the parameters
+ * @param type as JsonConverter names it, such as {@code int32}
+ * @param fields those of a struct
+ * @param items the schema of an array's items or a map's values
+ * @param fallback what Connect puts in place of a null
  */
-public record ConnectSchema(String before, boolean optional, String after) {
+@Internal
+public record ConnectSchema(
+    String type,
+    List<Field> fields,
+    @Nullable ConnectSchema items,
+    boolean optional,
+    @Nullable Meaning meaning,
+    ConnectValue fallback) {
+  /**
+   * @param label the name as JSON with its colon, encoded once
+   */
+  public record Field(String name, ConnectSchema schema, byte[] label) {}
+
+  /** A logical type, or a struct's name. A version of 0 is none. */
+  public record Meaning(
+      String name, int version, @Nullable String doc, List<Map.Entry<String, String>> parameters) {}
+
   public static ConnectSchema of(String type) {
-    return new ConnectSchema("\"type\":\"" + type + "\"", true, "");
+    return new ConnectSchema(type, List.of(), null, true, null, ConnectValue.NULL);
   }
 
-  public static ConnectSchema struct(List<String> fields) {
-    return of("struct").having("fields", "[" + String.join(",", fields) + "]");
+  public static ConnectSchema struct(List<Field> fields) {
+    return new ConnectSchema("struct", fields, null, true, null, ConnectValue.NULL);
   }
 
   public static ConnectSchema array(ConnectSchema items) {
-    return of("array").having("items", items.json());
+    return new ConnectSchema("array", List.of(), items, true, null, ConnectValue.NULL);
   }
 
   static ConnectSchema stringMap(ConnectSchema values) {
-    return of("map").having("keys", of("string").required().json()).having("values", values.json());
-  }
-
-  private ConnectSchema having(String part, String json) {
-    return new ConnectSchema(before + ",\"" + part + "\":" + json, optional, after);
+    return new ConnectSchema("map", List.of(), values, true, null, ConnectValue.NULL);
   }
 
   public ConnectSchema required() {
-    return new ConnectSchema(before, false, after);
+    return new ConnectSchema(type, fields, items, false, meaning, fallback);
   }
 
   public ConnectSchema named(String name) {
-    return with("name", quoted(name));
+    return named(name, 0);
   }
 
   public ConnectSchema named(String name, int version) {
-    return named(name).with("version", Integer.toString(version));
+    return with(new Meaning(name, version, null, List.of()));
   }
 
-  /** Names and values in turn. */
-  ConnectSchema parameters(String... pairs) {
+  /** For a schema that has a name. */
+  ConnectSchema documented(String doc) {
+    Meaning was = requireNonNull(meaning);
+    return with(new Meaning(was.name(), was.version(), doc, was.parameters()));
+  }
+
+  /** For a schema that has a name. */
+  ConnectSchema parameter(String key, String value) {
+    Meaning was = requireNonNull(meaning);
     return with(
-        "parameters",
-        IntStream.range(0, pairs.length / 2)
-            .mapToObj(i -> quoted(pairs[2 * i]) + ":" + quoted(pairs[2 * i + 1]))
-            .collect(joining(",", "{", "}")));
+        new Meaning(
+            was.name(),
+            was.version(),
+            was.doc(),
+            Stream.concat(was.parameters().stream(), Stream.of(Map.entry(key, value))).toList()));
   }
 
-  ConnectSchema with(String attribute, String json) {
-    return new ConnectSchema(before, optional, after + ",\"" + attribute + "\":" + json);
+  ConnectSchema withDefault(ConnectValue value) {
+    return new ConnectSchema(type, fields, items, optional, meaning, value);
   }
 
-  public String field(String name) {
-    return with("field", quoted(name)).json();
+  private ConnectSchema with(Meaning newMeaning) {
+    return new ConnectSchema(type, fields, items, optional, newMeaning, fallback);
   }
 
-  public String json() {
-    return "{" + before + ",\"optional\":" + optional + after + "}";
-  }
-
-  /** The start of a record that carries this schema; its payload and a brace must follow. */
-  public String opening() {
-    return "{\"schema\":" + json() + ",\"payload\":";
-  }
-
-  static String quoted(String text) {
-    return new JsonBuffer().string(text).toString();
+  public Field field(String name) {
+    return new Field(name, this, new JsonBuffer(name.length() + 3).field(name).take());
   }
 }

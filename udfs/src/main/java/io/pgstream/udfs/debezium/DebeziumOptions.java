@@ -6,8 +6,10 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 
 /** The options under {@code debezium:}, by Debezium's own names. */
+@Internal
 public record DebeziumOptions(Map<String, String> given) implements Serializable {
   /** Each option's values, the default first. */
   public static final Map<String, List<String>> CHOICES =

@@ -10,12 +10,14 @@ import io.pgstream.udfs.value.TypeTree;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +34,8 @@ record Encodings(DebeziumOptions options, TypeTree types) {
       return new Encoding(
           Encoding.text(DATA + "Enum")
               .schema()
-              .parameters("allowed", String.join(",", enumeration.labels())),
-          Encoding.TEXT.writer());
+              .parameter("allowed", String.join(",", enumeration.labels())),
+          Encoding.TEXT.reader());
     } else if (type instanceof PgType.Hstore) {
       return hstore();
     }
@@ -42,16 +44,16 @@ record Encodings(DebeziumOptions options, TypeTree types) {
       case "bool" ->
           new Encoding(
               ConnectSchema.of("boolean"),
-              (text, from, to, out) -> out.raw(text[from] == 't' ? "true" : "false"));
-      case "int2" -> whole("int16");
-      case "int4" -> whole("int32");
-      case "int8", "oid" -> whole("int64");
+              (text, from, to) -> new ConnectValue.Bool(text[from] == 't'));
+      case "int2" -> integer("int16");
+      case "int4" -> integer("int32");
+      case "int8", "oid" -> integer("int64");
       case "float4" ->
           Encoding.of(
-              ConnectSchema.of("float"), (text, out) -> Encoding.real(Float.valueOf(text), out));
+              ConnectSchema.of("float"), text -> new ConnectValue.Real(Float.valueOf(text)));
       case "float8" ->
           Encoding.of(
-              ConnectSchema.of("double"), (text, out) -> Encoding.real(Double.valueOf(text), out));
+              ConnectSchema.of("double"), text -> new ConnectValue.Real(Double.valueOf(text)));
       case "numeric" -> decimal(modifier, UnaryOperator.identity());
       case "money" -> decimal(0, Encodings::amount);
       case "bytea" -> binary();
@@ -68,8 +70,8 @@ record Encodings(DebeziumOptions options, TypeTree types) {
     };
   }
 
-  private static Encoding whole(String type) {
-    return new Encoding(ConnectSchema.of(type), (text, from, to, out) -> out.raw(text, from, to));
+  private static Encoding integer(String type) {
+    return Encoding.of(ConnectSchema.of(type), text -> ConnectValue.of(Long.parseLong(text)));
   }
 
   /** Money's text has the server's currency sign and separators, and two digits after the point. */
@@ -86,13 +88,13 @@ record Encodings(DebeziumOptions options, TypeTree types) {
     if (mode.equals("double")) {
       return Encoding.of(
           ConnectSchema.of("double"),
-          (text, out) -> Encoding.real(Double.valueOf(number.apply(text)), out));
+          text -> new ConnectValue.Real(Double.valueOf(number.apply(text))));
     } else if (mode.equals("string")) {
       Map<String, String> special =
           Map.of("NaN", "NAN", "Infinity", "POSITIVE_INFINITY", "-Infinity", "NEGATIVE_INFINITY");
       return Encoding.of(
           ConnectSchema.of("string"),
-          (text, out) -> out.string(special.getOrDefault(text, number.apply(text))));
+          text -> ConnectValue.of(special.getOrDefault(text, number.apply(text))));
     } else if (modifier < 0) {
       return Encoding.of(
           ConnectSchema.struct(
@@ -100,30 +102,29 @@ record Encodings(DebeziumOptions options, TypeTree types) {
                       ConnectSchema.of("int32").required().field("scale"),
                       ConnectSchema.of("bytes").required().field("value")))
               .named(DATA + "VariableScaleDecimal", 1)
-              .with("doc", "\"Variable scaled decimal\""),
-          (text, out) -> {
+              .documented("Variable scaled decimal"),
+          text -> {
             BigDecimal value = Numerics.fit(finite(text).stripTrailingZeros());
-            Encoding.base64(
-                    value.unscaledValue().toByteArray(),
-                    out.raw("{\"scale\":").number(value.scale()).raw(",\"value\":"))
-                .raw('}');
+            return ConnectValue.struct(
+                ConnectValue.of(value.scale()),
+                new ConnectValue.Bytes(value.unscaledValue().toByteArray()));
           });
     }
     int scale = modifier == 0 ? 2 : (((modifier - 4) & 0x7ff) ^ 1024) - 1024;
     ConnectSchema schema =
-        ConnectSchema.of("bytes").named("org.apache.kafka.connect.data.Decimal", 1);
+        ConnectSchema.of("bytes")
+            .named("org.apache.kafka.connect.data.Decimal", 1)
+            .parameter("scale", "" + scale);
     return Encoding.of(
         modifier == 0
-            ? schema.parameters("scale", "2")
-            : schema.parameters(
-                "scale", "" + scale, "connect.decimal.precision", "" + ((modifier - 4) >> 16)),
-        (text, out) ->
-            Encoding.base64(
+            ? schema
+            : schema.parameter("connect.decimal.precision", "" + ((modifier - 4) >> 16)),
+        text ->
+            new ConnectValue.Bytes(
                 finite(number.apply(text))
                     .setScale(scale, RoundingMode.UNNECESSARY)
                     .unscaledValue()
-                    .toByteArray(),
-                out));
+                    .toByteArray()));
   }
 
   private static BigDecimal finite(String text) {
@@ -135,52 +136,52 @@ record Encodings(DebeziumOptions options, TypeTree types) {
 
   private Encoding binary() {
     String mode = options.get("binary.handling.mode");
+    Function<String, byte[]> bytes = text -> HexFormat.of().parseHex(text, 2, text.length());
+    if (mode.equals("bytes")) {
+      return Encoding.of(
+          ConnectSchema.of("bytes"), text -> new ConnectValue.Bytes(bytes.apply(text)));
+    }
     Base64.Encoder base64 =
         mode.equals("base64-url-safe") ? Base64.getUrlEncoder() : Base64.getEncoder();
     return Encoding.of(
-        ConnectSchema.of(mode.equals("bytes") ? "bytes" : "string"),
-        (text, out) ->
-            out.string(
-                mode.equals("hex")
-                    ? text.substring(2)
-                    : base64.encodeToString(HexFormat.of().parseHex(text, 2, text.length()))));
+        ConnectSchema.of("string"),
+        text ->
+            ConnectValue.of(
+                mode.equals("hex") ? text.substring(2) : base64.encodeToString(bytes.apply(text))));
   }
 
   /** The last bit is the least, and the least byte comes first. */
   private static Encoding bits(int length) {
     if (length == 1) {
       return Encoding.of(
-          ConnectSchema.of("boolean"), (text, out) -> out.raw(String.valueOf(text.equals("1"))));
+          ConnectSchema.of("boolean"), text -> new ConnectValue.Bool(text.equals("1")));
     }
     return Encoding.of(
-        ConnectSchema.of("bytes").named(DATA + "Bits", 1).parameters("length", "" + length),
-        (text, out) -> {
+        ConnectSchema.of("bytes").named(DATA + "Bits", 1).parameter("length", "" + length),
+        text -> {
           BitSet bits = new BitSet();
           for (int i = 0; i < text.length(); i++) {
             bits.set(i, text.charAt(text.length() - 1 - i) == '1');
           }
-          Encoding.base64(bits.toByteArray(), out);
+          return new ConnectValue.Bytes(bits.toByteArray());
         });
   }
 
   private Encoding hstore() {
     boolean asMap = options.get("hstore.handling.mode").equals("map");
+    ConnectSchema map = ConnectSchema.stringMap(ConnectSchema.of("string"));
     return new Encoding(
-        asMap
-            ? ConnectSchema.stringMap(ConnectSchema.of("string"))
-            : Encoding.text(DATA + "Json").schema(),
-        (text, from, to, out) -> {
+        asMap ? map : Encoding.text(DATA + "Json").schema(),
+        (text, from, to) -> {
           // Debezium's order is a HashMap's, and in a string the order shows.
-          Map<String, @Nullable String> pairs = new HashMap<>();
+          Map<String, ConnectValue> pairs = new HashMap<>();
           for (NestedText.Pair pair : new NestedText(text, from, to).hstore()) {
-            byte[] value = pair.value();
-            pairs.put(
-                new String(pair.key(), UTF_8), value == null ? null : new String(value, UTF_8));
+            pairs.put(new String(pair.key(), UTF_8), ConnectValue.ofUtf8(pair.value()));
           }
-          JsonBuffer object = new JsonBuffer().raw('{');
-          pairs.forEach((key, value) -> object.field(key).string(value));
-          String json = object.raw('}').toString();
-          out.raw(asMap ? json : ConnectSchema.quoted(json));
+          ConnectValue value = new ConnectValue.Entries(pairs);
+          return asMap
+              ? value
+              : ConnectValue.ofUtf8(ConnectJson.write(map, value, new JsonBuffer()).take());
         });
   }
 
@@ -189,37 +190,37 @@ record Encodings(DebeziumOptions options, TypeTree types) {
     boolean required = type.element() instanceof PgType.Enumeration;
     return new Encoding(
         ConnectSchema.array(required ? element.schema().required() : element.schema()),
-        (text, from, to, out) ->
-            new NestedText(text, from, to)
-                .array(
-                    type.delimiter(),
-                    new NestedText.ArrayVisitor() {
-                      private boolean opened;
+        (text, from, to) -> {
+          List<ConnectValue> items = new ArrayList<>();
+          new NestedText(text, from, to)
+              .array(
+                  type.delimiter(),
+                  new NestedText.ArrayVisitor() {
+                    private boolean opened;
 
-                      @Override
-                      public void open() {
-                        if (opened) {
-                          throw Encoding.doesNotFit();
-                        }
-                        opened = true;
-                        out.raw('[');
+                    @Override
+                    public void open() {
+                      if (opened) {
+                        throw Encoding.doesNotFit();
                       }
+                      opened = true;
+                    }
 
-                      @Override
-                      public void element(byte @Nullable [] value) {
-                        if (value != null) {
-                          element.writer().write(value, 0, value.length, out.next());
-                        } else if (required) {
-                          throw Encoding.doesNotFit();
-                        } else {
-                          out.next().nothing();
-                        }
+                    @Override
+                    public void element(byte @Nullable [] value) {
+                      if (value == null && required) {
+                        throw Encoding.doesNotFit();
                       }
+                      items.add(
+                          value == null
+                              ? ConnectValue.NULL
+                              : element.reader().read(value, 0, value.length));
+                    }
 
-                      @Override
-                      public void close() {
-                        out.raw(']');
-                      }
-                    }));
+                    @Override
+                    public void close() {}
+                  });
+          return new ConnectValue.Array(items);
+        });
   }
 }

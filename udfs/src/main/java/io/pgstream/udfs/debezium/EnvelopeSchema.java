@@ -1,8 +1,10 @@
 package io.pgstream.udfs.debezium;
 
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /** The schemas of the parts of Debezium's records that are the same for every table. */
+@Internal
 public final class EnvelopeSchema {
   private static final ConnectSchema STRING = ConnectSchema.of("string");
   private static final ConnectSchema LONG = ConnectSchema.of("int64");
@@ -16,10 +18,10 @@ public final class EnvelopeSchema {
                   LONG.required().field("ts_ms"),
                   STRING
                       .named("io.debezium.data.Enum", 1)
-                      .parameters(
+                      .parameter(
                           "allowed",
                           "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental")
-                      .with("default", "\"false\"")
+                      .withDefault(ConnectValue.of("false"))
                       .field("snapshot"),
                   STRING.required().field("db"),
                   STRING.field("sequence"),

@@ -1,11 +1,12 @@
 package io.pgstream.udfs.debezium;
 
-import io.pgstream.udfs.json.JsonBuffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.function.BiConsumer;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
 final class Shapes {
   private static final String GEOMETRY = "io.debezium.data.geometry.";
   private static final ConnectSchema REAL = ConnectSchema.of("double").required();
-  private static final String SRID = ConnectSchema.of("int32").field("srid");
+  private static final ConnectSchema.Field SRID = ConnectSchema.of("int32").field("srid");
   private static final ConnectSchema POINT =
       described(
           List.of(REAL.field("x"), REAL.field("y"), ConnectSchema.of("bytes").field("wkb"), SRID),
@@ -37,9 +38,7 @@ final class Shapes {
                   "Circle",
                   1,
                   "Geometry (CIRCLE)"),
-              (n, out) ->
-                  Encoding.real(n[2], point(n, out.raw('{').field("center")).field("radius"))
-                      .raw('}'));
+              n -> ConnectValue.struct(point(n), real(n[2])));
       case "line" ->
           shape(
               described(
@@ -47,13 +46,7 @@ final class Shapes {
                   "Line",
                   1,
                   "Geometry (LINE)"),
-              (n, out) ->
-                  Encoding.real(
-                          n[2],
-                          Encoding.real(
-                                  n[1], Encoding.real(n[0], out.raw('{').field("a")).field("b"))
-                              .field("c"))
-                      .raw('}'));
+              n -> ConnectValue.struct(real(n[0]), real(n[1]), real(n[2])));
       default ->
           Encoding.of(
               described(
@@ -65,19 +58,21 @@ final class Shapes {
                   "Geometry",
                   2,
                   "Geometry"),
-              (text, out) -> geometry(type, text, out));
+              text -> geometry(type, text));
     };
   }
 
   private static ConnectSchema described(
-      List<String> fields, String name, int version, String doc) {
-    return ConnectSchema.struct(fields)
-        .named(GEOMETRY + name, version)
-        .with("doc", ConnectSchema.quoted(doc));
+      List<ConnectSchema.Field> fields, String name, int version, String doc) {
+    return ConnectSchema.struct(fields).named(GEOMETRY + name, version).documented(doc);
   }
 
-  private static Encoding shape(ConnectSchema schema, BiConsumer<double[], JsonBuffer> writer) {
-    return Encoding.of(schema, (text, out) -> writer.accept(numbers(text), out));
+  private static Encoding shape(ConnectSchema schema, Function<double[], ConnectValue> reader) {
+    return Encoding.of(schema, text -> reader.apply(numbers(text)));
+  }
+
+  private static ConnectValue real(double value) {
+    return new ConnectValue.Real(value);
   }
 
   private static double[] numbers(String text) {
@@ -87,15 +82,15 @@ final class Shapes {
         .toArray();
   }
 
-  private static JsonBuffer point(double[] n, JsonBuffer out) {
-    Encoding.real(n[1], Encoding.real(n[0], out.raw('{').field("x")).field("y"));
-    return Encoding.base64(wkb(WKB_POINT, Arrays.copyOf(n, 2)), out.field("wkb"))
-        .field("srid")
-        .nothing()
-        .raw('}');
+  private static ConnectValue point(double[] n) {
+    return ConnectValue.struct(
+        real(n[0]),
+        real(n[1]),
+        new ConnectValue.Bytes(wkb(WKB_POINT, Arrays.copyOf(n, 2))),
+        ConnectValue.NULL);
   }
 
-  private static void geometry(String type, String text, JsonBuffer out) {
+  private static ConnectValue geometry(String type, String text) {
     double[] n = numbers(text);
     if (type.equals("box")) {
       n = new double[] {n[0], n[1], n[0], n[3], n[2], n[3], n[2], n[1]};
@@ -104,14 +99,15 @@ final class Shapes {
     if (type.equals("box") || (ring && (n[0] != n[n.length - 2] || n[1] != n[n.length - 1]))) {
       n = DoubleStream.concat(DoubleStream.of(n), DoubleStream.of(n[0], n[1])).toArray();
     }
-    Encoding.base64(wkb(ring ? WKB_POLYGON : WKB_LINE, n), out.raw('{').field("wkb"))
-        .field("srid")
-        .nothing();
-    out.field("extensions").raw('{').field("type").string(type);
+    Map<String, ConnectValue> extensions = new LinkedHashMap<>();
+    extensions.put("type", ConnectValue.of(type));
     if (type.equals("path")) {
-      out.field("closed").string(String.valueOf(text.startsWith("(")));
+      extensions.put("closed", ConnectValue.of(String.valueOf(text.startsWith("("))));
     }
-    out.raw("}}");
+    return ConnectValue.struct(
+        new ConnectValue.Bytes(wkb(ring ? WKB_POLYGON : WKB_LINE, n)),
+        ConnectValue.NULL,
+        new ConnectValue.Entries(extensions));
   }
 
   private static byte[] wkb(int kind, double[] coordinates) {

@@ -8,6 +8,7 @@ import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 
 /**
@@ -86,13 +87,12 @@ final class TimeEncodings {
   private static Encoding string(String name, UnaryOperator<String> format) {
     return Encoding.of(
         ConnectSchema.of("string").named(TIME + name, 1),
-        (text, out) -> out.string(format.apply(text)));
+        text -> ConnectValue.of(format.apply(text)));
   }
 
-  private static Encoding number(
-      String type, String name, java.util.function.ToLongFunction<String> value) {
+  private static Encoding number(String type, String name, ToLongFunction<String> value) {
     return Encoding.of(
-        ConnectSchema.of(type).named(name, 1), (text, out) -> out.number(value.applyAsLong(text)));
+        ConnectSchema.of(type).named(name, 1), text -> ConnectValue.of(value.applyAsLong(text)));
   }
 
   private static long finite(long time) {

@@ -1,6 +1,6 @@
 /**
- * Debezium's envelope and value encodings, as Debezium 3.7 writes them through Connect's
- * JsonConverter.
+ * Debezium's records as Debezium 3.7 makes them: schemas and values, and apart from those their
+ * JSON.
  */
 @NullMarked
 package io.pgstream.udfs.debezium;

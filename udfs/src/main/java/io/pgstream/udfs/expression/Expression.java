@@ -12,9 +12,11 @@ import io.pgstream.udfs.value.PgType;
 import io.pgstream.udfs.value.ToJson;
 import io.pgstream.udfs.value.TypeTree;
 import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** An expression of a subscription, bound to one version of its table. It is for one thread. */
+@Internal
 public final class Expression {
   private final Term term;
   private final Frame frame = new Frame();

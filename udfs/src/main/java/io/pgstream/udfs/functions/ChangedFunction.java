@@ -3,6 +3,7 @@ package io.pgstream.udfs.functions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.udfs.json.JsonText;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.data.StringData;
@@ -11,6 +12,7 @@ import org.apache.flink.table.types.inference.TypeInference;
 import org.jspecify.annotations.Nullable;
 
 /** {@code pgstream_changed(envelope, name)}: {@code new.name IS DISTINCT FROM old.name}. */
+@Internal
 public final class ChangedFunction extends ScalarFunction {
   private static final long serialVersionUID = 1L;
   private static final byte[] NEW = "new".getBytes(UTF_8);

@@ -8,6 +8,7 @@ import io.pgstream.udfs.json.JsonText;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.data.StringData;
@@ -17,6 +18,7 @@ import org.apache.flink.table.types.inference.TypeInference;
 import org.jspecify.annotations.Nullable;
 
 /** {@code pgstream_columns(envelope, names)}: only those columns in {@code new} and {@code old}. */
+@Internal
 public final class ColumnsFunction extends ScalarFunction {
   private static final long serialVersionUID = 1L;
   private static final byte[] NEW = "new".getBytes(UTF_8);

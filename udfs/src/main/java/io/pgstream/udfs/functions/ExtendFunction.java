@@ -2,7 +2,7 @@ package io.pgstream.udfs.functions;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.pgstream.udfs.event.Envelope;
+import io.pgstream.udfs.format.Envelope;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.json.JsonFields;
@@ -10,6 +10,7 @@ import io.pgstream.udfs.json.JsonText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.functions.ScalarFunction;
@@ -18,6 +19,7 @@ import org.apache.flink.table.types.inference.TypeInference;
 import org.jspecify.annotations.Nullable;
 
 /** {@code pgstream_extend(envelope, path, value)}: the envelope with the value at that path. */
+@Internal
 public final class ExtendFunction extends ScalarFunction {
   private static final long serialVersionUID = 1L;
 

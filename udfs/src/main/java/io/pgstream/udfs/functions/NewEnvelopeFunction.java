@@ -1,6 +1,6 @@
 package io.pgstream.udfs.functions;
 
-import io.pgstream.udfs.event.Envelope;
+import io.pgstream.udfs.format.Envelope;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.functions.ScalarFunction;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * {@code pgstream_envelope(name, op, schema, table, time, new, old)}: an envelope from any rows.
  */
+@Internal
 public final class NewEnvelopeFunction extends ScalarFunction {
   private static final long serialVersionUID = 1L;
   private static final Set<LogicalTypeRoot> TIMES =

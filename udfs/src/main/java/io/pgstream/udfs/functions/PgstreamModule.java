@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.factories.ModuleFactory;
@@ -13,6 +14,7 @@ import org.apache.flink.table.module.Module;
 
 /** {@code LOAD MODULE pgstream}. */
 @SuppressWarnings("AvoidCommonTypeNames") // Flink's name.
+@Internal
 public final class PgstreamModule implements ModuleFactory, Module {
   private static final Map<String, Supplier<FunctionDefinition>> FUNCTIONS =
       Map.of(

@@ -10,8 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.apache.flink.annotation.Internal;
 
 /** A jsonb value: numbers are exact, and an object has each key once, in jsonb's order. */
+@Internal
 public sealed interface Json {
 
   /** Shorter keys first, then by their bytes. */

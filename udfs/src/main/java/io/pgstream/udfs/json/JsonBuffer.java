@@ -2,19 +2,23 @@ package io.pgstream.udfs.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Collects JSON as UTF-8. Postgres's text is already UTF-8, so most values are copied, not decoded.
  * The caller supplies the punctuation.
  */
+@Internal
 public final class JsonBuffer {
   private static final int KEPT_CAPACITY = 1 << 20;
+  private static final int LONGEST_NUMBER = 20;
   private static final byte[] NULL = {'n', 'u', 'l', 'l'};
 
   private byte[] bytes;
@@ -72,7 +76,9 @@ public final class JsonBuffer {
   }
 
   public JsonBuffer number(long number) {
-    return raw(Long.toString(number));
+    reserve(LONGEST_NUMBER);
+    size = NumberOutput.outputLong(number, bytes, size);
+    return this;
   }
 
   /** A comma, unless this is the first entry of its object or array. */

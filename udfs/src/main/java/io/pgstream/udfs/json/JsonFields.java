@@ -3,8 +3,10 @@ package io.pgstream.udfs.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import org.apache.flink.annotation.Internal;
 
 /** Steps through the fields of an object's text. It does not recurse. */
+@Internal
 public final class JsonFields {
   private final byte[] bytes;
   private final int end;

@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
 import java.util.Arrays;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A JSON value that is left as UTF-8 text, so that finding a field builds no tree. Only what is
  * parsed is checked in full.
  */
+@Internal
 public record JsonText(byte[] bytes, int from, int to) {
   public static final JsonText NULL = of("null".getBytes(UTF_8));
 

@@ -2,8 +2,10 @@ package io.pgstream.udfs.json;
 
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import org.apache.flink.annotation.Internal;
 
 /** The range and the scale of Postgres's numeric, which is also jsonb's number. */
+@Internal
 public final class Numerics {
   public static final int MAX_SCALE = 16383;
   private static final int MAX_WHOLE_DIGITS = 131072;

@@ -6,8 +6,10 @@ import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.List;
 import java.util.Locale;
+import org.apache.flink.annotation.Internal;
 
 /** real and double precision. A real is held as the Double of the same value. */
+@Internal
 public final class Floats {
   private Floats() {}
 

@@ -4,8 +4,10 @@ import java.math.BigInteger;
 import java.util.Iterator;
 import java.util.List;
 import java.util.StringJoiner;
+import org.apache.flink.annotation.Internal;
 
 /** An interval, and its text in the style named {@code postgres}. */
+@Internal
 public record Interval(int months, int days, long micros) {
   private static final Interval INFINITY =
       new Interval(Integer.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE);

@@ -5,9 +5,11 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** Takes apart the text that Postgres writes for arrays, composites and hstore. */
+@Internal
 public final class NestedText {
   /** Postgres's own limit. */
   private static final int MAX_DIMENSIONS = 6;

@@ -1,6 +1,9 @@
 package io.pgstream.udfs.value;
 
+import org.apache.flink.annotation.Internal;
+
 /** The oids of built-in types, which are the same in every version of Postgres. */
+@Internal
 public final class Oids {
   public static final int BOOL = 16;
   public static final int BYTEA = 17;

@@ -1,8 +1,10 @@
 package io.pgstream.udfs.value;
 
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 
 /** A type, as far as its text form depends on it. A domain is its base type. */
+@Internal
 public sealed interface PgType {
   int oid();
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *     {@code 2i + 1}
  * @param garbled the columns that had bytes with no UTF-8 form, which have been replaced
  */
+@Internal
 public record Row(byte[] bytes, int[] bounds, List<Integer> garbled) {
   public Row(byte[] bytes, int[] bounds) {
     this(bytes, bounds, List.of());

@@ -1,11 +1,13 @@
 package io.pgstream.udfs.value;
 
 import java.time.LocalDate;
+import org.apache.flink.annotation.Internal;
 
 /**
  * Dates as days since 2000, timestamps as microseconds since 2000 in UTC, and their ISO text. The
  * least and the greatest long are the infinities.
  */
+@Internal
 public final class Times {
   public static final long SECOND = 1_000_000;
   public static final long MINUTE = 60 * SECOND;

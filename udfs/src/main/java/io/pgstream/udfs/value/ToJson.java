@@ -8,12 +8,14 @@ import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import java.math.BigDecimal;
 import java.util.Iterator;
+import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a value as {@code to_jsonb} does in a UTC session, but with {@code Z} for {@code +00:00}.
  * It expects the text of a session with the ISO date style and the time zone UTC.
  */
+@Internal
 public final class ToJson {
   private static final byte[] TRUE = {'t', 'r', 'u', 'e'};
   private static final byte[] FALSE = {'f', 'a', 'l', 's', 'e'};

@@ -2,8 +2,10 @@ package io.pgstream.udfs.value;
 
 import io.pgstream.udfs.json.Json;
 import java.util.Map;
+import org.apache.flink.annotation.Internal;
 
 /** Types by oid, as {@code pgstream.describe_types} describes them. */
+@Internal
 public final class TypeTree {
   private final Map<String, Json> described;
 

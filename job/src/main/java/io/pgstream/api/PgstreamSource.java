@@ -1,0 +1,212 @@
+package io.pgstream.api;
+
+import io.pgstream.event.Event;
+import io.pgstream.job.config.FlinkSettings;
+import io.pgstream.job.config.Settings;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.operators.EnvelopeFunction;
+import io.pgstream.job.operators.EventReader;
+import io.pgstream.job.operators.EventSplit;
+import io.pgstream.job.operators.Lanes;
+import io.pgstream.job.operators.MatchFunction;
+import io.pgstream.job.source.LogEnumerator;
+import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.submit.Submission;
+import io.pgstream.job.upkeep.Acknowledgement;
+import io.pgstream.job.wire.Batch;
+import io.pgstream.job.wire.Match;
+import io.pgstream.job.wire.WireType;
+import java.util.HashSet;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/**
+ * A stream's events, each once and in commit order, from the position in the job's checkpoint. Give
+ * it to {@code env.fromSource}, or call {@link #addTo}, which also spreads the work:
+ *
+ * <pre>
+ * tables, outbox, definitions ─ one slot ─► read ─► select, route ═ by key ═► format
+ * </pre>
+ *
+ * An instance is for one submission of one job.
+ */
+@PublicEvolving
+public final class PgstreamSource
+    implements Source<Event, EventSplit, LogEnumerator.State>, ResultTypeQueryable<Event> {
+  private static final long serialVersionUID = 1L;
+
+  private final JobRun run;
+  private final PostgresSource log;
+  private final boolean singleSink;
+  private final HashSet<String> sinks = new HashSet<>();
+
+  private PgstreamSource(Submission.Claim claim, boolean singleSink) {
+    this.singleSink = singleSink;
+    run = claim.run();
+    log =
+        new PostgresSource(
+            run,
+            singleSink ? Acknowledgement.AFTER_THE_SINK : Acknowledgement.AFTER_LATER_CHECKPOINTS,
+            claim.settings());
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Needs {@code stream.id}, {@code postgres.url} and a role. */
+  @PublicEvolving
+  public static final class Builder extends OptionsBuilder<Builder> {
+    private boolean singleSink;
+
+    private Builder() {}
+
+    @Override
+    Builder self() {
+      return this;
+    }
+
+    /**
+     * Promises that the events go to one {@link PgstreamSink} that is given this source, and to no
+     * other sink. Postgres's log is then released as soon as that sink has committed, and not two
+     * checkpoints later.
+     */
+    public Builder setSingleSink(boolean promised) {
+      singleSink = promised;
+      return this;
+    }
+
+    /** Connects to Postgres, and fails unless the stream is installed and no other job runs it. */
+    public PgstreamSource build() {
+      Settings settings = settings("PgstreamSource");
+      return new PgstreamSource(
+          Submission.with(submission -> submission.claim(settings)), singleSink);
+    }
+  }
+
+  /** As {@link #addTo(StreamExecutionEnvironment, int, String)}, at the job's parallelism. */
+  public DataStream<Event> addTo(StreamExecutionEnvironment env) {
+    return addTo(env, Math.max(1, env.getParallelism()), "pgstream");
+  }
+
+  /**
+   * Reads in one subtask and formats in several. All events of one topic and key come out of the
+   * same subtask, in order.
+   *
+   * @param uid begins the uid of each operator, so it must stay the same for as long as the job's
+   *     state does
+   */
+  public DataStream<Event> addTo(StreamExecutionEnvironment env, int parallelism, String uid) {
+    FlinkSettings.requireSafe(env.getConfiguration());
+    requireChains(env);
+    Lanes lanes =
+        Lanes.of(
+            parallelism,
+            env.getMaxParallelism() > 0
+                ? env.getMaxParallelism()
+                : KeyGroupRangeAssignment.computeDefaultMaxParallelism(parallelism));
+    DataStream<Batch<Match>> matches =
+        env.fromSource(log, WatermarkStrategy.noWatermarks(), "Postgres log", WireType.LOG)
+            .uid(uid + "-source")
+            .setParallelism(1)
+            .process(new MatchFunction(log.settings(), lanes), WireType.MATCHES)
+            .name("Match and route")
+            .uid(uid + "-match")
+            .setParallelism(1);
+    return lanes
+        .shuffle(matches)
+        .process(new EnvelopeFunction(log.settings()), Event.TYPE)
+        .name("Build envelopes")
+        .uid(uid + "-envelope")
+        .setParallelism(parallelism);
+  }
+
+  /**
+   * The adaptive scheduler can give any two chains different parallelisms. Flink then deals records
+   * out between them in turn, unless they go by key, and that loses their order.
+   */
+  private static void requireChains(StreamExecutionEnvironment env) {
+    ReadableConfig settings = env.getConfiguration();
+    boolean adaptive =
+        settings.get(JobManagerOptions.SCHEDULER) == JobManagerOptions.SchedulerType.Adaptive
+            || settings.getOptional(JobManagerOptions.SCHEDULER_MODE).isPresent();
+    if (adaptive && !env.isChainingEnabled()) {
+      throw new PgstreamException(
+          "With the adaptive scheduler, events keep their order only in chained operators. Set pipeline.operator-chaining.enabled to true.");
+    }
+  }
+
+  /** Returns the run that a further sink belongs to. */
+  JobRun addSink(String name) {
+    if (!sinks.add(name)) {
+      throw new PgstreamException(
+          "PgstreamSink: two sinks of one source have the same name. Give each its own with setName.");
+    } else if (sinks.size() > 1 && singleSink) {
+      throw new PgstreamException(
+          "PgstreamSource: it was promised a single sink, and is given a second. Leave out setSingleSink.");
+    }
+    return run;
+  }
+
+  boolean hasSingleSink() {
+    return singleSink;
+  }
+
+  @Override
+  public Boundedness getBoundedness() {
+    return Boundedness.CONTINUOUS_UNBOUNDED;
+  }
+
+  @Override
+  public TypeInformation<Event> getProducedType() {
+    return Event.TYPE;
+  }
+
+  @Internal
+  @Override
+  public SourceReader<Event, EventSplit> createReader(SourceReaderContext context) {
+    return new EventReader(log, context);
+  }
+
+  @Internal
+  @Override
+  public SplitEnumerator<EventSplit, LogEnumerator.State> createEnumerator(
+      SplitEnumeratorContext<EventSplit> context) {
+    return new LogEnumerator<>(run, context);
+  }
+
+  @Internal
+  @Override
+  public SplitEnumerator<EventSplit, LogEnumerator.State> restoreEnumerator(
+      SplitEnumeratorContext<EventSplit> context, LogEnumerator.State state) {
+    return createEnumerator(context);
+  }
+
+  @Internal
+  @Override
+  public SimpleVersionedSerializer<EventSplit> getSplitSerializer() {
+    return new EventSplit.Serializer();
+  }
+
+  @Internal
+  @Override
+  public SimpleVersionedSerializer<LogEnumerator.State> getEnumeratorCheckpointSerializer() {
+    return new LogEnumerator.StateSerializer();
+  }
+}

@@ -1,0 +1,129 @@
+package io.pgstream.job.config;
+
+import io.pgstream.udfs.debezium.DebeziumOptions;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Every option, declared once. A test holds {@code docs/configuration.md} to them. */
+@Internal
+public final class Options {
+  /** What follows it in a key is the name of a property of Kafka's clients. */
+  public static final String KAFKA_PROPERTIES = "kafka.properties.";
+
+  static final String DEBEZIUM = "debezium.";
+
+  private static final Map<String, Option<?>> BY_KEY = new LinkedHashMap<>();
+
+  public static final Option<Long> STREAM_ID =
+      declare("stream.id", null, Options::streamId, "A whole number that is unique on the server");
+  public static final Option<String> STREAM_NAME =
+      declare(
+          "stream.name",
+          "pgstream",
+          KafkaConfig::topicName,
+          "Debezium's source.name and topic prefix");
+  public static final Option<PostgresConfig> URL =
+      declare(
+          "postgres.url",
+          null,
+          PostgresConfig::parse,
+          "postgresql://host:5432/database, or its jdbc: form");
+  public static final Option<String> USERNAME =
+      declare("postgres.username", null, text -> text, "The role, unless the URL has it");
+  public static final Option<String> PASSWORD =
+      declare("postgres.password", null, text -> text, "The role's password");
+  public static final Option<String> BROKERS =
+      declare("kafka.brokers", null, KafkaConfig::brokerList, "host:port, one or several");
+  public static final Option<String> TOPIC =
+      declare(
+          "kafka.topic",
+          null,
+          KafkaConfig::topicName,
+          "Where an event goes unless its metadata says otherwise");
+  public static final Option<Boolean> EXACTLY_ONCE =
+      declare(
+          "kafka.delivery",
+          "exactly-once",
+          isFirstOf("exactly-once", "at-least-once"),
+          "exactly-once or at-least-once");
+  public static final Option<String> DEAD_LETTER_TOPIC =
+      declare(
+          "kafka.dead-letter-topic",
+          null,
+          KafkaConfig::topicName,
+          "Where an event goes that cannot be delivered");
+  public static final Option<String> ALLOWED_TOPICS =
+      declare(
+          "kafka.allowed-topics",
+          ".*",
+          KafkaConfig::topicPattern,
+          "A regular expression for the topics that events may go to");
+  public static final Option<Boolean> SENDS_DEAD_LETTERS =
+      declare(
+          "kafka.undeliverable",
+          "dead-letter",
+          isFirstOf("dead-letter", "stop"),
+          "dead-letter, or stop to end the job at such an event");
+
+  static {
+    new TreeMap<>(DebeziumOptions.CHOICES)
+        .forEach(
+            (name, choices) ->
+                declare(
+                    DEBEZIUM + name,
+                    choices.get(0),
+                    text -> DebeziumOptions.checked(name, text),
+                    "As in Debezium: " + String.join(", ", choices)));
+  }
+
+  private Options() {}
+
+  private static <T> Option<T> declare(
+      String key, @Nullable String fallback, Function<String, T> parser, String description) {
+    Option<T> option = Option.of(key, fallback, parser, description);
+    BY_KEY.put(key, option);
+    return option;
+  }
+
+  public static List<Option<?>> all() {
+    return List.copyOf(BY_KEY.values());
+  }
+
+  /**
+   * Returns whether there is such an option. If it refuses the value, this throws as its parser
+   * does.
+   */
+  @SuppressWarnings("ReturnValueIgnored") // Only a refusal counts.
+  static boolean check(String key, String value) {
+    Option<?> option = BY_KEY.get(key);
+    if (option != null) {
+      option.parser().apply(value);
+    } else if (key.startsWith(KAFKA_PROPERTIES)) {
+      KafkaConfig.property(key.substring(KAFKA_PROPERTIES.length()), value);
+    }
+    return option != null || key.startsWith(KAFKA_PROPERTIES);
+  }
+
+  private static long streamId(String text) {
+    if (!text.strip().matches("[0-9]{1,18}")) {
+      throw new IllegalArgumentException("must be a whole number, such as 1");
+    }
+    return Long.parseLong(text.strip());
+  }
+
+  private static Function<String, Boolean> isFirstOf(String first, String second) {
+    return text -> {
+      String choice = text.strip().toLowerCase(Locale.ROOT).replace('_', '-');
+      if (!choice.equals(first) && !choice.equals(second)) {
+        throw new IllegalArgumentException("must be " + first + " or " + second);
+      }
+      return choice.equals(first);
+    };
+  }
+}

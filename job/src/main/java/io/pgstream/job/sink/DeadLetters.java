@@ -1,0 +1,68 @@
+package io.pgstream.job.sink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.event.Event;
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.Topics;
+import io.pgstream.udfs.format.DeadLetter;
+import java.util.List;
+import org.apache.flink.metrics.Counter;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What becomes of an event that cannot be delivered: a dead letter, or the end of the job. */
+final class DeadLetters {
+  private static final Logger LOG = LoggerFactory.getLogger(DeadLetters.class);
+
+  private final KafkaConfig config;
+  private final Topics topics;
+  private final Counter count;
+
+  DeadLetters(KafkaConfig config, Topics topics, Counter count) {
+    this.config = config;
+    this.topics = topics;
+    this.count = count;
+  }
+
+  /**
+   * A record that the dead-letter topic will take. The problem can quote a value, so it stays out
+   * of the log.
+   */
+  ProducerRecord<byte[], byte[]> inPlaceOf(Event event, String problem) {
+    if (config.stopsAtUndeliverable()) {
+      throw stopAt(event, problem);
+    }
+    String topic = config.deadLetterTopic();
+    count.inc();
+    if (Long.bitCount(count.getCount()) == 1) {
+      LOG.warn(
+          "Event {} cannot be delivered; topic {} has it and the reason. Dead letters so far: {}",
+          event.id(),
+          topic,
+          count.getCount());
+    }
+    Event empty =
+        event
+            .withTopic(topic)
+            .withKey(event.id().getBytes(UTF_8))
+            .withHeaders(List.of())
+            .withValue(null);
+    long room = topics.require(topic).maxBytes() - Records.sizeOf(Records.of(empty));
+    return Records.of(empty.withValue(DeadLetter.of(event, problem, (int) room)));
+  }
+
+  private static RuntimeException stopAt(Event event, String problem) {
+    // What follows the colon can quote a value.
+    return new PgstreamException(
+            "Event "
+                + event.id()
+                + (event.subscription() == null ? "" : " of \"" + event.subscription() + "\"")
+                + " cannot be delivered ("
+                + problem.split(":", 2)[0]
+                + "). Mend its topic, or run with kafka.undeliverable: dead-letter to pass it.")
+        .withoutRestart();
+  }
+}

@@ -1,0 +1,213 @@
+package io.pgstream.job.store;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** One stream's row in {@code pgstream.streams}, and the way to its rows in the other tables. */
+@Internal
+public record Store(Database database, long stream) {
+  public SubscriptionStore subscriptions() {
+    return new SubscriptionStore(database, stream);
+  }
+
+  public BackfillStore backfills() {
+    return new BackfillStore(database, stream);
+  }
+
+  public EventStore events() {
+    return new EventStore(database, stream);
+  }
+
+  public Optional<StreamRow> find() {
+    return database
+        .list(
+            row ->
+                new StreamRow(
+                    stream,
+                    UUID.fromString(row.getString(1)),
+                    row.getInt(2),
+                    row.getInt(3),
+                    Lsn.parse(row.getString(4)),
+                    definitions(row.getString(5)),
+                    Lsn.parse(row.getString(6)),
+                    row.getBoolean(7),
+                    row.getLong(8)),
+            """
+      select identity, generation, timeline, start_lsn, pgstream.readable(start_definitions::text),
+             coalesce(delivered_lsn, start_lsn), generation > 1 and delivered_lsn is null, runs
+      from pgstream.stream(?)
+      """,
+            stream)
+        .stream()
+        .findFirst();
+  }
+
+  public StreamRow require() {
+    Schema.requireCurrent(database);
+    return find()
+        .orElseThrow(
+            () ->
+                new PgstreamException(
+                    "Stream "
+                        + stream
+                        + " is not installed in "
+                        + database.config()
+                        + ". Run \"pgstream install\" first."));
+  }
+
+  private static Map<Integer, String> definitions(String json) {
+    return Json.parse(json).fields().entrySet().stream()
+        .collect(
+            Collectors.toMap(
+                entry -> Integer.parseUnsignedInt(entry.getKey()),
+                entry -> entry.getValue().text()));
+  }
+
+  /** Makes the stream's publication anew, with pgstream's own tables alone. */
+  public void createPublication() {
+    String name = StreamRow.nameOf(stream);
+    boolean generated = database.is("select current_setting('server_version_num')::int >= 180000");
+    database.script("drop publication if exists " + name);
+    database.script(
+        "create publication "
+            + name
+            + " for table pgstream.events, pgstream.definitions, pgstream.type_changes with (publish_via_partition_root = true"
+            + (generated ? ", publish_generated_columns = stored)" : ")"));
+  }
+
+  public void create(Lsn start) {
+    database.transaction(
+        () -> {
+          database.execute(
+              """
+        insert into pgstream.streams (id, start_lsn, timeline)
+        values (?, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
+        """,
+              stream,
+              start.toString());
+          notePublication();
+        });
+  }
+
+  /** Removes the stream with its publication and subscriptions. Its stored events stay. */
+  public void delete() {
+    database.transaction(
+        () -> {
+          endUpgrade();
+          database.script("drop publication if exists " + StreamRow.nameOf(stream));
+          database.execute("delete from pgstream.subscriptions where stream_id = ?", stream);
+          database.execute("delete from pgstream.published where stream_id = ?", stream);
+          database.execute("delete from pgstream.streams where id = ?", stream);
+        });
+  }
+
+  public boolean hasAnyStream() {
+    return database.is("select exists (select from pgstream.streams)");
+  }
+
+  /** How the publication was edited by hand, if it was. */
+  public Optional<String> publicationDamage() {
+    return database.texts("select pgstream.publication_damage(?)", stream).stream().findFirst();
+  }
+
+  public void markPublicationDamaged() {
+    database.execute("update pgstream.streams set publication_version = null where id = ?", stream);
+  }
+
+  public void notePublication() {
+    database.execute("select pgstream.note_publication(?)", stream);
+  }
+
+  /** Does nothing if a later run has begun. */
+  public void claim(UUID run, long number) {
+    database.execute("select pgstream.claim_stream(?, ?, ?)", stream, run, number);
+  }
+
+  public boolean isReplaced(UUID identity, UUID run, long number) {
+    return database.is("select pgstream.is_replaced(?, ?, ?, ?)", stream, identity, run, number);
+  }
+
+  /** Records that every subtask of the sink has committed a checkpoint. */
+  public void recordCommit(UUID run, long checkpoint) {
+    database.execute("select pgstream.record_commit(?, ?, ?)", stream, run, checkpoint);
+  }
+
+  /** The latest checkpoint that {@link #recordCommit} has recorded for this run, or -1. */
+  public long committedCheckpoint(UUID run) {
+    return Long.parseLong(
+        database.text(
+            "select coalesce(max(committed_checkpoint), -1) from pgstream.stream(?) where runner = ?",
+            stream,
+            run));
+  }
+
+  /**
+   * @param definitions those in force at the position, which a recovery starts from; null if they
+   *     have not changed
+   */
+  public void recordDelivery(Lsn position, @Nullable Map<Integer, String> definitions) {
+    database.execute(
+        "select pgstream.record_delivery(?, ?::pg_lsn, ?::jsonb)",
+        stream,
+        position.toString(),
+        definitions == null ? null : json(definitions));
+  }
+
+  private static String json(Map<Integer, String> definitions) {
+    JsonBuffer out = new JsonBuffer().raw('{');
+    definitions.forEach(
+        (table, definition) -> out.field(Integer.toUnsignedString(table)).string(definition));
+    return out.raw('}').toString();
+  }
+
+  /** Starts the next generation where delivery has got to. */
+  public void restartAtDelivered() {
+    database.execute(
+        "select pgstream.restart_stream(id, coalesce(delivered_lsn, start_lsn), delivered_definitions) from pgstream.streams where id = ?",
+        stream);
+  }
+
+  /** Starts the next generation at a new slot, with today's definitions. */
+  public void restartAt(Lsn start) {
+    database.execute(
+        "select pgstream.restart_stream(?, ?::pg_lsn, (select coalesce(jsonb_object_agg(relid, definition::text), '{}') from pgstream.definitions where stream_id = ?))",
+        stream,
+        start.toString(),
+        stream);
+  }
+
+  public void prepareUpgrade() {
+    database.execute("select pgstream.prepare_upgrade(?)", stream);
+  }
+
+  public boolean isReadyForUpgrade() {
+    return database.is("select pgstream.is_ready_for_upgrade(?)", stream);
+  }
+
+  public void endUpgrade() {
+    database.execute("select pgstream.end_upgrade(?)", stream);
+  }
+
+  public boolean mayReadStatus() {
+    return database.is(
+        "select has_function_privilege(oid, 'execute') from pg_proc where oid = to_regproc('pgstream.stream_status')");
+  }
+
+  public Json status(Duration checkpointInterval) {
+    return Json.parseInOrder(
+        database.text(
+            "select pgstream.readable(pgstream.stream_status(?, ?::interval)::text)",
+            stream,
+            checkpointInterval.toString()));
+  }
+}

@@ -1,0 +1,64 @@
+package io.pgstream.job.stream;
+
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.StreamRow;
+import java.io.Serializable;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * One submission of a stream's job, as its operators know it.
+ *
+ * @param streamIdentity tells the stream from one with the same id in another database
+ * @param id tells this run's checkpoint numbers from another's
+ * @param number its place among the stream's runs. A run is replaced once a later one has begun.
+ * @param job names the Flink job if its id was fixed beforehand, as in application mode; else empty
+ */
+@Internal
+public record JobRun(
+    PostgresConfig postgres,
+    long streamId,
+    UUID streamIdentity,
+    String transactionalIdRoot,
+    Home home,
+    int generation,
+    UUID id,
+    long number,
+    String job)
+    implements Serializable {
+  public static JobRun of(PostgresConfig postgres, StreamRow stream, Home home, String job) {
+    return new JobRun(
+        postgres,
+        stream.id(),
+        stream.identity(),
+        stream.transactionalIdRoot(),
+        home,
+        stream.generation(),
+        UUID.randomUUID(),
+        stream.runs() + 1,
+        job);
+  }
+
+  public Store store(Database database) {
+    return new Store(database, streamId);
+  }
+
+  /** Makes this the stream's runner, unless it has been replaced. */
+  public void claim(Database database) {
+    store(database).claim(id, number);
+    requireNotReplaced(database);
+  }
+
+  public void requireNotReplaced(Database database) {
+    if (store(database).isReplaced(streamIdentity, id, number)) {
+      throw new PgstreamException(
+              "This job was replaced: another has taken over stream "
+                  + streamId
+                  + ". It has stopped writing, and needs no repair.")
+          .withoutRestart();
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package io.pgstream.job.stream;
+
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Reconnecting;
+import io.pgstream.job.store.StreamRow;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
+
+/**
+ * Makes one job the runner of a stream. Whoever submits the job takes it before any producer is
+ * opened, since a second job's producers would fence the first's. The job then keeps it.
+ */
+@Internal
+public final class RunnerLock {
+  /** The sessions of a job that was killed take a moment to end. */
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  private static final Duration RETRY = Duration.ofMillis(100);
+  private static final Duration RECHECK = Duration.ofSeconds(2);
+
+  private RunnerLock() {}
+
+  /** The lock lasts until the returned session is closed. */
+  public static Database take(PostgresConfig postgres, long stream) {
+    return take(postgres, stream, "");
+  }
+
+  /**
+   * In application mode a new JobManager submits the job again, while Flink is already recovering
+   * it. That job may have the lock, and its former task the slot. Neither is a rival.
+   *
+   * @param job as in {@link JobRun#job}
+   */
+  public static Database take(PostgresConfig postgres, long stream, String job) {
+    Database session = Database.openWithTimeout(postgres);
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (job.isEmpty()
+        ? Slot.find(session, stream).filter(Slot::active).isPresent() || !tryLock(session, stream)
+        : !tryLock(session, stream) && !isHeldBy(job, session, stream)) {
+      if (System.nanoTime() - deadline > 0) {
+        session.close();
+        throw new PgstreamException(
+            "Stream "
+                + stream
+                + " is already running. Stop that job first, or use another stream.id.");
+      }
+      LockSupport.parkNanos(RETRY.toNanos());
+    }
+    return session;
+  }
+
+  private static boolean isHeldBy(String job, Database session, long stream) {
+    return session.is(
+        """
+        select application_name = ? from pg_locks l join pg_stat_activity using (pid)
+        where locktype = 'advisory' and granted and datname = current_database()
+          and (classid::bigint << 32 | objid::bigint) = hashtextextended(?, 0)
+        """,
+        sessionName(job),
+        StreamRow.nameOf(stream));
+  }
+
+  private static String sessionName(String job) {
+    return ("pgstream " + job).strip();
+  }
+
+  /**
+   * Takes the lock as soon as it is free, and again after every outage, until closed or replaced.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The task handles its own failures.
+  public static AutoCloseable keep(JobRun run, Consumer<Throwable> onReplaced) {
+    Reconnecting session = new Reconnecting(run.postgres(), "keep the stream's lock");
+    ScheduledExecutorService thread =
+        Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pgstream lock"));
+    thread.scheduleWithFixedDelay(
+        () -> {
+          try {
+            hold(run, session.get());
+          } catch (PgstreamException e) {
+            // The source meets the same outage, and reports it.
+            session.drop();
+          } catch (InterruptedException | RuntimeException e) {
+            session.drop();
+            if (!thread.isShutdown()) {
+              thread.shutdown();
+              onReplaced.accept(e);
+            }
+          }
+        },
+        0,
+        RECHECK.toMillis(),
+        TimeUnit.MILLISECONDS);
+    return () -> {
+      thread.shutdownNow();
+      session.close();
+    };
+  }
+
+  /** It ends only by throwing. */
+  private static void hold(JobRun run, Database session) throws InterruptedException {
+    session.execute("select set_config('application_name', ?, false)", sessionName(run.job()));
+    boolean held = false;
+    while (true) {
+      run.requireNotReplaced(session);
+      held = held || tryLock(session, run.streamId());
+      TimeUnit.NANOSECONDS.sleep((held ? RECHECK : RETRY).toNanos());
+    }
+  }
+
+  private static boolean tryLock(Database session, long stream) {
+    return session.is(
+        "select pg_try_advisory_lock(hashtextextended(?, 0))", StreamRow.nameOf(stream));
+  }
+}

@@ -1,0 +1,15 @@
+package io.pgstream.job.upkeep;
+
+import io.pgstream.job.backfill.Progress;
+import io.pgstream.job.postgres.Lsn;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * What a checkpoint covers.
+ *
+ * @param log every transaction that committed before this has been emitted
+ * @param definitions those in force there, by table oid
+ */
+@Internal
+public record Covered(Lsn log, Map<Integer, String> definitions, Map<String, Progress> backfills) {}

@@ -1,0 +1,177 @@
+package io.pgstream.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.pgstream.api.PgstreamSink;
+import io.pgstream.api.PgstreamSource;
+import io.pgstream.event.Event;
+import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.UserProject;
+import io.pgstream.local.fixture.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.serialization.SimpleStringEncoder;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.file.sink.FileSink;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** pgstream in a DataStream job of a user's. */
+class ApiIT {
+  private static final AtomicBoolean FAILS = new AtomicBoolean();
+
+  @AutoClose final TestStream stream = TestStream.installed().withTable();
+
+  private StreamExecutionEnvironment environment() {
+    return StreamExecutionEnvironment.createLocalEnvironment(
+        2,
+        Configuration.fromMap(
+            Map.of(
+                "execution.checkpointing.interval",
+                "50ms",
+                "pipeline.generic-types",
+                "false",
+                "restart-strategy.type",
+                "fixed-delay",
+                "restart-strategy.fixed-delay.delay",
+                "100ms",
+                "restart-strategy.fixed-delay.attempts",
+                "20",
+                "rest.bind-address",
+                "127.0.0.1",
+                "rest.address",
+                "127.0.0.1")));
+  }
+
+  private PgstreamSource.Builder source() {
+    return PgstreamSource.builder().setConfigFile(Path.of(stream.configFile()));
+  }
+
+  private PgstreamSink.Builder sink() {
+    return PgstreamSink.builder().setConfigFile(Path.of(stream.configFile()));
+  }
+
+  /** Slow enough that checkpoints fall inside a transaction. It fails once, at row 2500. */
+  private static Event stumble(Event event) {
+    LockSupport.parkNanos(100_000);
+    if (event.key() != null
+        && new String(event.key(), UTF_8).equals("{\"id\":2500}")
+        && FAILS.getAndSet(false)) {
+      throw new IllegalStateException("injected");
+    }
+    return event;
+  }
+
+  private void runWithAFailure(StreamExecutionEnvironment env) throws Exception {
+    FAILS.set(true);
+    JobClient job = env.executeAsync();
+    stream.closes(() -> job.cancel().get());
+    stream.sql("insert into t select generate_series(1, 3000)");
+  }
+
+  @Test
+  void withBothEndsOursAFailureInsideATransactionChangesNothing() throws Exception {
+    stream.sql("update pgstream.subscriptions set format = 'debezium'");
+    StreamExecutionEnvironment env = environment();
+    PgstreamSource source =
+        source().set("debezium.provide.transaction.metadata", "true").setSingleSink(true).build();
+    env.fromSource(source, WatermarkStrategy.noWatermarks(), "Postgres")
+        .map(ApiIT::stumble)
+        .sinkTo(sink().setSource(source).build());
+    runWithAFailure(env);
+    List<Received> events = stream.events();
+    assertThat(FAILS).isFalse();
+    assertThat(events)
+        .filteredOn(event -> event.topic().endsWith(".t"))
+        .extracting(event -> event.get("after.id") + "/" + event.get("transaction.total_order"))
+        .isEqualTo(IntStream.rangeClosed(1, 3000).mapToObj(i -> i + "/" + i).toList());
+    assertThat(events)
+        .filteredOn(event -> event.topic().endsWith(".transaction"))
+        .extracting(event -> event.get("status"))
+        .containsExactly("BEGIN", "END");
+    stream.awaitAcknowledged();
+  }
+
+  @Test
+  void anotherSinkGetsEachEventOnceAndTheSlotMoves(@TempDir Path folder) throws Exception {
+    StreamExecutionEnvironment env = environment();
+    source()
+        .build()
+        .addTo(env)
+        .map(ApiIT::stumble)
+        .map(event -> new String(event.key(), UTF_8))
+        .sinkTo(
+            FileSink.forRowFormat(
+                    new org.apache.flink.core.fs.Path(folder.toUri()),
+                    new SimpleStringEncoder<String>())
+                .withRollingPolicy(OnCheckpointRollingPolicy.build())
+                .build());
+    runWithAFailure(env);
+    String end = stream.text("select pg_current_wal_lsn()");
+    Wait.until(
+        "the slot to advance",
+        () ->
+            stream.is(
+                "select confirmed_flush_lsn >= ?::pg_lsn from pg_replication_slots where slot_name = 'pgstream_$stream'",
+                end));
+    List<String> lines = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file :
+          files.filter(path -> path.getFileName().toString().startsWith("part-")).toList()) {
+        lines.addAll(Files.readAllLines(file));
+      }
+    }
+    assertThat(FAILS).isFalse();
+    assertThat(lines).hasSize(3000).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aMistakeIsNamedBeforeTheJobStarts() {
+    assertThatThrownBy(() -> source().set("postgres.ulr", "x").build())
+        .hasMessageContaining("Did you mean 'postgres.url'?");
+    assertThatThrownBy(() -> PgstreamSource.builder().build())
+        .hasMessageContaining("'stream.id' is missing");
+    assertThatThrownBy(() -> sink().build()).hasMessageContaining("setSource or setName");
+    PgstreamSource source = source().setSingleSink(true).build();
+    assertThatThrownBy(() -> source.addTo(new StreamExecutionEnvironment()))
+        .hasMessageContaining("checkpoints, and they are off");
+    sink().setSource(source).build();
+    assertThatThrownBy(() -> sink().setSource(source).build())
+        .hasMessageContaining("the same name");
+    assertThatThrownBy(() -> sink().setSource(source).setName("second").build())
+        .hasMessageContaining("a single sink");
+  }
+
+  @Test
+  void theManualsExampleBuildsAgainstTheInstalledArtifactAndRuns() throws Exception {
+    String page = Files.readString(Servers.ROOT.resolve("docs/java.md"));
+    UserProject project = new UserProject(block(page, "xml"), "Orders", block(page, "java"));
+    stream.closes(project.run(stream.configFile()));
+    assertThat(
+            stream
+                .sql("insert into t values (1); delete from t; insert into t values (2)")
+                .events())
+        .extracting(event -> event.get("new.id") + " " + event.headers().get("table"))
+        .containsExactly("1 public.t", "2 public.t");
+  }
+
+  private static String block(String page, String language) {
+    return page.split("```" + language + "\n")[1].split("```")[0];
+  }
+}

@@ -1,0 +1,158 @@
+package io.pgstream.event;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.udfs.serial.SerializedType;
+import java.util.Collections;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.typeinfo.TypeInfo;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record for Kafka, and where it comes from. It is immutable: do not change its arrays, which
+ * other events and operators share.
+ */
+@PublicEvolving
+@TypeInfo(EventSerializer.Factory.class)
+public final class Event {
+  public static final TypeInformation<Event> TYPE =
+      new SerializedType<>(Event.class, new EventSerializer());
+
+  private final String id;
+  private final String topic;
+  private final byte @Nullable [] key;
+  private final List<Header> headers;
+  private final byte @Nullable [] value;
+  private final @Nullable String failure;
+  private final Origin origin;
+
+  @Internal
+  public Event(
+      String id,
+      String topic,
+      byte @Nullable [] key,
+      List<Header> headers,
+      byte @Nullable [] value,
+      @Nullable String failure,
+      Origin origin) {
+    this.id = id;
+    this.topic = topic;
+    this.key = key;
+    this.headers = headers;
+    this.value = value;
+    this.failure = failure;
+    this.origin = origin;
+  }
+
+  /** An event of your own, with a random id. */
+  public static Event of(String topic, byte @Nullable [] key, byte @Nullable [] value) {
+    return new Event(
+        UUID.randomUUID().toString(),
+        requireNonNull(topic, "topic"),
+        key,
+        List.of(),
+        value,
+        null,
+        Origin.NONE);
+  }
+
+  /** The same each time that the source gives this event. */
+  public String id() {
+    return id;
+  }
+
+  public String topic() {
+    return topic;
+  }
+
+  public byte @Nullable [] key() {
+    return key;
+  }
+
+  public List<Header> headers() {
+    return Collections.unmodifiableList(headers);
+  }
+
+  /** JSON in UTF-8; null for a tombstone. */
+  public byte @Nullable [] value() {
+    return value;
+  }
+
+  /** Why it cannot be delivered, if so. pgstream's sink then sends a dead letter in its place. */
+  public @Nullable String failure() {
+    return failure;
+  }
+
+  /** The key of its subscription. */
+  public @Nullable String subscription() {
+    return origin.subscription();
+  }
+
+  /** As {@code schema.table}. */
+  public @Nullable String table() {
+    return origin.table();
+  }
+
+  /** INSERT, UPDATE, DELETE or TRUNCATE; null if no change to a table made it. */
+  public @Nullable String operation() {
+    return origin.operation();
+  }
+
+  /** When its transaction committed, in milliseconds since 1970; 0 for an event of your own. */
+  public long commitMillis() {
+    return origin.commitMillis();
+  }
+
+  /** Where its transaction's commit is in the log; 0 for an event of your own. */
+  public long commitLsn() {
+    return origin.commitLsn();
+  }
+
+  /** Postgres's id of its transaction; 0 for an event of your own. */
+  public long transactionId() {
+    return origin.xid();
+  }
+
+  public Event withId(String newId) {
+    return new Event(requireNonNull(newId, "id"), topic, key, headers, value, failure, origin);
+  }
+
+  public Event withTopic(String newTopic) {
+    return new Event(id, requireNonNull(newTopic, "topic"), key, headers, value, failure, origin);
+  }
+
+  public Event withKey(byte @Nullable [] newKey) {
+    return new Event(id, topic, newKey, headers, value, failure, origin);
+  }
+
+  public Event withValue(byte @Nullable [] newValue) {
+    return new Event(id, topic, key, headers, newValue, failure, origin);
+  }
+
+  /** With these in place of its headers. {@link Header#ID} is left out, since the sink sets it. */
+  public Event withHeaders(List<Header> newHeaders) {
+    return new Event(
+        id,
+        topic,
+        key,
+        newHeaders.stream().filter(header -> !header.name().equals(Header.ID)).toList(),
+        value,
+        failure,
+        origin);
+  }
+
+  /** Marks it as a dead letter. An earlier failure stands. */
+  public Event withFailure(String reason) {
+    return failure != null ? this : new Event(id, topic, key, headers, value, reason, origin);
+  }
+
+  /** It has no value in it, so it is safe to log. */
+  @Override
+  public String toString() {
+    return "Event " + id;
+  }
+}

@@ -1,0 +1,101 @@
+package io.pgstream.event;
+
+import io.pgstream.udfs.serial.Fields;
+import io.pgstream.udfs.serial.ImmutableSerializer;
+import java.io.IOException;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeinfo.TypeInfoFactory;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+/**
+ * A user's job can keep events in its state, so every later release must read every version of this
+ * form.
+ */
+@Internal
+public final class EventSerializer extends ImmutableSerializer<Event> {
+  private static final long serialVersionUID = 1L;
+  private static final int VERSION = 1;
+
+  @Override
+  public void serialize(Event event, DataOutputView out) throws IOException {
+    out.writeByte(VERSION);
+    Fields.writeText(event.id(), out);
+    Fields.writeText(event.topic(), out);
+    Fields.writeBytes(event.key(), out);
+    writeHeaders(event.headers(), out);
+    Fields.writeBytes(event.value(), out);
+    Fields.writeText(event.failure(), out);
+    Fields.writeText(event.subscription(), out);
+    Fields.writeText(event.table(), out);
+    Fields.writeText(event.operation(), out);
+    out.writeLong(event.commitMillis());
+    out.writeLong(event.commitLsn());
+    out.writeLong(event.transactionId());
+  }
+
+  @Override
+  public Event deserialize(DataInputView in) throws IOException {
+    if (in.readByte() > VERSION) {
+      throw new IOException("This event was stored by a later pgstream. Run that version.");
+    }
+    return new Event(
+        Fields.readText(in),
+        Fields.readText(in),
+        Fields.readBytes(in),
+        readHeaders(in),
+        Fields.readBytes(in),
+        Fields.readOptionalText(in),
+        new Origin(
+            Fields.readOptionalText(in),
+            Fields.readOptionalText(in),
+            Fields.readOptionalText(in),
+            in.readLong(),
+            in.readLong(),
+            in.readLong()));
+  }
+
+  public static void writeHeaders(List<Header> headers, DataOutputView out) throws IOException {
+    out.writeInt(headers.size());
+    for (Header header : headers) {
+      Fields.writeText(header.name(), out);
+      Fields.writeBytes(header.value(), out);
+    }
+  }
+
+  public static List<Header> readHeaders(DataInputView in) throws IOException {
+    List<Header> headers = new ArrayList<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      headers.add(new Header(Fields.readText(in), Fields.readBytes(in)));
+    }
+    return headers;
+  }
+
+  @Override
+  public TypeSerializerSnapshot<Event> snapshotConfiguration() {
+    return new Snapshot();
+  }
+
+  /** Savepoints name this class, so it keeps its name. */
+  public static final class Snapshot extends SimpleTypeSerializerSnapshot<Event> {
+    public Snapshot() {
+      super(EventSerializer::new);
+    }
+  }
+
+  /** How Flink finds the type of a function that returns events. */
+  public static final class Factory extends TypeInfoFactory<Event> {
+    @Override
+    public TypeInformation<Event> createTypeInfo(
+        Type type, Map<String, TypeInformation<?>> parameters) {
+      return Event.TYPE;
+    }
+  }
+}

@@ -1,0 +1,12 @@
+package io.pgstream.udfs.change;
+
+import org.apache.flink.annotation.Internal;
+
+/** What the source passes on from the log, in commit order. */
+@Internal
+public sealed interface LogItem permits Change, TransactionEnd {
+  Commit commit();
+
+  /** Its own place in the log, which is neither unique nor in order. */
+  long lsn();
+}

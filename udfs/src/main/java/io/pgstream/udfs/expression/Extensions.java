@@ -1,0 +1,72 @@
+package io.pgstream.udfs.expression;
+
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Subscription;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.json.InvalidValueException;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.value.TypeTree;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Computed fields at paths that merge, as JSON objects with the expressions at their leaves. */
+@Internal
+public final class Extensions {
+  private final Map<String, Extensions> children = new LinkedHashMap<>();
+  private @Nullable Labelled leaf;
+
+  private record Labelled(String label, Expression expression) {}
+
+  /** Those of a subscription's expressions that belong to one of its columns. */
+  public static Extensions of(
+      String column, Subscription subscription, Table table, TypeTree types) {
+    Extensions root = new Extensions();
+    for (Json compiled : subscription.expressionsOf(column)) {
+      Extensions node = root;
+      for (Json step : compiled.get("path").items()) {
+        node = node.children.computeIfAbsent(step.text(), name -> new Extensions());
+      }
+      node.leaf =
+          new Labelled(compiled.get("label").text(), Expression.bind(compiled, table, types));
+    }
+    return root;
+  }
+
+  public boolean isEmpty() {
+    return children.isEmpty();
+  }
+
+  /** Adds the fields to an open object. What an expression raises is thrown with its name. */
+  public JsonBuffer writeFields(Change change, JsonBuffer out) {
+    for (Map.Entry<String, Extensions> child : children.entrySet()) {
+      child.getValue().write(change, out.field(child.getKey()));
+    }
+    return out;
+  }
+
+  private JsonBuffer write(Change change, JsonBuffer out) {
+    if (leaf == null) {
+      return writeFields(change, out.raw('{')).raw('}');
+    }
+    try {
+      return leaf.expression().write(change, out);
+    } catch (InvalidValueException e) {
+      throw new InvalidValueException(leaf.label() + ": " + e.getMessage());
+    }
+  }
+
+  /** A copy of the fixed value in which the computed fields replace those at their paths. */
+  public Json over(Json fixed, Change change) {
+    if (leaf != null) {
+      return Json.parse(write(change, new JsonBuffer()).toString());
+    }
+    Json.Obj merged = new Json.Obj();
+    merged.fields().putAll(fixed.fields());
+    children.forEach(
+        (name, child) -> merged.fields().put(name, child.over(fixed.get(name), change)));
+    return merged;
+  }
+}

@@ -1,0 +1,38 @@
+package io.pgstream.udfs.format;
+
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.route.Route;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one subscription's changes are written, for one version of its table. Whatever does not vary
+ * is worked out in the constructor. An instance is for one thread.
+ */
+@Internal
+public interface Format {
+
+  /** The topic and headers that apply unless the subscription's metadata says otherwise. */
+  Route defaultRoute();
+
+  /** The columns that it makes a key of. */
+  List<String> keyColumns();
+
+  /** Before the shuffle: the records that a change becomes, each with its final key. */
+  List<PendingRecord> records(Change change, Route route);
+
+  /**
+   * After the shuffle: a record's value. If it throws {@link InvalidValueException}, it is called
+   * again with a failed route, for the dead letter.
+   *
+   * @param order the record's place in its transaction, if {@link #isCounted}
+   */
+  byte @Nullable [] value(Change change, PendingRecord record, @Nullable TransactionOrder order);
+
+  /** Whether its records count in Debezium's transaction metadata. */
+  default boolean isCounted() {
+    return false;
+  }
+}

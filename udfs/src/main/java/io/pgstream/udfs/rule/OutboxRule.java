@@ -1,0 +1,81 @@
+package io.pgstream.udfs.rule;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.event.Event;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.PendingRecord;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.route.Route;
+import io.pgstream.udfs.value.Row;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Delivers the rows of {@code pgstream.events} as they are. */
+final class OutboxRule implements Rule {
+  private static final Set<String> OPERATIONS =
+      Stream.of(Operation.values()).map(Operation::name).collect(Collectors.toSet());
+
+  private final JsonBuffer out = new JsonBuffer();
+  private final Table table;
+  private final Route fallback;
+  private final int id;
+  private final int payload;
+  private final int metadata;
+  private final int subscription;
+  private final int sourceTable;
+  private final int operation;
+  private final int rowKey;
+  private final int failure;
+
+  OutboxRule(Table table, StreamSettings settings) {
+    this.table = table;
+    fallback = Route.to(settings.defaultTopic());
+    id = table.indexOf("id");
+    payload = table.indexOf("payload");
+    metadata = table.indexOf("metadata");
+    subscription = table.indexOf("subscription");
+    sourceTable = table.indexOf("source_table");
+    operation = table.indexOf("operation");
+    rowKey = table.indexOf("row_key");
+    failure = table.indexOf("failure");
+  }
+
+  @Override
+  public List<PendingRecord> route(Change change) {
+    Row row = change.row();
+    Route route = row.isNull(rowKey) ? fallback : fallback.withKey(compact(row, rowKey));
+    String reason =
+        row.isNull(failure) ? change.garbling(table, column -> true) : row.text(failure);
+    if (reason != null) {
+      route = route.failed(reason);
+    }
+    String given = row.text(metadata);
+    return PendingRecord.one(given == null ? route : route.with(Json.parse(given)));
+  }
+
+  @Override
+  public Event build(Change change, PendingRecord record, @Nullable TransactionOrder order) {
+    Row row = change.row();
+    String captured = row.text(operation);
+    String known = captured != null && OPERATIONS.contains(captured) ? captured : null;
+    return record
+        .route()
+        .event(
+            requireNonNull(row.text(id)),
+            compact(row, payload),
+            change.commit().origin(row.text(subscription), row.text(sourceTable), known));
+  }
+
+  private byte[] compact(Row row, int column) {
+    return out.compact(row.bytes(), row.start(column), row.end(column)).take();
+  }
+}

@@ -1,0 +1,66 @@
+package io.pgstream.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.HexFormat;
+import java.util.List;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.junit.jupiter.api.Test;
+
+class EventTest {
+  private static final String VERSION_1 =
+      "01"
+          + "0000000169"
+          + "0000000174"
+          + "ffffffff"
+          + "00000001"
+          + "0000000168"
+          + "ffffffff"
+          + "000000027b7d"
+          + "ffffffff"
+          + "0000000173"
+          + "00000003612e62"
+          + "00000006494e53455254"
+          + "0000000000000001"
+          + "0000000000000002"
+          + "0000000000000003";
+
+  private final Event event =
+      new Event(
+          "i",
+          "t",
+          null,
+          List.of(new Header("h", null)),
+          "{}".getBytes(UTF_8),
+          null,
+          new Origin("s", "a.b", "INSERT", 1, 2, 3));
+
+  @Test
+  void itsStoredFormOpens() throws IOException {
+    TypeSerializer<Event> serializer = TypeInformation.of(Event.class).createSerializer(null);
+    assertThat(
+            serializer.deserialize(new DataInputDeserializer(HexFormat.of().parseHex(VERSION_1))))
+        .usingRecursiveComparison()
+        .isEqualTo(event);
+    DataOutputSerializer out = new DataOutputSerializer(64);
+    serializer.serialize(event, out);
+    assertThat(HexFormat.of().formatHex(out.getCopyOfBuffer())).isEqualTo(VERSION_1);
+    assertThat(serializer.snapshotConfiguration().restoreSerializer()).isEqualTo(serializer);
+  }
+
+  @Test
+  void theFirstFailureStandsAndTheIdHeaderIsTheSinks() {
+    assertThat(event.withFailure("first").withFailure("second").failure()).isEqualTo("first");
+    assertThat(
+            event
+                .withHeaders(List.of(new Header(Header.ID, null), new Header("mine", null)))
+                .headers())
+        .extracting(Header::name)
+        .containsExactly("mine");
+  }
+}
