@@ -146,6 +146,9 @@ declare
   members oid[];
   member oid;
 begin
+  if pgstream.capture_of(target) is not null then
+    perform pgstream.let_owners_copy_triggers(target);
+  end if;
   for wanted in
     select prefix || step as name, called, level, operations, kind
     from pgstream.wanted_triggers(target), (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
@@ -164,9 +167,6 @@ begin
       execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), wanted.name);
     end loop;
   end loop;
-  if members is not null then
-    perform pgstream.let_owners_copy_triggers(target);
-  end if;
   return amiss;
 end
 $$;

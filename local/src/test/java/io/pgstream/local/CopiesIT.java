@@ -116,7 +116,9 @@ class CopiesIT {
     TestStream staging =
         staging(Copied.BY_DUMP).flink("execution.checkpointing.dir", stream.checkpoints.toUri());
     assertThat(staging.command("recover").succeeded().out()).contains("Left the checkpoints");
-    assertThat(staging.start().sql("insert into t values (1)").events()).hasSize(1);
+    assertThat(staging.start().sql("insert into t values (1)").events())
+        .extracting(Received::key)
+        .contains("{\"id\":1}");
     staging.stop();
     assertThat(stream.start().sql("insert into t values (2)").event().get("new.id")).isEqualTo("2");
   }
