@@ -68,8 +68,8 @@ public final class Broker implements AutoCloseable {
     Broker broker = new Broker(config, PATIENCE);
     try {
       KafkaFuture<?> answer = broker.admin.describeCluster().nodes();
-      CompletableFuture<Boolean> late = new CompletableFuture<>();
-      var unused = answer.whenComplete((nodes, failure) -> late.complete(false));
+      CompletableFuture<Boolean> late =
+          answer.toCompletionStage().toCompletableFuture().handle((nodes, failure) -> false);
       if (late.completeOnTimeout(true, FIRST_TRY.toSeconds(), TimeUnit.SECONDS).join()) {
         if (Stream.of(config.brokers().split(",")).noneMatch(Broker::listens)) {
           throw new PgstreamException("Kafka at " + config + ": " + SILENCE);
