@@ -71,8 +71,11 @@ public final class Broker implements AutoCloseable {
     try {
       KafkaFuture<?> answer = broker.admin.describeCluster().nodes();
       CompletableFuture<Boolean> late =
-          answer.toCompletionStage().toCompletableFuture().handle((nodes, failure) -> false);
-      if (late.completeOnTimeout(true, FIRST_TRY.toSeconds(), TimeUnit.SECONDS).join()) {
+          new CompletableFuture<Boolean>()
+              .completeOnTimeout(true, FIRST_TRY.toSeconds(), TimeUnit.SECONDS);
+      if (late.applyToEither(
+              answer.toCompletionStage().handle((nodes, failure) -> false), isLate -> isLate)
+          .join()) {
         if (Stream.of(config.brokers().split(",")).noneMatch(Broker::listens)) {
           throw new PgstreamException("Kafka at " + config + ": " + SILENCE);
         }
