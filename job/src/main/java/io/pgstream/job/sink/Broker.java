@@ -68,9 +68,12 @@ public final class Broker implements AutoCloseable {
     Broker broker = new Broker(config, PATIENCE);
     try {
       KafkaFuture<?> answer = broker.admin.describeCluster().nodes();
-      CompletableFuture<Boolean> late = new CompletableFuture<>();
-      var unused = answer.whenComplete((nodes, failure) -> late.complete(false));
-      if (late.completeOnTimeout(true, FIRST_TRY.toSeconds(), TimeUnit.SECONDS).join()) {
+      CompletableFuture<Boolean> late =
+          new CompletableFuture<Boolean>()
+              .completeOnTimeout(true, FIRST_TRY.toSeconds(), TimeUnit.SECONDS);
+      if (late.applyToEither(
+              answer.toCompletionStage().handle((nodes, failure) -> false), isLate -> isLate)
+          .join()) {
         if (Stream.of(config.brokers().split(",")).noneMatch(Broker::listens)) {
           throw new PgstreamException("Kafka at " + config + ": " + SILENCE);
         }
