@@ -1,0 +1,6880 @@
+--
+-- PostgreSQL database dump
+--
+
+
+
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+
+--
+-- Name: pgstream; Type: SCHEMA; Schema: -; Owner: -
+--
+
+CREATE SCHEMA pgstream;
+
+
+--
+-- Name: mood; Type: TYPE; Schema: public; Owner: -
+--
+
+CREATE TYPE public.mood AS ENUM (
+    'ok'
+);
+
+
+--
+-- Name: adopt_events(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.adopt_events(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with restored as (
+    select max(age(xmin)) ago from pg_depend where classid = 'pg_class'::regclass and objid = 'pgstream.events'::regclass)
+  update pgstream.events e
+  set xid = case when pg_visible_in_snapshot(e.xid, s.delivered_snapshot)
+    and age(e.xid::xid) not between 0 and restored.ago then '0' else pg_current_xact_id() end
+  from pgstream.streams s, restored
+  where s.id = stream and e.stream_id = stream and s.cluster <> (select system_identifier from pg_control_system());
+  update pgstream.streams set cluster = default, delivered_snapshot = default, next_snapshot = default
+  where id = stream and cluster <> (pg_control_system()).system_identifier;
+$$;
+
+
+--
+-- Name: alter_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.alter_as_owner(target oid, statement text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if exists (select from pg_partitioned_table where partrelid = any (array(select pgstream.family(target))) and partexprs is not null) then
+    perform pgstream.run_as_owner(target, statement);
+  else
+    execute statement;
+  end if;
+end
+$$;
+
+
+--
+-- Name: announce_types(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.announce_types(described jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  place tid;
+begin
+  if described <> '{}' then
+    insert into pgstream.type_changes values (described) returning ctid into place;
+    delete from pgstream.type_changes where ctid = place;
+  end if;
+end
+$$;
+
+
+--
+-- Name: apply_subscriptions(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.apply_subscriptions() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  targets oid[] := '{}';
+  written uuid[] := '{}';
+begin
+  if tg_relid <> 'pgstream.subscriptions'::regclass then
+    return null;
+  elsif tg_op = 'TRUNCATE' then
+    targets := array(select relid::oid from pgstream.tables);
+    delete from pgstream.plans;
+  elsif tg_op <> 'INSERT' then
+    targets := array(select relid::oid from old_rows);
+    delete from pgstream.plans p
+    where subscription_id in (select id from old_rows)
+      and not exists (select from pgstream.subscriptions where id = p.subscription_id);
+  end if;
+  if tg_op in ('INSERT', 'UPDATE') then
+    targets := targets || array(select relid::oid from new_rows);
+    written := array(select id from new_rows);
+    update pgstream.plans set owner = null where subscription_id in (select id from new_rows where relid is null);
+  end if;
+  perform pgstream.refresh(targets, written);
+  return null;
+end
+$$;
+
+
+--
+-- Name: ask_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.ask_as_owner(target oid, query text) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  prepared text[] := array(select (name, statement)::text from pg_prepared_statements where from_sql);
+  planted text;
+  answer text;
+  state text;
+  message text;
+  hint text;
+begin
+  begin
+    perform pgstream.set_refreshing(true);
+    execute format('select %s($1)', pgstream.create_runner(target, true)) into answer using query;
+    raise sqlstate 'PGS01';
+  exception when others or assert_failure or query_canceled then
+    get stacked diagnostics state = returned_sqlstate, message = message_text, hint = pg_exception_hint;
+  end;
+  for planted in select name from pg_prepared_statements where from_sql and (name, statement)::text <> all (prepared) loop
+    execute format('deallocate %I', planted);
+  end loop;
+  if state <> 'PGS01' then
+    raise exception using errcode = state, message = message, hint = hint;
+  end if;
+  return answer;
+end
+$_$;
+
+
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
+--
+-- Name: subscriptions; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.subscriptions (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    key text NOT NULL,
+    stream_id bigint NOT NULL,
+    operation text NOT NULL,
+    schema_name text NOT NULL,
+    table_name text NOT NULL,
+    when_clause text,
+    column_names text[],
+    metadata jsonb,
+    payload_extensions jsonb DEFAULT '[]'::jsonb,
+    metadata_extensions jsonb DEFAULT '[]'::jsonb,
+    format text DEFAULT 'pgstream'::text NOT NULL,
+    capture text DEFAULT 'auto'::text NOT NULL,
+    relid regclass,
+    search_path name[],
+    settings jsonb
+);
+
+
+--
+-- Name: assign_table(pgstream.subscriptions, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.assign_table(s pgstream.subscriptions, target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  new_schema text := (select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
+  new_table text := (select relname from pg_class where oid = target);
+  twin pgstream.subscriptions := (
+    select o from pgstream.subscriptions o
+    where (stream_id, key, schema_name, table_name, operation) = (s.stream_id, s.key, new_schema, new_table, s.operation) and id <> s.id);
+begin
+  if twin.id is not null and pgstream.qualified_name(twin.relid) is null then
+    -- A dropped table's subscription gives way to its twin on the table that takes the name.
+    raise warning 'Subscription "%" of the dropped table is removed, since the table that takes its name has one with that key and operation.', s.key;
+    delete from pgstream.subscriptions where id = twin.id;
+    delete from pgstream.plans where subscription_id = twin.id;
+  elsif twin.id is not null then
+    -- Its table was renamed too, and it gets that name in its turn.
+    update pgstream.subscriptions set table_name = id where id = twin.id;
+  end if;
+  update pgstream.subscriptions set relid = target, schema_name = new_schema, table_name = new_table where id = s.id;
+end
+$$;
+
+
+--
+-- Name: attach_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.attach_triggers(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  amiss boolean := false;
+  wanted record;
+  members oid[];
+  member oid;
+begin
+  if pgstream.capture_of(target) is not null then
+    perform pgstream.let_owners_copy_triggers(target);
+  end if;
+  for wanted in
+    select prefix || step as name, called, level, operations, kind
+    from pgstream.wanted_triggers(target), (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
+  loop
+    members := case when wanted.level = 'row' then array(select pgstream.family(target)) else array[target] end;
+    if (select count(*) from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgtype = wanted.kind) < cardinality(members) then
+      amiss := true;
+      perform pgstream.lock_tables(array[target], '{}');
+      perform pgstream.alter_as_owner(target, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
+        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(target), wanted.level, wanted.called));
+    end if;
+    -- The log has the writes of a replication worker too, which ordinary triggers miss.
+    for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
+      amiss := true;
+      perform pgstream.lock_tables(array[member], '{}', with_partitions => false);
+      execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), wanted.name);
+    end loop;
+  end loop;
+  return amiss;
+end
+$$;
+
+
+--
+-- Name: backfill(text, bigint, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.backfill(key text, stream_id bigint DEFAULT NULL::bigint, rows_per_second integer DEFAULT NULL::integer) RETURNS SETOF uuid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+#variable_conflict use_column
+declare
+  streams bigint[] := array(
+    select distinct s.stream_id from pgstream.subscriptions s where s.key = $1 and s.relid is not null and s.stream_id = coalesce($2, s.stream_id));
+begin
+  if cardinality(streams) = 0 then
+    perform pgstream.refuse($1, 'there is none with this key.' || pgstream.suggestion(coalesce($1, ''), array(select s.key from pgstream.subscriptions s)));
+  elsif cardinality(streams) > 1 then
+    perform pgstream.refuse($1, format('the streams %s all have this key. Name one: pgstream.backfill(%L, %s).', streams, $1, streams[1]));
+  elsif $3 < 1 then
+    perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
+  end if;
+  return query
+    insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
+    select distinct on (s.relid) s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3,
+           -- A table that was never analysed is taken to have rows of 100 bytes.
+           (select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pg_class where oid in (select pgstream.family(s.relid)) and relkind = 'r')
+    from pgstream.subscriptions s
+    where s.key = $1 and s.stream_id = streams[1] and s.relid is not null
+    order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
+    on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
+    returning b.id;
+end
+$_$;
+
+
+--
+-- Name: base_type(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.base_type(type_id oid) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select case when typtype = 'd' then pgstream.base_type(typbasetype) else oid end from pg_type where oid = type_id);
+end
+$$;
+
+
+--
+-- Name: plans; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.plans (
+    subscription_id uuid NOT NULL,
+    capture text NOT NULL,
+    reason text NOT NULL,
+    problem text,
+    expressions jsonb NOT NULL,
+    depends oid[] DEFAULT '{}'::oid[] NOT NULL,
+    broken boolean DEFAULT false NOT NULL,
+    columns text[],
+    awaits text[] DEFAULT '{}'::text[] NOT NULL,
+    basis text,
+    owner name,
+    former_schema text,
+    former_table text,
+    renamed_in xid8,
+    lapse text
+)
+WITH (fillfactor='10');
+
+
+--
+-- Name: basis(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.basis(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  objects oid[] := p.depends;
+  described text;
+begin
+  if p.expressions = '[]' then
+    return '';
+  elsif p.awaits <> '{}' then
+    objects := objects || array(
+      select oid from pg_class where relname = any (p.awaits::name[]) and relpersistence <> 't'
+      union select oid from pg_proc where proname = any (p.awaits::name[])
+      union select oid from pg_type where typname = any (p.awaits::name[]) and typrelid = 0 order by 1);
+  end if;
+  if objects <> '{}' then
+    described := concat(
+      array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
+      array(select key from jsonb_object_keys(pgstream.column_types(s.relid)) key where key::oid = any (objects)));
+  end if;
+  return encode(sha256(convert_to(concat(s.relid::oid, described,
+    (select (relowner, case when p.columns is null then (relnamespace, relname) end)::text from pg_class where oid = s.relid),
+    array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text from pg_attribute
+          where attrelid = s.relid and attnum > 0 and not attisdropped and (p.columns is null or attname = any (p.columns)) order by attnum)), getdatabaseencoding())), 'hex');
+end
+$$;
+
+
+--
+-- Name: call_obstacle(jsonb, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.call_obstacle(node jsonb, function_id oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  p pg_proc := (select f from pg_proc f where oid = function_id);
+  called text := pgstream.signature(function_id);
+  shown text := coalesce(
+    (select format('the operator %s on %s', oprname, oprright::regtype) from pg_operator where oprcode = function_id and node ? 'opfuncid' limit 1),
+    format('the function %s', function_id::regprocedure));
+  known record;
+  argument_types oid[] := array(select pgstream.node_type(a) from jsonb_array_elements(nullif(node -> 'args', 'null')) a);
+  collation_id oid := node ->> 'inputcollid';
+begin
+  select * into known from pgstream.known_functions() where called ~ ('^(' || signature || ')$');
+  if not found or p.pronamespace <> 'pg_catalog'::regnamespace or function_id >= 16384
+      or node -> 'funcvariadic' = 'true' and p.provariadic = '"any"'::regtype then
+    return format('uses %s, which only Postgres can evaluate', shown);
+  elsif known.argument is not null
+      and (pgstream.constant_text(node -> 'args' -> known.argument) ~ ('^(' || known.constant || ')$')) is not true then
+    return format('gives %s an argument that only Postgres can evaluate it with', shown);
+  elsif p.proname ~ '^(text_|bpchar)(lt|le|gt|ge)$' and (pgstream.collation_traits(collation_id)).by_code_point is not true then
+    return 'orders text by a collation other than "C"';
+  elsif p.proname ~ '^(lower|upper)$|icn?like$' and (pgstream.collation_traits(collation_id)).by_letter is not true then
+    return 'changes letter case by a collation whose rules only Postgres has';
+  elsif p.proname ~ 'textanycat|anytextcat' and not (select bool_and(pgstream.is_known_type(t)) from unnest(argument_types) t) then
+    return 'joins text with a type that only Postgres can cast';
+  elsif p.proname ~ '^(array|record)_(eq|ne|position|remove)$|^array(contain|overlap)' and exists (
+      select from jsonb_each(pgstream.describe_types(argument_types)) t
+      where value ->> 'kind' not in ('array', 'composite', 'domain', 'enum') and not pgstream.is_known_type(key::oid)
+        -- These are equal exactly when their text is.
+        and key::regtype not in ('bytea', 'inet', 'cidr', 'macaddr', 'varbit', 'bit', 'oid', 'money', 'tsvector', 'timetz',
+                                 'name', 'int4range', 'int8range', 'daterange', 'tsrange', 'tstzrange')) then
+    return 'compares values of a type whose equality only Postgres knows';
+  elsif p.proname ~ '^record_' and (select count(distinct t) from unnest(argument_types) t) > 1 then
+    return 'compares rows of two types';
+  end if;
+  return null;
+end
+$_$;
+
+
+--
+-- Name: cancel_backfill(text, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.cancel_backfill(key text, stream_id bigint DEFAULT NULL::bigint) RETURNS bigint
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  with cancelled as (
+    update pgstream.backfill_jobs b set state = 'failed', error = 'it was cancelled.', finished_at = now()
+    where b.key = $1 and b.stream_id = coalesce($2, b.stream_id) and state = 'running'
+    returning 1)
+  select count(*) from cancelled
+$_$;
+
+
+--
+-- Name: capture_17065(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_17065() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET standard_conforming_strings TO 'on'
+    SET lc_monetary TO 'C'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET quote_all_identifiers TO 'off'
+    SET exit_on_error TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$#variable_conflict use_column
+declare
+  pgstream_table text := tg_table_name; pgstream_schema text := tg_table_schema;
+  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
+  pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
+  pgstream_passes boolean; pgstream_value jsonb;
+begin
+ -- Inside a subquery, an expression names these through the block's label.
+ <<pgstream_expression>> declare
+  new alias for new; old alias for old; tg_op alias for tg_op;
+  tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+ begin
+  <<pgstream_event>> begin
+    exit pgstream_event when 'ALL' <> tg_op and ('ALL' <> 'ALL' or tg_op = 'TRUNCATE');
+    pgstream_failure := null;
+    begin
+      pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
+      pgstream_step := 'when_clause';
+      pgstream_passes := (((new).m = 'ok'::public.mood) IS TRUE);
+      exit pgstream_event when not pgstream_passes;
+      pgstream_step := 'payload_extensions "more"';
+      pgstream_value := pg_catalog.to_jsonb(COALESCE(translate((new).v, 'ö'::text, 'Ö'::text)));
+      pgstream_computed := jsonb_set(pgstream_computed, '{payload_extensions,more}', coalesce(pgstream_value, 'null'));
+    exception when others or assert_failure then
+      pgstream_failure := pgstream_step || ': ' || sqlerrm;
+      pgstream_computed := '{"payload_extensions": {}, "metadata_extensions": null}';
+    end;
+    begin
+      if pgstream_head is null then
+        pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);
+        pgstream_shape := NULL;
+        if pgstream_shape is not null then
+          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
+          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
+        end if;
+        if tg_op <> 'TRUNCATE' then
+          pgstream_key := pg_catalog.json_build_object('id', coalesce(pgstream_new, pgstream_old) -> 'id');
+        end if;
+        if tg_op = 'UPDATE' then
+          pgstream_old_key := nullif(pg_catalog.json_build_object('id', pgstream_old -> 'id')::text, pgstream_key::text);
+        end if;
+        pgstream_head := jsonb_build_object(
+          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
+          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));
+      end if;
+      pgstream_events := pgstream_events || json_build_object(
+        'stream_id', 3, 'subscription', 'logged', 'source_table', tg_table_schema || '.' || tg_table_name,
+        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
+          || jsonb_build_object('tg_name', 'logged', 'new', pgstream_new, 'old', pgstream_old))::text;
+    exception when others then
+      pgstream_events := pgstream_events || pgstream.salvaged_event(
+        3, 'logged', NULL, NULL, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+    end;
+  end;
+  <<pgstream_event>> begin
+    exit pgstream_event when 'ALL' <> tg_op and ('ALL' <> 'ALL' or tg_op = 'TRUNCATE');
+    pgstream_failure := null;
+    begin
+      pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
+      pgstream_step := 'payload_extensions "more"';
+      pgstream_value := pg_catalog.to_jsonb(COALESCE(CURRENT_USER));
+      pgstream_computed := jsonb_set(pgstream_computed, '{payload_extensions,more}', coalesce(pgstream_value, 'null'));
+    exception when others or assert_failure then
+      pgstream_failure := pgstream_step || ': ' || sqlerrm;
+      pgstream_computed := '{"payload_extensions": {}, "metadata_extensions": null}';
+    end;
+    begin
+      if pgstream_head is null then
+        pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);
+        pgstream_shape := NULL;
+        if pgstream_shape is not null then
+          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
+          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
+        end if;
+        if tg_op <> 'TRUNCATE' then
+          pgstream_key := pg_catalog.json_build_object('id', coalesce(pgstream_new, pgstream_old) -> 'id');
+        end if;
+        if tg_op = 'UPDATE' then
+          pgstream_old_key := nullif(pg_catalog.json_build_object('id', pgstream_old -> 'id')::text, pgstream_key::text);
+        end if;
+        pgstream_head := jsonb_build_object(
+          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
+          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));
+      end if;
+      pgstream_events := pgstream_events || json_build_object(
+        'stream_id', 3, 'subscription', 'triggered', 'source_table', tg_table_schema || '.' || tg_table_name,
+        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
+          || jsonb_build_object('tg_name', 'triggered', 'new', pgstream_new, 'old', pgstream_old))::text;
+    exception when others then
+      pgstream_events := pgstream_events || pgstream.salvaged_event(
+        3, 'triggered', NULL, NULL, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+    end;
+  end;
+ end;
+ pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);
+ return null;
+end$$;
+
+
+--
+-- Name: capture_body(text, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_body(table_name text, schema_name text, code text, ending text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format($code$#variable_conflict use_column
+declare
+  pgstream_table text := %s; pgstream_schema text := %s;
+  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
+  pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
+  pgstream_passes boolean; pgstream_value jsonb;
+begin
+ -- Inside a subquery, an expression names these through the block's label.
+ <<pgstream_expression>> declare
+  new alias for new; old alias for old; tg_op alias for tg_op;
+  tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+ begin%s
+ end;
+ %s
+end$code$, table_name, schema_name, code, ending)
+$_$;
+
+
+--
+-- Name: capture_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_of(target oid) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return to_regprocedure(format('pgstream.capture_%s()', target));
+end
+$$;
+
+
+--
+-- Name: capture_settings(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_settings() RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format(
+    'set search_path = pg_catalog, pg_temp set timezone = ''UTC'' set datestyle = ''ISO, MDY'' set intervalstyle = postgres
+     set extra_float_digits = 1 set bytea_output = hex set standard_conforming_strings = on set lc_monetary = %L
+     set array_nulls = on set transform_null_equals = off set quote_all_identifiers = off set exit_on_error = off
+     set plan_cache_mode = force_generic_plan',
+    (select reset_val from pg_settings where name = 'lc_monetary'))
+$$;
+
+
+--
+-- Name: catalog_versions(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.catalog_versions(stream bigint) RETURNS TABLE(relid oid, version text)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+#variable_conflict use_column
+declare
+  everywhere text := concat(pgstream.watches_ddl(), (select sum(xmin::text::bigint) from pg_publication));
+begin
+  if current_setting('server_version_num')::int >= 150000 then
+    everywhere := concat(everywhere, (select sum(oid::bigint) from pg_publication_namespace));
+  end if;
+  return query
+    with recursive roots (root) as (
+      select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name)) from pgstream.subscriptions where stream_id = stream
+    ), members (root, member) as (
+      select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member
+    ), used (root, object) as (
+      select root, unnest(uses) from roots join pgstream.tables on relid = root
+    ), described (object, writers) as materialized (
+      select object, concat(
+        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = typrelid)) from pg_type where oid = object),
+        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = object)) from pg_class where oid = object),
+        (select sum(xmin::text::bigint) from pg_enum where enumtypid = object), (select sum(oid::bigint) from pg_cast where castsource = object),
+        (select xmin from pg_proc where oid = object), (select xmin from pg_namespace where oid = object))
+      from (select distinct object from used) objects
+    ), writers (root, writer) as (
+      select root, concat(
+        (select concat(xmin, pg_get_userbyid(relowner)) from pg_class where oid = member),
+        (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
+        (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
+      from members
+      union all
+      select root, concat(
+        (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
+        (select sum(oid::bigint) from pg_attrdef where adrelid = root), (select sum(xmin::text::bigint) from pg_index where indrelid = root))
+      from roots
+      union all select root, writers from used join described using (object)
+      union all select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
+    select root, concat(everywhere, '/', sum(hashtextextended(writer, 0))) from writers where root is not null group by root;
+end
+$$;
+
+
+--
+-- Name: catch_up(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.catch_up(target oid) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  own_timeout text := current_setting('lock_timeout');
+begin
+  begin
+    -- A migration of this table then waits for an instant, rather than find its rows in use.
+    perform set_config('lock_timeout', '10ms', true);
+    execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
+    perform set_config('lock_timeout', own_timeout, true);
+  exception when lock_not_available then
+    return false;
+  when insufficient_privilege then
+    null; -- Following it says which grant is missing.
+  end;
+  return pgstream.follow(target, 'asked') and not exists (select from pgstream.planned(target) where (plan).broken);
+end
+$$;
+
+
+--
+-- Name: check_backfill(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_backfill() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  -- The job reports through routines that have the schema owner's rights.
+  if tg_op = 'UPDATE' and pg_has_role(pgstream.owner_of(tg_relid), 'usage') then
+    return new;
+  end if;
+  perform pgstream.check_owner(key, relid) from pgstream.subscriptions where id in (new.subscription_id, old.subscription_id);
+  return new;
+end
+$$;
+
+
+--
+-- Name: check_choice(text, text, text, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_choice(subscription_key text, field text, given text, choices text[]) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  chosen text := (select c from unnest(choices) c where lower(c collate "C") = lower(btrim(given) collate "C"));
+begin
+  if chosen is null then
+    perform pgstream.refuse(subscription_key,
+      format('%s is %L. Use one of: %s.', field, given, array_to_string(choices, ', ')));
+  end if;
+  return chosen;
+end
+$$;
+
+
+--
+-- Name: check_ddl_request(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_ddl_request() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  is_runner boolean := has_function_privilege('pgstream.catch_up(oid)', 'execute');
+begin
+  -- A table that is gone has no owner to ask.
+  return case when is_runner or coalesce(pg_has_role(pgstream.owner_of(new.relid), 'usage'), true) then new end;
+end
+$$;
+
+
+--
+-- Name: check_metadata(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_metadata(s pgstream.subscriptions) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  topic jsonb := nullif(s.metadata -> 'topic', 'null');
+  headers jsonb := nullif(s.metadata -> 'headers', 'null');
+begin
+  if jsonb_typeof(s.metadata) not in ('object', 'null') then
+    perform pgstream.refuse(s.key, 'metadata must be a JSON object, such as {"topic": "orders"}.');
+  elsif jsonb_typeof(topic) <> 'string' or topic #>> '{}' collate "C" !~ '^[A-Za-z0-9._-]{1,249}$'
+      or topic #>> '{}' in ('.', '..') or starts_with(topic #>> '{}', '__') then
+    perform pgstream.refuse(s.key, format(
+      '%s is not a legal topic name. Use 1 to 249 letters, digits, ".", "_" and "-", not starting with "__".', topic));
+  elsif jsonb_typeof(headers) <> 'object' then
+    perform pgstream.refuse(s.key, 'metadata.headers must be a JSON object, such as {"source": "shop"}.');
+  elsif headers ?| array['pgstream-id', 'pgstream-backfill'] then
+    perform pgstream.refuse(s.key, 'pgstream sets the headers pgstream-id and pgstream-backfill. Choose another name.');
+  end if;
+end
+$_$;
+
+
+--
+-- Name: check_metadata_key(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_metadata_key(subscription_key text, given text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  known constant text[] := '{topic,key,headers}';
+  meant text := (
+    select k from unnest(known) k
+    where case when length(given) < 10 then pgstream.edit_distance(given, k) <= case when length(given) < 5 then 1 else 2 end end
+      -- Two swapped letters count as two edits.
+      or length(given) = length(k) and string_to_array(lower(given), null) @> string_to_array(k, null)
+    limit 1);
+begin
+  if given = any (known) then
+    return;
+  elsif meant is not null then
+    perform pgstream.refuse(subscription_key, format('its metadata has "%s", which routes nothing. Did you mean "%s"?', given, meant));
+  end if;
+  raise warning 'Subscription "%": its metadata has "%", which is ignored. Only topic, key and headers route an event.', subscription_key, given;
+end
+$$;
+
+
+--
+-- Name: check_owner(text, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_owner(subscription_key text, target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  owner regrole := (select relowner from pg_class where oid = target);
+begin
+  if not pg_has_role(owner, 'usage') then
+    raise exception 'Subscription "%": only the owner of % may subscribe it or change its subscriptions. Write it as %.',
+      subscription_key, pgstream.qualified_name(target), owner using errcode = 'insufficient_privilege';
+  end if;
+end
+$$;
+
+
+--
+-- Name: check_reader(oid, name); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_reader(target oid, reader name) RETURNS regrole
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  role_id regrole := quote_ident(reader);
+  c pg_class := (select r from pg_class r where oid = target);
+begin
+  if c.oid is null then
+    raise exception 'its subscription or its table is gone';
+  elsif not pg_has_role(session_user, role_id, 'member') then
+    raise exception 'this session is not of the role %', role_id;
+  elsif not (has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
+    raise exception 'the job''s role may not read the table. Run: grant usage on schema % to %; grant select on % to %',
+      c.relnamespace::regnamespace, role_id, pgstream.qualified_name(target), role_id;
+  elsif pgstream.is_bound_by_policies(target, role_id) then
+    raise exception 'row-level security could hide rows from the job''s role. Run: alter role % bypassrls', role_id;
+  end if;
+  return role_id;
+end
+$$;
+
+
+--
+-- Name: check_subscription(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_subscription() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  if tg_op <> 'INSERT' then
+    perform pgstream.check_owner(old.key, old.relid);
+  end if;
+  if tg_op = 'DELETE' then
+    return old;
+  end if;
+  if tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
+      and pgstream.table_named(new.schema_name, new.table_name) is null then
+    -- Its table was dropped. Whoever may write here can edit it, so it will not resume by itself.
+    new.relid := null;
+    return new;
+  end if;
+
+  if coalesce(new.key, '') = '' then
+    perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
+  elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
+    perform pgstream.refuse(new.key, 'stream_id, schema_name and table_name are all required.');
+  elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
+    perform pgstream.refuse(new.key, format(
+      'stream %s is not installed. Run "pgstream install" with that stream.id first.', new.stream_id));
+  elsif array_position(array(select unnest(new.column_names)), null) is not null or array_ndims(new.column_names) > 1 then
+    perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
+  end if;
+  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
+  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium}');
+  new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
+  if new.format = 'debezium' and new.payload_extensions not in ('[]', 'null') then
+    perform pgstream.refuse(new.key, 'Debezium''s envelope has no place for payload_extensions. Compute a header instead.');
+  end if;
+  new.relid := pgstream.find_table(new);
+  perform pgstream.check_owner(new.key, new.relid);
+  perform pgstream.check_metadata(new);
+  perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
+  if tg_op = 'UPDATE' and (new.when_clause, new.payload_extensions, new.metadata_extensions)
+      is not distinct from (old.when_clause, old.payload_extensions, old.metadata_extensions) then
+    new.search_path := old.search_path;
+    new.settings := old.settings;
+  end if;
+  return new;
+end
+$$;
+
+
+--
+-- Name: check_topic(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_topic(s pgstream.subscriptions, compiled jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if (select typcategory in ('N', 'B', 'A', 'C') from pg_type where oid = (compiled ->> 'type')::oid) then
+    perform pgstream.refuse(s.key, 'metadata_extensions "topic" must be text. Cast it: (...)::text.');
+  end if;
+  s.metadata := jsonb_build_object('topic', pgstream.constant_text(compiled -> 'tree'));
+  perform pgstream.check_metadata(s);
+end
+$$;
+
+
+--
+-- Name: chunk_condition(oid, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.chunk_condition(target oid, after jsonb, next jsonb) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  ordering jsonb := to_jsonb(array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
+begin
+  if coalesce(after, next) is not null and coalesce(coalesce(after, next) -> 'key', '[]') <> ordering then
+    raise exception 'the table''s primary key changed meanwhile; start the backfill again';
+  elsif ordering = '[]' then
+    return format('t.ctid >= ''(%s,0)''', (pgstream.pages(target, after)).first)
+      || coalesce(' and t.ctid < ''(' || (next ->> 'page')::bigint || ',0)''', '');
+  end if;
+  return concat_ws(' and ', 'true',
+    case when after is not null then format('(%s) > (%s)', pgstream.key_list(target, null), pgstream.key_list(target, after)) end,
+    case when next is not null then format('(%s) <= (%s)', pgstream.key_list(target, null), pgstream.key_list(target, next)) end);
+end
+$$;
+
+
+--
+-- Name: chunk_lock(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.chunk_lock(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce('lock table ' || pgstream.rows_of(target) || ' in access share mode', '')
+$$;
+
+
+--
+-- Name: chunk_source(uuid, jsonb, jsonb, name); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) RETURNS record
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+declare
+  s pgstream.subscriptions := (select o from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id where b.id = backfill);
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
+  role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
+  condition text := pgstream.chunk_condition(s.relid, after, next);
+  make_event text;
+begin
+  schema_name := s.schema_name;
+  table_name := s.table_name;
+  -- Then a policy that would hide rows is an error.
+  perform set_config('row_security', 'off', true);
+  if p.capture = 'wal' then
+    select d || jsonb_build_object('backfill', backfill, 'subscriptions', jsonb_build_array(e || '{"operation": "ALL"}'))
+    into definition
+    from pgstream.definition(s.stream_id, s.relid) d, jsonb_array_elements(d -> 'subscriptions') e where e ->> 'id' = s.id::text;
+    query := format('select %s from %s t',
+      (select string_agg(pgstream.sendable(format('t.%I', attname)), ', ') from pgstream.logged_columns(s.relid)),
+      pgstream.guarded(s.relid, role_id, 'setof ' || pgstream.qualified_name(s.relid),
+        format('select t.* from %s t where %s', pgstream.rows_of(s.relid), condition)));
+    return;
+  end if;
+  s.operation := 'ALL';
+  make_event := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
+    'returns text security definer ' || pgstream.capture_settings(),
+    pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
+      pgstream.subscription_code(s, p.expressions, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
+  query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, t.event::json) e on true',
+    (select string_agg(pgstream.sendable(case attname
+       when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
+       when 'metadata' then format(
+         'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)', '{headers,pgstream-backfill}', to_jsonb(backfill))
+       else format('e.%I', attname) end), ', ') from pgstream.columns('pgstream.events'::regclass)),
+    pgstream.guarded(s.relid, role_id, 'table (event text, member oid, place tid)',
+      format('select e.event, t.tableoid, t.ctid from %s t, %s(t.*, null, ''INSERT'', %s) e (event) where %s',
+        pgstream.rows_of(s.relid), make_event, s.relid::oid, condition)));
+end
+$_$;
+
+
+--
+-- Name: claim_stream(bigint, uuid, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams set runs = number, runner = run, run_started_at = now(), committed_checkpoint = null where id = stream and runs < number
+$$;
+
+
+--
+-- Name: clean_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.clean_events() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id and s.cluster = (select system_identifier from pg_control_system())
+    and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
+  today int := floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32;
+  part text;
+  oldest_expired boolean;
+  young boolean;
+  kept boolean;
+begin
+  for part in select format('pgstream.events_%s', day) from generate_series(0, 31) day where day not in (today, (today + 1) % 32) loop
+    -- The first row is among the oldest, so a partition that is still young is not scanned.
+    execute format('select e.created_at < now() - (select min(retention) from pgstream.streams) from %s e limit 1', part) into oldest_expired;
+    continue when oldest_expired is not true;
+    begin
+      execute format('select bool_or(e.created_at >= now() - (select max(retention) from pgstream.streams) and e.created_at < now()), bool_or(not %s) from %s e', expired, part)
+      into young, kept;
+      if not kept then
+        execute format('lock table %s in access exclusive mode nowait', part);
+        execute format('select exists (select from %s e where not %s)', part, expired) into kept;
+      end if;
+      -- Deleting is slower, so it is only for a partition that waiting will not free.
+      if not kept then
+        execute format('truncate %s', part);
+      elsif not young then
+        execute format('delete from %s e where %s', part, expired);
+      end if;
+    exception when lock_not_available then
+      null; -- The next round tries again.
+    end;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: collation_traits(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.collation_traits(collation_id oid, OUT by_code_point boolean, OUT by_letter boolean) RETURNS record
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select provider = 'b' or provider = 'c' and locale in ('C', 'POSIX'),
+         provider = 'c' or provider = 'b' and builtin in ('C', 'C.UTF-8')
+  from (
+    select coalesce(to_jsonb(d) ->> 'datlocprovider', 'c'), datcollate::text, to_jsonb(d) ->> 'datlocale'
+    from pg_database d where datname = current_database() and collation_id = 100
+    union all
+    select collprovider::text, collcollate::text, to_jsonb(c) ->> 'colllocale'
+    from pg_collation c where oid = collation_id and collation_id <> 100
+  ) traits (provider, locale, builtin)
+$$;
+
+
+--
+-- Name: column_obstacle(oid, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.column_obstacle(target oid, names text[]) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select format(case when is_missing then 'column "%s" is generated, and the log lacks such columns before Postgres 18'
+                       else 'the type of column "%s" has its own cast to json, which only Postgres can run' end, attname)
+    from pgstream.columns(target), lateral (values (attgenerated <> '' and current_setting('server_version_num')::int < 180000)) g (is_missing)
+    where (names is null or attname = any (names)) and (is_missing or atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))
+    order by is_missing desc limit 1);
+end
+$$;
+
+
+--
+-- Name: column_types(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.column_types(target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.describe_types(array(select distinct atttypid from pgstream.columns(target)));
+end
+$$;
+
+
+--
+-- Name: columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.columns(target oid) RETURNS SETOF pg_attribute
+    LANGUAGE plpgsql STABLE ROWS 20
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select * from pg_attribute where attrelid = target and attnum > 0 and not attisdropped order by attnum;
+end
+$$;
+
+
+--
+-- Name: columns_read(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.columns_read(target oid, tree text) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [12] ';
+  numbers int[] := array(select m[1]::int from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
+begin
+  if cardinality(numbers) < (select count(*) from regexp_matches(tree, row_parameter, 'g')) then
+    return null;
+  end if;
+  return array(select attname::text from pgstream.columns(target) where attnum = any (numbers));
+end
+$$;
+
+
+--
+-- Name: compare_subscriptions(bigint, pgstream.subscriptions[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compare_subscriptions(stream bigint, wanted pgstream.subscriptions[], OUT removed uuid[], OUT edited pgstream.subscriptions[], OUT added pgstream.subscriptions[]) RETURNS record
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  w pgstream.subscriptions;
+  s pgstream.subscriptions;
+  kept uuid[] := '{}';
+begin
+  foreach w in array wanted loop
+    select * into s from pgstream.subscriptions
+    where (stream_id, key, schema_name, table_name, operation) = (stream, w.key, w.schema_name, w.table_name, w.operation);
+    w.id := s.id;
+    kept := array_append(kept, s.id);
+    if s.id is null then
+      added := array_append(added, w);
+    elsif s.relid is null
+        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture)
+        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture) then
+      edited := array_append(edited, w);
+    end if;
+  end loop;
+  removed := array(select id from pgstream.subscriptions where stream_id = stream except select unnest(kept));
+end
+$$;
+
+
+--
+-- Name: compile(pgstream.subscriptions, boolean, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  tree text;
+  parsed jsonb;
+  depth int;
+  result_type oid;
+begin
+  if length(source) > 10000 then
+    raise exception 'it is longer than 10000 characters; move it into a function';
+  end if;
+  parsed := pgstream.ask_as_owner(s.relid, format('select to_jsonb(pgstream.parse(%s, %L, %L, %L, %L))',
+    s.relid::oid, s.search_path, s.settings, is_filter, source));
+  tree := parsed ->> 'tree';
+  depth := (
+    select max(level) from (
+      select sum(case when brace[1] = '{' then 1 else -1 end) over (order by place) level
+      from regexp_matches(tree, '(?<!\\)[{}]', 'g') with ordinality m (brace, place)) levels);
+  -- The wrapping accounts for four levels.
+  if depth > 104 then
+    raise exception 'it is nested more than 100 deep; move it into a function';
+  elsif tree ~ '^[^(]*:has(Aggs|WindowFuncs) true' then
+    raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
+  end if;
+  result_type := case when is_filter then 'bool'::regtype else substring(tree from ':coalescetype (\d+)')::oid end;
+  return jsonb_build_object('sql', parsed -> 'sql', 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type),
+           'depends', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
+                            where m[1]::bigint >= 16384),
+           'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
+                                where m[1]::bigint >= 16384),
+           'reads', pgstream.columns_read(s.relid, tree))
+    || pgstream.for_the_log(s.relid, tree, is_filter);
+end
+$$;
+
+
+--
+-- Name: compile_all(pgstream.subscriptions, boolean, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compile_all(s pgstream.subscriptions, being_written boolean, INOUT p pgstream.plans) RETURNS pgstream.plans
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  e record;
+  compiled jsonb;
+  hint text;
+  may_pass boolean := false;
+begin
+  select '[]', '{}', '{}', '{}', false into p.expressions, p.depends, p.columns, p.awaits, p.broken;
+  for e in select * from pgstream.expressions_of(s) loop
+    begin
+      compiled := pgstream.compile(s, e.field = 'when_clause', e.source);
+    exception when lock_not_available or deadlock_detected or serialization_failure then
+      raise;
+    when others or assert_failure then
+      get stacked diagnostics hint = pg_exception_hint;
+      -- Only a fault in a name, a type or a literal is sure to last until the basis changes.
+      may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
+      compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
+    end;
+    if compiled ? 'broken' and being_written then
+      perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
+    elsif being_written and e.field = 'metadata_extensions' and e.path = '{topic}' then
+      perform pgstream.check_topic(s, compiled);
+    elsif compiled ? 'broken' then
+      p.broken := true;
+      p.awaits := p.awaits || array(select distinct coalesce(m[1], lower(m[2])) from regexp_matches(e.source, '"([^"]+)"|(\w+)', 'g') m);
+    end if;
+    p.depends := p.depends || array(select jsonb_array_elements_text((compiled -> 'depends') || (compiled -> 'named_types'))::oid);
+    p.columns := case when p.columns is not null and jsonb_typeof(compiled -> 'reads') = 'array'
+      then p.columns || array(select jsonb_array_elements_text(compiled -> 'reads')) end;
+    p.expressions := p.expressions || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
+  end loop;
+  if p.expressions <> '[]' then
+    -- An array or a domain stands for what it is made of too. A whole row stands for every column's type.
+    p.depends := array(
+      select unnest(p.depends)
+      union
+      select key::oid from jsonb_object_keys(pgstream.describe_types(
+        p.depends || array(select atttypid from pgstream.columns(s.relid) where p.columns is null))) key
+      where key::oid >= 16384 order by 1);
+  end if;
+  p.basis := case when not may_pass then pgstream.basis(s, p) end;
+end
+$$;
+
+
+--
+-- Name: constant_text(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.constant_text(node jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case node ->> 'consttype'
+    when '25' then convert_from(substr(bytes, 5), 'UTF8')
+    when '16' then (get_byte(bytes, 0) <> 0)::text
+    when '23' then (get_byte(bytes, 0) | (get_byte(bytes, 1) << 8) | (get_byte(bytes, 2) << 16) | (get_byte(bytes, 3) << 24))::text
+  end
+  from (
+    select string_agg(set_byte('\x00'::bytea, 0, b::int & 255), '' order by place)
+    from unnest(string_to_array(node ->> 'constvalue', ' ')) with ordinality u (b, place)
+  ) datum (bytes)
+$$;
+
+
+--
+-- Name: create_runner(oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.create_runner(target oid, has_result boolean) RETURNS text
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.create_scratch_function(target, 'run', 'text', 'returns text security definer set search_path = pg_catalog, pg_temp',
+    format('declare result text; begin execute $1 %s; return result; end', case when has_result then 'into result' end), quote_ident(current_user)::regrole)
+$_$;
+
+
+--
+-- Name: create_scratch_function(oid, text, text, text, text, regrole); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  scratch text := pgstream.scratch_schema();
+  created text := format('%I.%I', scratch, name);
+begin
+  if to_regnamespace(scratch) is null then
+    execute format('create schema %1$I authorization %2$s; grant usage on schema %1$I to %3$s', scratch, pgstream.owner_of(target), caller);
+  end if;
+  execute format('create function %1$s(%2$s) %3$s language plpgsql as %4$L; alter function %1$s(%2$s) owner to %5$s;
+                  revoke execute on function %1$s(%2$s) from public; grant execute on function %1$s(%2$s) to %6$s',
+    created, parameters, declaration, body, pgstream.owner_of(target), caller);
+  perform pgstream.set_refreshing(was);
+  return created;
+end
+$_$;
+
+
+--
+-- Name: cut(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.cut(target oid, after jsonb, size integer) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'off'
+    AS $$
+declare
+  pages record;
+  query text;
+  bound text[];
+begin
+  if not pgstream.is_cut_by_key(target) then
+    pages := pgstream.pages(target, after);
+    pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
+    return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
+  end if;
+  query := format('select array[%s] from %s t where %s order by %s offset %s limit 1',
+    (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
+    pgstream.rows_of(target), pgstream.chunk_condition(target, after, null), pgstream.key_list(target, null), size - 1);
+  perform set_config('search_path', pgstream.key_search_path(target), true);
+  execute query into bound;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  return case when bound is not null then
+    jsonb_build_object('key', array(select sorted_by from pgstream.key_columns(target))) || case
+      when getdatabaseencoding() = 'UTF8' then jsonb_build_object('values', bound)
+      else jsonb_build_object('hex', array(select encode(convert_to(v, getdatabaseencoding()), 'hex') from unnest(bound) v)) end end;
+end
+$$;
+
+
+--
+-- Name: cut_as_owner(oid, jsonb, integer, name); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  select pgstream.ask_as_owner(target, format('select pgstream.cut(%s, %L, %s)', target, after, size))::jsonb
+  where pgstream.check_reader(target, reader) is not null
+$$;
+
+
+--
+-- Name: definition(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.definition(stream bigint, target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  logged jsonb;
+  used oid[];
+begin
+  select jsonb_agg(jsonb_build_object(
+           'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
+           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads}'::text[] order by place), '[]')
+                           from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
+         ) order by s.key collate "C", s.operation collate "C"),
+         array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
+  into logged, used
+  from pgstream.planned(target) p, lateral (select (subscription).*) s
+  where s.stream_id = stream and p.capture = 'wal';
+  return jsonb_build_object(
+    'version', 1,
+    'key', pgstream.primary_key(target),
+    'unique', (pgstream.unique_key(target)).names,
+    'required', pgstream.required_columns(target),
+    'types', pgstream.describe_types(array(select atttypid from pgstream.columns(target)) || used),
+    'subscriptions', logged);
+end
+$_$;
+
+
+--
+-- Name: describe_dependency(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_dependency(object oid, sources text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return concat_ws('/', object, pgstream.qualified_name(object),
+    (select (oid::regprocedure, prorettype, provolatile, proisstrict)::text from pg_proc where oid = object),
+    (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.zulu_shape(oid))::text from pg_type where oid = object),
+    array(select (oid, enumlabel)::text from pg_enum where enumtypid = object and strpos(sources, substring(enumlabel from '^[A-Za-z0-9 _-]*')) > 0 order by oid),
+    array(select (attname, atttypid, attcollation)::text from pgstream.columns(coalesce((select nullif(typrelid, 0) from pg_type where oid = object), object))));
+end
+$$;
+
+
+--
+-- Name: describe_types(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_types(roots oid[]) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  described jsonb := '{}';
+  pending oid[] := roots;
+  t pg_type;
+  entry jsonb;
+begin
+  while cardinality(pending) > 0 loop
+    select * into t from pg_type where oid = pending[1];
+    pending := pending[2:];
+    continue when t.oid is null or described ? t.oid::text;
+    if t.typtype = 'd' then
+      entry := jsonb_build_object('kind', 'domain', 'base', t.typbasetype::bigint, 'modifier', t.typtypmod);
+      pending := pending || t.typbasetype;
+    elsif t.typsubscript = 'array_subscript_handler'::regproc then
+      entry := jsonb_build_object(
+        'kind', case when t.oid in ('int2vector'::regtype, 'oidvector'::regtype) then 'vector' else 'array' end,
+        'element', t.typelem::bigint,
+        'delimiter', (select typdelim::text from pg_type where oid = t.typelem));
+      pending := pending || t.typelem;
+    elsif t.typtype = 'c' then
+      select jsonb_build_object('kind', 'composite', 'fields', coalesce(
+               jsonb_agg(jsonb_build_object('name', attname, 'type', atttypid::bigint) order by attnum), '[]')),
+             pending || array_agg(atttypid)
+      into entry, pending
+      from pgstream.columns(t.typrelid);
+    elsif t.typtype = 'e' then
+      select jsonb_build_object('kind', 'enum', 'labels', coalesce(
+               jsonb_agg(jsonb_build_object('label', enumlabel, 'oid', oid::bigint) order by enumsortorder), '[]'))
+      into entry
+      from pg_enum where enumtypid = t.oid;
+    else
+      -- to_jsonb calls the cast to json of any type that is not built in. The job knows hstore's.
+      select jsonb_build_object('kind', coalesce(min(
+               case when p.prosrc = 'hstore_to_json' then 'hstore' else 'cast' end), 'scalar'))
+      into entry
+      from pg_cast c join pg_proc p on p.oid = c.castfunc
+      where c.castsource = t.oid and c.casttarget = 'json'::regtype and t.oid >= 16384;
+    end if;
+    described := described || jsonb_build_object(t.oid::text, entry || jsonb_build_object('name', t.typname));
+  end loop;
+  return described;
+end
+$$;
+
+
+--
+-- Name: digest(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.digest(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  plans text;
+  streams bigint[];
+  has_triggers boolean;
+begin
+  select string_agg(concat((subscription).id, pgstream.basis(subscription, plan), (plan).former_table), ','),
+         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger')
+  into plans, streams, has_triggers
+  from pgstream.planned(target);
+  return (
+    select encode(sha256(convert_to(jsonb_build_array(
+      plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
+      pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
+      array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
+            from pgstream.columns(target)),
+      array(select pgstream.table_obstacle(stream, target) from unnest(streams) stream),
+      case when has_triggers then pgstream.zulu_shape(reltype) end
+    )::text, getdatabaseencoding())), 'hex')
+    from pg_class where oid = target and plans is not null);
+end
+$$;
+
+
+--
+-- Name: drop_capture(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.drop_capture(routine oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if (select proname ~ '^capture_[0-9]+$' from pg_proc where oid = routine)
+      and not exists (select from pg_depend where refclassid = 'pg_proc'::regclass and refobjid = routine) then
+    execute format('drop function %s', routine::regprocedure);
+  end if;
+end
+$_$;
+
+
+--
+-- Name: edit_distance(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.edit_distance(word text, candidate text) RETURNS integer
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  above int[] := array(select generate_series(0, length(candidate)));
+  current int[];
+begin
+  for i in 1..length(word) loop
+    current := array[i];
+    for j in 1..length(candidate) loop
+      current := current || least(above[j + 1] + 1, current[j] + 1,
+        above[j] + (lower(substr(word, i, 1)) <> lower(substr(candidate, j, 1)))::int);
+    end loop;
+    above := current;
+  end loop;
+  return above[cardinality(above)];
+end
+$$;
+
+
+--
+-- Name: end_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.end_upgrade(stream bigint) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  names name[] := array[pgstream.upgrade_trigger(stream, 'row'), pgstream.upgrade_trigger(stream, 'statement')];
+  t record;
+begin
+  perform pgstream.lock_tables('{}', array(select distinct tgrelid from pg_trigger where tgname = any (names)));
+  for t in select tgname, tgrelid from pg_trigger where tgname = any (names) loop
+    execute format('drop trigger %I on %s', t.tgname, pgstream.qualified_name(t.tgrelid));
+  end loop;
+  delete from pgstream.upgrade_writes where stream_id = stream;
+  update pgstream.streams set upgrade_prepared_in = null where id = stream and upgrade_prepared_in is not null;
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: explain_error(oid, text, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.explain_error(target oid, source text, state text, message text, hint text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select case
+    when missing is not null and missing = any (array(select attname::text from pgstream.columns(target)))
+      then format('say which row you mean: new.%1$I or old.%1$I.', missing)
+    when missing is not null then pgstream.no_such_column(target, missing)
+    when state = '42601' then message || '. Write one expression, as in a WHERE clause.'
+    when state = '42804' and message like '%IS TRUE%' then 'it is not true or false. Compare it with something.'
+    else message || '.' || coalesce(' ' || nullif(hint, ''), '')
+  end
+  from (
+    select case
+      when state = '42703' then substring(message from '^column "([^"]*)" (?:does not exist$|not found in data type)')
+      -- Of new.totl, Postgres says only that there is no table "new".
+      when state = '42P01' and message ~ '"(new|old)"' then (
+        select wanted from regexp_matches(source, '\m(?:new|old)\s*\.\s*(?:"([^"]+)"|(\w+))', 'gi') m, coalesce(m[1], lower(m[2])) wanted
+        where wanted not in (select attname::text from pgstream.columns(target)) limit 1)
+    end
+  ) m (missing)
+$_$;
+
+
+--
+-- Name: expression_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.expression_code(s pgstream.subscriptions, expressions jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  code text := '';
+  skeleton jsonb := jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb);
+  e jsonb;
+  path text[];
+  statement text;
+begin
+  for e in select jsonb_array_elements(expressions) loop
+    code := code || format(E'      pgstream_step := %L;\n', e ->> 'label');
+    path := (e ->> 'field') || array(select jsonb_array_elements_text(e -> 'path'));
+    statement := format(case when e ->> 'field' = 'when_clause' then 'pgstream_passes := %s;' else 'pgstream_value := pg_catalog.%s;' end, e ->> 'sql');
+    if e -> 'depends' <> '[]' or pgstream.has_cast_to_json((e ->> 'type')::oid) then
+      statement := pgstream.on_authors_path(s.search_path, statement);
+    end if;
+    if e ? 'broken' then
+      code := code || format(E'      raise exception using message = %L;\n', e ->> 'broken');
+    elsif e ->> 'field' = 'when_clause' then
+      code := code || format(E'      %s\n      exit pgstream_event when not pgstream_passes;\n', statement);
+    else
+      skeleton := pgstream.with_path(skeleton, path);
+      code := code || format(E'      %s\n      pgstream_computed := jsonb_set(pgstream_computed, %L, coalesce(%s, ''null''));\n', statement, path,
+        case when e -> 'zulu' = 'null' then 'pgstream_value' else format('pgstream.zulu(pgstream_value, %L)', e -> 'zulu') end);
+    end if;
+  end loop;
+  return format(E'      pgstream_computed := %L;\n', skeleton) || code;
+end
+$$;
+
+
+--
+-- Name: expressions_of(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.expressions_of(s pgstream.subscriptions) RETURNS TABLE(field text, path text[], label text, source text)
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  list jsonb;
+  entry jsonb;
+  seen text[];
+  dotted text;
+  rival text;
+begin
+  if s.when_clause ~ '\S' then
+    return query values ('when_clause', '{}'::text[], 'when_clause', s.when_clause);
+  end if;
+  for field, list in values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions) loop
+    continue when list is null or list = 'null';
+    seen := '{}';
+    if jsonb_typeof(list) <> 'array' or jsonb_array_length(list) > 200 then
+      perform pgstream.refuse(s.key, format(
+        '%s must be a list of at most 200 entries such as {"json_path": "a.b", "expression": "new.id"}.', field));
+    end if;
+    for entry in select jsonb_array_elements(list) loop
+      if jsonb_typeof(entry -> 'json_path') is distinct from 'string' or jsonb_typeof(entry -> 'expression') is distinct from 'string' then
+        perform pgstream.refuse(s.key, format('%s has the entry %s. Give it the strings "json_path" and "expression".', field, entry));
+      end if;
+      dotted := entry ->> 'json_path';
+      path := string_to_array(dotted, '.');
+      label := format('%s "%s"', field, dotted);
+      source := entry ->> 'expression';
+      rival := (select p from unnest(seen) p where starts_with(p || '.', dotted || '.') or starts_with(dotted, p || '.') limit 1);
+      if cardinality(path) not between 1 and 32 or '' = any (path) then
+        perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
+      elsif rival is not null then
+        perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
+      elsif field = 'payload_extensions'
+          and path[1] in ('tg_name', 'tg_op', 'tg_table_name', 'tg_table_schema', 'timestamp', 'new', 'old') then
+        perform pgstream.refuse(s.key, format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
+      elsif field = 'metadata_extensions' and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
+        perform pgstream.refuse(s.key, label || ' cannot be set. A topic is one name, and pgstream sets its own headers.');
+      end if;
+      seen := seen || dotted;
+      return next;
+    end loop;
+  end loop;
+end
+$_$;
+
+
+--
+-- Name: fail_backfill(uuid, text, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.backfill_jobs
+  set error = reason, state = case when may_pass then state else 'failed' end, finished_at = case when not may_pass then now() end
+  where id = backfill and state = 'running'
+$$;
+
+
+--
+-- Name: family(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.family(target oid) RETURNS SETOF oid
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    with recursive members (member) as (
+      select target
+      union all
+      select inhrelid from members join pg_inherits on inhparent = member
+      where (select relkind from pg_class where oid = member) = 'p')
+    select member from members;
+end
+$$;
+
+
+--
+-- Name: find_table(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.find_table(s pgstream.subscriptions) RETURNS oid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  schema_id oid := (select oid from pg_namespace where nspname = s.schema_name);
+  c pg_class;
+begin
+  if schema_id is null then
+    perform pgstream.refuse(s.key, format('there is no schema "%s".', s.schema_name)
+      || pgstream.suggestion(s.schema_name, array(select nspname::text from pg_namespace)));
+  end if;
+  select * into c from pg_class where relnamespace = schema_id and relname = s.table_name;
+  if c.oid is null then
+    perform pgstream.refuse(s.key, format('schema "%s" has no table "%s".', s.schema_name, s.table_name)
+      || pgstream.suggestion(s.table_name,
+           array(select relname::text from pg_class where relnamespace = schema_id and relkind in ('r', 'p'))));
+  elsif c.relkind not in ('r', 'p') or c.relpersistence = 't' or c.oid < 16384 or s.schema_name = 'pgstream' then
+    perform pgstream.refuse(s.key, format(
+      '%s is not an ordinary or partitioned table of the application. Subscribe the table that holds the rows.',
+      pgstream.qualified_name(c.oid)));
+  end if;
+  return c.oid;
+end
+$$;
+
+
+--
+-- Name: follow(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow(target oid, cause text) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  affected oid;
+  failure text;
+begin
+  begin
+    foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
+      perform pgstream.refresh_table(affected, '{}', cause);
+    end loop;
+    if cause <> 'statement' then
+      delete from pgstream.unfollowed where relid = target;
+    end if;
+  exception when others or assert_failure then
+    -- The last is from an old snapshot, which sees a catalog row twice once two transactions have updated it.
+    failure := case when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way' else sqlerrm end;
+    raise warning 'pgstream could not follow this DDL on % yet, since %. The running job tries again, and so does pgstream.follow_ddl(null).',
+      coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
+    if cause = 'statement' then
+      insert into pgstream.unfollowed values (target, failure);
+    else
+      insert into pgstream.unfollowed select target, failure except select relid, reason from pgstream.unfollowed;
+    end if;
+  end;
+  perform pgstream.set_refreshing(was);
+  return failure is null;
+end
+$$;
+
+
+--
+-- Name: follow_ddl(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_ddl(targets oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  insert into pgstream.ddl_requests
+  select t from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
+end
+$$;
+
+
+--
+-- Name: follow_names(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_names(target oid, cause text) RETURNS oid[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  own_schema text := (select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
+  own_table text := (select relname from pg_class where oid = target);
+  others oid[] := '{}';
+  s pgstream.subscriptions;
+  p pgstream.plans;
+  heir oid;
+begin
+  for s in
+    select * from (
+      select (subscription).* from pgstream.planned(target)
+      where ((subscription).schema_name, (subscription).table_name) is distinct from (own_schema, own_table) or (plan).former_table is not null
+      union all
+      select * from pgstream.subscriptions where table_name = own_table and schema_name = own_schema and relid is distinct from target
+      union all
+      select * from pgstream.subscriptions where relid = any (pgstream.tables_using(pgstream.name_hashes(array[own_table]))::regclass[]) and relid <> target
+    ) concerned order by relid is distinct from target
+  loop
+    -- An earlier turn may have changed it.
+    select * into s from pgstream.subscriptions where id = s.id;
+    select * into p from pgstream.plans where subscription_id = s.id;
+    continue when s.id is null;
+    heir := pgstream.heir(s, p);
+    if heir is not null then
+      perform pgstream.lock_tables(array[heir], '{}');
+      perform pgstream.assign_table(s, heir);
+      update pgstream.plans set basis = null, former_schema = null, former_table = null, renamed_in = null where subscription_id = s.id;
+      others := others || array[s.relid::oid, heir];
+      if not pgstream.is_newly_named(heir) then
+        perform pgstream.note_lapse(s.id, 'a new table had taken the name');
+      elsif pg_relation_size(heir) > 0 and s.relid is null then
+        raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.', s.key, pgstream.qualified_name(heir);
+      end if;
+    elsif pgstream.qualified_name(s.relid) is not null and pgstream.table_named(s.schema_name, s.table_name) is distinct from s.relid
+        -- A new name changes an index, over which serializable transactions would conflict. The log has the name anyway.
+        and not (cause = 'statement' and pgstream.is_serializable() and s.relid = target) then
+      perform pgstream.assign_table(s, s.relid);
+      others := others || s.relid::oid;
+      -- Of several renames in one transaction, the first counts.
+      update pgstream.plans
+      set former_schema = s.schema_name, former_table = s.table_name,
+          renamed_in = case when pgstream.is_newly_named(s.relid) then pg_current_xact_id() end
+      where subscription_id = s.id and renamed_in is distinct from pg_current_xact_id();
+    end if;
+  end loop;
+  return array_remove(array_remove(others, target), null);
+end
+$$;
+
+
+--
+-- Name: follow_statement(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_statement(event text, tag text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  objects oid[];
+  relations oid[];
+  types oid[];
+  publications oid[];
+  names text[];
+  targets oid[];
+  target oid;
+  dropped text;
+begin
+  select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
+         array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
+         array_agg(object) filter (where kind in ('publication', 'publication namespace'))
+  into objects, relations, names, types, publications
+  from pgstream.touched_objects(event);
+  if objects is null then
+    return;
+  end if;
+  -- A composite is altered as a relation, and a table's row can be another table's column.
+  types := types || array(
+    select reltype from pg_class
+    where oid = any (relations) and tag !~ '^CREATE' and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
+
+  targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
+    || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
+  if types <> '{}' then
+    targets := targets || pgstream.follow_types(types);
+  end if;
+  if publications is not null then
+    targets := targets || pgstream.tables_of_publications(publications);
+  end if;
+  if targets = '{}' then
+    return;
+  end if;
+
+  if tag ~ '^(CREATE|ALTER) PUBLICATION' then
+    -- Here it waits, since a column list beside a full replica identity makes the table's UPDATEs fail.
+    perform set_config('lock_timeout', '10s', true);
+  end if;
+  -- A table that has taken a subscription's former name has to be looked at too.
+  targets := targets || array(
+    select oid from pg_class where oid = any (relations) and relkind in ('r', 'p') and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
+  foreach target in array pgstream.in_order(targets) loop
+    if pgstream.qualified_name(target) is null then
+      for dropped in select key from pgstream.subscriptions where relid = target loop
+        raise warning 'Subscription "%": its table was dropped, so it sends no events. It resumes if the same owner creates a table of that name.', dropped;
+      end loop;
+    elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
+      perform pgstream.note_unpublished(target);
+    end if;
+    perform pgstream.follow(target, 'statement');
+  end loop;
+  if event <> 'sql_drop' then
+    perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
+  end if;
+end
+$$;
+
+
+--
+-- Name: follow_types(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_types(types oid[]) RETURNS oid[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  -- What a composite has just been given may be new to the job. Its other parts are left out, since
+  -- another transaction may be altering them.
+  new_parts oid[] := array(
+    select atttypid from pg_attribute a
+    where attrelid = any (array(select typrelid from pg_type where oid = any (types))) and attnum > 0 and pgstream.is_uncommitted(a.xmin));
+begin
+  -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
+  perform pgstream.announce_types(pgstream.describe_types(new_parts)
+    || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
+  -- An enum's labels matter only to an expression.
+  return pgstream.tables_using(array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
+    || array(select t from unnest(pgstream.tables_using(types)) t where exists (select from pgstream.planned(t) where (plan).depends && types));
+end
+$$;
+
+
+--
+-- Name: for_the_log(oid, text, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.for_the_log(target oid, query text, is_filter boolean) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  row_type oid := (select reltype from pg_class where oid = target);
+  -- Postgres 14 has shorter names for some nodes.
+  body text := regexp_replace(
+    replace(substring(query from ':targetList \(\{TARGETENTRY :expr (.*) :resno 1 '), '{WHEN ', '{CASEWHEN '),
+    '\{(CASE|COALESCE|MINMAX|ARRAY|COLLATE) ', '{\1EXPR ', 'g');
+  stranger text := (
+    select m[1] from regexp_matches(body, '\{(\w+)', 'g') m
+    where m[1] not in ('CONST', 'PARAM', 'FIELDSELECT', 'FUNCEXPR', 'OPEXPR', 'DISTINCTEXPR', 'NULLIFEXPR', 'SCALARARRAYOPEXPR',
+      'BOOLEXPR', 'NULLTEST', 'BOOLEANTEST', 'CASEEXPR', 'CASEWHEN', 'CASETESTEXPR', 'COALESCEEXPR', 'MINMAXEXPR', 'ARRAYEXPR',
+      'SUBSCRIPTINGREF', 'COLLATEEXPR', 'RELABELTYPE', 'COERCEVIAIO', 'ARRAYCOERCEEXPR') limit 1);
+  obstacle text;
+  tree jsonb;
+  nodes jsonb[];
+  types oid[];
+  columns text[];
+  casing oid[];
+  result jsonb;
+begin
+  obstacle := case
+    when query ~ '\{SUBLINK' then 'has a subquery'
+    when stranger = 'SQLVALUEFUNCTION' then 'reads the session''s state or the clock'
+    when stranger = 'COERCETODOMAIN' then 'casts to a domain'
+    when stranger is not null or body ~ ':reflowerindexpr \(' then 'uses a form that only Postgres can evaluate'
+    when getdatabaseencoding() <> 'UTF8' then 'is in a database whose encoding is not UTF8'
+    when exists (select from pg_rewrite where ev_class = 'pgstream.byte_order'::regclass and ev_action::text !~ '\[ 1 0 0 0')
+      then 'is on a big-endian server'
+  end;
+  if obstacle is not null then
+    return jsonb_build_object('obstacle', obstacle);
+  end if;
+
+  tree := pgstream.with_field_names(pgstream.tree_as_json(body) #> case when is_filter then '{}' else '{args,0,args,0}' end::text[]);
+  nodes := array(select pgstream.nodes(tree));
+  types := array(select distinct pgstream.node_type(n) from unnest(nodes) n);
+  -- Null if the expression takes a whole row.
+  select case when count(*) filter (where n ->> 'node' = 'PARAM' and pgstream.node_type(n) = row_type) = count(*) filter (where is_column)
+    then coalesce(array_agg(n ->> 'name') filter (where is_column), '{}') end
+  into columns
+  from unnest(nodes) n, lateral (select n ->> 'node' = 'FIELDSELECT' and n #>> '{arg,node}' = 'PARAM') c (is_column);
+  casing := array(
+    select distinct (n ->> 'inputcollid')::oid from unnest(nodes) n join pg_proc p on p.oid = coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid
+    where proname ~ '^(lower|upper)$|icn?like$');
+
+  obstacle := coalesce(
+    (select o from unnest(nodes) n, pgstream.node_obstacle(n) o where o is not null limit 1),
+    (select 'compares text by a collation that is not deterministic' from pg_collation
+     where not collisdeterministic and (
+       oid in (select (n ->> 'inputcollid')::oid from unnest(nodes) n)
+       or columns is null and oid in (select attcollation from pgstream.columns(target))) limit 1),
+    case when cardinality(casing) > 1 then 'changes letter case by two collations' end,
+    -- A definition describes the types that the table has, and no others.
+    (select format('uses the type %s, which no column has', t::regtype)
+     from unnest(types) t left join pg_type e on e.typarray = t
+     where t >= 16384 and t <> row_type and not pgstream.column_types(target) ?| array[t::text, e.oid::text] limit 1),
+    'needs what the log lacks: ' || pgstream.column_obstacle(target, columns));
+  if obstacle is not null then
+    return jsonb_build_object('obstacle', obstacle);
+  end if;
+
+  select jsonb_build_object('tree', tree, 'types', types::bigint[], 'server', current_setting('server_version_num')::int / 10000,
+           'functions', coalesce(jsonb_object_agg(p.oid,
+             jsonb_build_object('name', proname, 'strict', proisstrict, 'immutable', provolatile = 'i')), '{}'),
+           'lower', case when bool_or(proname ~ '^lower$|icn?like$') then pgstream.letters('lower', casing[1]) end,
+           'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end)
+  into result
+  from pg_proc p where p.oid in (select coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid from unnest(nodes) n);
+  return result;
+end
+$_$;
+
+
+--
+-- Name: forget_table(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.forget_table(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  -- A table that was renamed only to be dropped leaves its subscription with the name that it had.
+  update pgstream.subscriptions s set schema_name = (plan).former_schema, table_name = (plan).former_table
+  from pgstream.planned(target) where s.id = (subscription).id and (plan).renamed_in = pg_current_xact_id_if_assigned() and not exists (
+    select from pgstream.subscriptions
+    where (stream_id, key, schema_name, table_name, operation) = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
+  update pgstream.plans
+  set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null, former_schema = null, former_table = null
+  where subscription_id = any (array(select id from pgstream.subscriptions where relid = target));
+  update pgstream.subscriptions set relid = null where relid = target;
+  delete from pgstream.definitions where stream_id = any (array(select id from pgstream.publications())) and relid = target;
+  delete from pgstream.published where stream_id = any (array(select id from pgstream.publications())) and relid = target and membership <> 0;
+  delete from pgstream.tables where relid = target;
+  perform pgstream.restore_identities(target);
+  perform pgstream.drop_capture(pgstream.capture_of(target));
+end
+$$;
+
+
+--
+-- Name: guarded(oid, regrole, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.guarded(target oid, reader regrole, result text, query text) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  directly boolean := pgstream.reads_directly(target, reader);
+begin
+  if directly and pgstream.key_search_path(target) = pgstream.search_path_of('{}') then
+    return format('(%s)', query);
+  end if;
+  return pgstream.create_scratch_function(target, 'rows', '',
+    format('returns %s security %s set search_path = %s', result, case when directly then 'invoker' else 'definer' end, pgstream.key_search_path(target)),
+    format('begin return query execute %L; end', query), reader) || '()';
+end
+$$;
+
+
+--
+-- Name: has_cast_to_json(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_cast_to_json(type_id oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return type_id >= 16384 and pgstream.describe_types(array[type_id]) @? '$.*.kind ? (@ == "cast")';
+end
+$_$;
+
+
+--
+-- Name: heir(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.heir(s pgstream.subscriptions, p pgstream.plans) RETURNS oid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  renamer xid := (select xmin from pg_class where oid = s.relid);
+  namesake oid := nullif(pgstream.table_named(s.schema_name, s.table_name), s.relid);
+  namer xid := (select xmin from pg_class where oid = namesake);
+  former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
+  heir oid;
+begin
+  if renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
+    heir := namesake;
+  elsif p.renamed_in = pg_current_xact_id_if_assigned() then
+    heir := former_namesake;
+  elsif former_namesake is not null then
+    -- The transaction of the swap could follow only its first half.
+    heir := (select former_namesake from pgstream.unfollowed where relid in (s.relid, former_namesake) and left_by = p.renamed_in limit 1);
+  end if;
+  if heir is not null and pg_get_userbyid(pgstream.owner_of(heir)) = p.owner and not exists (
+      select from pgstream.subscriptions where relid = heir and (stream_id, key, operation)::text = (s.stream_id, s.key, s.operation)::text) then
+    return heir;
+  end if;
+  return null;
+end
+$$;
+
+
+--
+-- Name: in_order(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.in_order(targets oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(select t from unnest(targets) t where t is not null group by t order by (select count(*) from pgstream.lineage(t)), t);
+end
+$$;
+
+
+--
+-- Name: is_being_altered(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_being_altered(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pg_current_xact_id_if_assigned() is not null and exists (
+    select from pg_locks
+    where pid = pg_backend_pid() and relation = any (array(select pgstream.family(target))) and mode ~ '^(Share.*|Access)Exclusive');
+end
+$$;
+
+
+--
+-- Name: is_bound_by_policies(oid, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_bound_by_policies(target oid, role_id oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select relrowsecurity and not (rolsuper or rolbypassrls) and (relforcerowsecurity or not pg_has_role(role_id, relowner, 'usage'))
+  from pg_class c, pg_roles r where c.oid = target and r.oid = role_id
+$$;
+
+
+--
+-- Name: is_cut_by_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_cut_by_key(target oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+  from pgstream.key_columns(target) join pg_type t on t.oid = compared_as
+$$;
+
+
+--
+-- Name: is_known_type(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_known_type(type_id oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(e.oid, t.oid) = any ('{bool,int2,int4,int8,float4,float8,numeric,text,varchar,bpchar,unknown,uuid,date,time,timestamp,timestamptz,interval,jsonb}'::regtype[]::oid[])
+      or coalesce(e.typtype, t.typtype) = 'e'
+  from pg_type t left join pg_type e on e.typarray = t.oid where t.oid = type_id
+$$;
+
+
+--
+-- Name: is_newly_named(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_newly_named(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pg_class c where oid = target and (
+      pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype))
+      or pgstream.is_uncommitted((select xmin from pg_namespace where oid = c.relnamespace))));
+end
+$$;
+
+
+--
+-- Name: is_own_write(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_own_write() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.refreshing() and pg_has_role((select nspowner from pg_namespace where nspname = 'pgstream'), 'usage');
+end
+$$;
+
+
+--
+-- Name: is_ready_for_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_ready_for_upgrade(stream bigint) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(pg_visible_in_snapshot(upgrade_prepared_in, delivered_snapshot), false) from pgstream.streams where id = stream
+$$;
+
+
+--
+-- Name: is_replaced(bigint, uuid, uuid, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) RETURNS boolean
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (select from pgstream.streams where id = stream and identity = stream_identity and runs >= number and runner is distinct from run);
+end
+$$;
+
+
+--
+-- Name: is_serializable(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_serializable() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return current_setting('transaction_isolation') = 'serializable';
+end
+$$;
+
+
+--
+-- Name: is_uncommitted(xid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_uncommitted(writer xid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  later bigint := writer::text::bigint - pg_current_xact_id_if_assigned()::xid::text::bigint;
+begin
+  return coalesce(later >= 0 and pg_xact_status((pg_current_xact_id_if_assigned()::text::bigint + later)::text::xid8) = 'in progress', false);
+exception when invalid_parameter_value then
+  return false; -- It is from before the ids last wrapped around.
+end
+$$;
+
+
+--
+-- Name: key_code(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_code(target oid, row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null')
+  from unnest(pgstream.primary_key(target)) with ordinality u (k, place)
+$_$;
+
+
+--
+-- Name: key_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_columns(target oid) RETURNS TABLE(name name, type regtype, compared_as regtype, extension name, sorted_by text)
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select attname, base, opcintype, nullif(nspname, 'pg_catalog'),
+         concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
+  from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
+  join pgstream.columns(target) on attnum = number
+  join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
+  where indrelid = target and indisprimary order by place
+$$;
+
+
+--
+-- Name: key_list(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_list(target oid, at jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select string_agg(format('%s::%s%s',
+           case when at is null then format('t.%I', name)
+                when at ? 'hex' then quote_literal(convert_from(decode(at -> 'hex' ->> (place::int - 1), 'hex'), getdatabaseencoding()))
+                else quote_literal(at -> 'values' ->> (place::int - 1)) end,
+           format_type(type, -1),
+           case when exists (select from pgstream.key_columns(target) where extension is not null) then '::' || format_type(compared_as, -1) end),
+         ', ' order by place)
+  from pgstream.key_columns(target) with ordinality k (name, type, compared_as, extension, sorted_by, place)
+$$;
+
+
+--
+-- Name: key_search_path(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_search_path(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pgstream.search_path_of(array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
+$$;
+
+
+--
+-- Name: known_functions(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.known_functions() RETURNS TABLE(signature text, argument integer, constant text)
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  values
+    ('(bool|int[248]+|float[48]+|numeric_|text_?|bpchar|uuid_|enum_|date_|time_|timestamp_|timestamptz_|interval_)(eq|ne|lt|le|gt|ge)(_date|_timestamp|_timestamptz)?\(.*', null::int, null),
+    ('(jsonb|array|record)_(eq|ne)\(.*', null, null),
+    ('(int[248]+|float[48]+)(pl|mi|mul|div|um)\(.*|int[248](mod|and|or)\(.*|numeric_(add|sub|mul|div|mod|uminus)\(.*', null, null),
+    ('(abs|mod)\(.*|(round|trunc|floor|ceil|ceiling)\((numeric|float8)\)', null, null),
+    ('numeric\(numeric,int4\)', 1, '\d{5,8}'),
+    ('(round|trunc)\(numeric,int4\)', 1, '-?\d{1,3}'),
+    ('(int[248]|float[48]|numeric)\((int[248]|float[48]|numeric|jsonb)\)|int4\(bool\)|bool\((int4|jsonb)\)', null, null),
+    ('(textcat|textanycat|anytextcat|concat|concat_ws)\(.*|(text|bpchar)(ic)?n?like\(.*|text\((bool|bpchar)\)', null, null),
+    ('varchar\(varchar,int4,bool\)', 2, 'true'),
+    ('(length|char_length|character_length|octet_length)\((text|bpchar)\)', null, null),
+    ('(lower|upper|reverse|md5|[blr]trim|replace|position|strpos|starts_with)\(text(,text)*\)', null, null),
+    ('(substr|substring|left|right)\(text(,int4)+\)|split_part\(text,text,int4\)', null, null),
+    ('[lr]pad\(text,int4(,text)?\)', 1, '-?\d{1,4}'),
+    ('format\(text(,any)?\)', 0, '([^%]|%[s%])*'),
+    ('date_(pli|mii|mi)\(.*|(date|timestamp|timestamptz)_(pl|mi)_interval\(.*|timestamp(tz)?_mi\(.*|interval_(pl|mi|um)\(.*', null, null),
+    ('(date|timestamp|timestamptz|isfinite)\((date|timestamp|timestamptz)\)|time\(timestamp(tz)?\)', null, null),
+    ('timezone\(text,timestamp(tz)?\)', 0, 'UTC|utc'),
+    ('date_trunc\(text,timestamp(tz)?\)', 0, 'year|quarter|month|week|day|hour|minute|second'),
+    ('(extract|date_part)\(text,timestamp(tz)?\)', 0, 'year|quarter|month|week|day|doy|dow|isodow|hour|minute|second|epoch'),
+    ('(extract|date_part)\(text,date\)', 0, 'year|quarter|month|week|day|doy|dow|isodow|epoch'),
+    ('(extract|date_part)\(text,interval\)', 0, 'day|epoch'),
+    ('to_char\(timestamp(tz)?,text\)', 1, '(?!.*(DDD|SSSS))(YYYY|MM|DD|HH24|MI|SS|MS|US|[-:/ .]|"[TZ]")+'),
+    ('(cardinality|array_(length|append|prepend|cat|remove)|array(contains|contained|overlap))\(.*', null, null),
+    ('array_position\([^,]*,[^,]*\)|array_to_string\(anyarray,text\)|string_to_array\(text,text\)', null, null),
+    ('jsonb_(object_field|array_element|extract_path)(_text)?\(.*|jsonb_exists(_any|_all)?\(.*', null, null),
+    ('jsonb_(contains|contained|concat|delete|typeof|array_length)\(.*|jsonb_strip_nulls\(jsonb\)', null, null),
+    ('jsonb_strip_nulls\(jsonb,bool\)', 1, 'false'),
+    ('(to_jsonb?|row_to_json|array_to_json)\([^,]*\)|jsonb?_build_(object|array)\(.*', null, null)
+$$;
+
+
+--
+-- Name: let_owners_copy_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.let_owners_copy_triggers(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  lack record;
+begin
+  for lack in
+    select distinct routine::regprocedure, relowner::regrole
+    from pgstream.members(target), unnest(array[pgstream.capture_of(target), 'pgstream.store_events'::regproc]) routine
+    where relkind = 'p' and not has_function_privilege(relowner, routine, 'execute')
+  loop
+    execute format('grant execute on function %s to %s', lack.routine, lack.relowner);
+  end loop;
+end
+$$;
+
+
+--
+-- Name: letters(text, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.letters(change text, collation_id oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  pairs text;
+begin
+  execute format(
+    'select string_agg(letter || changed, '''')
+     from (values (1, 11775), (42560, 44031), (64256, 65375), (66560, 71935), (93696, 93951), (125184, 125439)) r (low, high),
+       generate_series(low, high) point, chr(point) letter, %I(letter collate %s) changed
+     where letter <> changed collate "C"', change, collation_id::regcollation) into pairs;
+  return pairs;
+end
+$$;
+
+
+--
+-- Name: lineage(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lineage(target oid) RETURNS SETOF oid
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select target union select relid::oid from pg_partition_ancestors(target);
+end
+$$;
+
+
+--
+-- Name: lock_tables(oid[], oid[], boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean DEFAULT true) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  own_timeout text := current_setting('lock_timeout');
+  patience interval := coalesce(nullif(own_timeout, '0'), '10s');
+  deadline timestamptz := clock_timestamp() + patience;
+  slice interval := least(patience, current_setting('deadlock_timeout')::interval / 4);
+  try_ends timestamptz;
+  -- The first try does not wait, and so need not ask who waits for this session.
+  blocking boolean := true;
+  first_try boolean := true;
+  t record;
+  culprit text;
+begin
+  loop
+    begin
+      -- The first mode holds up no writer, and a long wait for it makes autovacuum give way.
+      for t in
+        select c.oid, step, case when step = 1 then 'share update exclusive'
+          when f.root = any (against_all) then 'access exclusive' else 'share row exclusive' end as mode
+        from (select root, member from unnest(against_writers || against_all) root,
+                lateral (select root union select pgstream.family(root) where with_partitions) m (member)) f
+        cross join lateral (select oid from pg_class where oid = f.member and relkind in ('r', 'p') offset 0) c, generate_series(1, 2) step
+        order by step, f.root, f.member <> f.root, c.oid
+      loop
+        culprit := pgstream.qualified_name(t.oid);
+        try_ends := case when t.step = 1 then null else coalesce(try_ends, clock_timestamp() + slice) end;
+        perform set_config('lock_timeout',
+          greatest(1, case when not blocking then extract(epoch from coalesce(try_ends, deadline) - clock_timestamp()) * 1000 end)::bigint::text, true);
+        -- Not NOWAIT, which would not let this session pass those that wait for it.
+        execute format('lock table only %s in %s mode', culprit, t.mode);
+      end loop;
+      exit;
+    exception when lock_not_available then
+      if clock_timestamp() >= deadline and not first_try then
+        raise exception 'pgstream could not lock %: another transaction is still using it. Try again when that has ended, or set a longer lock_timeout.',
+          culprit using errcode = 'lock_not_available';
+      end if;
+      blocking := exists (select from pg_locks where not granted and pg_backend_pid() = any (pg_blocking_pids(pid)));
+      -- With a writer waiting on locks of an earlier statement, only giving up lets it go on.
+      deadline := least(deadline, case when blocking then clock_timestamp() + '1s' end);
+      perform pg_sleep(least(0.1, extract(epoch from deadline - clock_timestamp()))) where not first_try;
+      first_try := false;
+    end;
+  end loop;
+  perform set_config('lock_timeout', own_timeout, true);
+end
+$$;
+
+
+--
+-- Name: log_readers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.log_readers(target oid) RETURNS SETOF bigint
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select distinct (subscription).stream_id from pgstream.planned(target) where capture = 'wal';
+end
+$$;
+
+
+--
+-- Name: logged_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.logged_columns(target oid) RETURNS SETOF pg_attribute
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select * from pgstream.columns(target)
+  where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000
+$$;
+
+
+--
+-- Name: members(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.members(target oid) RETURNS SETOF pg_class
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select * from pg_class where oid = any (array(select pgstream.family(target))) order by oid;
+end
+$$;
+
+
+--
+-- Name: metadata_keys(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.metadata_keys(s pgstream.subscriptions) RETURNS SETOF text
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return query
+    select jsonb_object_keys(s.metadata) where jsonb_typeof(s.metadata) = 'object'
+    union
+    select split_part(path #>> '{}', '.', 1) from jsonb_path_query(s.metadata_extensions, '$[*].json_path') path;
+end
+$_$;
+
+
+--
+-- Name: name_hashes(text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.name_hashes(names text[]) RETURNS oid[]
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(select hashtext(n collate "C")::oid from unnest(names) n where n is not null);
+end
+$$;
+
+
+--
+-- Name: next_chunk(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
+    return pgstream.cut(target, after, size);
+  end if;
+  return pgstream.cut_as_owner(target, after, size, current_user);
+end
+$$;
+
+
+--
+-- Name: no_such_column(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.no_such_column(target oid, column_name text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('%s has no column "%s".', pgstream.qualified_name(target), column_name)
+    || pgstream.suggestion(column_name, array(select attname::text from pgstream.columns(target)))
+$$;
+
+
+--
+-- Name: node_obstacle(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.node_obstacle(node jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  type_id oid := pgstream.node_type(node);
+  function_id oid := coalesce(node ->> 'funcid', node ->> 'opfuncid');
+begin
+  return case
+    when type_id in ('int2vector'::regtype, 'oidvector'::regtype) then format('uses a value of type %s', type_id::regtype)
+    when function_id is not null then pgstream.call_obstacle(node, function_id)
+    when node ->> 'node' = 'CONST' and node -> 'constvalue' <> 'null' and not pgstream.is_known_type(type_id)
+      then format('has a constant of type %s', type_id::regtype)
+    when node ->> 'node' = 'COERCEVIAIO' and type_id <> all ('{text,varchar,bool,int2,int4,int8,numeric,float4,float8,uuid,jsonb}'::regtype[]::oid[])
+      then format('casts text to %s, which only Postgres can read', type_id::regtype)
+    when node ->> 'node' = 'RELABELTYPE' and not pgstream.is_known_type(type_id) and pgstream.is_known_type(pgstream.node_type(node -> 'arg'))
+        and (select typtype from pg_type where oid = type_id) <> 'p'
+      or node ->> 'node' = 'RELABELTYPE' and type_id = 'int4'::regtype and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) = 'b'
+        and pgstream.node_type(node -> 'arg') <> type_id
+      then format('casts %s to %s', pgstream.node_type(node -> 'arg')::regtype, type_id::regtype)
+    when node ->> 'node' = 'MINMAXEXPR' and (
+        not pgstream.is_known_type(type_id) or type_id = 'jsonb'::regtype or (select typcategory from pg_type where oid = type_id) = 'A'
+        or node -> 'inputcollid' <> '0' and (pgstream.collation_traits((node ->> 'inputcollid')::oid)).by_code_point is not true)
+      then format('orders values of type %s as only Postgres can', type_id::regtype)
+    when node -> 'multidims' = 'true' then 'builds an array of several dimensions'
+    when node ->> 'node' = 'SUBSCRIPTINGREF' and node -> 'refcontainertype' <> '3802' and not exists (
+        select from pg_type where typarray = (node ->> 'refcontainertype')::oid)
+      then format('takes a subscript of %s', (node ->> 'refcontainertype')::regtype)
+    when node ->> 'node' = 'FIELDSELECT' and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) <> 'c'
+      then 'takes a field of a value that is not a table''s row or a composite'
+  end;
+end
+$$;
+
+
+--
+-- Name: node_type(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.node_type(node jsonb) RETURNS oid
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(
+    node -> 'consttype', node -> 'paramtype', node -> 'resulttype', node -> 'funcresulttype', node -> 'opresulttype',
+    node -> 'casetype', node -> 'typeId', node -> 'coalescetype', node -> 'minmaxtype', node -> 'array_typeid',
+    node -> 'refrestype', case when node ->> 'node' = 'COLLATEEXPR' then '25' else '16' end::jsonb)::text::oid
+$$;
+
+
+--
+-- Name: nodes(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.nodes(tree jsonb) RETURNS SETOF jsonb
+    LANGUAGE sql IMMUTABLE ROWS 20
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select jsonb_path_query(tree, 'strict $.** ? (exists (@.node))')
+$_$;
+
+
+--
+-- Name: note_lapse(uuid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_lapse(id uuid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  note text := format('events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
+    date_trunc('second', clock_timestamp()), cause);
+begin
+  update pgstream.plans set lapse = note where subscription_id = id;
+  raise warning 'Subscription "%": %', (select key from pgstream.subscriptions s where s.id = note_lapse.id), note;
+end
+$$;
+
+
+--
+-- Name: note_publication(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_publication(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams set publication_version = pgstream.publication_version(stream) where id = stream;
+  delete from pgstream.published where stream_id = stream;
+  insert into pgstream.published
+  select stream, prrelid, r.oid from pg_publication_rel r join pg_publication p on p.oid = prpubid
+  where pubname = 'pgstream_' || stream;
+$$;
+
+
+--
+-- Name: note_search_path(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_search_path() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+  new.search_path := pg_catalog.current_schemas(false);
+  new.settings := pg_catalog.jsonb_build_object(
+    'datestyle', pg_catalog.current_setting('datestyle'), 'intervalstyle', pg_catalog.current_setting('intervalstyle'),
+    'standard_conforming_strings', pg_catalog.current_setting('standard_conforming_strings'));
+  return new;
+end
+$$;
+
+
+--
+-- Name: note_table(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_table(target oid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  made text := pgstream.digest(target);
+begin
+  if made is null then
+    delete from pgstream.tables where relid = target;
+  elsif cause = 'statement' and pgstream.is_serializable() then
+    -- What it uses is indexed, and serializable transactions would conflict over that. The job adds it.
+    update pgstream.tables set digest = made, types_digest = null where relid = target;
+    insert into pgstream.tables (relid, digest, uses) select target, made, pgstream.uses(target) where not found;
+  else
+    insert into pgstream.tables (relid, digest, types_digest, uses) values (target, made, pgstream.types_digest(target), pgstream.uses(target))
+    on conflict (relid) do update set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses;
+  end if;
+end
+$$;
+
+
+--
+-- Name: note_unpublished(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_unpublished(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  update pgstream.published set membership = 0
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target
+    and (select oid from pg_publication_rel where oid = membership) is null;
+end
+$$;
+
+
+--
+-- Name: note_upgrade_write(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_upgrade_write() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  mark text := format('pgstream.written_%s_%s', tg_argv[0], tg_relid);
+begin
+  if current_setting(mark, true) is distinct from pg_current_xact_id()::text then
+    insert into pgstream.upgrade_writes values (tg_argv[0]::bigint, tg_relid);
+    perform set_config(mark, pg_current_xact_id()::text, true);
+  end if;
+  return null;
+end
+$$;
+
+
+--
+-- Name: on_authors_path(name[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.on_authors_path(schemas name[], statement text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format($code$perform set_config('search_path', %L, true); %s perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);$code$,
+    pgstream.search_path_of(schemas), statement)
+$_$;
+
+
+--
+-- Name: on_ddl(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.on_ddl() RETURNS event_trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '10ms'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  if not pgstream.refreshing() and to_regclass('pgstream.tables') is not null then
+    perform pgstream.follow_statement(tg_event, tg_tag);
+  end if;
+exception when others or assert_failure then
+  raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
+end
+$$;
+
+
+--
+-- Name: owner_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.owner_of(target oid) RETURNS regrole
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select relowner from pg_class where oid = target);
+end
+$$;
+
+
+--
+-- Name: pages(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pages(target oid, after jsonb, OUT files text, OUT first bigint, OUT count bigint, OUT members bigint) RETURNS record
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select identity, case when after ->> 'files' = identity then (after ->> 'page')::bigint else 0 end, pages, members
+  from (
+    select md5(string_agg(relfilenode::text, ',' order by oid)), max(pg_relation_size(oid)) / current_setting('block_size')::int, count(*)
+    from pgstream.members(target) where relkind = 'r') f (identity, pages, members)
+$$;
+
+
+--
+-- Name: parse(oid, name[], jsonb, boolean, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.parse(target oid, schemas name[], settings jsonb, is_filter boolean, source text, OUT tree text, OUT sql text) RETURNS record
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '1'
+    SET standard_conforming_strings TO 'on'
+    SET check_function_bodies TO 'on'
+    SET client_min_messages TO 'error'
+    AS $_$
+declare
+  row_type text := pgstream.qualified_name(target);
+  result_type text := case when is_filter then 'boolean' else 'pg_catalog.jsonb' end;
+  head text := format(
+    'create or replace function %1$I.pgstream_expression("new" %2$s, "old" %2$s, tg_op text, tg_table_name text, tg_table_schema text) returns %3$s language sql ',
+    pgstream.scratch_schema(), row_type, result_type);
+  body text := format(case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
+  -- Quoted bodies are parsed but not run. Only one whole expression fits both between
+  -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
+  statements text[] := array[
+    head || format('as %L', 'select ' || body),
+    head || format('as %L', format(E'select case when true then %s\n end; select null::%s', source, result_type)),
+    head || 'return ' || body];
+  path text := pgstream.search_path_of(schemas);
+  statement text;
+begin
+  -- The source is read as its author's session read it.
+  perform set_config(key, value, true) from jsonb_each_text(settings);
+  perform pg_catalog.set_config('search_path', path, true);
+  foreach statement in array statements loop
+    execute statement;
+  end loop;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true), pg_catalog.set_config('standard_conforming_strings', 'on', true);
+  perform set_config('datestyle', 'ISO, MDY', true), set_config('intervalstyle', 'postgres', true);
+  select prosqlbody, regexp_replace(pg_get_function_sqlbody(oid), '^RETURN ', '') into strict tree, sql
+  from pg_proc where proname = 'pgstream_expression' and pronamespace = pgstream.scratch_schema()::regnamespace;
+
+  -- Planning computes the constant parts, so one that always fails is found now. It runs nothing else.
+  statement := format(
+    'explain select %s from (select null::%2$s "new", null::%2$s "old", null::text tg_op, null::text tg_table_name, null::text tg_table_schema offset 0) pgstream_expression',
+    sql, row_type);
+  -- Postgres finds that rows have no equality only when it first compares two.
+  if tree ~ (':opfuncid (' || 'record_eq'::regproc::oid || '|' || 'record_ne'::regproc::oid || ') [^(]*\(\{PARAM') then
+    execute format('explain select null::%1$s union select null::%1$s', row_type);
+  end if;
+  if tree !~ '\{SUBLINK' then
+    perform pg_catalog.set_config('search_path', path, true);
+    execute statement;
+  end if;
+end
+$_$;
+
+
+--
+-- Name: pick(jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pick(value jsonb, names text[]) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE STRICT
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  picked jsonb := '{}';
+  field text;
+begin
+  foreach field in array names loop
+    if value ? field then
+      picked := picked || jsonb_build_object(field, value -> field);
+    end if;
+  end loop;
+  return picked;
+end
+$$;
+
+
+--
+-- Name: plan(pgstream.subscriptions, pgstream.plans, boolean, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text) RETURNS pgstream.plans
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  missing text;
+  relative oid;
+  result pgstream.plans := former;
+  obstacle text;
+begin
+  if s.column_names is not null then
+    missing := (select wanted from unnest(s.column_names) wanted where wanted not in (select attname::text from pgstream.columns(s.relid)) limit 1);
+  end if;
+  if being_written then
+    relative := (
+      select relid from pgstream.subscriptions
+      where relid = any (array(select pgstream.family(s.relid) union select pgstream.lineage(s.relid))::regclass[])
+        and relid <> s.relid and stream_id + 0 = s.stream_id limit 1);
+    if missing is not null then
+      perform pgstream.refuse(s.key, pgstream.no_such_column(s.relid, missing));
+    elsif relative is not null then
+      perform pgstream.refuse(s.key, format(
+        'this stream already subscribes %s, and the log cannot tell a partition from its parent. Use another stream.',
+        pgstream.qualified_name(relative)));
+    end if;
+    -- Writing it settles what was to be noticed.
+    result := null;
+  end if;
+  result.subscription_id := s.id;
+  result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
+  if result.basis is null or result.basis <> pgstream.basis(s, result) then
+    result := pgstream.compile_all(s, being_written, result);
+  end if;
+
+  select 'wal', 'the log has all that it needs',
+         coalesce(min('its events go to the dead-letter topic, because DDL broke ' || (e ->> 'label') || ': ' || (e ->> 'broken')),
+                  'column "' || missing || '" was dropped or renamed, and events go out without it'),
+         (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
+  into result.capture, result.reason, result.problem, obstacle
+  from jsonb_array_elements(result.expressions) e;
+  obstacle := coalesce(
+    case when s.capture = 'trigger' then 'it asks for a trigger' end,
+    obstacle,
+    case when result.broken and former.capture = 'trigger' then former.reason end,
+    table_obstacle,
+    case when s.format = 'pgstream' then pgstream.column_obstacle(s.relid,
+      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end) end,
+    -- Postgres copies triggers to a new partition, but not the replica identity.
+    case when s.capture = 'auto' and s.format = 'pgstream' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
+      then 'a new partition would lack the full replica identity until the job noticed it' end);
+  if obstacle is not null and s.format = 'debezium' then
+    if being_written then
+      perform pgstream.refuse(s.key, format('Debezium''s format is always read from the log, but %s. Use the format pgstream.', obstacle));
+    end if;
+    result.capture := 'none';
+    result.reason := obstacle;
+    result.problem := 'it sends no events, since Debezium''s format cannot use a trigger';
+  elsif obstacle is not null and being_written and s.capture = 'wal' then
+    perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
+  elsif obstacle is not null then
+    result.capture := 'trigger';
+    result.reason := obstacle;
+  end if;
+  return result;
+end
+$$;
+
+
+--
+-- Name: planned(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.planned(target oid) RETURNS TABLE(subscription pgstream.subscriptions, plan pgstream.plans, operation text, capture text)
+    LANGUAGE plpgsql STABLE ROWS 5
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    select s, p.found, s.operation, (p.found).capture
+    from pgstream.subscriptions s, lateral (select (select o from pgstream.plans o where subscription_id = s.id) offset 0) p (found)
+    where s.relid = target order by s.stream_id, s.id;
+end
+$$;
+
+
+--
+-- Name: prepare_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.prepare_upgrade(stream bigint) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  targets oid[] := array(select relid from pgstream.definitions where stream_id = stream);
+  t record;
+begin
+  -- Once the open writers have ended, every write is either before this transaction or noted.
+  perform pgstream.lock_tables(targets, '{}');
+  for t in
+    select pgstream.qualified_name(m.oid) as name, pgstream.upgrade_trigger(stream, level) as trigger_name, level, operations
+    from unnest(targets) root, pgstream.members(root) m, (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
+    where relkind = 'r'
+  loop
+    execute format('create or replace trigger %1$I after %2$s on %3$s for each %4$s execute function pgstream.note_upgrade_write(%5$L);
+                    alter table %3$s enable always trigger %1$I', t.trigger_name, t.operations, t.name, t.level, stream);
+  end loop;
+  delete from pgstream.upgrade_writes where stream_id = stream;
+  update pgstream.streams set upgrade_prepared_in = pg_current_xact_id() where id = stream;
+  perform pgstream.set_refreshing(was);
+end
+$_$;
+
+
+--
+-- Name: primary_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.primary_key(target oid) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+    from pg_index, unnest(indkey) with ordinality k (number, place)
+    where indrelid = target and indisprimary and place <= indnkeyatts order by place);
+end
+$$;
+
+
+--
+-- Name: publication_damage(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publication_damage(stream bigint) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('its publication pgstream_%s was %s', stream,
+    case when pgstream.publication_version(stream) is null then 'dropped' else 'altered or recreated' end)
+  from pgstream.streams where id = stream and not coalesce((
+    -- A new owner accounts for a new version of the row. Else its options were changed and put back.
+    select was = now or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
+    from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)), false)
+  union all
+  select format('%s was taken out of its publication pgstream_%s', coalesce(pgstream.qualified_name(relid), 'a table that has since been dropped'), stream)
+  from pgstream.published p
+  -- Dropping a table takes it out too. The event trigger sets a zero where it was out before that.
+  where stream_id = stream and not exists (select from pg_publication_rel where oid = membership)
+    and (membership = 0 or exists (select from pg_class where oid = p.relid))
+  limit 1
+$$;
+
+
+--
+-- Name: publication_version(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publication_version(stream bigint) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_build_array(to_jsonb(p) - 'pubowner', pubowner, xmin::text)::text from pg_publication p where pubname = 'pgstream_' || stream
+$$;
+
+
+--
+-- Name: publications(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publications() RETURNS TABLE(id bigint, oid oid, pubname name)
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select s.id, p.oid, p.pubname from pgstream.streams s left join pg_publication p on p.pubname = ('pgstream_' || s.id)::name;
+end
+$$;
+
+
+--
+-- Name: publications_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publications_of(target oid) RETURNS TABLE(publication name, has_column_list boolean, filter_columns name[], sends_generated boolean)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  relatives oid[] := array(select pgstream.family(target) union select pgstream.lineage(target));
+  by_schema oid[] := '{}';
+begin
+  if current_setting('server_version_num')::int >= 150000 then
+    by_schema := array(
+      select pnpubid from pg_publication_namespace
+      where pnnspid = any (array(select relnamespace from pg_class where oid = any (relatives))));
+  end if;
+  return query
+    with listed as materialized (select r.oid as listing, prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))
+    select p.pubname, coalesce(bool_or(entry ->> 'prattrs' is not null), false),
+           array(select attname from unnest(array_agg(listing) filter (where entry ->> 'prqual' is not null)) filtered
+                 join pg_depend on classid = 'pg_publication_rel'::regclass and objid = filtered
+                 join pg_attribute on attrelid = refobjid and attnum = refobjsubid),
+           coalesce(bool_or(to_jsonb(p) ->> 'pubgencols' = 's'), false)
+    from pg_publication p left join listed on prpubid = p.oid
+    where (p.pubupdate or p.pubdelete) and (p.puballtables or prpubid is not null or p.oid = any (by_schema))
+    group by p.pubname;
+end
+$$;
+
+
+--
+-- Name: publish(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publish(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  readers bigint[] := array(select pgstream.log_readers(target));
+  p record;
+begin
+  for p in
+    select id, pubname, id = any (readers) as wanted,
+           (select membership from pgstream.published where stream_id = id and relid = target) is not null as noted,
+           (select oid from pg_publication_rel where prrelid = target and prpubid = pub.oid) is not null as present,
+           (select relid from pgstream.definitions where stream_id = id and relid = target) is not null as defined
+    from pgstream.publications() pub
+  loop
+    -- A table that was taken out by hand stays out, so that the gap is noticed.
+    if p.pubname is not null and p.wanted <> p.noted and (p.wanted or p.present) then
+      if p.present then
+        execute format('alter publication %I drop table only %s', p.pubname, pgstream.qualified_name(target));
+      end if;
+      delete from pgstream.published where stream_id = p.id and relid = target;
+      if p.wanted then
+        execute format('alter publication %I add table only %s', p.pubname, pgstream.qualified_name(target));
+        insert into pgstream.published
+        select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.pubname);
+      end if;
+    end if;
+    if p.wanted then
+      perform pgstream.write_definition(p.id, target);
+    elsif p.defined then
+      delete from pgstream.definitions where stream_id = p.id and relid = target;
+    end if;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: qualified_name(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.qualified_name(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select format('%s.%I', relnamespace::regnamespace, relname) from pg_class where oid = target);
+end
+$$;
+
+
+--
+-- Name: read_subscriptions(bigint, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.read_subscriptions(stream bigint, list jsonb) RETURNS pgstream.subscriptions[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+declare
+  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture}';
+  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto"}';
+  result pgstream.subscriptions[] := '{}';
+  entry jsonb;
+  stranger text;
+  s pgstream.subscriptions;
+begin
+  if stream is null or jsonb_typeof(list) is distinct from 'array' or list @? 'strict $[*] ? (@.type() != "object")' then
+    raise exception 'set_subscriptions takes a stream id and a JSON list of objects. To remove all subscriptions, pass ''[]''.'
+      using errcode = 'invalid_parameter_value';
+  end if;
+  for entry in select jsonb_array_elements(list) loop
+    if entry -> 'stream_id' = to_jsonb(stream) then
+      entry := entry - 'stream_id';
+    end if;
+    stranger := (select jsonb_object_keys(entry - fields) limit 1);
+    if stranger is not null then
+      perform pgstream.refuse(entry ->> 'key', format('"%s" cannot be set here.', stranger)
+        || coalesce(nullif(pgstream.suggestion(stranger, fields), ''), ' Remove it.'));
+    end if;
+    s := jsonb_populate_record(null::pgstream.subscriptions,
+      defaults || coalesce((select jsonb_object_agg(key, value) from jsonb_each(entry) where value <> 'null'), '{}'));
+    s.stream_id := stream;
+    s.operation := upper(btrim(s.operation) collate "C");
+    s.format := lower(btrim(s.format) collate "C");
+    s.capture := lower(btrim(s.capture) collate "C");
+    result := result || s;
+  end loop;
+  for s.key in select key from unnest(result) group by key, schema_name, table_name, operation having count(*) > 1 loop
+    perform pgstream.refuse(s.key, 'the list has it twice for one table and operation. Remove one.');
+  end loop;
+  return result;
+end
+$_$;
+
+
+--
+-- Name: readable(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.readable(value text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if getdatabaseencoding() <> 'UTF8' and pgstream.to_utf8(convert_to(value, getdatabaseencoding())) is null then
+    return regexp_replace(value, E'[^\\x01-\\x7f]', '?', 'g');
+  end if;
+  return value;
+end
+$$;
+
+
+--
+-- Name: reads_directly(oid, regrole); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.reads_directly(target oid, reader regrole) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pg_has_role(pgstream.owner_of(target), reader, 'member')
+    or pgstream.is_bound_by_policies(target, pgstream.owner_of(target))
+    and not exists (select from pgstream.key_columns(target) where type::oid >= 16384 and extension is null)
+    and not exists (
+      with parts (class, part) as (
+        select 'pg_class'::regclass::oid, pgstream.family(target)
+        union select classid, objid from pg_depend
+        where refclassid = 'pg_class'::regclass and refobjid in (select pgstream.family(target))
+          and classid in ('pg_class'::regclass, 'pg_constraint'::regclass, 'pg_statistic_ext'::regclass))
+      select from parts join pg_depend on (classid, objid) = (class, part)
+      left join pg_proc p on refclassid = 'pg_proc'::regclass and p.oid = refobjid
+      left join pg_operator o on refclassid = 'pg_operator'::regclass and o.oid = refobjid
+      where not pg_has_role(coalesce(proowner, oprowner), reader, 'member'))
+$$;
+
+
+--
+-- Name: record_backfill(uuid, bigint, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_backfill(backfill uuid, rows bigint, done boolean) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '10ms'
+    AS $$
+begin
+  with recorded as (
+    update pgstream.backfill_jobs
+    set rows_read = rows, error = case when not done then error end, state = case when done then 'done' else state end,
+        finished_at = case when done then now() end
+    where id = backfill and state = 'running' returning subscription_id)
+  update pgstream.plans set lapse = null where subscription_id in (
+    select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+  return true;
+exception when lock_not_available then
+  return false;
+end
+$$;
+
+
+--
+-- Name: record_commit(bigint, uuid, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+  update pgstream.streams set committed_checkpoint = checkpoint where id = stream and runner = run
+$$;
+
+
+--
+-- Name: record_delivery(bigint, pg_lsn, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+  update pgstream.streams
+  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
+      -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
+      cluster = (pg_control_system()).system_identifier,
+      publication_version = case when pgstream.publication_damage(stream) is null then pgstream.publication_version(stream) else publication_version end
+  where id = stream and position_lsn >= coalesce(delivered_lsn, start_lsn);
+  update pgstream.streams
+  set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(), next_snapshot_lsn = pg_current_wal_insert_lsn()
+  where id = stream and next_snapshot_lsn <= position_lsn;
+$$;
+
+
+--
+-- Name: refresh(oid[], uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refresh(targets oid[], written uuid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  ordered oid[] := pgstream.in_order(targets);
+  was boolean := pgstream.set_refreshing(true);
+  target oid;
+begin
+  -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
+  -- is about to change gets that stronger lock at once, so that writers do not queue for it.
+  perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
+    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null))
+  from pg_class c where oid = any (ordered) and pg_has_role(relowner, 'usage');
+  foreach target in array ordered loop
+    perform pgstream.refresh_table(target, written, 'written');
+    perform pgstream.warn_of_problems_nearby(target);
+  end loop;
+  delete from pgstream.unfollowed where relid = any (ordered);
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: refresh_table(oid, uuid[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refresh_table(target oid, written uuid[], cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  owner regrole := pgstream.owner_of(target);
+  known pgstream.tables := (select t from pgstream.tables t where relid = target);
+  -- Serializable transactions would conflict over tidying up, which can as well be left to the job.
+  tidies boolean := cause <> 'statement' or not pgstream.is_serializable();
+  -- The DDL is not this transaction's own, so writes may have followed it.
+  is_late boolean := cause = 'asked' and not pgstream.is_being_altered(target);
+  types_changed boolean := cause <> 'statement' and known.types_digest is distinct from pgstream.types_digest(target);
+  switched boolean := false;
+begin
+  if owner is null then
+    perform pgstream.forget_table(target) where tidies;
+    return;
+  elsif known.relid is null and not exists (select from pgstream.subscriptions where relid = target) then
+    return;
+  elsif not pg_has_role(owner, 'usage') then
+    raise exception 'pgstream''s role may not alter %, which belongs to %. Run: grant % to %;',
+      pgstream.qualified_name(target), owner, owner, quote_ident(current_user) using errcode = 'insufficient_privilege';
+  end if;
+
+  if cause = 'written' or known.digest is distinct from pgstream.digest(target)
+      or types_changed
+      or cause = 'asked' and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null) then
+    -- Whoever else refreshes this table has committed before anything is computed.
+    perform from pgstream.tables where relid = target for update;
+    switched := pgstream.replan(target, written, is_late);
+    if switched and cause <> 'written' then
+      perform pgstream.lock_tables(array[target], '{}');
+    end if;
+    perform pgstream.publish(target);
+    perform pgstream.write_capture(target);
+    perform pgstream.note_table(target, cause);
+    if types_changed and known.relid is not null then
+      -- Concurrent transactions may have announced what they saw in another order than they committed.
+      perform pgstream.announce_types((select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
+    end if;
+  end if;
+
+  -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
+  if exists (select from pgstream.log_readers(target)) then
+    perform pgstream.set_full_identity(target);
+    perform pgstream.wake_decoder(target);
+  end if;
+  if pgstream.attach_triggers(target) and cause <> 'written' and not switched and (is_late or pgstream.was_left(target)) then
+    perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped') from pgstream.planned(target) where capture = 'trigger';
+  end if;
+  perform pgstream.restore_identities(target) where tidies or switched or not exists (select from pgstream.subscriptions where relid = target);
+end
+$$;
+
+
+--
+-- Name: refreshing(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refreshing() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return current_setting('pgstream.refreshing', true) is not distinct from 'on';
+end
+$$;
+
+
+--
+-- Name: refuse(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refuse(subscription_key text, problem text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  raise exception 'Subscription "%": %', subscription_key, problem using errcode = 'invalid_parameter_value';
+end
+$$;
+
+
+--
+-- Name: replan(oid, uuid[], boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.replan(target oid, written uuid[], is_late boolean) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  switched boolean := false;
+  stream bigint;
+  obstacle text;
+  o record;
+  made pgstream.plans;
+begin
+  for o in select subscription as s, plan as former from pgstream.planned(target) loop
+    if stream is distinct from (o.s).stream_id then
+      stream := (o.s).stream_id;
+      obstacle := pgstream.table_obstacle(stream, target);
+    end if;
+    made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle);
+    if (o.former).subscription_id is null then
+      insert into pgstream.plans select (made).*;
+    elsif made is distinct from o.former then
+      update pgstream.plans
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse)
+        = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
+           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse)
+      where subscription_id = made.subscription_id;
+    end if;
+    switched := switched or (o.former).capture is distinct from made.capture;
+    if made.problem <> coalesce((o.former).problem, '') then
+      raise warning 'Subscription "%": %', (o.s).key, made.problem;
+    end if;
+    continue when not coalesce((o.former).capture = 'wal' and made.capture = 'trigger' and (o.s).id <> all (written), false);
+    if is_late or pgstream.was_left(target) or exists (
+        select from pg_class where oid = any (array(select pgstream.family(target))) and relpersistence <> 'p' and not pgstream.is_uncommitted(xmin)) then
+      perform pgstream.note_lapse(made.subscription_id, made.reason);
+    end if;
+  end loop;
+  return switched;
+end
+$$;
+
+
+--
+-- Name: republish(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.republish(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  delete from pgstream.published where stream_id = stream;
+  delete from pgstream.definitions where stream_id = stream;
+  update pgstream.plans set basis = null where subscription_id in (select id from pgstream.subscriptions where stream_id = stream);
+  select pgstream.refresh(array(select relid::oid from pgstream.subscriptions where stream_id = stream), '{}');
+$$;
+
+
+--
+-- Name: required_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.required_columns(target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return (
+    select coalesce(jsonb_object_agg(attname, case
+      when e ~ '^nextval\(' then '0'
+      when e ~ '^-?[0-9.]+$' then e
+      when e in ('true', 'false') then left(e, 1)
+      when e ~ '^''([^'']|'''')*''::[\w ."]+$' then replace(substring(e from '^''(.*)'''), '''''', '''')
+      when e ~ '\)$' and atttypid = 'uuid'::regtype then '00000000-0000-0000-0000-000000000000'
+      when e in ('now()', 'CURRENT_TIMESTAMP') then '1970-01-01 00:00:00'
+    end), '{}')
+    -- Given the table, pg_get_expr would lock it. A default names no column, so it needs none.
+    from pgstream.columns(target),
+      lateral (values ((select pg_get_expr(adbin, 0) from pg_attrdef where adrelid = target and adnum = attnum and attgenerated = ''))) d (e)
+    where attnotnull);
+end
+$_$;
+
+
+--
+-- Name: restart_stream(bigint, pg_lsn, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams
+  set generation = generation + 1, runs = runs + 1, start_lsn = position_lsn, start_definitions = definitions,
+      delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
+      -- A snapshot of now would call rows delivered whose copies have yet to commit.
+      next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
+      timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
+  where id = stream
+$$;
+
+
+--
+-- Name: restore_identities(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.restore_identities(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  still_read oid[] := array(select pgstream.family(target) where exists (select from pgstream.log_readers(target)));
+  i pgstream.identities;
+  reader oid;
+  key_index name;
+  key_columns name[];
+begin
+  for i in select * from pgstream.identities where root = target and relid::oid not in (select unnest(still_read)) loop
+    reader := (select l from pgstream.lineage(i.relid) l where exists (select from pgstream.log_readers(l)) limit 1);
+    if reader is not null and pgstream.qualified_name(i.relid) is not null then
+      update pgstream.identities set root = reader where relid = i.relid;
+      continue;
+    end if;
+    -- The oid follows a rename, and the name outlasts a dump.
+    key_index := (
+      select relname from pg_index join pg_class c on c.oid = indexrelid
+      where indrelid = i.relid and indisunique and (c.oid = i.identity_index or relname = i.index_name) order by c.oid <> i.identity_index limit 1);
+    key_columns := array(
+      select attname from pg_index join pg_class c on c.oid = indexrelid join pg_attribute on attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])
+      where indrelid = i.relid and coalesce(relname = key_index, i.identity <> 'n' and indisprimary and indimmediate));
+    if (select relreplident from pg_class where oid = i.relid) = 'f' and (
+        select coalesce(bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
+        from pgstream.publications_of(i.relid)) then
+      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false);
+      execute format('alter table only %s replica identity %s', pgstream.qualified_name(i.relid),
+        case when key_index is not null then format('using index %I', key_index)
+             when i.identity = 'n' then 'nothing' else 'default' end);
+    end if;
+    delete from pgstream.identities where relid = i.relid;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: row_code(oid, name[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_code(target oid, schemas name[]) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format($code$
+        %s
+        pgstream_shape := %L;%s
+        if pgstream_shape is not null then
+          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
+          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
+        end if;
+        if tg_op <> 'TRUNCATE' then
+          pgstream_key := %s;
+        end if;
+        if tg_op = 'UPDATE' then
+          pgstream_old_key := nullif(%s::text, pgstream_key::text);
+        end if;
+        pgstream_head := jsonb_build_object(
+          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
+          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));$code$,
+    case when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
+      then pgstream.on_authors_path(schemas, conversion) else conversion end,
+    pgstream.zulu_shape((select reltype from pg_class where oid = target)),
+    case when not pgstream.watches_ddl() then format($code$
+        if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
+          pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_class c where c.oid = tg_relid));
+        end if;$code$, array(select attname from pgstream.columns(target))) end,
+    pgstream.key_code(target, 'coalesce(pgstream_new, pgstream_old)'),
+    pgstream.key_code(target, 'pgstream_old'))
+  from (values ('pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);')) c (conversion)
+$_$;
+
+
+--
+-- Name: rows_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.rows_of(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target)) from pg_class where oid = target
+$$;
+
+
+--
+-- Name: run_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.run_as_owner(target oid, statement text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+begin
+  execute format('create materialized view %I.restricted as select %s(%L) is null', pgstream.scratch_schema(), pgstream.create_runner(target, false), statement);
+  execute format('drop schema %I cascade', pgstream.scratch_schema());
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: running_backfills(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.running_backfills(stream bigint) RETURNS TABLE(id uuid, key text, relid oid, source_table text, rows_per_second integer)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid, pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
+    from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id
+    where b.stream_id = stream and b.state = 'running' order by b.started_at, b.id;
+end
+$$;
+
+
+--
+-- Name: salvage(oid, anyelement); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.salvage(target oid, source anyelement) RETURNS jsonb
+    LANGUAGE plpgsql STRICT
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  most constant int := 10000;
+  salvaged jsonb := '{}';
+  field name;
+  written text;
+  value jsonb;
+begin
+  for field in select attname from pgstream.columns(target) loop
+    begin
+      execute format('select format(''%%s'', ($1).%I)', field) into written using source;
+      execute format('select to_jsonb(($1).%I)', field) into value using source;
+    exception when others then
+      value := to_jsonb(written);
+    end;
+    salvaged := salvaged || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
+  end loop;
+  return pgstream.zulu(salvaged, pgstream.zulu_shape((select reltype from pg_class where oid = target)));
+exception when others then
+  return null;
+end
+$_$;
+
+
+--
+-- Name: salvaged_event(bigint, text, text[], jsonb, oid, text, text, text, jsonb, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.salvaged_event(stream bigint, subscription text, names text[], metadata jsonb, target oid, schema_name text, table_name text, operation text, new_row jsonb, old_row jsonb, error text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select json_build_object(
+    'stream_id', stream, 'subscription', subscription, 'source_table', schema_name || '.' || table_name, 'operation', operation,
+    'row_key', (select json_object_agg(k, coalesce(new_row, old_row) -> k order by place) from unnest(pgstream.primary_key(target)) with ordinality u (k, place)),
+    'failure', 'the row has no jsonb form: ' || error, 'metadata', metadata,
+    'payload', jsonb_build_object('tg_name', subscription, 'tg_op', operation, 'tg_table_name', table_name, 'tg_table_schema', schema_name,
+      'timestamp', floor(extract(epoch from clock_timestamp()) * 1000),
+      'new', coalesce(pgstream.pick(new_row, names), new_row), 'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
+$$;
+
+
+--
+-- Name: scratch_schema(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.scratch_schema() RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select 'pgstream_scratch_' || pg_backend_pid() || '_' || pg_current_xact_id()
+$$;
+
+
+--
+-- Name: search_path_of(name[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.search_path_of(schemas name[]) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select concat_ws(', ', 'pg_catalog',
+    (select string_agg(quote_ident(n), ', ' order by place) from unnest(schemas) with ordinality u (n, place) where n !~ '^pg_'),
+    'pg_temp')
+$$;
+
+
+--
+-- Name: send_again(bigint, timestamp with time zone, timestamp with time zone, pg_snapshot); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.send_again(stream bigint, since timestamp with time zone, until timestamp with time zone, unseen_by pg_snapshot) RETURNS bigint
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with copies as (
+    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key, failure, is_copy)
+    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key, failure, true
+    from pgstream.events
+    where stream_id = stream and created_at >= since and created_at < until
+      and case when unseen_by is null then not is_copy else not pg_visible_in_snapshot(xid, unseen_by) end
+    order by created_at
+    returning 1)
+  select count(*) from copies
+$$;
+
+
+--
+-- Name: sendable(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.sendable(value text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select case when getdatabaseencoding() = 'UTF8' then value
+    else format('case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value) end
+$_$;
+
+
+--
+-- Name: serve_ddl_request(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.serve_ddl_request() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  if tg_relid = 'pgstream.ddl_requests'::regclass then
+    perform pgstream.follow(new.relid, 'asked');
+  end if;
+  return null;
+end
+$$;
+
+
+--
+-- Name: set_full_identity(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.set_full_identity(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  c pg_class;
+  key_index oid;
+begin
+  for c in select * from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f' loop
+    perform pgstream.lock_tables('{}', array[c.oid], with_partitions => false);
+    key_index := (select indexrelid from pg_index where indrelid = c.oid and indisreplident);
+    insert into pgstream.identities (relid, identity, identity_index, index_name, root)
+    values (c.oid, c.relreplident, key_index, (select relname from pg_class where oid = key_index), target)
+    on conflict (relid) do update
+    set identity = excluded.identity, identity_index = excluded.identity_index, index_name = excluded.index_name, root = excluded.root;
+    execute format('alter table only %s replica identity full', pgstream.qualified_name(c.oid));
+  end loop;
+  return found;
+end
+$$;
+
+
+--
+-- Name: set_refreshing(boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.set_refreshing(refreshing boolean) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.refreshing();
+begin
+  perform set_config('pgstream.refreshing', case when refreshing then 'on' else 'off' end, true);
+  return was;
+end
+$$;
+
+
+--
+-- Name: set_subscriptions(bigint, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.set_subscriptions(stream_id bigint, subscriptions jsonb) RETURNS void
+    LANGUAGE plpgsql
+    AS $_$
+-- No search_path is pinned, since the caller's is the one that expressions resolve by. So every
+-- name here is qualified, operators too.
+#variable_conflict use_column
+declare
+  changes record := pgstream.compare_subscriptions($1, pgstream.read_subscriptions($1, $2));
+begin
+  delete from pgstream.subscriptions where id operator(pg_catalog.=) any (changes.removed);
+
+  update pgstream.subscriptions s
+  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
+    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture)
+  from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
+
+  insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
+  select stream_id, key, schema_name, table_name, operation,
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture
+  from pg_catalog.unnest(changes.added);
+end
+$_$;
+
+
+--
+-- Name: signature(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.signature(function_id oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('%s(%s)', proname, (
+    select string_agg(typname, ',' order by place)
+    from unnest(proargtypes) with ordinality a (type_id, place) join pg_type t on t.oid = type_id))
+  from pg_proc where oid = function_id
+$$;
+
+
+--
+-- Name: store_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.store_events() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET exit_on_error TO 'off'
+    AS $$
+declare
+  handed text := current_setting('pgstream.captured', true);
+  captured text;
+  e pgstream.events;
+begin
+  if coalesce(handed, '') = '' then
+    return null;
+  end if;
+  perform set_config('pgstream.captured', '', true);
+  foreach captured in array string_to_array(handed, E'\x1e') loop
+    begin
+      e := json_populate_record(null::pgstream.events, captured::json);
+    exception when others then
+      -- JSON at the very limit of depth no longer parses inside an envelope.
+      -- All before the metadata still does, and says which row it was.
+      e := json_populate_record(null::pgstream.events, (substring(captured from '^(.*), "metadata" : ') || '}')::json);
+      e.payload := jsonb_build_object('text', left(captured, 10000000));
+      e.failure := 'it cannot be stored: ' || sqlerrm;
+    end;
+    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
+    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
+  end loop;
+  return null;
+end
+$$;
+
+
+--
+-- Name: streams; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.streams (
+    id bigint NOT NULL,
+    identity uuid DEFAULT gen_random_uuid() NOT NULL,
+    generation integer DEFAULT 1 NOT NULL,
+    timeline integer NOT NULL,
+    start_lsn pg_lsn NOT NULL,
+    start_definitions jsonb DEFAULT '{}'::jsonb NOT NULL,
+    publication_version text,
+    runner uuid,
+    committed_checkpoint bigint,
+    delivered_lsn pg_lsn,
+    delivered_at timestamp with time zone,
+    delivered_definitions jsonb DEFAULT '{}'::jsonb NOT NULL,
+    delivered_snapshot pg_snapshot DEFAULT '1:1:'::pg_snapshot NOT NULL,
+    next_snapshot pg_snapshot DEFAULT '1:1:'::pg_snapshot NOT NULL,
+    next_snapshot_lsn pg_lsn DEFAULT '0/0'::pg_lsn NOT NULL,
+    cluster bigint DEFAULT (pg_control_system()).system_identifier NOT NULL,
+    retention interval DEFAULT '7 days'::interval NOT NULL,
+    runs bigint DEFAULT 0 NOT NULL,
+    run_started_at timestamp with time zone,
+    upgrade_prepared_in xid8,
+    CONSTRAINT streams_id_check CHECK ((id >= 0)),
+    CONSTRAINT streams_retention_check CHECK (((retention >= '00:00:00'::interval) AND (retention <= '29 days'::interval)))
+)
+WITH (fillfactor='20');
+
+
+--
+-- Name: stream(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.stream(stream bigint) RETURNS SETOF pgstream.streams
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select * from pgstream.streams where id = stream;
+end
+$$;
+
+
+--
+-- Name: stream_problems(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.stream_problems(stream bigint) RETURNS SETOF text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = stream and problem is not null
+$$;
+
+
+--
+-- Name: stream_status(bigint, interval); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interval) RETURNS json
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select json_build_object(
+    'stream_id', s.id,
+    'running', coalesce(r.active, false),
+    'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
+    'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
+    'acknowledged_at', s.delivered_at,
+    -- Even an idle job acknowledges every ten seconds, at most three checkpoints behind.
+    'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval) then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    'subscriptions', array(
+      select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
+      from pgstream.subscription_status where stream_id = s.id order by key),
+    'backfills', array(
+      select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'state', state, 'rows_read', rows_read, 'error', error)
+      from pgstream.backfills where stream_id = s.id order by started_at desc limit 20))
+  from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
+    lateral (values (now() - greatest(s.delivered_at, s.run_started_at))) quiet (silence)
+  where s.id = stream
+$$;
+
+
+--
+-- Name: subscribed_relatives(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscribed_relatives(relations oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    with recursive above (relative) as (
+      select unnest(relations) union select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above
+    ), below (relative) as (
+      select unnest(relations) union select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
+    select relid::oid from pgstream.tables where relid = any (array(select * from above union select * from below)::regclass[])
+    union
+    select oid from pg_class
+    where oid = any (relations) and relkind in ('r', 'p') and (
+      select true from pgstream.subscriptions
+      where table_name = relname::text collate "default" and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace) limit 1));
+end
+$$;
+
+
+--
+-- Name: subscription_code(pgstream.subscriptions, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscription_code(s pgstream.subscriptions, expressions jsonb, row_code text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  -- A cast from text to a date reads day and month in the author's order.
+  date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
+  code text;
+begin
+  code := format($code$
+  <<pgstream_event>> begin
+    exit pgstream_event when %1$L <> tg_op and (%1$L <> 'ALL' or tg_op = 'TRUNCATE');
+    pgstream_failure := null;
+    begin
+%2$s    exception when others or assert_failure then
+      pgstream_failure := pgstream_step || ': ' || sqlerrm;
+      pgstream_computed := %3$L;
+    end;
+    begin
+      if pgstream_head is null then%4$s
+      end if;
+      pgstream_events := pgstream_events || json_build_object(
+        'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
+        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
+          || jsonb_build_object('tg_name', %6$L, 'new', %7$s, 'old', %8$s))::text;
+    exception when others then
+      pgstream_events := pgstream_events || pgstream.salvaged_event(
+        %5$s, %6$L, %9$L, %10$L, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+    end;
+  end;$code$,
+    s.operation,
+    pgstream.expression_code(s, expressions),
+    jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb),
+    row_code,
+    s.stream_id,
+    s.key,
+    case when s.column_names is null then 'pgstream_new' else format('pgstream.pick(pgstream_new, %L)', s.column_names) end,
+    case when s.column_names is null then 'pgstream_old' else format('pgstream.pick(pgstream_old, %L)', s.column_names) end,
+    s.column_names,
+    s.metadata);
+  if date_order is null or expressions = '[]' then
+    return code;
+  end if;
+  return format(E'\n  perform set_config(''datestyle'', %L, true);%s\n  perform set_config(''datestyle'', ''MDY'', true);', date_order, code);
+end
+$_$;
+
+
+--
+-- Name: subscriptions_of(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscriptions_of(stream bigint) RETURNS TABLE(key text, schema_name text, table_name text, relid oid)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select key, schema_name, table_name, relid from pgstream.subscriptions where stream_id = stream
+$$;
+
+
+--
+-- Name: suggestion(text, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.suggestion(word text, candidates text[]) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce((
+    select format(' Did you mean "%s"?', candidate)
+    from least(3, length(word) / 2 + 1) most, unnest(candidates) with ordinality c (candidate, place),
+      lateral (values (case when abs(length(candidate) - length(word)) <= most then pgstream.edit_distance(word, candidate) end)) d (edits)
+    where edits <= most order by edits, place limit 1), '')
+$$;
+
+
+--
+-- Name: table_named(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.table_named(schema_name text, table_name text) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select oid from pg_class
+    where relname = table_name::name and relnamespace = (select oid from pg_namespace where nspname = schema_name::name)
+      and relkind in ('r', 'p') and relpersistence <> 't');
+end
+$$;
+
+
+--
+-- Name: table_obstacle(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.table_obstacle(stream bigint, target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select 'the table is unlogged' from pgstream.members(target) where relpersistence <> 'p'
+    union all
+    (select format('publication "%s" has a column list for the table, so a full replica identity would make its UPDATEs fail', publication)
+     from pgstream.publications_of(target) where has_column_list order by 1)
+    union all
+    select format('column "%s" is virtual, so a full replica identity would make the table''s UPDATEs fail', attname)
+    from pgstream.columns(target) where attgenerated = 'v'
+    union all
+    (select format('publication "%s" leaves out the generated column "%s", so a full replica identity would make the table''s UPDATEs fail', publication, attname)
+     from pgstream.columns(target), pgstream.publications_of(target)
+     where attgenerated = 's' and not sends_generated and current_setting('server_version_num')::int >= 180000 order by 1)
+    union all
+    select format('the log gives its changes to %s, which this stream also reads', pgstream.qualified_name(parent))
+    from pgstream.lineage(target) parent where parent <> target and stream in (select pgstream.log_readers(parent))
+    limit 1);
+end
+$$;
+
+
+--
+-- Name: tables_of_publications(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tables_of_publications(publications oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.subscribed_relatives(array(
+      select prrelid from pg_publication_rel r where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
+    || array(select relid::oid from pgstream.tables
+             where current_setting('server_version_num')::int >= 180000 and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
+end
+$$;
+
+
+--
+-- Name: tables_using(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tables_using(objects oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(select relid::oid from pgstream.tables where uses && objects);
+end
+$$;
+
+
+--
+-- Name: to_utf8(bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.to_utf8(bytes bytea) RETURNS bytea
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return convert(bytes, getdatabaseencoding(), 'UTF8');
+exception when untranslatable_character or character_not_in_repertoire then
+  return null;
+end
+$$;
+
+
+--
+-- Name: touched_objects(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.touched_objects(event text) RETURNS TABLE(kind text, object oid, relation oid, name text)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if event = 'sql_drop' then
+    -- Their rows are gone from the catalog, so only names lead to the table.
+    return query
+      select object_type, case when object_type = 'cast' then to_regtype(address_names[1])::oid else objid end,
+             case when classid = 'pg_class'::regclass then objid
+                  when object_type in ('table constraint', 'trigger', 'default value', 'publication relation')
+                    then pgstream.table_named(address_names[1], address_names[2]) end,
+             null
+      from pg_event_trigger_dropped_objects()
+      where not is_temporary and (object_type <> 'type' or original or normal);
+  else
+    return query
+      select object_type, coalesce(case when object_type = 'cast' then (select castsource from pg_cast where oid = objid) end, objid),
+             case classid
+               when 'pg_class'::regclass then coalesce((select indrelid from pg_index where indexrelid = objid), objid)
+               when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid)
+               when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid)
+               when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid) end,
+             case classid
+               when 'pg_class'::regclass then (select relname from pg_class where oid = objid)
+               when 'pg_namespace'::regclass then (select nspname from pg_namespace where oid = objid)
+               when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid)
+               when 'pg_type'::regclass then (select typname from pg_type where oid = objid) end::text
+      from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
+  end if;
+end
+$$;
+
+
+--
+-- Name: tree_as_json(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tree_as_json(tree text) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select regexp_replace(regexp_replace(regexp_replace(regexp_replace(
+    translate(regexp_replace(replace(replace(tree, '<>', 'null'), '} {', '},{'),
+      ':constvalue \d+ \[ ([^]]*) \]', ':constvalue "\1"', 'g'), '()', '[]'),
+    ' :(location|list_start|list_end|\w*typmod|typeMod|\w*format|\w*retset|opno|constlen|constbyval) -?\w+', '', 'g'),
+    ':boolop (\w+)', ':boolop "\1"', 'g'),
+    '\{(\w+)', '{"node":"\1"', 'g'),
+    ' :(\w+) ', ',"\1":', 'g')::jsonb
+$$;
+
+
+--
+-- Name: types_digest(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.types_digest(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return encode(sha256(convert_to(pgstream.column_types(target)::text, getdatabaseencoding())), 'hex');
+end
+$$;
+
+
+--
+-- Name: unique_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unique_key(target oid, OUT index_id oid, OUT names text[]) RETURNS record
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  select indexrelid, array(
+           select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+           from unnest(indkey) with ordinality k (number, place) order by place)
+  into index_id, names
+  from pg_index
+  where indrelid = target and indisunique and indexprs is null and not exists (select from pg_index where indrelid = target and indisprimary)
+  order by indisclustered desc, (select relname from pg_class where oid = indexrelid) limit 1;
+end
+$$;
+
+
+--
+-- Name: upgrade_trigger(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.upgrade_trigger(stream bigint, level text) RETURNS name
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('!pgstream_upgrade_%s_%s', stream, level)
+$$;
+
+
+--
+-- Name: uses(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.uses(target oid) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  objects oid[] := array(
+    select unnest((plan).depends) from pgstream.planned(target)
+    union select key::oid from jsonb_object_keys(pgstream.column_types(target)) key where key::oid >= 16384);
+begin
+  return array(
+    select unnest(objects)
+    union select reloftype from pg_class where oid = target and reloftype <> 0
+    union select index_id from pgstream.unique_key(target) where index_id is not null
+    union select relnamespace from pg_class where oid = any (objects || target)
+    union select pronamespace from pg_proc where oid = any (objects)
+    union select typnamespace from pg_type where oid = any (objects)
+    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table || (plan).former_schema)) from pgstream.planned(target)
+    order by 1);
+end
+$$;
+
+
+--
+-- Name: virtual_code(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.virtual_code(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select string_agg(format($code$
+  begin
+    if tg_op <> %L then
+      %I.%I := (select %s from (select %2$I.*) pgstream_row);
+    end if;
+  exception when others then
+    null; -- The column stays null, as reading it would fail.
+  end;$code$, absent_in, side, attname, pg_get_expr(adbin, adrelid)), '')
+  from pgstream.columns(target) join pg_attrdef on (adrelid, adnum) = (attrelid, attnum),
+    (values ('new', 'DELETE'), ('old', 'INSERT')) sides (side, absent_in)
+  where attgenerated = 'v'
+$_$;
+
+
+--
+-- Name: wake_decoder(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.wake_decoder(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if current_setting('server_version_num')::int < 150000 and (select relkind from pg_class where oid = target) = 'p' then
+    execute format('create publication %1$I; drop publication %1$I', pgstream.scratch_schema());
+  end if;
+end
+$_$;
+
+
+--
+-- Name: wanted_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.wanted_triggers(target oid) RETURNS TABLE(prefix text, level text, operations text[], kind integer)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  asked text[] := array(select operation from pgstream.planned(target) where capture = 'trigger');
+begin
+  return query
+    select format('!pgstream_%s_%s_', target, case when o = 'TRUNCATE' then 'truncate' else 'row' end),
+           min(case when o = 'TRUNCATE' then 'statement' else 'row' end), array_agg(o), (sum(bit) + (min(o) <> 'TRUNCATE')::int)::int
+    from (values ('INSERT', 4), ('DELETE', 8), ('UPDATE', 16), ('TRUNCATE', 32)) kinds (o, bit)
+    where o = any (asked) or o <> 'TRUNCATE' and 'ALL' = any (asked)
+    group by 1;
+end
+$$;
+
+
+--
+-- Name: warn_of_problems_nearby(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.warn_of_problems_nearby(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  p record;
+begin
+  for p in select key, problem from pgstream.problems_nearby where relid = target loop
+    raise warning 'Subscription "%": %', p.key, p.problem;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: was_left(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.was_left(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (select from pgstream.unfollowed where relid = target and left_by is distinct from pg_current_xact_id_if_assigned());
+end
+$$;
+
+
+--
+-- Name: was_written_in_upgrade(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.was_written_in_upgrade(stream bigint, target oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select exists (
+    select from pgstream.members(target) m
+    where relkind = 'r' and (
+      exists (select from pgstream.upgrade_writes where stream_id = stream and relid = m.oid)
+      or not exists (select from pg_trigger where tgrelid = m.oid and tgname = pgstream.upgrade_trigger(stream, 'row') and tgenabled = 'A')))
+$$;
+
+
+--
+-- Name: watches_ddl(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.watches_ddl() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select count(*) = 2 from pg_event_trigger where evtname in ('pgstream_ddl', 'pgstream_drop') and evtenabled <> 'D');
+end
+$$;
+
+
+--
+-- Name: with_field_names(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_field_names(tree jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if not tree @? 'strict $.**.fieldnum' then
+    return tree;
+  elsif jsonb_typeof(tree) = 'array' then
+    return (select jsonb_agg(pgstream.with_field_names(item) order by place) from jsonb_array_elements(tree) with ordinality e (item, place));
+  end if;
+  return (select jsonb_object_agg(key, case when jsonb_typeof(value) in ('object', 'array') then pgstream.with_field_names(value) else value end) from jsonb_each(tree))
+    || coalesce((
+      select jsonb_build_object('name', attname) from pg_attribute join pg_type t on t.typrelid = attrelid
+      where tree ? 'fieldnum' and t.oid = pgstream.node_type(tree -> 'arg') and attnum = (tree ->> 'fieldnum')::int), '{}');
+end
+$_$;
+
+
+--
+-- Name: with_path(jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_path(document jsonb, path text[]) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if cardinality(path) = 0 then
+    return 'null';
+  end if;
+  return case when jsonb_typeof(document) = 'object' then document else '{}' end
+    || jsonb_build_object(path[1], pgstream.with_path(document -> path[1], path[2:]));
+end
+$$;
+
+
+--
+-- Name: write_capture(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.write_capture(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  c pg_class := (select r from pg_class r where oid = target);
+  prefixes text[] := array(select prefix from pgstream.wanted_triggers(target));
+  stale record;
+  row_code text;
+  body text;
+begin
+  -- After a dump is restored, the table has another oid and its triggers have the old names.
+  for stale in
+    select tgname, tgfoid from pg_trigger
+    where tgrelid = target and tgparentid = 0 and substring(tgname from '^!pgstream_[0-9]+_[a-z]+_') <> all (prefixes || ''::text)
+  loop
+    perform pgstream.lock_tables('{}', array[target]);
+    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(target));
+    perform pgstream.drop_capture(stale.tgfoid);
+  end loop;
+  if prefixes = '{}' then
+    return;
+  end if;
+
+  row_code := pgstream.row_code(target, array(
+    select n from pgstream.subscriptions s, unnest(s.search_path) with ordinality u (n, place)
+    where s.relid = target group by n order by min(place), n));
+  body := pgstream.capture_body(
+    case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
+    case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
+    concat(pgstream.virtual_code(target), (
+      select string_agg(pgstream.subscription_code(subscription, (plan).expressions, row_code), '' order by (subscription).key collate "C", operation collate "C")
+      from pgstream.planned(target) where capture = 'trigger')),
+    -- JSON text never holds this separator unescaped.
+    $code$pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);
+ return null;$code$);
+  if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
+    execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);
+  end if;
+end
+$_$;
+
+
+--
+-- Name: write_definition(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.write_definition(stream bigint, target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  former jsonb := (select definition from pgstream.definitions where stream_id = stream and relid = target);
+  made jsonb := pgstream.definition(stream, target);
+begin
+  if former is null then
+    insert into pgstream.definitions values (stream, target, made);
+  elsif former::text <> made::text then
+    update pgstream.definitions set definition = made where stream_id = stream and relid = target;
+    -- The job prefers an announced type to a definition's, so a change that was not announced must be.
+    perform pgstream.announce_types((
+      select coalesce(jsonb_object_agg(key, value), '{}') from jsonb_each(made -> 'types')
+      where value <> former -> 'types' -> key and key::oid <> (select reltype from pg_class where oid = target)));
+  end if;
+end
+$$;
+
+
+--
+-- Name: zulu(jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.zulu(value jsonb, shape jsonb) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  kind text := jsonb_typeof(value);
+  field text;
+begin
+  if shape is null or value is null then
+    return value;
+  elsif kind = 'string' and shape = 'true' then
+    return to_jsonb(replace(value #>> '{}', '+00:00', 'Z'));
+  elsif kind = 'array' then
+    return (select coalesce(jsonb_agg(pgstream.zulu(item, shape) order by place), '[]')
+            from jsonb_array_elements(value) with ordinality e (item, place));
+  elsif kind = 'object' and shape <> 'true' then
+    for field in select jsonb_object_keys(shape) loop
+      if value ? field then
+        value := jsonb_set(value, array[field], pgstream.zulu(value -> field, shape -> field));
+      end if;
+    end loop;
+  end if;
+  return value;
+end
+$$;
+
+
+--
+-- Name: zulu_shape(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.zulu_shape(type_id oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  t pg_type := (select p from pg_type p where oid = type_id);
+begin
+  return case
+    when type_id = 'timestamptz'::regtype then 'true'
+    when t.typtype = 'd' then pgstream.zulu_shape(t.typbasetype)
+    when t.typsubscript = 'array_subscript_handler'::regproc then pgstream.zulu_shape(t.typelem)
+    when t.typtype = 'c' then nullif(jsonb_strip_nulls(
+      (select jsonb_object_agg(attname, pgstream.zulu_shape(atttypid)) from pgstream.columns(t.typrelid))), '{}')
+  end;
+end
+$$;
+
+
+--
+-- Name: backfill_jobs; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.backfill_jobs (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    stream_id bigint NOT NULL,
+    subscription_id uuid NOT NULL,
+    key text NOT NULL,
+    schema_name text NOT NULL,
+    table_name text NOT NULL,
+    state text DEFAULT 'running'::text NOT NULL,
+    rows_read bigint DEFAULT 0 NOT NULL,
+    rows_estimated bigint,
+    rows_per_second integer,
+    error text,
+    started_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    finished_at timestamp with time zone
+);
+
+
+--
+-- Name: backfills; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.backfills AS
+ SELECT backfill_jobs.key,
+    backfill_jobs.state,
+    backfill_jobs.stream_id,
+    backfill_jobs.schema_name,
+    backfill_jobs.table_name,
+    backfill_jobs.rows_read,
+    backfill_jobs.rows_estimated,
+    backfill_jobs.rows_per_second,
+    backfill_jobs.error,
+    backfill_jobs.started_at,
+    backfill_jobs.finished_at,
+    backfill_jobs.id
+   FROM pgstream.backfill_jobs;
+
+
+--
+-- Name: byte_order; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.byte_order AS
+ SELECT 1 AS one;
+
+
+--
+-- Name: ddl_requests; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.ddl_requests AS
+ SELECT NULL::oid AS relid
+  WHERE false;
+
+
+--
+-- Name: definitions; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.definitions (
+    stream_id bigint NOT NULL,
+    relid oid NOT NULL,
+    definition jsonb NOT NULL
+)
+WITH (fillfactor='25');
+
+
+--
+-- Name: events; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+)
+PARTITION BY LIST (ring);
+
+
+--
+-- Name: events_0; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_0 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_0 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_1; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_1 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_1 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_10; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_10 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_10 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_11; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_11 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_11 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_12; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_12 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_12 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_13; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_13 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_13 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_14; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_14 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_14 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_15; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_15 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_15 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_16; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_16 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_16 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_17; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_17 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_17 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_18; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_18 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_18 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_19; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_19 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_19 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_2; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_2 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_2 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_20; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_20 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_20 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_21; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_21 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_21 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_22; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_22 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_22 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_23; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_23 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_23 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_24; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_24 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_24 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_25; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_25 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_25 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_26; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_26 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_26 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_27; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_27 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_27 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_28; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_28 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_28 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_29; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_29 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_29 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_3; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_3 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_3 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_30; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_30 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_30 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_31; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_31 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_31 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_4; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_4 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_4 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_5; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_5 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_5 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_6; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_6 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_6 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_7; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_7 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_7 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_8; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_8 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_8 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_9; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_9 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_9 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: identities; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.identities (
+    relid regclass NOT NULL,
+    identity "char" NOT NULL,
+    identity_index oid,
+    index_name name,
+    root regclass
+);
+
+
+--
+-- Name: migrations; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.migrations (
+    version integer NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+
+--
+-- Name: problems_nearby; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.problems_nearby AS
+ SELECT s.id,
+    s.key,
+    s.relid,
+    nearby.problem
+   FROM pgstream.subscriptions s,
+    LATERAL (( SELECT format('the rows of %s, which inherits from its table, send no events; subscribe that table too'::text, pgstream.qualified_name(pg_inherits.inhrelid)) AS format
+           FROM pg_inherits
+          WHERE ((pg_inherits.inhparent = (s.relid)::oid) AND (( SELECT pg_class.relkind
+                   FROM pg_class
+                  WHERE (pg_class.oid = (s.relid)::oid)) = 'r'::"char") AND (s.stream_id <> ALL (ARRAY( SELECT subscriptions.stream_id
+                   FROM pgstream.subscriptions
+                  WHERE (((subscriptions.relid)::oid = pg_inherits.inhrelid) AND ((subscriptions.operation = s.operation) OR ((subscriptions.operation = 'ALL'::text) AND (s.operation <> 'TRUNCATE'::text))))))))
+         LIMIT 1)
+        UNION ALL
+        ( SELECT format('the log lacks the rows of %s, which is a foreign table; set capture to trigger'::text, pgstream.qualified_name(members.oid)) AS format
+           FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+          WHERE ((members.relkind = 'f'::"char") AND (( SELECT plans.capture
+                   FROM pgstream.plans
+                  WHERE (plans.subscription_id = s.id)) = 'wal'::text))
+         LIMIT 1)
+        UNION ALL
+         SELECT format('it followed its table to a new name, and the table that is now named %s sends no events; set table_name to move it back, or write it unchanged to stay'::text, pgstream.qualified_name(heir.heir)) AS format
+           FROM pgstream.plans,
+            LATERAL pgstream.table_named(plans.former_schema, plans.former_table) heir(heir)
+          WHERE ((plans.subscription_id = s.id) AND (plans.former_table IS NOT NULL) AND (heir.heir <> (s.relid)::oid) AND ((ROW(s.stream_id, s.key))::text <> ALL (ARRAY( SELECT (ROW(subscriptions.stream_id, subscriptions.key))::text AS "row"
+                   FROM pgstream.subscriptions
+                  WHERE ((subscriptions.relid)::oid = heir.heir)))))) nearby(problem);
+
+
+--
+-- Name: published; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.published (
+    stream_id bigint NOT NULL,
+    relid regclass NOT NULL,
+    membership oid NOT NULL
+);
+
+
+--
+-- Name: unfollowed; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.unfollowed (
+    relid oid NOT NULL,
+    reason text NOT NULL,
+    left_by xid8 DEFAULT pg_current_xact_id() NOT NULL
+);
+
+
+--
+-- Name: subscription_status; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.subscription_status AS
+ SELECT s.key,
+        CASE
+            WHEN gone.is_gone THEN 'none'::text
+            ELSE p.capture
+        END AS capture,
+    concat_ws('; '::text,
+        CASE
+            WHEN gone.is_gone THEN 'its table was dropped'::text
+            ELSE p.reason
+        END, found.problem,
+        CASE
+            WHEN (NOT pgstream.watches_ddl()) THEN 'with no event trigger, DDL other than adding or dropping a column applies when the running job notices it'::text
+            ELSE NULL::text
+        END) AS reason,
+    found.problem,
+    s.stream_id,
+    s.schema_name,
+    s.table_name,
+    s.operation,
+    s.id
+   FROM (pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id))),
+    LATERAL ( VALUES ((pgstream.qualified_name((s.relid)::oid) IS NULL))) gone(is_gone),
+    LATERAL ( VALUES (NULLIF(concat_ws('; '::text,
+                CASE
+                    WHEN gone.is_gone THEN 'it sends no events until it is written again, or its owner creates a table of that name'::text
+                    ELSE p.problem
+                END, p.lapse, ( SELECT string_agg(problems_nearby.problem, '; '::text) AS string_agg
+                   FROM pgstream.problems_nearby
+                  WHERE (problems_nearby.id = s.id)), ( SELECT ('DDL on its table has yet to be followed, since '::text || unfollowed.reason)
+                   FROM pgstream.unfollowed
+                  WHERE (unfollowed.relid = (s.relid)::oid)
+                 LIMIT 1), ( SELECT format('%s is unlogged or lacks its full replica identity, until the running job notices'::text, pgstream.qualified_name(members.oid)) AS format
+                   FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+                  WHERE ((p.capture = 'wal'::text) AND (members.relkind = 'r'::"char") AND ((members.relreplident <> 'f'::"char") OR (members.relpersistence <> 'p'::"char")))
+                 LIMIT 1)), ''::text))) found(problem);
+
+
+--
+-- Name: tables; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.tables (
+    relid regclass NOT NULL,
+    digest text NOT NULL,
+    types_digest text,
+    uses oid[] DEFAULT '{}'::oid[] NOT NULL
+)
+WITH (fillfactor='25');
+
+
+--
+-- Name: type_changes; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.type_changes (
+    types jsonb NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.type_changes REPLICA IDENTITY FULL;
+
+
+--
+-- Name: upgrade_writes; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.upgrade_writes (
+    stream_id bigint NOT NULL,
+    relid regclass NOT NULL
+);
+
+
+--
+-- Name: watched_tables; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.watched_tables AS
+ SELECT (tables.relid)::oid AS relid
+   FROM pgstream.tables
+UNION
+ SELECT (subscriptions.relid)::oid AS relid
+   FROM pgstream.subscriptions
+  WHERE (subscriptions.relid IS NOT NULL)
+UNION
+ SELECT pgstream.table_named(subscriptions.schema_name, subscriptions.table_name) AS relid
+   FROM pgstream.subscriptions
+  WHERE (subscriptions.relid IS NULL);
+
+
+--
+-- Name: t; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.t (
+    id integer NOT NULL,
+    v text,
+    m public.mood DEFAULT 'ok'::public.mood
+);
+
+ALTER TABLE ONLY public.t REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_0; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_0 FOR VALUES IN ('0');
+
+
+--
+-- Name: events_1; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_1 FOR VALUES IN ('1');
+
+
+--
+-- Name: events_10; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_10 FOR VALUES IN ('10');
+
+
+--
+-- Name: events_11; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_11 FOR VALUES IN ('11');
+
+
+--
+-- Name: events_12; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_12 FOR VALUES IN ('12');
+
+
+--
+-- Name: events_13; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_13 FOR VALUES IN ('13');
+
+
+--
+-- Name: events_14; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_14 FOR VALUES IN ('14');
+
+
+--
+-- Name: events_15; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_15 FOR VALUES IN ('15');
+
+
+--
+-- Name: events_16; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_16 FOR VALUES IN ('16');
+
+
+--
+-- Name: events_17; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_17 FOR VALUES IN ('17');
+
+
+--
+-- Name: events_18; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_18 FOR VALUES IN ('18');
+
+
+--
+-- Name: events_19; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_19 FOR VALUES IN ('19');
+
+
+--
+-- Name: events_2; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_2 FOR VALUES IN ('2');
+
+
+--
+-- Name: events_20; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_20 FOR VALUES IN ('20');
+
+
+--
+-- Name: events_21; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_21 FOR VALUES IN ('21');
+
+
+--
+-- Name: events_22; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_22 FOR VALUES IN ('22');
+
+
+--
+-- Name: events_23; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_23 FOR VALUES IN ('23');
+
+
+--
+-- Name: events_24; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_24 FOR VALUES IN ('24');
+
+
+--
+-- Name: events_25; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_25 FOR VALUES IN ('25');
+
+
+--
+-- Name: events_26; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_26 FOR VALUES IN ('26');
+
+
+--
+-- Name: events_27; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_27 FOR VALUES IN ('27');
+
+
+--
+-- Name: events_28; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_28 FOR VALUES IN ('28');
+
+
+--
+-- Name: events_29; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_29 FOR VALUES IN ('29');
+
+
+--
+-- Name: events_3; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_3 FOR VALUES IN ('3');
+
+
+--
+-- Name: events_30; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_30 FOR VALUES IN ('30');
+
+
+--
+-- Name: events_31; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_31 FOR VALUES IN ('31');
+
+
+--
+-- Name: events_4; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_4 FOR VALUES IN ('4');
+
+
+--
+-- Name: events_5; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_5 FOR VALUES IN ('5');
+
+
+--
+-- Name: events_6; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_6 FOR VALUES IN ('6');
+
+
+--
+-- Name: events_7; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_7 FOR VALUES IN ('7');
+
+
+--
+-- Name: events_8; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_8 FOR VALUES IN ('8');
+
+
+--
+-- Name: events_9; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES IN ('9');
+
+
+--
+-- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.backfill_jobs VALUES ('e40090e6-b7a4-4533-bca3-2446f964b96b', 3, '67dcee6b-744c-4f76-af21-741029fa9daf', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-26 10:35:09.630238+00', NULL);
+
+
+--
+-- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.definitions VALUES (3, 17065, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17063": {"kind": "enum", "name": "mood", "labels": [{"oid": 17064, "label": "ok"}]}}, "unique": null, "version": 1, "required": {"id": null}, "subscriptions": [{"id": "86349c36-eac3-458f-b0a2-a36286f346d5", "key": "debezium", "format": "debezium", "columns": null, "metadata": null, "operation": "ALL", "expressions": []}]}');
+
+
+--
+-- Data for Name: events_0; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_1; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_10; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_11; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_12; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_13; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.events_13 VALUES ('97836d8a-755c-4526-a3ef-64d06d558be2', '"marker"', NULL, 3, '2026-12-26 10:35:16.405025+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '750', 13);
+INSERT INTO pgstream.events_13 VALUES ('cda4ea9b-4bdd-4804-a12a-d64727a5c0d7', '"marker"', NULL, 3, '2026-12-26 10:35:19.400103+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '755', 13);
+INSERT INTO pgstream.events_13 VALUES ('0babe03c-70d3-47bb-935c-5d66d31a6c91', '"undelivered"', NULL, 3, '2026-12-26 10:35:21.443029+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '761', 13);
+
+
+--
+-- Data for Name: events_14; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_15; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_16; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_17; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_18; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_19; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_2; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_20; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_21; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_22; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_23; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_24; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_25; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_26; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_27; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_28; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_29; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_3; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_30; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_31; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_4; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_5; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_6; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_7; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_8; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_9; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: identities; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t');
+
+
+--
+-- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-26 10:35:09.22217+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-26 10:35:09.22217+00');
+
+
+--
+-- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.plans VALUES ('67dcee6b-744c-4f76-af21-741029fa9daf', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17067, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17063, "resultcollid": 0}, {"node": "CONST", "consttype": 17063, "constvalue": "-88 66 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17063, 17067], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17063]}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": []}]', '{17063}', false, '{m,v}', '{}', '186d502fe6ff087b06fb9fd6faa2e1af51bea3bcd6aecaebed5a038a0d4ba26e', 'postgres', NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.plans VALUES ('b1fe4a4a-784f-4758-a35a-7c259ed21bb9', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": []}]', '{}', false, '{}', '{}', '860912b8d2b187416a031bb0ec7f014ac850e90dcdb6047c96df03fdaba7c01c', 'postgres', NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.plans VALUES ('86349c36-eac3-458f-b0a2-a36286f346d5', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL);
+
+
+--
+-- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17059);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17060);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17061);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 17085);
+
+
+--
+-- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.streams VALUES (3, 'f2f36098-68e4-40ab-8ac5-c6e18185178f', 1, 1, '0/1B0C7A8', '{}', '[{"oid": "17058", "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '037bf01d-c786-48ed-92fb-30c0264ca2a3', 35, '0/1B22C60', '2026-12-26 10:35:17.17723+00', '{"17065": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17063\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17064, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 1, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"86349c36-eac3-458f-b0a2-a36286f346d5\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": []}]}"}', '749:749:', '754:754:', '0/1B245F0', 7723559398710408921, '7 days', 2, '2026-12-26 10:35:20.221921+00', NULL);
+
+
+--
+-- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.subscriptions VALUES ('67dcee6b-744c-4f76-af21-741029fa9daf', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}');
+INSERT INTO pgstream.subscriptions VALUES ('b1fe4a4a-784f-4758-a35a-7c259ed21bb9', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}');
+INSERT INTO pgstream.subscriptions VALUES ('86349c36-eac3-458f-b0a2-a36286f346d5', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}');
+
+
+--
+-- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.tables VALUES ('public.t', 'dc0e6b04a5b2777d67097303aef81ab5ae1d0be3075804208bf887eca6d3fe70', '436fbaaacb0dabc8b2f0f39005f6a0d0b2cfb5bc07fbcfc25157a4c23fc537da', '{2200,17063}');
+
+
+--
+-- Data for Name: type_changes; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: unfollowed; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: upgrade_writes; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: t; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+INSERT INTO public.t VALUES (1, NULL, 'ok');
+INSERT INTO public.t VALUES (2, NULL, 'ok');
+INSERT INTO public.t VALUES (3, NULL, 'ok');
+INSERT INTO public.t VALUES (4, NULL, 'ok');
+INSERT INTO public.t VALUES (5, NULL, 'ok');
+INSERT INTO public.t VALUES (6, NULL, 'ok');
+INSERT INTO public.t VALUES (7, NULL, 'ok');
+INSERT INTO public.t VALUES (8, NULL, 'ok');
+INSERT INTO public.t VALUES (9, NULL, 'ok');
+INSERT INTO public.t VALUES (10, NULL, 'ok');
+INSERT INTO public.t VALUES (11, NULL, 'ok');
+INSERT INTO public.t VALUES (12, NULL, 'ok');
+INSERT INTO public.t VALUES (13, NULL, 'ok');
+INSERT INTO public.t VALUES (14, NULL, 'ok');
+INSERT INTO public.t VALUES (15, NULL, 'ok');
+INSERT INTO public.t VALUES (16, NULL, 'ok');
+INSERT INTO public.t VALUES (17, NULL, 'ok');
+INSERT INTO public.t VALUES (18, NULL, 'ok');
+INSERT INTO public.t VALUES (19, NULL, 'ok');
+INSERT INTO public.t VALUES (20, NULL, 'ok');
+
+
+--
+-- Name: backfill_jobs backfill_jobs_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.backfill_jobs
+    ADD CONSTRAINT backfill_jobs_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: definitions definitions_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.definitions
+    ADD CONSTRAINT definitions_pkey PRIMARY KEY (stream_id, relid);
+
+
+--
+-- Name: identities identities_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.identities
+    ADD CONSTRAINT identities_pkey PRIMARY KEY (relid);
+
+
+--
+-- Name: migrations migrations_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.migrations
+    ADD CONSTRAINT migrations_pkey PRIMARY KEY (version);
+
+
+--
+-- Name: plans plans_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.plans
+    ADD CONSTRAINT plans_pkey PRIMARY KEY (subscription_id);
+
+
+--
+-- Name: published published_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.published
+    ADD CONSTRAINT published_pkey PRIMARY KEY (stream_id, relid);
+
+
+--
+-- Name: streams streams_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.streams
+    ADD CONSTRAINT streams_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscriptions subscriptions_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscriptions
+    ADD CONSTRAINT subscriptions_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscriptions subscriptions_stream_id_key_schema_name_table_name_operatio_key; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscriptions
+    ADD CONSTRAINT subscriptions_stream_id_key_schema_name_table_name_operatio_key UNIQUE (stream_id, key, schema_name, table_name, operation);
+
+
+--
+-- Name: tables tables_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.tables
+    ADD CONSTRAINT tables_pkey PRIMARY KEY (relid);
+
+
+--
+-- Name: t t_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.t
+    ADD CONSTRAINT t_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: backfill_jobs_subscription_id_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE UNIQUE INDEX backfill_jobs_subscription_id_idx ON pgstream.backfill_jobs USING btree (subscription_id) WHERE (state = 'running'::text);
+
+
+--
+-- Name: identities_root_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX identities_root_idx ON pgstream.identities USING btree (root);
+
+
+--
+-- Name: subscriptions_relid_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX subscriptions_relid_idx ON pgstream.subscriptions USING btree (relid);
+
+
+--
+-- Name: subscriptions_table_name_schema_name_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX subscriptions_table_name_schema_name_idx ON pgstream.subscriptions USING btree (table_name, schema_name);
+
+
+--
+-- Name: tables_uses_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX tables_uses_idx ON pgstream.tables USING gin (uses) WITH (fastupdate=off);
+
+
+--
+-- Name: ddl_requests a_check; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER a_check INSTEAD OF INSERT ON pgstream.ddl_requests FOR EACH ROW EXECUTE FUNCTION pgstream.check_ddl_request();
+
+
+--
+-- Name: subscriptions a_note_search_path; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER a_note_search_path BEFORE INSERT OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.note_search_path();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER a_note_search_path;
+
+
+--
+-- Name: subscriptions apply_delete; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_delete AFTER DELETE ON pgstream.subscriptions REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_delete;
+
+
+--
+-- Name: subscriptions apply_insert; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_insert AFTER INSERT ON pgstream.subscriptions REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_insert;
+
+
+--
+-- Name: subscriptions apply_truncate; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_truncate AFTER TRUNCATE ON pgstream.subscriptions FOR EACH STATEMENT EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_truncate;
+
+
+--
+-- Name: subscriptions apply_update; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_update AFTER UPDATE ON pgstream.subscriptions REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_update;
+
+
+--
+-- Name: subscriptions b_check; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER b_check BEFORE INSERT OR DELETE OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.check_subscription();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER b_check;
+
+
+--
+-- Name: ddl_requests b_serve; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER b_serve INSTEAD OF INSERT ON pgstream.ddl_requests FOR EACH ROW EXECUTE FUNCTION pgstream.serve_ddl_request();
+
+
+--
+-- Name: backfill_jobs check_owner; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER check_owner BEFORE INSERT OR UPDATE ON pgstream.backfill_jobs FOR EACH ROW EXECUTE FUNCTION pgstream.check_backfill();
+
+
+--
+-- Name: t !pgstream_17065_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+--
+
+CREATE TRIGGER "!pgstream_17065_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17065();
+
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17065_row_evaluate";
+
+
+--
+-- Name: t !pgstream_17065_row_store; Type: TRIGGER; Schema: public; Owner: -
+--
+
+CREATE TRIGGER "!pgstream_17065_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17065_row_store";
+
+
+--
+-- Name: backfill_jobs backfill_jobs_stream_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.backfill_jobs
+    ADD CONSTRAINT backfill_jobs_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id) ON DELETE CASCADE;
+
+
+--
+-- Name: subscriptions subscriptions_stream_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscriptions
+    ADD CONSTRAINT subscriptions_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id);
+
+
+--
+-- Name: pgstream_3; Type: PUBLICATION; Schema: -; Owner: -
+--
+
+CREATE PUBLICATION pgstream_3 WITH (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);
+
+
+--
+-- Name: pgstream_3 definitions; Type: PUBLICATION TABLE; Schema: pgstream; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY pgstream.definitions;
+
+
+--
+-- Name: pgstream_3 events; Type: PUBLICATION TABLE; Schema: pgstream; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY pgstream.events;
+
+
+--
+-- Name: pgstream_3 type_changes; Type: PUBLICATION TABLE; Schema: pgstream; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY pgstream.type_changes;
+
+
+--
+-- Name: pgstream_3 t; Type: PUBLICATION TABLE; Schema: public; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY public.t;
+
+
+--
+-- Name: SCHEMA pgstream; Type: ACL; Schema: -; Owner: -
+--
+
+GRANT USAGE ON SCHEMA pgstream TO PUBLIC;
+
+
+--
+-- Name: FUNCTION apply_subscriptions(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.apply_subscriptions() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION catalog_versions(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.catalog_versions(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.catalog_versions(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION catch_up(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.catch_up(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION claim_stream(stream bigint, run uuid, number bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION clean_events(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.clean_events() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION cut_as_owner(target oid, after jsonb, size integer, reader name); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION fail_backfill(backfill uuid, reason text, may_pass boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION note_upgrade_write(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_upgrade_write() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION on_ddl(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.on_ddl() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION publication_damage(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.publication_damage(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.publication_damage(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION record_backfill(backfill uuid, rows bigint, done boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_backfill(backfill uuid, rows bigint, done boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION record_commit(stream bigint, run uuid, checkpoint bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION running_backfills(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.running_backfills(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.running_backfills(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION serve_ddl_request(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.serve_ddl_request() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION store_events(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.store_events() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION stream(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.stream(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.stream(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION stream_problems(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.stream_problems(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.stream_problems(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION stream_status(stream bigint, checkpoint_interval interval); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interval) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interval) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION subscriptions_of(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.subscriptions_of(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.subscriptions_of(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: TABLE byte_order; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.byte_order TO PUBLIC;
+
+
+--
+-- Name: TABLE ddl_requests; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT INSERT ON TABLE pgstream.ddl_requests TO PUBLIC;
+
+
+--
+-- Name: TABLE migrations; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.migrations TO PUBLIC;
+
+
+--
+-- Name: TABLE watched_tables; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.watched_tables TO PUBLIC;
+
+
+--
+-- Name: pgstream_ddl; Type: EVENT TRIGGER; Schema: -; Owner: -
+--
+
+CREATE EVENT TRIGGER pgstream_ddl ON ddl_command_end
+   EXECUTE FUNCTION pgstream.on_ddl();
+
+ALTER EVENT TRIGGER pgstream_ddl ENABLE ALWAYS;
+
+
+--
+-- Name: pgstream_drop; Type: EVENT TRIGGER; Schema: -; Owner: -
+--
+
+CREATE EVENT TRIGGER pgstream_drop ON sql_drop
+   EXECUTE FUNCTION pgstream.on_ddl();
+
+ALTER EVENT TRIGGER pgstream_drop ENABLE ALWAYS;
+
+
+--
+-- PostgreSQL database dump complete
+--
+
+
