@@ -31,7 +31,7 @@
     <kafka.version>4.2.1</kafka.version>
     <log4j.version>2.25.3</log4j.version>
     <!-- Tests run far from UTC, in a locale whose letter case and decimal mark are not English's. -->
-    <test.jvm>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</test.jvm>
+    <test.jvm>-Xms768m -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</test.jvm>
   </properties>
 
   <dependencyManagement>

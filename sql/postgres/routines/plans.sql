@@ -188,13 +188,13 @@ begin
     -- Postgres copies triggers to a new partition, but not the replica identity.
     case when s.capture = 'auto' and s.format = 'pgstream' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
       then 'a new partition would lack the full replica identity until the job noticed it' end);
-  if obstacle is not null and s.format = 'debezium' then
+  if obstacle is not null and s.format <> 'pgstream' then
     if being_written then
-      perform pgstream.refuse(s.key, format('Debezium''s format is always read from the log, but %s. Use the format pgstream.', obstacle));
+      perform pgstream.refuse(s.key, format('%s''s format is always read from the log, but %s. Use the format pgstream.', initcap(s.format collate "C"), obstacle));
     end if;
     result.capture := 'none';
     result.reason := obstacle;
-    result.problem := 'it sends no events, since Debezium''s format cannot use a trigger';
+    result.problem := format('it sends no events, since %s''s format cannot use a trigger', initcap(s.format collate "C"));
   elsif obstacle is not null and being_written and s.capture = 'wal' then
     perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
   elsif obstacle is not null then

@@ -3,6 +3,7 @@ package io.pgstream.api;
 import io.pgstream.event.Event;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.config.Options;
 import io.pgstream.job.config.Settings;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.KafkaOutput;
@@ -10,9 +11,11 @@ import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.kafka.WriterState;
 import io.pgstream.job.sink.CommitRecorder;
 import io.pgstream.job.sink.EventWriter;
+import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.submit.Submission;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -23,12 +26,13 @@ import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.SupportsWriterState;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPostCommitTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
 
 /**
  * Writes events to Kafka exactly once. It creates missing topics, sends a dead letter for what
@@ -45,12 +49,12 @@ public final class PgstreamSink
 
   private final KafkaOutput kafka;
 
-  /** The run whose source waits to hear of this sink's commits. */
-  private final @Nullable JobRun waiting;
+  /** Whether its source releases the log only when it hears of this sink's commits. */
+  private final boolean recordsCommits;
 
-  private PgstreamSink(KafkaOutput kafka, @Nullable JobRun waiting) {
+  private PgstreamSink(KafkaOutput kafka, boolean recordsCommits) {
     this.kafka = kafka;
-    this.waiting = waiting;
+    this.recordsCommits = recordsCommits;
   }
 
   public static Builder builder() {
@@ -60,7 +64,7 @@ public final class PgstreamSink
   /** Needs {@code kafka.brokers}, and a source or a name. */
   @PublicEvolving
   public static final class Builder extends OptionsBuilder<Builder> {
-    private @Nullable PgstreamSource source;
+    private List<PgstreamSource> sources = List.of();
     private String name = "";
 
     private Builder() {}
@@ -71,11 +75,12 @@ public final class PgstreamSink
     }
 
     /**
-     * Makes its transactions the stream's, so that {@code pgstream recover} mends a gap in them,
-     * and a copy of the database cannot disturb them.
+     * Names every source whose events it writes. That makes its transactions those streams', so
+     * that {@code pgstream recover} mends a gap in them, and a copy of the database cannot disturb
+     * them.
      */
-    public Builder setSource(PgstreamSource origin) {
-      source = origin;
+    public Builder setSource(PgstreamSource... all) {
+      sources = List.of(all);
       return this;
     }
 
@@ -91,19 +96,49 @@ public final class PgstreamSink
     /** Connects to Kafka, and fails unless it may write to {@code kafka.topic}. */
     public PgstreamSink build() {
       Settings settings = settings("PgstreamSink");
-      if (source == null && name.isEmpty()) {
+      if (sources.isEmpty() && name.isEmpty()) {
         throw new PgstreamException(
             "PgstreamSink: its transactions need a name of their own. Call setSource or setName.");
       }
-      KafkaConfig config = Submission.checkKafka(KafkaConfig.of(settings, settings.topic()));
+      boolean recordsCommits = sources.stream().anyMatch(source -> source.log().waitsForTheSink());
+      if (recordsCommits && sources.size() > 1) {
+        throw new PgstreamException(
+            "PgstreamSink: it has several sources. Leave out setSingleSink.");
+      }
+      KafkaConfig config = Submission.checkKafka(KafkaConfig.of(settings, topic(settings)));
+      sources.forEach(source -> source.addSink(name));
       // A SQL script's sink belongs to all of the script's streams.
       List<JobRun> runs =
-          source != null
-              ? List.of(source.addSink(name))
-              : Submission.with(submission -> List.copyOf(submission.runs()));
-      return new PgstreamSink(
-          new KafkaOutput(config, runs, name),
-          source != null && source.hasSingleSink() ? runs.get(0) : null);
+          sources.isEmpty()
+              ? Submission.with(submission -> List.copyOf(submission.runs()))
+              : sources.stream()
+                  .map(source -> source.log().run())
+                  .sorted(Comparator.comparingLong(JobRun::streamId))
+                  .toList();
+      return new PgstreamSink(new KafkaOutput(config, runs, name), recordsCommits);
+    }
+
+    /**
+     * An event has its topic from the source, so one that only the sink was given would get
+     * nothing.
+     */
+    private String topic(Settings settings) {
+      List<String> routed =
+          sources.stream().map(source -> source.log().settings().defaultTopic()).toList();
+      String topic =
+          settings
+              .find(Options.TOPIC)
+              .or(() -> routed.stream().findFirst())
+              .orElse(settings.topic());
+      if (!routed.isEmpty() && !routed.contains(topic)) {
+        throw new PgstreamException(
+            "PgstreamSink: its kafka.topic is "
+                + topic
+                + ", but the source gives events the topic "
+                + routed.get(0)
+                + ". Set kafka.topic on the source.");
+      }
+      return topic;
     }
   }
 
@@ -130,15 +165,36 @@ public final class PgstreamSink
   public void addPostCommitTopology(DataStream<CommittableMessage<Transaction>> committed) {
     ReadableConfig flink = committed.getExecutionEnvironment().getConfiguration();
     FlinkSettings.requireSafe(flink);
+    FlinkSettings.requireChains(flink);
     FlinkSettings.requireCommitsInTime(flink, kafka.config());
+    requireItsSources(committed.getTransformation());
     kafka.coLocate(committed);
-    if (waiting != null) {
+    if (recordsCommits) {
       committed
           .global()
-          .process(new CommitRecorder(waiting), Types.VOID)
+          .process(new CommitRecorder(kafka.runs().get(0)), Types.VOID)
           .name("Record commits")
           .uid("commits")
           .setParallelism(1);
+    }
+  }
+
+  /**
+   * Otherwise, recovering the streams that it knows would excuse the loss of another's events, or a
+   * source would wait for ever to hear of a commit.
+   */
+  private void requireItsSources(Transformation<?> committed) {
+    for (Transformation<?> step : committed.getTransitivePredecessors()) {
+      Object source =
+          step instanceof SourceTransformation<?, ?, ?> reading ? reading.getSource() : step;
+      if ((source instanceof PgstreamSource api ? api.log() : source) instanceof PostgresSource log
+          && !kafka.runs().contains(log.run())
+          && (log.waitsForTheSink() || !kafka.runs().isEmpty())) {
+        throw new PgstreamException(
+            "PgstreamSink: it gets events of stream "
+                + log.run().streamId()
+                + ". Name that source in setSource too.");
+      }
     }
   }
 

@@ -11,7 +11,6 @@ import io.pgstream.job.operators.Lanes;
 import io.pgstream.job.operators.MatchFunction;
 import io.pgstream.job.source.LogEnumerator;
 import io.pgstream.job.source.PostgresSource;
-import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.submit.Submission;
 import io.pgstream.job.upkeep.Acknowledgement;
 import io.pgstream.job.wire.Batch;
@@ -29,8 +28,6 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
-import org.apache.flink.configuration.JobManagerOptions;
-import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -51,17 +48,14 @@ public final class PgstreamSource
     implements Source<Event, EventSplit, LogEnumerator.State>, ResultTypeQueryable<Event> {
   private static final long serialVersionUID = 1L;
 
-  private final JobRun run;
   private final PostgresSource log;
-  private final boolean singleSink;
   private final HashSet<String> sinks = new HashSet<>();
 
   private PgstreamSource(Submission.Claim claim, boolean singleSink) {
-    this.singleSink = singleSink;
-    run = claim.run();
+
     log =
         new PostgresSource(
-            run,
+            claim.run(),
             singleSink ? Acknowledgement.AFTER_THE_SINK : Acknowledgement.AFTER_LATER_CHECKPOINTS,
             claim.settings());
   }
@@ -114,7 +108,7 @@ public final class PgstreamSource
    */
   public DataStream<Event> addTo(StreamExecutionEnvironment env, int parallelism, String uid) {
     FlinkSettings.requireSafe(env.getConfiguration());
-    requireChains(env);
+    FlinkSettings.requireChains(env.getConfiguration());
     Lanes lanes =
         Lanes.of(
             parallelism,
@@ -137,35 +131,19 @@ public final class PgstreamSource
         .setParallelism(parallelism);
   }
 
-  /**
-   * The adaptive scheduler can give any two chains different parallelisms. Flink then deals records
-   * out between them in turn, unless they go by key, and that loses their order.
-   */
-  private static void requireChains(StreamExecutionEnvironment env) {
-    ReadableConfig settings = env.getConfiguration();
-    boolean adaptive =
-        settings.get(JobManagerOptions.SCHEDULER) == JobManagerOptions.SchedulerType.Adaptive
-            || settings.getOptional(JobManagerOptions.SCHEDULER_MODE).isPresent();
-    if (adaptive && !env.isChainingEnabled()) {
-      throw new PgstreamException(
-          "With the adaptive scheduler, events keep their order only in chained operators. Set pipeline.operator-chaining.enabled to true.");
-    }
-  }
-
-  /** Returns the run that a further sink belongs to. */
-  JobRun addSink(String name) {
+  /** Notes a further sink of this source's. */
+  void addSink(String name) {
     if (!sinks.add(name)) {
       throw new PgstreamException(
           "PgstreamSink: two sinks of one source have the same name. Give each its own with setName.");
-    } else if (sinks.size() > 1 && singleSink) {
+    } else if (sinks.size() > 1 && log.waitsForTheSink()) {
       throw new PgstreamException(
           "PgstreamSource: it was promised a single sink, and is given a second. Leave out setSingleSink.");
     }
-    return run;
   }
 
-  boolean hasSingleSink() {
-    return singleSink;
+  PostgresSource log() {
+    return log;
   }
 
   @Override
@@ -188,7 +166,7 @@ public final class PgstreamSource
   @Override
   public SplitEnumerator<EventSplit, LogEnumerator.State> createEnumerator(
       SplitEnumeratorContext<EventSplit> context) {
-    return new LogEnumerator<>(run, context);
+    return new LogEnumerator<>(log.run(), context);
   }
 
   @Internal

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.pgstream.api.PgstreamSink;
 import io.pgstream.api.PgstreamSource;
 import io.pgstream.event.Event;
+import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -93,7 +94,8 @@ class ApiIT {
         source().set("debezium.provide.transaction.metadata", "true").setSingleSink(true).build();
     env.fromSource(source, WatermarkStrategy.noWatermarks(), "Postgres")
         .map(ApiIT::stumble)
-        .sinkTo(sink().setSource(source).build());
+        .sinkTo(sink().setSource(source).build())
+        .uid("sink");
     runWithAFailure(env);
     List<Received> events = stream.events();
     assertThat(FAILS).isFalse();
@@ -156,13 +158,23 @@ class ApiIT {
         .hasMessageContaining("the same name");
     assertThatThrownBy(() -> sink().setSource(source).setName("second").build())
         .hasMessageContaining("a single sink");
+    assertThatThrownBy(() -> sink().setSource(source).set("kafka.topic", "other").build())
+        .hasMessageContaining("Set kafka.topic on the source");
+    StreamExecutionEnvironment env = environment();
+    source.addTo(env).sinkTo(sink().setName("stranger").build());
+    assertThatThrownBy(env::getStreamGraph).hasMessageContaining("Name that source in setSource");
   }
 
   @Test
   void theManualsExampleBuildsAgainstTheInstalledArtifactAndRuns() throws Exception {
     String page = Files.readString(Servers.ROOT.resolve("docs/java.md"));
     UserProject project = new UserProject(block(page, "xml"), "Orders", block(page, "java"));
-    stream.closes(project.run(stream.configFile()));
+    Program job =
+        stream.closes(project.run(stream.configFile(), stream.checkpoints.toUri().toString()));
+    Wait.until(
+        "the job",
+        () -> !job.isAlive() || stream.is("select runner is not null from pgstream.streams"));
+    assertThat(job.isAlive()).as(job::err).isTrue();
     assertThat(
             stream
                 .sql("insert into t values (1); delete from t; insert into t values (2)")

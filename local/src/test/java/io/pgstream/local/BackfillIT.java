@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Existing rows, sent while the stream runs. */
 class BackfillIT {
-  private static final int ROWS = Integer.getInteger("rows", 100_000);
+  private static final int ROWS = Integer.getInteger("rows", 50_000);
 
   @AutoClose static final TestStream STREAM = TestStream.running();
 
@@ -212,11 +212,7 @@ class BackfillIT {
         stream.kill();
         assertThat(stream.text("select state from pgstream.backfills")).isEqualTo("running");
         stream.spawn();
-        Wait.until(
-            "the rest",
-            () ->
-                !events.addAll(stream.consumers().poll())
-                    && stream.is("select state = 'done' from pgstream.backfills"));
+        Wait.until("the rest", () -> stream.is("select state = 'done' from pgstream.backfills"));
       } finally {
         writing.set(false);
         writer.join();

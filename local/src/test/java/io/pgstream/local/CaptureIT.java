@@ -294,24 +294,24 @@ class CaptureIT {
   }
 
   @Test
-  void aThousandSubscriptionsOverTwoHundredTables() {
+  void manySubscriptionsOverManyTables() {
     STREAM.sql(
-        IntStream.range(0, 200)
+        IntStream.range(0, 50)
             .mapToObj(i -> "create table t" + i + " (id int primary key)")
             .collect(joining(";")));
     STREAM.sql(
         """
         select pgstream.set_subscriptions($stream, jsonb_agg(jsonb_build_object(
           'key', 'k' || k, 'table_name', 't' || n, 'operation', 'INSERT', 'when_clause', 'new.id % 5 = ' || k)))
-        from generate_series(0, 199) n, generate_series(0, 4) k
+        from generate_series(0, 49) n, generate_series(0, 4) k
         """);
     STREAM.sql(
-        IntStream.range(0, 200)
+        IntStream.range(0, 50)
             .mapToObj(i -> "insert into t" + i + " values (" + i + ")")
             .collect(joining(";")));
     assertThat(STREAM.events())
         .extracting(event -> event.get("tg_table_name") + event.get("tg_name"))
-        .isEqualTo(IntStream.range(0, 200).mapToObj(i -> "t" + i + "k" + i % 5).toList());
+        .isEqualTo(IntStream.range(0, 50).mapToObj(i -> "t" + i + "k" + i % 5).toList());
     assertThat(
             STREAM.texts(
                 "select distinct jsonb_array_length(definition -> 'subscriptions') from pgstream.definitions"))

@@ -135,11 +135,8 @@ class SoakIT {
             Servers.SCRATCH.resolve("broker.properties"),
             kafka.settings().entrySet().stream().map(Object::toString).toList());
     broker =
-        new Program(
+        Program.java(
             List.of(
-                System.getProperty("java.home") + "/bin/java",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
                 "-Xmx512m",
                 "-cp",
                 System.getProperty("java.class.path"),

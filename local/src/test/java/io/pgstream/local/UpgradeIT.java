@@ -47,7 +47,9 @@ class UpgradeIT {
     String earlier = checkOut().toString();
     Program install =
         stream.closes(
-            new Program(List.of(earlier, "install", "--config", stream.configFile()), Map.of()));
+            new Program(
+                List.of(earlier, "install", "--config", stream.configFile()),
+                Map.of("MAVEN_OPTS", Program.QUICK_START)));
     install.awaitEnd();
     assertThat(install.exitCode()).as(install::err).isZero();
     stream

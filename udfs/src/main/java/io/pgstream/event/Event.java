@@ -1,11 +1,14 @@
 package io.pgstream.event;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.udfs.serial.SerializedType;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.typeinfo.TypeInfo;
@@ -60,7 +63,7 @@ public final class Event {
         Origin.NONE);
   }
 
-  /** The same each time that the source gives this event. */
+  /** The same each time that the source gives this event, unless another backfill sends its row. */
   public String id() {
     return id;
   }
@@ -117,6 +120,14 @@ public final class Event {
     return origin.xid();
   }
 
+  /**
+   * The same for all events of one topic and key, so that {@code keyBy(Event::orderingKey)} keeps
+   * their order.
+   */
+  public int orderingKey() {
+    return 31 * topic.hashCode() + Arrays.hashCode(key);
+  }
+
   public Event withId(String newId) {
     return new Event(requireNonNull(newId, "id"), topic, key, headers, value, failure, origin);
   }
@@ -131,6 +142,13 @@ public final class Event {
 
   public Event withValue(byte @Nullable [] newValue) {
     return new Event(id, topic, key, headers, newValue, failure, origin);
+  }
+
+  /** With one more header. */
+  public Event withHeader(String name, String text) {
+    return withHeaders(
+        Stream.concat(headers.stream(), Stream.of(new Header(name, text.getBytes(UTF_8))))
+            .toList());
   }
 
   /** With these in place of its headers. {@link Header#ID} is left out, since the sink sets it. */

@@ -185,7 +185,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
       run.store(control)
           .backfills()
           .recordFailure(backfill.request.id(), PgstreamException.describe(failure), passing);
-    } catch (PgstreamException e) {
+    } catch (RuntimeException e) {
       onOutage.accept(e);
     }
   }

@@ -22,12 +22,15 @@ import java.util.function.Consumer;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Fetches one backfill's chunks from a cursor on. It cuts them in key order, has two readers fetch
  * them, and writes their markers in that order, so one cursor says how far the stream has got.
  */
 final class Fetcher implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Fetcher.class);
   private static final int READERS = 2;
   private static final int MAX_IN_FLIGHT = 4;
   private static final int MAX_ROWS = 8000;
@@ -40,7 +43,10 @@ final class Fetcher implements AutoCloseable {
   private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
   private final Queue<AutoCloseable> opened = new ConcurrentLinkedQueue<>();
   private final ExecutorService threads =
-      Executors.newFixedThreadPool(1 + READERS, new ExecutorThreadFactory("pgstream backfill"));
+      Executors.newFixedThreadPool(
+          1 + READERS, // Flink's own handler would end the process.
+          new ExecutorThreadFactory(
+              "pgstream backfill", (thread, e) -> LOG.error("A backfill has stopped", e)));
   private volatile int rowsPerSecond;
 
   /** Small at first, until the size of the rows is known. */

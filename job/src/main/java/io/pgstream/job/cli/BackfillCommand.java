@@ -48,8 +48,8 @@ final class BackfillCommand extends StreamCommand {
             .println(
                 "The stream is not running. The backfill begins when it does, also if you stop this command.");
       }
-      BackfillStore.Standing now = backfills.standing(ids);
-      for (; now.running(); now = backfills.standing(ids)) {
+      BackfillStore.Totals now = backfills.totals(ids);
+      for (; now.running(); now = backfills.totals(ids)) {
         int filled = (int) Math.min(WIDTH, WIDTH * now.rows() / Math.max(1, now.estimate()));
         err()
             .print(

@@ -103,6 +103,20 @@ public final class FlinkSettings {
         });
   }
 
+  /**
+   * The adaptive scheduler can give any two chains different parallelisms. Flink then deals records
+   * out between them in turn, unless they go by key, and that loses their order.
+   */
+  public static void requireChains(ReadableConfig settings) {
+    boolean adaptive =
+        settings.get(JobManagerOptions.SCHEDULER) == JobManagerOptions.SchedulerType.Adaptive
+            || settings.getOptional(JobManagerOptions.SCHEDULER_MODE).isPresent();
+    if (adaptive && !settings.get(PipelineOptions.OPERATOR_CHAINING)) {
+      throw new PgstreamException(
+          "With the adaptive scheduler, events keep their order only in chained operators. Set pipeline.operator-chaining.enabled to true.");
+    }
+  }
+
   /** A Kafka transaction stays open from one checkpoint until the next has completed. */
   public static void requireCommitsInTime(ReadableConfig settings, KafkaConfig kafka) {
     int timeout = kafka.producerSetting("transaction.timeout.ms");

@@ -1,5 +1,7 @@
 package io.pgstream.job.config;
 
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.util.HashMap;
@@ -94,7 +96,15 @@ public record Settings(Map<String, String> values, Function<String, PgstreamExce
         .ifPresent(
             url -> {
               if (url.address().equals(file.postgres().address()) && url.user().isEmpty()) {
-                own.remove(Options.URL.key());
+                // The file's URL may have the credentials, so this one only adds its parameters.
+                String[] parts =
+                    requireNonNull(own.remove(Options.URL.key())).strip().split("\\?", 2);
+                if (parts.length == 2) {
+                  all.merge(
+                      Options.URL.key(),
+                      parts[1],
+                      (base, more) -> base.strip() + (base.contains("?") ? "&" : "?") + more);
+                }
               } else {
                 all.keySet().removeIf(key -> key.startsWith("postgres."));
               }

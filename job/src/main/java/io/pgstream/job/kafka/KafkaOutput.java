@@ -63,6 +63,10 @@ public final class KafkaOutput implements Serializable {
             .build();
   }
 
+  public List<JobRun> runs() {
+    return runs;
+  }
+
   public KafkaConfig config() {
     return config;
   }

@@ -7,6 +7,7 @@ import io.pgstream.udfs.format.StreamSettings;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.streaming.api.operators.TimestampedCollector;
 import org.apache.flink.util.Collector;
 
 /** {@link Formatting} as an operator. */
@@ -28,6 +29,13 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
 
   @Override
   public void processElement(Batch<Match> matches, Context context, Collector<Event> out) {
-    formatting.format(matches, out::collect);
+    // Each event has its own commit's time, not the batch's.
+    TimestampedCollector<Event> timed = (TimestampedCollector<Event>) out;
+    formatting.format(
+        matches,
+        event -> {
+          timed.setAbsoluteTimestamp(event.commitMillis());
+          timed.collect(event);
+        });
   }
 }

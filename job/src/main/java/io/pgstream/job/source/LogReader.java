@@ -119,7 +119,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     opened.push(backfills);
     group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
     Lease lease = new Lease(run, control);
-    opened.push(new Upkeep(lease, acknowledger, backfills, hearing(feed)));
+    opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(feed)));
     LogCursor cursor =
         new LogCursor(
             run.streamId(),
@@ -130,7 +130,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     started = new Started(lease, cursor, backfills, timeline.id());
   }
 
-  private Upkeep.Reader hearing(LogFeed feed) {
+  private Upkeep.Reader reportsTo(LogFeed feed) {
     return new Upkeep.Reader() {
       @Override
       public void acknowledge(Lsn delivered) {

@@ -46,6 +46,14 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
     return new LogReader(run, acknowledgement, settings, context.metricGroup());
   }
 
+  public JobRun run() {
+    return run;
+  }
+
+  public boolean waitsForTheSink() {
+    return acknowledgement == Acknowledgement.AFTER_THE_SINK;
+  }
+
   public StreamSettings settings() {
     return settings;
   }

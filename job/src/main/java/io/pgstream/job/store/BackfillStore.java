@@ -14,7 +14,7 @@ public record BackfillStore(Database database, long stream) {
   public record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
 
   /** Of several backfills together. */
-  public record Standing(long rows, long estimate, boolean running, @Nullable String problem) {}
+  public record Totals(long rows, long estimate, boolean running, @Nullable String problem) {}
 
   /** Starts one for each subscription of the key, and returns their ids. */
   public List<String> start(String key, @Nullable Integer rowsPerSecond) {
@@ -39,11 +39,10 @@ public record BackfillStore(Database database, long stream) {
         stream);
   }
 
-  public Standing standing(List<String> ids) {
+  public Totals totals(List<String> ids) {
     return database
         .list(
-            row ->
-                new Standing(row.getLong(1), row.getLong(2), row.getBoolean(3), row.getString(4)),
+            row -> new Totals(row.getLong(1), row.getLong(2), row.getBoolean(3), row.getString(4)),
             "select sum(rows_read), sum(rows_estimated), bool_or(state = 'running'), min(error) from pgstream.backfill_jobs where id = any (?::uuid[])",
             "{" + String.join(",", ids) + "}")
         .get(0);

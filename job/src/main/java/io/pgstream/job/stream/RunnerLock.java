@@ -87,7 +87,7 @@ public final class RunnerLock {
           } catch (PgstreamException e) {
             // The source meets the same outage, and reports it.
             session.drop();
-          } catch (InterruptedException | RuntimeException e) {
+          } catch (Throwable e) {
             session.drop();
             if (!thread.isShutdown()) {
               thread.shutdown();

@@ -130,11 +130,7 @@ public final class Submission implements AutoCloseable {
               postgres,
               new Store(database, stream).require(),
               Home.of(
-                  database,
-                  config()
-                      .map(file -> file.kafka().topic())
-                      .or(() -> settings.find(Options.TOPIC))
-                      .orElse("")),
+                  database, config().map(file -> file.kafka().topic()).orElse(settings.topic())),
               job);
       runs.put(stream, run);
       return new Claim(

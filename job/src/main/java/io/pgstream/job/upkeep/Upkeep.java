@@ -26,8 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All that a running stream does besides reading. Each chore has a thread and a connection of its
- * own, so one that is stuck holds up no other. What a chore throws fails the job.
+ * All that a running stream does besides reading. Each chore has a thread of its own, and all but
+ * the watch on the slot a connection too, so one that is stuck holds up no other. What a chore
+ * throws fails the job.
  */
 @Internal
 public final class Upkeep implements AutoCloseable {

@@ -57,10 +57,14 @@ class ConfigTest {
         Settings.checked(
                 "t",
                 "",
-                Map.of("postgres.url", "postgres://127.0.0.1:5432/shop", "kafka.topic", "other"),
+                Map.of(
+                    "postgres.url",
+                    "postgres://127.0.0.1:5432/shop?sslmode=require",
+                    "kafka.topic",
+                    "other"),
                 List.of())
             .over(file);
-    assertThat(PostgresConfig.of(same)).isEqualTo(file.postgres());
+    assertThat(PostgresConfig.of(same)).isEqualTo(file.postgres().with("sslmode", "require"));
     assertThat(KafkaConfig.of(same, same.topic()))
         .extracting(KafkaConfig::topic, KafkaConfig::deadLetterTopic, KafkaConfig::properties)
         .containsExactly("other", "events.dead-letters", Map.of("client.id", "secret"));

@@ -104,6 +104,8 @@ class OperatorsTest {
         envelope.processElement(
             wire.deserialize(new DataInputDeserializer(bytes.getCopyOfBuffer())), 0);
       }
+      assertThat(envelope.extractOutputStreamRecords())
+          .allMatch(record -> record.getTimestamp() == record.getValue().commitMillis());
       return envelope.extractOutputValues().stream()
           .map(event -> event.id() + " " + new String(event.value(), UTF_8))
           .toList();

@@ -19,7 +19,7 @@ public final class ConnectJson {
   private static final Pattern JACKSON_ESCAPES =
       Pattern.compile("\\\\\\\\|\\\\u00[0-9a-f]{2}|[^\\x{0}-\\x{ffff}]");
   private static final Pattern ESCAPE = Pattern.compile("\\\\(u.{4}|.)");
-  private static final int MOST_OPENINGS = 16;
+  private static final int MAX_CACHED_SCHEMAS = 16;
 
   private final JsonBuffer out = new JsonBuffer();
   private final boolean withSchemas;
@@ -65,7 +65,7 @@ public final class ConnectJson {
   }
 
   private byte[] opening(ConnectSchema schema) {
-    if (openings.size() > MOST_OPENINGS) {
+    if (openings.size() > MAX_CACHED_SCHEMAS) {
       openings.clear();
     }
     return openings.computeIfAbsent(
@@ -126,25 +126,25 @@ public final class ConnectJson {
       open(schema.items(), out.field("items")).raw('}');
     }
     out.field("optional").raw(String.valueOf(schema.optional()));
-    if (schema.meaning() != null) {
-      write(schema.meaning(), out);
+    if (schema.logicalType() != null) {
+      write(schema.logicalType(), out);
     }
     return schema.fallback() instanceof ConnectValue.Null
         ? out
         : write(schema, schema.fallback(), out.field("default"));
   }
 
-  private static void write(ConnectSchema.Meaning meaning, JsonBuffer out) {
-    out.field("name").string(meaning.name());
-    if (meaning.version() > 0) {
-      out.field("version").number(meaning.version());
+  private static void write(ConnectSchema.LogicalType logicalType, JsonBuffer out) {
+    out.field("name").string(logicalType.name());
+    if (logicalType.version() > 0) {
+      out.field("version").number(logicalType.version());
     }
-    if (meaning.doc() != null) {
-      out.field("doc").string(meaning.doc());
+    if (logicalType.doc() != null) {
+      out.field("doc").string(logicalType.doc());
     }
-    if (!meaning.parameters().isEmpty()) {
+    if (!logicalType.parameters().isEmpty()) {
       out.field("parameters").raw('{');
-      meaning.parameters().forEach(entry -> out.field(entry.getKey()).string(entry.getValue()));
+      logicalType.parameters().forEach(entry -> out.field(entry.getKey()).string(entry.getValue()));
       out.raw('}');
     }
   }

@@ -23,7 +23,7 @@ public record ConnectSchema(
     List<Field> fields,
     @Nullable ConnectSchema items,
     boolean optional,
-    @Nullable Meaning meaning,
+    @Nullable LogicalType logicalType,
     ConnectValue fallback) {
   /**
    * @param label the name as JSON with its colon, encoded once
@@ -31,7 +31,7 @@ public record ConnectSchema(
   public record Field(String name, ConnectSchema schema, byte[] label) {}
 
   /** A logical type, or a struct's name. A version of 0 is none. */
-  public record Meaning(
+  public record LogicalType(
       String name, int version, @Nullable String doc, List<Map.Entry<String, String>> parameters) {}
 
   public static ConnectSchema of(String type) {
@@ -51,7 +51,7 @@ public record ConnectSchema(
   }
 
   public ConnectSchema required() {
-    return new ConnectSchema(type, fields, items, false, meaning, fallback);
+    return new ConnectSchema(type, fields, items, false, logicalType, fallback);
   }
 
   public ConnectSchema named(String name) {
@@ -59,20 +59,20 @@ public record ConnectSchema(
   }
 
   public ConnectSchema named(String name, int version) {
-    return with(new Meaning(name, version, null, List.of()));
+    return with(new LogicalType(name, version, null, List.of()));
   }
 
   /** For a schema that has a name. */
   ConnectSchema documented(String doc) {
-    Meaning was = requireNonNull(meaning);
-    return with(new Meaning(was.name(), was.version(), doc, was.parameters()));
+    LogicalType was = requireNonNull(logicalType);
+    return with(new LogicalType(was.name(), was.version(), doc, was.parameters()));
   }
 
   /** For a schema that has a name. */
   ConnectSchema parameter(String key, String value) {
-    Meaning was = requireNonNull(meaning);
+    LogicalType was = requireNonNull(logicalType);
     return with(
-        new Meaning(
+        new LogicalType(
             was.name(),
             was.version(),
             was.doc(),
@@ -80,11 +80,11 @@ public record ConnectSchema(
   }
 
   ConnectSchema withDefault(ConnectValue value) {
-    return new ConnectSchema(type, fields, items, optional, meaning, value);
+    return new ConnectSchema(type, fields, items, optional, logicalType, value);
   }
 
-  private ConnectSchema with(Meaning newMeaning) {
-    return new ConnectSchema(type, fields, items, optional, newMeaning, fallback);
+  private ConnectSchema with(LogicalType newType) {
+    return new ConnectSchema(type, fields, items, optional, newType, fallback);
   }
 
   public Field field(String name) {

@@ -21,7 +21,7 @@ record Arguments(@Nullable Object[] values, List<PgType> types, PgType result, D
     return types.get(index);
   }
 
-  long whole(int index) {
+  long integer(int index) {
     return (Long) get(index);
   }
 

@@ -74,9 +74,9 @@ final class ArrayFunctions {
 
   private static @Nullable Long length(Arguments a) {
     List<ArrayValue.Dimension> dimensions = a.array(0).dimensions();
-    return a.whole(1) < 1 || a.whole(1) > dimensions.size()
+    return a.integer(1) < 1 || a.integer(1) > dimensions.size()
         ? null
-        : Long.valueOf(dimensions.get((int) a.whole(1) - 1).length());
+        : Long.valueOf(dimensions.get((int) a.integer(1) - 1).length());
   }
 
   private static boolean has(Arguments a, int index, @Nullable Object value) {

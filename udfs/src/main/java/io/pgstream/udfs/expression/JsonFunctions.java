@@ -21,8 +21,8 @@ final class JsonFunctions {
   static void register(Library library) {
     library.add("jsonb_object_field", a -> a.json(0).fields().get(a.text(1)));
     library.add("jsonb_object_field_text", a -> asText(a.json(0).fields().get(a.text(1))));
-    library.add("jsonb_array_element", a -> item(stored(a.json(0)), a.whole(1)));
-    library.add("jsonb_array_element_text", a -> asText(item(stored(a.json(0)), a.whole(1))));
+    library.add("jsonb_array_element", a -> item(stored(a.json(0)), a.integer(1)));
+    library.add("jsonb_array_element_text", a -> asText(item(stored(a.json(0)), a.integer(1))));
     library.add("jsonb_extract_path", a -> atPath(a.json(0), a.array(1).elements()));
     library.add("jsonb_extract_path_text", a -> asText(atPath(a.json(0), a.array(1).elements())));
     library.add("jsonb_exists", a -> has(a.json(0), a.text(1)));

@@ -46,12 +46,12 @@ final class NumberFunctions {
     library.add("int[248]+pl", a -> exactly(a, Math::addExact));
     library.add("int[248]+mi", a -> exactly(a, Math::subtractExact));
     library.add("int[248]+mul", a -> exactly(a, Math::multiplyExact));
-    library.add("int[248]and", a -> a.whole(0) & a.whole(1));
-    library.add("int[248]or", a -> a.whole(0) | a.whole(1));
+    library.add("int[248]and", a -> a.integer(0) & a.integer(1));
+    library.add("int[248]or", a -> a.integer(0) | a.integer(1));
     library.add(
         "int[248]+div",
         a -> {
-          Decimals.requireDivisor(a.whole(0), a.whole(1));
+          Decimals.requireDivisor(a.integer(0), a.integer(1));
           return exactly(a, (left, right) -> right == -1 ? Math.negateExact(left) : left / right);
         });
   }
@@ -89,7 +89,7 @@ final class NumberFunctions {
 
   private static long exactly(Arguments a, LongBinaryOperator operator) {
     try {
-      return fit(a.result().oid(), operator.applyAsLong(a.whole(0), a.whole(a.count() - 1)));
+      return fit(a.result().oid(), operator.applyAsLong(a.integer(0), a.integer(a.count() - 1)));
     } catch (ArithmeticException e) {
       throw outOfRange(a.result().oid());
     }
@@ -125,14 +125,14 @@ final class NumberFunctions {
   private static Object remainder(Arguments a) {
     Decimals.requireDivisor(number(a, 0), number(a, 1));
     return a.get(0) instanceof Long left
-        ? (Object) (left % a.whole(1))
+        ? (Object) (left % a.integer(1))
         : Decimals.remainder(number(a, 0), number(a, 1));
   }
 
   private static Object round(Arguments a, RoundingMode mode, DoubleUnaryOperator forFloats) {
     return a.get(0) instanceof Double value
         ? (Object) forFloats.applyAsDouble(value)
-        : Decimals.round(number(a, 0), a.count() == 2 ? a.whole(1) : 0, mode);
+        : Decimals.round(number(a, 0), a.count() == 2 ? a.integer(1) : 0, mode);
   }
 
   private static @Nullable Object cast(Arguments a) {
@@ -152,7 +152,7 @@ final class NumberFunctions {
       return bool ? 1L : 0L;
     }
     return a.count() == 2
-        ? Decimals.constrain((Number) value, a.whole(1))
+        ? Decimals.constrain((Number) value, a.integer(1))
         : cast((Number) value, a.type(0).oid(), to);
   }
 

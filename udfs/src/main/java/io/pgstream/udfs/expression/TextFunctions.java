@@ -25,7 +25,7 @@ final class TextFunctions {
   static void register(Library library) {
     library.add("textcat|textanycat|anytextcat", a -> asText(a, 0) + asText(a, 1));
     library.add("text", a -> asText(a, 0));
-    library.add("varchar", a -> slice(a.text(0), 0, a.whole(1) - 4));
+    library.add("varchar", a -> slice(a.text(0), 0, a.integer(1) - 4));
     library.add("(text|bpchar)like", a -> Like.matches(a.text(0), a.text(1)));
     library.add("(text|bpchar)nlike", a -> !Like.matches(a.text(0), a.text(1)));
     library.add("(text|bpchar)iclike", a -> Like.matches(lower(a, 0), lower(a, 1)));
@@ -37,20 +37,22 @@ final class TextFunctions {
     library.add("substr|substring", TextFunctions::substring);
     library.add(
         "left",
-        a -> slice(a.text(0), 0, a.whole(1) < 0 ? length(a.text(0)) + a.whole(1) : a.whole(1)));
+        a ->
+            slice(
+                a.text(0), 0, a.integer(1) < 0 ? length(a.text(0)) + a.integer(1) : a.integer(1)));
     // Postgres negates a negative count in 32 bits.
     library.add(
         "right",
         a ->
             slice(
                 a.text(0),
-                a.whole(1) < 0 ? (int) -a.whole(1) : length(a.text(0)) - a.whole(1),
+                a.integer(1) < 0 ? (int) -a.integer(1) : length(a.text(0)) - a.integer(1),
                 Long.MAX_VALUE));
     library.add("btrim", a -> trim(a, true, true));
     library.add("ltrim", a -> trim(a, true, false));
     library.add("rtrim", a -> trim(a, false, true));
-    library.add("lpad", a -> padding(a) + slice(a.text(0), 0, a.whole(1)));
-    library.add("rpad", a -> slice(a.text(0), 0, a.whole(1)) + padding(a));
+    library.add("lpad", a -> padding(a) + slice(a.text(0), 0, a.integer(1)));
+    library.add("rpad", a -> slice(a.text(0), 0, a.integer(1)) + padding(a));
     library.add(
         "replace", a -> a.text(1).isEmpty() ? a.text(0) : a.text(0).replace(a.text(1), a.text(2)));
     library.add(
@@ -101,11 +103,13 @@ final class TextFunctions {
   }
 
   private static String substring(Arguments a) {
-    if (a.count() == 3 && a.whole(2) < 0) {
+    if (a.count() == 3 && a.integer(2) < 0) {
       throw new InvalidValueException("negative substring length not allowed");
     }
     return slice(
-        a.text(0), a.whole(1) - 1, a.count() == 3 ? a.whole(1) - 1 + a.whole(2) : Long.MAX_VALUE);
+        a.text(0),
+        a.integer(1) - 1,
+        a.count() == 3 ? a.integer(1) - 1 + a.integer(2) : Long.MAX_VALUE);
   }
 
   private static String trim(Arguments a, boolean left, boolean right) {
@@ -124,7 +128,7 @@ final class TextFunctions {
 
   private static String padding(Arguments a) {
     String fill = a.count() == 3 ? a.text(2) : " ";
-    long missing = a.whole(1) - length(a.text(0));
+    long missing = a.integer(1) - length(a.text(0));
     return missing <= 0 || fill.isEmpty()
         ? ""
         : slice(fill.repeat((int) (missing / length(fill)) + 1), 0, missing);
@@ -135,11 +139,11 @@ final class TextFunctions {
   }
 
   private static String splitPart(Arguments a) {
-    if (a.whole(2) == 0) {
+    if (a.integer(2) == 0) {
       throw new InvalidValueException("field position must not be zero");
     }
     List<String> parts = split(a.text(0), a.text(1));
-    long index = a.whole(2) > 0 ? a.whole(2) - 1 : parts.size() + a.whole(2);
+    long index = a.integer(2) > 0 ? a.integer(2) - 1 : parts.size() + a.integer(2);
     return index >= 0 && index < parts.size() ? parts.get((int) index) : "";
   }
 

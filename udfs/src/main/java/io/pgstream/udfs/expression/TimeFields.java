@@ -52,7 +52,7 @@ final class TimeFields {
       return ofInterval(unit, interval, exact);
     }
     boolean isDate = exact && a.type(1).oid() == Oids.DATE;
-    long value = isDate ? a.whole(1) : TimeFunctions.timestamp(a, 1);
+    long value = isDate ? a.integer(1) : TimeFunctions.timestamp(a, 1);
     if (Times.isInfinite(value)) {
       return unit.equals("year") || unit.equals("epoch")
           ? Double.valueOf(Long.signum(value) * Double.POSITIVE_INFINITY)
@@ -69,12 +69,12 @@ final class TimeFields {
           ? BigDecimal.valueOf(clock % Times.MINUTE, 6)
           : (Object) (whole + (clock % Times.SECOND) / 1e6);
     }
-    return whole(
+    return integer(
         field(unit, Times.calendar(isDate ? value : Math.floorDiv(value, Times.DAY)), clock),
         exact);
   }
 
-  private static Object whole(long value, boolean exact) {
+  private static Object integer(long value, boolean exact) {
     return exact ? BigDecimal.valueOf(value) : (Object) (double) value;
   }
 
@@ -112,7 +112,7 @@ final class TimeFields {
     if (interval.infinity() != 0) {
       return interval.infinity() * Double.POSITIVE_INFINITY;
     } else if (unit.equals("day")) {
-      return whole(interval.days(), exact);
+      return integer(interval.days(), exact);
     }
     long years = 31_557_600L * (interval.months() / 12);
     long months = 2_592_000L * (interval.months() % 12);

@@ -11,8 +11,8 @@ final class TimeFunctions {
   private TimeFunctions() {}
 
   static void register(Library library) {
-    library.add("date_pli", a -> plusDays(a.whole(0), a.whole(1)));
-    library.add("date_mii", a -> plusDays(a.whole(0), -a.whole(1)));
+    library.add("date_pli", a -> plusDays(a.integer(0), a.integer(1)));
+    library.add("date_mii", a -> plusDays(a.integer(0), -a.integer(1)));
     library.add("date_mi", TimeFunctions::daysBetween);
     library.add(
         "(date|timestamp|timestamptz)_pl_interval", a -> plus(timestamp(a, 0), interval(a, 1)));
@@ -27,19 +27,20 @@ final class TimeFunctions {
     library.add("timezone", a -> a.get(1));
     library.add(
         "date",
-        a -> Times.isInfinite(a.whole(0)) ? a.whole(0) : Math.floorDiv(a.whole(0), Times.DAY));
+        a ->
+            Times.isInfinite(a.integer(0)) ? a.integer(0) : Math.floorDiv(a.integer(0), Times.DAY));
     library.add(
         "time",
         a ->
-            Times.isInfinite(a.whole(0))
+            Times.isInfinite(a.integer(0))
                 ? null
-                : Long.valueOf(Math.floorMod(a.whole(0), Times.DAY)));
-    library.add("isfinite", a -> !Times.isInfinite(a.whole(0)));
-    library.add("date_trunc", a -> TimeFields.truncate(a.text(0), a.whole(1)));
+                : Long.valueOf(Math.floorMod(a.integer(0), Times.DAY)));
+    library.add("isfinite", a -> !Times.isInfinite(a.integer(0)));
+    library.add("date_trunc", a -> TimeFields.truncate(a.text(0), a.integer(1)));
     library.add("extract|date_part", TimeFields::extract);
     library.add(
         "to_char",
-        a -> Times.isInfinite(a.whole(0)) ? null : TimeFields.format(a.whole(0), a.text(1)));
+        a -> Times.isInfinite(a.integer(0)) ? null : TimeFields.format(a.integer(0), a.text(1)));
   }
 
   private static Interval interval(Arguments a, int index) {
@@ -47,7 +48,7 @@ final class TimeFunctions {
   }
 
   static long timestamp(Arguments a, int index) {
-    long value = a.whole(index);
+    long value = a.integer(index);
     return a.type(index).oid() != Oids.DATE || Times.isInfinite(value)
         ? value
         : timestamp(value, 0);
@@ -69,10 +70,10 @@ final class TimeFunctions {
   }
 
   private static long daysBetween(Arguments a) {
-    if (Times.isInfinite(a.whole(0)) || Times.isInfinite(a.whole(1))) {
+    if (Times.isInfinite(a.integer(0)) || Times.isInfinite(a.integer(1))) {
       throw new InvalidValueException("cannot subtract infinite dates");
     }
-    return a.whole(0) - a.whole(1);
+    return a.integer(0) - a.integer(1);
   }
 
   /** Months first, keeping within the month's days; then days; then time. */
@@ -102,8 +103,8 @@ final class TimeFunctions {
   }
 
   private static Interval between(Arguments a) {
-    int sign = infinity(a.whole(0)) - infinity(a.whole(1));
-    if (Times.isInfinite(a.whole(0)) || Times.isInfinite(a.whole(1))) {
+    int sign = infinity(a.integer(0)) - infinity(a.integer(1));
+    if (Times.isInfinite(a.integer(0)) || Times.isInfinite(a.integer(1))) {
       if (sign == 0 || a.dialect().version() < 17) {
         throw new InvalidValueException("cannot subtract infinite timestamps");
       }
@@ -112,8 +113,8 @@ final class TimeFunctions {
     // Before 16, Postgres lets a difference of over 292,000 years wrap around.
     long micros =
         a.dialect().version() < 16
-            ? a.whole(0) - a.whole(1)
-            : exactly(() -> Math.subtractExact(a.whole(0), a.whole(1)));
+            ? a.integer(0) - a.integer(1)
+            : exactly(() -> Math.subtractExact(a.integer(0), a.integer(1)));
     return new Interval(0, (int) (micros / Times.DAY), micros % Times.DAY);
   }
 

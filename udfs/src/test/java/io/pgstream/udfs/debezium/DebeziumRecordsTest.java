@@ -89,7 +89,7 @@ class DebeziumRecordsTest {
       ConnectRecord record = update("0.00", number.toPlainString());
       assertFits(record);
       ConnectRecord total = field(field(record, "after"), "total");
-      assertThat(total.schema().meaning().parameters()).contains(Map.entry("scale", "2"));
+      assertThat(total.schema().logicalType().parameters()).contains(Map.entry("scale", "2"));
       assertThat(new BigDecimal(new BigInteger(((ConnectValue.Bytes) total.value()).value()), 2))
           .isEqualTo(number);
     }
