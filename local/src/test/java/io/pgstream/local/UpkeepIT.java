@@ -47,7 +47,7 @@ class UpkeepIT {
             .awaitOutput("is running");
     stream
         .sql(
-            "insert into t values (1, 'private'); update pgstream.subscriptions set metadata = '{\"topic\": \"$topic.other\"}'")
+            "insert into t values (1, 'confidential'); update pgstream.subscriptions set metadata = '{\"topic\": \"$topic.other\"}'")
         .command("backfill", "t")
         .succeeded();
     stream.sql(
@@ -60,6 +60,6 @@ class UpkeepIT {
             "The backfill of \"t\" reads public.t",
             "has read all its 1 rows",
             "Created the topic " + stream.name + ".other")
-        .doesNotContain("private");
+        .doesNotContain("confidential");
   }
 }

@@ -26,6 +26,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -108,6 +109,15 @@ public final class EmbeddedRun implements AutoCloseable {
   }
 
   public static EmbeddedRun start(Config config, Job job) throws Exception {
+    return start(config, job, MiniCluster::new);
+  }
+
+  /**
+   * @param cluster makes the Flink to run it in
+   */
+  public static EmbeddedRun start(
+      Config config, Job job, Function<MiniClusterConfiguration, MiniCluster> cluster)
+      throws Exception {
     Deque<AutoCloseable> opened = new ArrayDeque<>();
     try (Submission submission = Submission.begin(config, "")) {
       Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
@@ -137,7 +147,7 @@ public final class EmbeddedRun implements AutoCloseable {
       opened.push(temporaryFolder(settings, identity + "-" + home));
       env.configure(settings);
       JobGraph graph = env.getStreamGraph().getJobGraph();
-      MiniCluster flink = startFlink(settings, graph.getMaximumParallelism());
+      MiniCluster flink = startFlink(settings, graph.getMaximumParallelism(), cluster);
       opened.push(flink);
       flink.submitJob(graph).get();
       return new EmbeddedRun(opened, flink, checkpoints, graph.getJobID());
@@ -181,7 +191,9 @@ public final class EmbeddedRun implements AutoCloseable {
     return () -> FileUtils.deleteDirectory(folder.toFile());
   }
 
-  private static MiniCluster startFlink(Configuration settings, int slots) throws Exception {
+  private static MiniCluster startFlink(
+      Configuration settings, int slots, Function<MiniClusterConfiguration, MiniCluster> cluster)
+      throws Exception {
     // Flink's RPC would wake every 10 ms, also when idle. It times nothing finer than this.
     System.getProperties().putIfAbsent("pekko.scheduler.tick-duration", "50ms");
     if (!settings.contains(RestOptions.BIND_PORT)) {
@@ -190,7 +202,7 @@ public final class EmbeddedRun implements AutoCloseable {
           settings.getOptional(RestOptions.PORT).map(String::valueOf).orElse("8081-8181"));
     }
     MiniCluster flink =
-        new MiniCluster(
+        cluster.apply(
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(settings)
                 .setNumSlotsPerTaskManager(slots)
