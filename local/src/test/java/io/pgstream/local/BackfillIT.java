@@ -261,7 +261,7 @@ class BackfillIT {
       String spread =
           IntStream.range(0, 40).mapToObj(i -> "" + random.nextInt(rows)).collect(joining(","));
       session.script(
-          "update t set version = version + 1 where id in (%s); delete from t where id = %d; insert into t values (%d); select pg_sleep(0.01)"
+          "update t set version = version + 1 where id in (%s); delete from t where id = %d; insert into t values (%d); select pg_sleep(0.04)"
               .formatted(spread, random.nextInt(rows), next));
     }
   }
