@@ -2,6 +2,7 @@ package io.pgstream.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.api.PgstreamSink;
 import io.pgstream.api.PgstreamSource;
@@ -84,6 +85,8 @@ class SinkRestoreIT {
   @ValueSource(shorts = {1, 2})
   void randomCrashesLoseAndDoubleNothingAndRaiseNoFalseGap(short transactionVersion)
       throws Exception {
+    // Another broker is tested as it is: Kafka 3 has no version to choose.
+    assumeTrue(transactionVersion == 2 || System.getenv("PGSTREAM_KAFKA_LIBS") == null);
     try (LocalKafka kafka = LocalKafka.start();
         Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.brokers()));
         TestStream stream = new TestStream(Servers.POSTGRES, kafka.brokers(), 4).install()) {
