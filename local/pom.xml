@@ -12,6 +12,10 @@
   <artifactId>pgstream-local</artifactId>
   <description>Postgres, Kafka and Flink on this machine: the demo and the end-to-end tests.</description>
 
+  <properties>
+    <it.tags>!deployment</it.tags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.pgstream</groupId>
@@ -196,6 +200,13 @@
       <version>3.7.1.Final</version>
       <scope>test</scope>
     </dependency>
+    <!-- Flink's own JDBC connector, for the examples. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-jdbc-postgres</artifactId>
+      <version>4.1.0-2.2</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Flink's own SQL client. -->
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -267,8 +278,9 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <!-- The tests mostly wait, so two JVMs, each with its own servers, take turns on the cores. -->
-          <forkCount>2</forkCount>
+          <!-- The tests often wait, so three JVMs, each with its own servers, take turns on the cores. -->
+          <forkCount>3</forkCount>
+          <groups>${it.tags}</groups>
           <!-- The same on every machine, and the long classes come early, so that both JVMs end together. -->
           <runOrder>alphabetical</runOrder>
           <!-- Kafka's broker does not start in a Turkish locale. Jobs in their own process keep it. -->
@@ -285,4 +297,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- A test that is named runs, whatever its tag. -->
+    <profile>
+      <id>named</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <properties>
+        <it.tags>any() | none()</it.tags>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,5 +1,5 @@
 -- Keeps a topic of orders with their customer's address, up to date as either table changes.
--- The catalog knows the tables' columns and keys, and gives each table a stream of its own.
+-- The catalog knows the tables' columns and keys, and all its tables share one slot.
 CREATE CATALOG shop WITH ('type' = 'pgstream');
 
 CREATE TABLE orders_with_customer (id INT, status STRING, email STRING, PRIMARY KEY (id) NOT ENFORCED)

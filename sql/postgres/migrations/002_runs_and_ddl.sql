@@ -11,7 +11,14 @@ alter table pgstream.streams
   add runs bigint not null default 0,
   add run_started_at timestamptz,
   -- The transaction of prepare-upgrade, until the recovery after the upgrade.
-  add upgrade_prepared_in xid8;
+  add upgrade_prepared_in xid8,
+  -- The stream.id of the SQL script or catalog that last ran it. Commands with that id act on it too.
+  add script bigint,
+  -- It serves one query, and goes with its slot, which goes with that query's connection.
+  add is_temporary boolean not null default false,
+  -- A SQL job's state fits only the plan that it was made by, so these streams keep that of 0.1.0.
+  add is_from_first_release boolean not null default true;
+alter table pgstream.streams alter is_from_first_release set default false;
 
 -- The tables that were written after prepare-upgrade.
 create table pgstream.upgrade_writes (stream_id bigint not null, relid regclass not null);

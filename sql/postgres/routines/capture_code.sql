@@ -88,7 +88,7 @@ declare
 begin
   code := format($code$
   <<pgstream_event>> begin
-    exit pgstream_event when %1$L <> tg_op and (%1$L <> 'ALL' or tg_op = 'TRUNCATE');
+    exit pgstream_event when %1$L <> tg_op and (%1$L <> 'ALL' or tg_op = 'TRUNCATE')%11$s;
     pgstream_failure := null;
     begin
 %2$s    exception when others or assert_failure then
@@ -117,7 +117,8 @@ begin
     case when s.column_names is null then 'pgstream_new' else format('pgstream.pick(pgstream_new, %L)', s.column_names) end,
     case when s.column_names is null then 'pgstream_old' else format('pgstream.pick(pgstream_old, %L)', s.column_names) end,
     s.column_names,
-    s.metadata);
+    s.metadata,
+    case when s.operation = 'TRUNCATE' and not pgstream.is_changelog(s) and pgstream.watches_partitions(s.relid) then format(' or tg_relid <> %s', s.relid::oid) end);
   if date_order is null or expressions = '[]' then
     return code;
   end if;

@@ -8,14 +8,30 @@ begin
 end
 $$;
 
-create or replace function pgstream.subscriptions_of(stream bigint) returns table (key text, schema_name text, table_name text, relid oid)
+create or replace function pgstream.subscriptions_of(stream bigint) returns table (key text, schema_name text, table_name text, relid oid, operation text, column_names text[])
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select key, schema_name, table_name, relid from pgstream.subscriptions where stream_id = stream
+  select key, schema_name, table_name, relid, operation, column_names from pgstream.subscriptions where stream_id = stream
 $$;
 
-create or replace function pgstream.claim_stream(stream bigint, run uuid, number bigint) returns void
+create or replace function pgstream.has_manual_events(stream bigint) returns boolean
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select exists (select from pgstream.events where stream_id = stream and subscription is null)
+$$;
+
+-- The streams that a SQL script or catalog has run. Release 0.1.0 recorded none, but gave each table
+-- of a catalog a stream whose id derives from the table's name: those come with that name.
+create or replace function pgstream.streams_of_script(wanted bigint) returns table (id bigint, catalog_table text)
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select id, null from pgstream.streams where script = wanted
+  union all
+  select s.id, format('%I.%I', schema_name, table_name) from pgstream.streams s join pgstream.subscriptions on stream_id = s.id
+  where is_from_first_release and script is null and starts_with(key, 'pgstream-cdc:')
+$$;
+
+create or replace function pgstream.claim_stream(stream bigint, run uuid, number bigint, its_script bigint) returns void
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  update pgstream.streams set runs = number, runner = run, run_started_at = now(), committed_checkpoint = null where id = stream and runs < number
+  update pgstream.streams set runs = number, runner = run, script = its_script, run_started_at = now(), committed_checkpoint = null
+  where id = stream and runs < number
 $$;
 
 create or replace function pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) returns boolean

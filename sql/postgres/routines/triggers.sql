@@ -137,6 +137,37 @@ begin
 end
 $$;
 
+-- The log says nothing of a TRUNCATE of one partition, but a changelog in Flink SQL must hear of it.
+create or replace function pgstream.is_changelog(s pgstream.subscriptions) returns boolean
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+  select starts_with(s.key, 'pgstream-cdc:')
+$$;
+
+create or replace function pgstream.watches_partitions(target oid) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return exists (select from pgstream.planned(target) where capture = 'trigger' and operation = 'TRUNCATE' and pgstream.is_changelog(subscription));
+end
+$$;
+
+-- Takes a table's TRUNCATE triggers off the partitions that no longer need them, or have left it.
+create or replace function pgstream.release_partitions(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  kept oid[] := target || array(select pgstream.family(target) where pgstream.watches_partitions(target));
+  stale record;
+begin
+  for stale in
+    select t.tgrelid, t.tgname from pg_depend join pg_trigger found on classid = 'pg_trigger'::regclass and found.oid = objid
+    join pg_trigger t on t.tgrelid = found.tgrelid and starts_with(t.tgname, format('!pgstream_%s_truncate_', target))
+    where refclassid = 'pg_proc'::regclass and refobjid = pgstream.capture_of(target) and found.tgtype = 32 and found.tgrelid <> all (kept)
+  loop
+    perform pgstream.lock_tables('{}', array[stale.tgrelid], with_partitions => false);
+    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(stale.tgrelid));
+  end loop;
+end
+$$;
+
 -- Puts the wanted triggers in place, and returns whether any was amiss. If none is, it takes no lock.
 create or replace function pgstream.attach_triggers(target oid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -148,18 +179,24 @@ declare
 begin
   if pgstream.capture_of(target) is not null then
     perform pgstream.let_owners_copy_triggers(target);
+    perform pgstream.release_partitions(target);
   end if;
   for wanted in
     select prefix || step as name, called, level, operations, kind
     from pgstream.wanted_triggers(target), (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
   loop
-    members := case when wanted.level = 'row' then array(select pgstream.family(target)) else array[target] end;
-    if (select count(*) from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgtype = wanted.kind) < cardinality(members) then
+    members := case when wanted.level = 'row' or pgstream.watches_partitions(target) then array(select pgstream.family(target)) else array[target] end;
+    -- Postgres copies a row trigger to the partitions, but not a statement's.
+    for member in
+      select distinct case when wanted.level = 'row' then target else m end from unnest(members) m
+      where not exists (select from pg_trigger where tgrelid = m and tgname = wanted.name::name and tgtype = wanted.kind)
+        and (wanted.level = 'row' or (select relkind from pg_class where oid = m) <> 'f')
+    loop
       amiss := true;
-      perform pgstream.lock_tables(array[target], '{}');
-      perform pgstream.alter_as_owner(target, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
-        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(target), wanted.level, wanted.called));
-    end if;
+      perform pgstream.lock_tables(array[member], '{}');
+      perform pgstream.alter_as_owner(member, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
+        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(member), wanted.level, wanted.called));
+    end loop;
     -- The log has the writes of a replication worker too, which ordinary triggers miss.
     for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
       amiss := true;
@@ -211,6 +248,7 @@ declare
   row_code text;
   body text;
 begin
+  perform pgstream.release_partitions(target);
   -- After a dump is restored, the table has another oid and its triggers have the old names.
   for stale in
     select tgname, tgfoid from pg_trigger

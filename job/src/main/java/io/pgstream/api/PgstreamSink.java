@@ -6,14 +6,15 @@ import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.config.Settings;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.Broker;
 import io.pgstream.job.kafka.KafkaOutput;
+import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.kafka.WriterState;
 import io.pgstream.job.sink.CommitRecorder;
 import io.pgstream.job.sink.EventWriter;
 import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.stream.JobRun;
-import io.pgstream.job.submit.Submission;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -55,6 +56,28 @@ public final class PgstreamSink
   private PgstreamSink(KafkaOutput kafka, boolean recordsCommits) {
     this.kafka = kafka;
     this.recordsCommits = recordsCommits;
+  }
+
+  /**
+   * It asks Kafka for its limits, and changes nothing there.
+   *
+   * @param runs of the streams whose events it writes, by their ids
+   */
+  @Internal
+  public static PgstreamSink of(
+      KafkaConfig config, List<JobRun> runs, String name, boolean recordsCommits) {
+    try (Broker broker = Broker.connect(config)) {
+      return new PgstreamSink(
+          new KafkaOutput(broker.configWithinLimits(), runs, name), recordsCommits);
+    }
+  }
+
+  /** Creates the default topic, or fails unless it may be written. */
+  @Internal
+  public void requireTopic() {
+    try (Broker broker = Broker.connect(kafka.config())) {
+      new Topics(broker).require(kafka.config().topic());
+    }
   }
 
   public static Builder builder() {
@@ -105,17 +128,15 @@ public final class PgstreamSink
         throw new PgstreamException(
             "PgstreamSink: it has several sources. Leave out setSingleSink.");
       }
-      KafkaConfig config = Submission.checkKafka(KafkaConfig.of(settings, topic(settings)));
-      sources.forEach(source -> source.addSink(name));
-      // A SQL script's sink belongs to all of the script's streams.
       List<JobRun> runs =
-          sources.isEmpty()
-              ? Submission.with(submission -> List.copyOf(submission.runs()))
-              : sources.stream()
-                  .map(source -> source.log().run())
-                  .sorted(Comparator.comparingLong(JobRun::streamId))
-                  .toList();
-      return new PgstreamSink(new KafkaOutput(config, runs, name), recordsCommits);
+          sources.stream()
+              .map(source -> source.log().run())
+              .sorted(Comparator.comparingLong(JobRun::streamId))
+              .toList();
+      PgstreamSink sink = of(KafkaConfig.of(settings, topic(settings)), runs, name, recordsCommits);
+      sink.requireTopic();
+      sources.forEach(source -> source.addSink(name));
+      return sink;
     }
 
     /**

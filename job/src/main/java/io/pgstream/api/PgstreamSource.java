@@ -2,6 +2,8 @@ package io.pgstream.api;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.config.FlinkSettings;
+import io.pgstream.job.config.Options;
+import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Settings;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.operators.EnvelopeFunction;
@@ -9,9 +11,12 @@ import io.pgstream.job.operators.EventReader;
 import io.pgstream.job.operators.EventSplit;
 import io.pgstream.job.operators.Lanes;
 import io.pgstream.job.operators.MatchFunction;
+import io.pgstream.job.postgres.Database;
 import io.pgstream.job.source.LogEnumerator;
 import io.pgstream.job.source.PostgresSource;
-import io.pgstream.job.submit.Submission;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.RunnerLock;
 import io.pgstream.job.upkeep.Acknowledgement;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
@@ -51,13 +56,9 @@ public final class PgstreamSource
   private final PostgresSource log;
   private final HashSet<String> sinks = new HashSet<>();
 
-  private PgstreamSource(Submission.Claim claim, boolean singleSink) {
-
-    log =
-        new PostgresSource(
-            claim.run(),
-            singleSink ? Acknowledgement.AFTER_THE_SINK : Acknowledgement.AFTER_LATER_CHECKPOINTS,
-            claim.settings());
+  @Internal
+  public PgstreamSource(PostgresSource log) {
+    this.log = log;
   }
 
   public static Builder builder() {
@@ -89,8 +90,26 @@ public final class PgstreamSource
     /** Connects to Postgres, and fails unless the stream is installed and no other job runs it. */
     public PgstreamSource build() {
       Settings settings = settings("PgstreamSource");
-      return new PgstreamSource(
-          Submission.with(submission -> submission.claim(settings)), singleSink);
+      long stream = settings.get(Options.STREAM_ID);
+      String job =
+          JobRun.fixedJobId(
+              StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration());
+      try (Database database = Database.openWithTimeout(PostgresConfig.of(settings))) {
+        PostgresSource.check(database);
+        new Store(database, stream).require();
+        // The row is read under the lock, so that it has the number of the last run.
+        try (Database locked = RunnerLock.take(database.config(), stream, job)) {
+          JobRun run = JobRun.next(locked, stream, settings.topic(), job);
+          return new PgstreamSource(
+              new PostgresSource(
+                  run,
+                  singleSink
+                      ? Acknowledgement.AFTER_THE_SINK
+                      : Acknowledgement.AFTER_LATER_CHECKPOINTS,
+                  PostgresSource.settingsOf(run, settings, database),
+                  null));
+        }
+      }
     }
   }
 
@@ -107,7 +126,9 @@ public final class PgstreamSource
    *     state does
    */
   public DataStream<Event> addTo(StreamExecutionEnvironment env, int parallelism, String uid) {
-    FlinkSettings.requireSafe(env.getConfiguration());
+    if (log.needsCheckpoints()) {
+      FlinkSettings.requireSafe(env.getConfiguration());
+    }
     FlinkSettings.requireChains(env.getConfiguration());
     Lanes lanes =
         Lanes.of(

@@ -18,9 +18,11 @@ import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A real cluster whose scheduler changes the parallelism of every operator, the source's too. */
+@Tag(Servers.DEPLOYMENT)
 class AdaptiveIT {
   @AutoClose static Cluster cluster;
 
@@ -48,6 +50,7 @@ class AdaptiveIT {
     // A dump has no slot, so it needs a recovery.
     stream.command("install").failedWithOneLine("pgstream recover");
     stream.command("recover").succeeded();
+    stream.sql("update pgstream.backfill_jobs set rows_per_second = null");
     cluster.flink(
         "run",
         "-d",

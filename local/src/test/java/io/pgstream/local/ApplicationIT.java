@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.local.fixture.Cluster;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
@@ -18,12 +19,14 @@ import java.util.Map;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Application mode on separate processes, where each JobManager that takes over runs main again.
  */
+@Tag(Servers.DEPLOYMENT)
 class ApplicationIT {
   @TempDir static Path folder;
   @AutoClose final TestStream stream = new TestStream().without("flink");

@@ -23,10 +23,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The archive, unpacked outside the checkout, against servers that want TLS, SCRAM and SASL. */
+@Tag(Servers.DEPLOYMENT)
 class ArchiveIT {
   @TempDir static Path folder;
   private static Path home;

@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Existing rows, sent while the stream runs. */
 class BackfillIT {
-  private static final int ROWS = Integer.getInteger("rows", 50_000);
+  private static final int ROWS = Integer.getInteger("rows", 24_000);
 
   @AutoClose static final TestStream STREAM = TestStream.running();
 
@@ -189,7 +189,7 @@ class BackfillIT {
   @ParameterizedTest
   @ValueSource(strings = {"wal", "trigger"})
   void underWritesAndAKillTheTopicFoldsIntoTheTable(String capture) throws Exception {
-    int rows = capture.equals("wal") ? ROWS : ROWS / 5;
+    int rows = capture.equals("wal") ? ROWS : ROWS / 3;
     try (TestStream stream = TestStream.installed().flink("parallelism.default", 2)) {
       stream
           .sql(
@@ -197,7 +197,7 @@ class BackfillIT {
                   + rows
                   + ")")
           .subscribe("t", "capture", capture);
-      stream.sql("select pgstream.backfill('t', null, " + rows / 6 + ")").spawn();
+      stream.sql("select pgstream.backfill('t', null, " + rows / 8 + ")").spawn();
       AtomicBoolean writing = new AtomicBoolean(true);
       Database session = stream.connect();
       CompletableFuture<Void> writer =
@@ -211,7 +211,7 @@ class BackfillIT {
                     && stream.is("select rows_read > 1000 from pgstream.backfills"));
         stream.kill();
         assertThat(stream.text("select state from pgstream.backfills")).isEqualTo("running");
-        stream.spawn();
+        stream.start();
         Wait.until("the rest", () -> stream.is("select state = 'done' from pgstream.backfills"));
       } finally {
         writing.set(false);

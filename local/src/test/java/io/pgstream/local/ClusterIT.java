@@ -1,12 +1,14 @@
 package io.pgstream.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.local.fixture.Cluster;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.TenTables;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
@@ -23,6 +25,7 @@ import java.util.zip.ZipEntry;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The shaded jar on a real cluster. */
@@ -83,11 +86,8 @@ class ClusterIT {
     cluster.replaceTaskManager();
     events.addAll(stream.events());
     events.addAll(stream.next(200));
-    String stopped =
-        cluster.flink("stop", "--savepointPath", cluster.home().toUri().toString(), job).out();
+    String savepoint = cluster.stopWithSavepoint(job);
     assertThat(attached.exitCode()).as(attached::err).isZero();
-
-    String savepoint = stopped.substring(stopped.indexOf("Path: ") + 6).strip();
     stream.flink("execution.checkpointing.interval", "200ms");
     cluster.flink(
         "run",
@@ -193,30 +193,51 @@ class ClusterIT {
   }
 
   @Test
-  void anExampleRunsInFlinksOwnSqlClient() throws Exception {
-    String options =
-        "'stream.id' = '%d', 'postgres.url' = '%s', 'postgres.username' = 'postgres', 'postgres.password' = '%s', 'kafka.brokers' = '%s', 'kafka.topic' = '%s', "
-            .formatted(
-                stream.id,
-                Servers.POSTGRES.url(stream.name),
-                Servers.POSTGRES.password(),
-                Servers.KAFKA.brokers(),
-                stream.topic);
-    Program client =
-        cluster.sqlClient(
-            stream
-                .sql(FlinkSqlIT.SHOP)
-                .file(
-                    Files.readString(FlinkSqlIT.example("status-change"))
-                        .replace("WITH (", "WITH (" + options)));
-    client.awaitOutput("Job ID").exitCode();
-    stream.sql("insert into orders values (1, 1, 'new', 1); update orders set status = 'paid'");
-    assertThat(stream.next(1))
-        .extracting(Received::change)
-        .containsExactly("UPDATE {'id':1,'status':'new'} {'id':1,'status':'paid'}");
-    assertThat(cluster.get("/jobs/" + cluster.jobs().get(0) + "/plan"))
-        .contains("Postgres log")
+  @Tag(Servers.DEPLOYMENT)
+  void inFlinksOwnSqlClientAQueryLeavesNoSlotAndTenTablesShareOneThroughAKillAndARescale()
+      throws Exception {
+    TenTables tables = new TenTables(stream);
+    String script =
+        "SET 'execution.checkpointing.interval' = '500ms';\n"
+            + tables.script(stream.tableOptions() + ", ");
+    String query =
+        "SET 'sql-client.execution.result-mode' = 'tableau';\nSELECT v + 1000 FROM shop.public.t0 LIMIT 2;\n";
+    sqlClient(script.replace("INSERT INTO", query + "INSERT INTO"), "Received a total of 2 rows");
+    tables.write();
+    tables.awaitEqualOnOneSlot();
+    String job = cluster.jobs().get(0);
+    assertThat(cluster.get("/jobs/" + job + "/plan"))
+        .containsOnlyOnce("Postgres log")
         .doesNotContain(Servers.POSTGRES.password());
+    Wait.until(
+        "the backfills",
+        () -> stream.is("select bool_and(state = 'done') from pgstream.backfills"));
+    tables.write();
+    cluster.replaceTaskManager();
+    tables.write();
+    tables.awaitEqualOnOneSlot();
+    String savepoint = cluster.stopWithSavepoint(job);
+    tables.write();
+    sqlClient(
+        "SET 'parallelism.default' = '2';\nSET 'execution.state-recovery.path' = '"
+            + savepoint
+            + "';\n"
+            + script,
+        "Job ID");
+    tables.write();
+    tables.awaitEqualOnOneSlot();
+    assertThat(cluster.get("/jobs/" + cluster.jobs().get(0))).contains("\"parallelism\":2");
+  }
+
+  private void sqlClient(String script, String output) throws IOException {
+    String connector =
+        Cluster.stockJars("kafka-clients|flink-connector-kafka|jackson-(core|databind|annotations)")
+            .stream()
+            .map(jar -> "ADD JAR '" + jar + "';\n")
+            .collect(joining());
+    Program client = cluster.sqlClient(stream.file(connector + script));
+    client.exitCode();
+    assertThat(client.out()).contains(output, "Job ID");
     // The client itself echoes the script that it was given.
     cluster.forget(client);
   }

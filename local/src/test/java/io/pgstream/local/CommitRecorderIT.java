@@ -28,7 +28,7 @@ class CommitRecorderIT {
   private OneInputStreamOperatorTestHarness<CommittableMessage<Transaction>, Void> recorder()
       throws Exception {
     JobRun run = stream.nextRun();
-    run.claim(stream.database());
+    run.claim(stream.database(), null);
     var recorder =
         new OneInputStreamOperatorTestHarness<>(new ProcessOperator<>(new CommitRecorder(run)));
     recorder.open();

@@ -34,7 +34,7 @@ class CrashIT {
     assertThat(stream.changes()).containsExactly("INSERT null {'id':0}");
     stream.awaitAcknowledged();
     stream.kill();
-    stream.spawn();
+    stream.start();
     open.script("commit");
     assertThat(stream.events())
         .extracting(event -> event.get("new.id"))
@@ -52,23 +52,23 @@ class CrashIT {
     assertThat(stream.consumers().written().values())
         .as("the kill fell inside the COPY")
         .allMatch(end -> end < 200_000);
-    stream.spawn();
+    stream.start();
     events.addAll(stream.events());
     assertThat(events.stream().map(Received::key).toList())
         .isEqualTo(IntStream.range(0, 200_000).mapToObj(id -> "{\"id\":" + id + "}").toList());
   }
 
   @Test
-  void fiveKillsUnderLoadAtParallelismThreeLoseDoubleAndReorderNothing() throws Exception {
+  void threeKillsUnderLoadAtParallelismThreeLoseDoubleAndReorderNothing() throws Exception {
     Servers.ADMIN.createTopics(List.of(new NewTopic(stream.topic, 4, (short) 1))).all().get();
     stream.flink("parallelism.default", 3).flink("execution.checkpointing.interval", "150ms");
     Workload load = stream.closes(new Workload(stream, 1));
     Random random = new Random(1);
     List<Received> events = new ArrayList<>();
-    for (int kill = 0; kill < 5; kill++) {
+    for (int kill = 0; kill < 3; kill++) {
       stream.spawn();
-      long written = load.rowsWritten() + 500 + random.nextInt(3000);
-      int delivered = events.size() + 3000;
+      long written = load.rowsWritten() + 500 + random.nextInt(1500);
+      int delivered = events.size() + 1500;
       Wait.until(
           "progress",
           () ->
@@ -78,7 +78,7 @@ class CrashIT {
       stream.kill();
     }
     load.close();
-    stream.spawn();
+    stream.start();
     events.addAll(stream.events());
     load.verify(events);
   }

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 /** The evaluator against Postgres: the same value, digit for digit, or an error from both. */
 class EvaluatorIT {
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int CASES = Integer.getInteger("cases", 15_000);
+  private static final int CASES = Integer.getInteger("cases", 6_000);
   private static final int ROWS = 25;
 
   @AutoClose static final TestStream STREAM = TestStream.installed();

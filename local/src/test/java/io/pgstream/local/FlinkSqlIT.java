@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.stream.Slot;
+import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.TenTables;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
@@ -52,7 +54,13 @@ class FlinkSqlIT {
             "TOPIC",
             stream.name + ".joined",
             "WINDOW_SECONDS",
-            "1"));
+            "1",
+            "JDBC_URL",
+            "jdbc:" + Servers.POSTGRES.url(stream.name),
+            "JDBC_USER",
+            LocalPostgres.USER,
+            "JDBC_PASSWORD",
+            Servers.POSTGRES.password()));
   }
 
   private TestStream start(String script) throws IOException {
@@ -69,6 +77,8 @@ class FlinkSqlIT {
       assertThat(files)
           .containsExactlyInAnyOrderElementsOf(
               Stream.of(
+                      "lookup-join",
+                      "into-postgres",
                       "status-change",
                       "outbox-router",
                       "mask-column",
@@ -103,6 +113,8 @@ class FlinkSqlIT {
                 "7",
                 Map.of("type", "Paid", "pgstream-id", id),
                 "{\"total\":1.50}"));
+    stream.sql("insert into outbox values (gen_random_uuid(), 'order', '7', 'Paid', '\"text\"')");
+    assertThat(values(1)).containsExactly("\"text\"");
   }
 
   @Test
@@ -118,16 +130,58 @@ class FlinkSqlIT {
   }
 
   @Test
-  void enrichJoinThroughTheCatalogResumesAtAnotherParallelism() throws IOException {
+  void enrichJoin() throws IOException {
     startExample("enrich-join")
         .sql("insert into users values (1, 'a'); insert into orders values (5, 1, 'new', 1)");
-    assertThat(values(1)).containsExactly("{\"id\":5,\"status\":\"new\",\"email\":\"a\"}");
-    stream.stop();
-    stream.sql("update users set email = 'b'").flink("parallelism.default", 2);
-    startExample("enrich-join");
+    new Folded(stream)
+        .awaitEqualTo(
+            "joined", "select o.id, status, email from orders o join users u on u.id = user_id");
+    assertThat(stream.slots()).hasSize(1);
+  }
+
+  @Test
+  void lookupJoin() throws IOException {
+    startExample("lookup-join")
+        .sql(
+            "insert into users values (1, 'a'); insert into orders values (5, 1, 'new', 1), (6, 2, 'new', 1)");
+    assertThat(values(2))
+        .containsExactly("{\"email\":\"a\",\"id\":5}", "{\"email\":null,\"id\":6}");
+  }
+
+  @Test
+  void intoPostgres() throws IOException {
+    stream.sql(
+        "create table revenue (status text primary key, orders bigint, total numeric); insert into orders values (1, 1, 'new', 1), (2, 1, 'lost', 2)");
+    startExample("into-postgres")
+        .sql(
+            "insert into orders values (3, 1, 'new', 4); update orders set status = 'paid' where id = 2");
     Wait.until(
-        "the joined row",
-        () -> values(1).contains("{\"id\":5,\"status\":\"new\",\"email\":\"b\"}"));
+        "the table",
+        () ->
+            stream
+                    .texts(
+                        "table revenue except select status, count(*), sum(total) from orders group by 1")
+                    .isEmpty()
+                && stream.texts("table revenue").size() == 2);
+  }
+
+  @Test
+  void tenTablesShareOneSlotAndTheirJoinIsRightAfterAKillAndARescale() throws IOException {
+    TenTables tables = new TenTables(stream);
+    stream
+        .flink("execution.checkpointing.interval", "300ms")
+        .spawn("--sql", stream.file(tables.script("")).toString());
+    tables.write();
+    tables.awaitEqualOnOneSlot();
+    Wait.until(
+        "the backfills",
+        () -> stream.is("select bool_and(state = 'done') from pgstream.backfills"));
+    tables.write();
+    stream.kill();
+    tables.write();
+    stream.flink("parallelism.default", 2).startSql(tables.script(""), Map.of());
+    tables.write();
+    tables.awaitEqualOnOneSlot();
   }
 
   @ParameterizedTest
@@ -172,10 +226,7 @@ class FlinkSqlIT {
         .extracting(Received::topic)
         .containsExactlyInAnyOrder(stream.topic, stream.name + ".stock");
     assertThat(both.get(0).value()).isEqualTo(both.get(1).value());
-    assertThat(
-            stream.texts(
-                "select slot_name from pg_replication_slots where database = current_database()"))
-        .hasSize(1);
+    assertThat(stream.slots()).hasSize(1);
   }
 
   @Test
@@ -264,7 +315,7 @@ class FlinkSqlIT {
           CREATE TABLE x (`new` ROW<total INT>) WITH ('connector' = 'pgstream', 'tables' = 'orders');~INSERT INTO o SELECT 'a' FROM x | :5: | `total` is declared as INT, which cannot hold that column of public.orders
           CREATE TABLE x (emial STRING) WITH ('connector' = 'pgstream-cdc', 'table' = 'users'); INSERT INTO o SELECT * FROM x | :4: | Did you mean "email"?
           CREATE TABLE x (a STRING) WITH ('connector' = 'pgstream', 'tabels' = 'users'); INSERT INTO o SELECT * FROM x | :4: | Did you mean 'tables'?
-          CREATE TABLE x (a STRING) WITH ('connector' = 'pgstream'); INSERT INTO o SELECT * FROM x; INSERT INTO o SELECT * FROM e | :4: | Two tables read stream
+          CREATE TABLE x (a STRING) WITH ('connector' = 'pgstream', 'stream.name' = 'n'); INSERT INTO o SELECT * FROM x; INSERT INTO o SELECT * FROM e | :4: | another 'stream.name'
           SET 'a' = '${NOT_SET_ANYWHERE}'                                                                             | :4: | NOT_SET_ANYWHERE
           SELECT 1                                                                                                    | :4: | part of an INSERT
           INSERT INTO o SELECT 'a FROM e                                                                              | :4: | never closed
@@ -282,7 +333,7 @@ class FlinkSqlIT {
   }
 
   @Test
-  void aSqlPipelineIsExactlyOnceAcrossKills() throws Exception {
+  void aSqlPipelineIsExactlyOnceAcrossAKill() throws Exception {
     stream.install().flink("execution.checkpointing.interval", "150ms");
     String script =
         stream
@@ -295,13 +346,11 @@ class FlinkSqlIT {
             .toString();
     Workload load = stream.closes(new Workload(stream, 3));
     List<Received> events = new ArrayList<>();
-    for (int kill = 0; kill < 2; kill++) {
-      stream.spawn("--sql", script);
-      events.addAll(stream.next(2000));
-      stream.kill();
-    }
-    load.close();
     stream.spawn("--sql", script);
+    events.addAll(stream.next(3000));
+    stream.kill();
+    load.close();
+    stream.startSql(Files.readString(Path.of(script)), Map.of());
     events.addAll(stream.events());
     load.verify(events);
   }

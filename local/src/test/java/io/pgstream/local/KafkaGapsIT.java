@@ -2,7 +2,6 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Relay;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -164,10 +163,10 @@ class KafkaGapsIT {
                 .toList())
         .all()
         .get();
-    stream.sql("insert into t values (3)").spawn();
-    assertThat(stream.process().exitCode()).isEqualTo(1);
-    assertThat(stream.process().err()).contains("someone else took over", "pgstream recover");
-    stream.kill();
+    stream
+        .sql("insert into t values (3)")
+        .command("run")
+        .failedWithOneLine("someone else took over", "pgstream recover");
     stream.command("recover").succeeded();
     stream.start();
     assertThat(idsAfterTheFirst()).containsExactly("2", "3");
@@ -180,9 +179,7 @@ class KafkaGapsIT {
     stream.kill();
     relay.heal();
     admin.deleteTopics(List.of(stream.topic)).all().get();
-    Program job = stream.spawn();
-    assertThat(job.exitCode()).isEqualTo(1);
-    assertThat(job.err()).contains(stream.topic + " was deleted", "pgstream recover");
+    stream.command("run").failedWithOneLine(stream.topic + " was deleted", "pgstream recover");
     assertThat(stream.command("recover").succeeded().out()).contains("Nothing is lost");
   }
 }

@@ -27,10 +27,12 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The shaded jar logs in to a broker that has an authorizer, by itself and through plugins. */
+@Tag(Servers.DEPLOYMENT)
 class LoginsIT {
   private static final String SECURITY = "org.apache.kafka.common.security.";
   private static final String OAUTH = SECURITY + "oauthbearer.OAuthBearerLoginModule required ";

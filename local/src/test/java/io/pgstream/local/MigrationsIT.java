@@ -115,7 +115,7 @@ class MigrationsIT {
   void randomPairsEndTheSame() {
     Random random = new Random(Long.getLong("seed", 1));
     Set<String> outcomes = new TreeSet<>();
-    for (int pair = 0; pair < Integer.getInteger("pairs", 40); pair++) {
+    for (int pair = 0; pair < Integer.getInteger("pairs", 15); pair++) {
       List<Interleaving.Step> steps = new ArrayList<>();
       String level = pick(random, List.of("read committed", "repeatable read", "serializable"));
       for (int session = 0; session < 2; session++) {

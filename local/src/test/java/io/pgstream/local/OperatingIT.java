@@ -163,6 +163,15 @@ class OperatingIT {
   }
 
   @Test
+  void theWatermarkOfAnIdleStreamLagsAndNeverLeads() throws Exception {
+    stream.start().events();
+    Wait.until(
+        "a quiet spell",
+        () -> Metrics.of(stream.run(), "Source__Postgres_log.sourceIdleTime") > 2500);
+    assertThat(Metrics.of(stream.run(), "Source__Postgres_log.watermarkLag")).isPositive();
+  }
+
+  @Test
   void anAcknowledgementThatStallsShowsInAMetricAndInStatus() {
     stream.start().awaitAcknowledged();
     stream.sql(

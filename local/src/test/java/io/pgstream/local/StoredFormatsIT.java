@@ -54,7 +54,7 @@ class StoredFormatsIT {
     stream.connect().script(Files.readString(release.resolve("schema.sql")));
     stream.command("install").failedWithOneLine("pgstream recover");
     stream.command("recover").succeeded();
-
+    stream.sql("update pgstream.backfill_jobs set rows_per_second = null");
     int id = 100;
     for (String state : List.of("savepoint", "checkpoint")) {
       Path folder = stream.checkpoints.resolve("stream-" + STREAM).resolve(state);

@@ -3,12 +3,14 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
+import io.pgstream.udfs.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,17 +18,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * A stream of the first release, which is built from the project's history, goes on under this one.
  */
+@Tag(Servers.DEPLOYMENT)
 class UpgradeIT {
   private static final String RELEASE = "981b867";
 
   @AutoClose final TestStream stream = new TestStream().flink("parallelism.default", 2);
 
-  private static Path checkOut() throws IOException {
+  private static String earlier;
+
+  @BeforeAll
+  static void checkOut() throws IOException {
     Path folder = Files.createDirectory(Servers.SCRATCH.resolve("release"));
     Program git =
         new Program(
@@ -39,18 +47,72 @@ class UpgradeIT {
                 folder.toString()),
             Map.of());
     assumeTrue(git.exitCode() == 0, "the project's history");
-    return folder.resolve("pgstream");
+    earlier = folder.resolve("pgstream").toString();
+    try (Program build =
+        new Program(List.of(earlier, "--version"), Map.of("MAVEN_OPTS", Program.QUICK_START))) {
+      build.awaitEnd();
+      assertThat(build.exitCode()).as(build::err).isZero();
+    }
+  }
+
+  @Test
+  void aScriptWithASlotForEachTableResumesWithItsJoinsState() throws Exception {
+    stream
+        .sql(FlinkSqlIT.SHOP)
+        .sql(
+            "insert into users values (1, 'a'), (2, 'b'); insert into orders values (5, 1, 'new', 1)");
+    String script =
+        ChangelogIT.CATALOG
+            + ChangelogIT.JOIN
+            + """
+        CREATE TABLE e (tg_op STRING, `new` ROW<`type` STRING>) WITH ('connector' = 'pgstream', 'stream.id' = '8$stream', 'tables' = 'outbox');
+        """
+            + Folded.sink("n", "kind STRING, n BIGINT")
+            + "INSERT INTO n SELECT `new`.`type`, COUNT(*) FROM e GROUP BY `new`.`type`";
+    String event = "insert into outbox (id, type) values (gen_random_uuid(), 'Paid')";
+    Folded topics = new Folded(stream);
+    Program job =
+        stream.closes(
+            new Program(
+                List.of(
+                    earlier,
+                    "run",
+                    "--config",
+                    stream.configFile(),
+                    "--sql",
+                    stream.file(script).toString()),
+                Map.of()));
+    job.awaitOutput("is running");
+    stream.sql(event);
+    topics.awaitEqualTo("j", ChangelogIT.JOINED);
+    Wait.until(
+        "the backfills",
+        () -> stream.is("select bool_and(state = 'done') from pgstream.backfills"));
+    job.kill();
+    List<String> slots = stream.slots();
+    List<String> backfills = stream.texts("select id from pgstream.backfills order by 1");
+    stream
+        .sql(
+            "update users set email = 'c' where id = 1; insert into orders values (6, 2, 'new', 1)")
+        .sql(event)
+        .install();
+    assertThat(
+            Json.parse(stream.command("status", "--json").succeeded().out())
+                .get("other_streams")
+                .items())
+        .hasSize(1);
+    stream.startSql(script, Map.of());
+    topics.awaitEqualTo("j", ChangelogIT.JOINED);
+    topics.awaitEqualTo("n", "select type kind, count(*) n from outbox group by 1");
+    assertThat(stream.slots()).hasSize(3).containsExactlyInAnyOrderElementsOf(slots);
+    assertThat(stream.texts("select id from pgstream.backfills order by 1")).isEqualTo(backfills);
   }
 
   @Test
   void aJobThatWasKilledMidRunGoesOnExactlyOnceAfterInstall() throws Exception {
-    String earlier = checkOut().toString();
     Program install =
         stream.closes(
-            new Program(
-                List.of(earlier, "install", "--config", stream.configFile()),
-                Map.of("MAVEN_OPTS", Program.QUICK_START)));
-    install.awaitEnd();
+            new Program(List.of(earlier, "install", "--config", stream.configFile()), Map.of()));
     assertThat(install.exitCode()).as(install::err).isZero();
     stream
         .sql("create table t (id int primary key); insert into t select generate_series(1, 300)")

@@ -6,6 +6,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.store.BackfillStore;
 import io.pgstream.job.store.BackfillStore.Request;
+import io.pgstream.job.store.Subscribed;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
@@ -168,7 +169,8 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
 
   /**
    * A lost connection, a conflict, a lack of resources or a table that was just renamed may pass,
-   * so it is tried again. Anything else ends the backfill. Neither disturbs the stream.
+   * so it is tried again. Anything else ends the backfill, and neither disturbs the stream. But a
+   * changelog is wrong without its rows, so there the job ends, and its next start tries again.
    */
   private void fail(Running backfill, Throwable failure) {
     boolean passing =
@@ -176,6 +178,16 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
             .map(SQLException::getSQLState)
             .filter(state -> state.matches("(08|40|53|55|57).*|42P01|42703"))
             .isPresent();
+    if (!passing && backfill.request.key().startsWith(Subscribed.CHANGELOG)) {
+      onOutage.accept(
+          new PgstreamException(
+                  "The existing rows of "
+                      + backfill.request.sourceTable()
+                      + " cannot be read. "
+                      + PgstreamException.describe(failure))
+              .withoutRestart());
+      return;
+    }
     LOG.warn(
         "The backfill of \"{}\" {}. The view pgstream.backfills has the reason.",
         backfill.request.key(),

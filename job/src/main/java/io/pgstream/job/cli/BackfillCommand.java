@@ -35,8 +35,16 @@ final class BackfillCommand extends StreamCommand {
   @Override
   int run(Config config, PrintWriter out) throws InterruptedException {
     try (Database database = Database.open(config.postgres())) {
-      Store store = new Store(database, config.streamId());
-      long stream = store.require().id();
+      List<Store> streams = streamsOf(config, database);
+      Store store =
+          streams.stream()
+              .filter(
+                  one ->
+                      one.subscriptions().all().stream()
+                          .anyMatch(subscribed -> subscribed.key().equals(key)))
+              .findFirst()
+              .orElse(streams.get(0));
+      long stream = store.stream();
       BackfillStore backfills = store.backfills();
       if (cancel) {
         out.println("Backfills cancelled: " + backfills.cancel(key));

@@ -10,6 +10,7 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.run.CheckpointFolder;
 import io.pgstream.job.store.Schema;
+import io.pgstream.job.store.ScriptStreams;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Slot;
@@ -82,7 +83,7 @@ final class CheckCommand extends StreamCommand {
       }
       if (!Schema.exists(database)
           || (Schema.isCurrent(database)
-              && new Store(database, config.streamId()).find().isEmpty())) {
+              && new ScriptStreams(database, config.streamId()).all().isEmpty())) {
         // Only then does the role need the rights to install.
         check(
             out,
@@ -93,16 +94,22 @@ final class CheckCommand extends StreamCommand {
         out.println("note    The stream is not installed yet. Run \"pgstream install\".");
         return;
       }
-      StreamRow stream = new Store(database, config.streamId()).require();
-      check(out, "slot and publication", () -> Slot.requireIntact(database, stream.id()));
-      check(
-          out,
-          "subscriptions and replica identities",
-          () -> refuseAny(new Store(database, stream.id()).subscriptions().problems()));
-      check(
-          out,
-          "checkpoint directory",
-          () -> CheckpointFolder.ofStream(config, stream.identity()).current(stream).latest());
+      List<Store> streams = streamsOf(config, database);
+      for (Store store : streams) {
+        StreamRow stream = store.require();
+        String which = streams.size() > 1 ? " of stream " + stream.id() : "";
+        check(out, "slot and publication" + which, () -> Slot.requireIntact(database, stream.id()));
+        check(
+            out,
+            "subscriptions and replica identities" + which,
+            () -> refuseAny(store.subscriptions().problems()));
+      }
+      StreamRow first = streams.get(0).require();
+      CheckpointFolder folder =
+          first.id() != config.streamId() || first.script() != null
+              ? CheckpointFolder.ofScript(config)
+              : CheckpointFolder.ofStream(config, first.identity());
+      check(out, "checkpoint directory", () -> folder.current(first).latest());
     }
   }
 

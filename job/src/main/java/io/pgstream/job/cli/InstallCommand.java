@@ -2,9 +2,12 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.Schema;
+import io.pgstream.job.store.ScriptStreams;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.stream.Installer;
 import java.io.PrintWriter;
+import java.util.List;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -15,7 +18,20 @@ final class InstallCommand extends StreamCommand {
   @Override
   int run(Config config, PrintWriter out) {
     try (Database database = Database.open(config.postgres())) {
-      boolean isNew = new Installer(database, config.streamId()).install();
+      Installer installer = new Installer(database, config.streamId());
+      if (Schema.exists(database) && !Schema.isCurrent(database)) {
+        installer.migrate();
+        List<Long> streams = new ScriptStreams(database, config.streamId()).all();
+        // A slot for the script's own id would hold the log, and nothing would read it.
+        if (!streams.isEmpty() && !streams.contains(config.streamId())) {
+          out.println(
+              "The streams of this config's SQL script are up to date in "
+                  + config.postgres()
+                  + ".");
+          return 0;
+        }
+      }
+      boolean isNew = installer.install();
       out.println(
           "Stream "
               + config.streamId()

@@ -11,6 +11,7 @@ import io.pgstream.job.stream.Recovery;
 import io.pgstream.job.stream.RunnerLock;
 import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -19,21 +20,18 @@ final class RecoverCommand extends StreamCommand {
   @CommandLine.Mixin private final Leftovers leftovers = new Leftovers();
 
   @Override
-  int run(Config config, PrintWriter out) {
-    try (Database database = RunnerLock.take(config.postgres(), config.streamId())) {
-      database.waitWithoutLimit();
+  int run(Config config, PrintWriter out) throws Exception {
+    try (Database database = Database.open(config.postgres())) {
       Precondition.SCHEMA_ACCESS.require(database);
-      StreamRow stream = new Store(database, config.streamId()).require();
-      boolean hadSlot = Slot.find(database, stream.id()).filter(Slot::inThisDatabase).isPresent();
-      // First, so that a recovery which is cut off has aborted nothing that is not sent again.
-      new Recovery(new Store(database, stream.id()), out::println).run();
-      Home home = Home.of(database, config.kafka().topic());
-      leftovers.end(config, stream, home, hadSlot, out);
-      CheckpointFolder usual = CheckpointFolder.ofStream(config, stream.identity());
-      if (leftovers.isAnothers(usual, home)) {
-        CheckpointFolder own = usual.beside(new Store(database, stream.id()).require());
-        own.latest();
-        out.println("This database's checkpoints go to " + own.path() + ".");
+      List<Store> streams = streamsOf(config, database);
+      AutoCloseable locks = RunnerLock.takeAll(streams);
+      try (locks) {
+        for (Store store : streams) {
+          if (streams.size() > 1) {
+            out.println("Stream " + store.stream() + ":");
+          }
+          recover(config, store, out);
+        }
       }
       // A script keeps its joins and aggregates. Its source yields to the new generation.
       if (CheckpointFolder.ofScript(config).setAsideIfDamaged()) {
@@ -43,5 +41,20 @@ final class RecoverCommand extends StreamCommand {
       out.println("Earlier checkpoints no longer count. The stream can run again.");
     }
     return 0;
+  }
+
+  private void recover(Config config, Store store, PrintWriter out) {
+    StreamRow stream = store.require();
+    boolean hadSlot = Slot.exists(store.database(), stream.id());
+    // First, so that a recovery which is cut off has aborted nothing that is not sent again.
+    new Recovery(store, out::println).run();
+    Home home = Home.of(store.database(), config.kafka().topic());
+    leftovers.end(config, stream, home, hadSlot, out);
+    CheckpointFolder usual = CheckpointFolder.ofStream(config, stream.identity());
+    if (leftovers.isAnothers(usual, home)) {
+      CheckpointFolder own = usual.beside(store.require());
+      own.latest();
+      out.println("This database's checkpoints go to " + own.path() + ".");
+    }
   }
 }

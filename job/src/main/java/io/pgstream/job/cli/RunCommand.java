@@ -32,14 +32,16 @@ final class RunCommand extends StreamCommand {
     }
     try (Shutdown shutdown = new Shutdown()) {
       EmbeddedRun run = shutdown.closes(EmbeddedRun.start(config, job));
-      out.println(
-          (sql == null ? "Stream " + config.streamId() : sql)
-              + " is running from "
-              + config.postgres()
-              + " to "
-              + config.kafka()
-              + ". Web UI: "
-              + run.webUi());
+      if (!run.ended().isDone()) {
+        out.println(
+            (sql == null ? "Stream " + config.streamId() : sql)
+                + " is running from "
+                + config.postgres()
+                + " to "
+                + config.kafka()
+                + ". Web UI: "
+                + run.webUi());
+      }
       run.ended().get();
     }
     return 0;

@@ -15,6 +15,8 @@ import io.pgstream.udfs.json.Json;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.configuration.CheckpointingOptions;
 import picocli.CommandLine.Command;
@@ -31,26 +33,38 @@ final class StatusCommand extends StreamCommand {
 
   @Override
   int run(Config config, PrintWriter out) {
-    Json status;
+    List<Json> streams = new ArrayList<>();
     try (Database database = Database.openWithTimeout(config.postgres())) {
-      Store store = new Store(database, config.streamId());
-      if (!store.mayReadStatus()) {
+      if (!new Store(database, config.streamId()).mayReadStatus()) {
         Precondition.RIGHT_TO_RUN.require(database);
       }
       Duration interval =
           FlinkSettings.of(config, Map.of(), Map.of())
               .get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
-      long stream = store.require().id();
-      status = store.status(interval);
-      status
-          .fields()
-          .put("gap", Slot.gap(database, stream).<Json>map(Json.Str::new).orElse(Json.Null.VALUE));
+      for (Store store : streamsOf(config, database)) {
+        Json status = store.status(interval);
+        status
+            .fields()
+            .put(
+                "gap",
+                Slot.gap(database, store.stream())
+                    .<Json>map(Json.Str::new)
+                    .orElse(Json.Null.VALUE));
+        streams.add(status);
+      }
     }
-    status.fields().put("dead_letters", deadLetters(config.kafka()));
+    Json first = streams.get(0);
+    first.fields().put("dead_letters", deadLetters(config.kafka()));
     if (json) {
-      out.println(status.compact());
-      return 0;
+      first.fields().put("other_streams", new Json.Arr(streams.subList(1, streams.size())));
+      out.println(first.compact());
+    } else {
+      streams.forEach(status -> print(status, out));
     }
+    return 0;
+  }
+
+  private static void print(Json status, PrintWriter out) {
     status
         .fields()
         .forEach(
@@ -71,7 +85,6 @@ final class StatusCommand extends StreamCommand {
                                   .map(Json::text)
                                   .collect(joining("  ", "  ", ""))));
             });
-    return 0;
   }
 
   /** Null if Kafka cannot be asked. */

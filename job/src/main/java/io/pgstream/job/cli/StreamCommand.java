@@ -3,8 +3,12 @@ package io.pgstream.job.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.ScriptStreams;
+import io.pgstream.job.store.Store;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -27,6 +31,15 @@ abstract class StreamCommand implements Callable<Integer> {
   @Override
   public final Integer call() throws Exception {
     return run(Config.load(requireNonNull(file)), requireNonNull(spec).commandLine().getOut());
+  }
+
+  /** The config's own stream, and those that its SQL script has run. There is at least one. */
+  static List<Store> streamsOf(Config config, Database database) {
+    List<Long> ids = new ScriptStreams(database, config.streamId()).all();
+    if (ids.isEmpty()) {
+      new Store(database, config.streamId()).require();
+    }
+    return ids.stream().map(id -> new Store(database, id)).toList();
   }
 
   /** For remarks that must not mix with a command's data. */

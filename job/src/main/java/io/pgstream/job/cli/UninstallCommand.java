@@ -8,9 +8,11 @@ import io.pgstream.job.run.CheckpointFolder;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Home;
+import io.pgstream.job.stream.Installer;
 import io.pgstream.job.stream.RunnerLock;
 import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -22,40 +24,52 @@ final class UninstallCommand extends StreamCommand {
   @CommandLine.Mixin private final Leftovers leftovers = new Leftovers();
 
   @Override
-  int run(Config config, PrintWriter out) {
-    long id = config.streamId();
-    try (Database database = RunnerLock.take(config.postgres(), id)) {
+  int run(Config config, PrintWriter out) throws Exception {
+    try (Database database = Database.open(config.postgres())) {
       Precondition.SCHEMA_ACCESS.require(database);
-      Store store = new Store(database, id);
-      StreamRow stream = store.require();
-      Home home = Home.of(database, config.kafka().topic());
-      try {
-        leftovers.end(
-            config,
-            stream,
-            home,
-            Slot.find(database, id).filter(Slot::inThisDatabase).isPresent(),
-            out);
-        leftovers.setAside(CheckpointFolder.ofScript(config), home, out);
-      } catch (PgstreamException e) {
-        // The slot must go even if Kafka already has.
-        err().println("Going on without Kafka or the checkpoints. " + e.getMessage());
-      }
-      database.execute(
-          "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ? and database = current_database()",
-          StreamRow.nameOf(id));
-      store.delete();
-      out.println("Stream " + id + " is uninstalled from " + config.postgres() + ".");
-      if (!store.hasAnyStream()) {
-        out.println(
-            "It was the last. To remove the stored events and all else: drop schema pgstream cascade;");
-      } else if (!store.events().isEmpty()) {
-        out.println(
-            "Its stored events stay. To remove them: delete from pgstream.events where stream_id = "
-                + id
-                + ";");
+      List<Store> streams = streamsOf(config, database);
+      AutoCloseable locks = RunnerLock.takeAll(streams);
+      try (locks) {
+        Installer.removeAbandoned(streams.get(0));
+        endLeftovers(config, streams, out);
+        streams.forEach(store -> uninstall(store, out));
       }
     }
     return 0;
+  }
+
+  private void endLeftovers(Config config, List<Store> streams, PrintWriter out) {
+    Database database = streams.get(0).database();
+    Home home = Home.of(database, config.kafka().topic());
+    try {
+      streams.forEach(
+          store ->
+              leftovers.end(
+                  config, store.require(), home, Slot.exists(database, store.stream()), out));
+      leftovers.setAside(CheckpointFolder.ofScript(config), home, out);
+    } catch (PgstreamException e) {
+      // The slot must go even if Kafka already has.
+      err().println("Going on without Kafka or the checkpoints. " + e.getMessage());
+    }
+  }
+
+  private static void uninstall(Store store, PrintWriter out) {
+    long id = store.stream();
+    store
+        .database()
+        .execute(
+            "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ? and database = current_database()",
+            StreamRow.nameOf(id));
+    store.delete();
+    out.println("Stream " + id + " is uninstalled from " + store.database().config() + ".");
+    if (!store.hasAnyStream()) {
+      out.println(
+          "It was the last. To remove the stored events and all else: drop schema pgstream cascade;");
+    } else if (!store.events().isEmpty()) {
+      out.println(
+          "Its stored events stay. To remove them: delete from pgstream.events where stream_id = "
+              + id
+              + ";");
+    }
   }
 }

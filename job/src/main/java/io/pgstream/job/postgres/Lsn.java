@@ -6,6 +6,11 @@ import org.apache.flink.annotation.Internal;
 /** A place in Postgres's log. */
 @Internal
 public record Lsn(long value) {
+  /** Whatever commits from now on is at or after this. */
+  public static Lsn now(Database database) {
+    return parse(database.text("select pg_current_wal_insert_lsn()"));
+  }
+
   public static Lsn parse(String text) {
     int slash = text.indexOf('/');
     return new Lsn(

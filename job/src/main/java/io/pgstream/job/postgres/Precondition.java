@@ -15,7 +15,7 @@ public enum Precondition {
   PRIMARY("select 'it is a standby. Point postgres.url at the primary.' where pg_is_in_recovery()"),
   WAL_LEVEL(
       """
-      select format('wal_level is %s. JobRun "alter system set wal_level = logical;" and restart it.', current_setting('wal_level'))
+      select format('wal_level is %s. Run "alter system set wal_level = logical;" and restart it.', current_setting('wal_level'))
       where current_setting('wal_level') <> 'logical'
       """),
   REPLICATION(

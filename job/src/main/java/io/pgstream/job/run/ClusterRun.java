@@ -2,7 +2,8 @@ package io.pgstream.job.run;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
-import io.pgstream.job.submit.Submission;
+import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.stream.RunnerLock;
 import java.io.PrintWriter;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
@@ -35,8 +36,9 @@ public final class ClusterRun {
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
     JobClient client;
 
-    try (Submission submission = Submission.begin(config, Submission.fixedJobId(settings))) {
-      job.addTo(env, submission);
+    job.addTo(env, config);
+    AutoCloseable locks = RunnerLock.takeForRuns(PostgresSource.durableRunsIn(env));
+    try (locks) {
       client = env.executeAsync();
     }
     if (settings.get(DeploymentOptions.ATTACHED)) {

@@ -4,11 +4,13 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.store.Store;
+import io.pgstream.job.postgres.Reconnecting;
+import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Home;
 import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.RunnerLock;
 import io.pgstream.job.stream.Slot;
-import io.pgstream.job.submit.Submission;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.URI;
@@ -18,7 +20,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -26,6 +30,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobID;
@@ -41,6 +46,7 @@ import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.RpcServiceSharing;
+import org.apache.flink.runtime.util.Runnables;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FileUtils;
@@ -54,6 +60,7 @@ import org.slf4j.LoggerFactory;
 public final class EmbeddedRun implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EmbeddedRun.class);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
+  private static final Duration START_POLL = Duration.ofMillis(100);
   private static final Duration WATCH_INTERVAL = Duration.ofSeconds(3);
 
   /** In those intervals: a TaskManager that only missed its heartbeats comes back by itself. */
@@ -94,7 +101,12 @@ public final class EmbeddedRun implements AutoCloseable {
         Executors.newSingleThreadScheduledExecutor(new ExecutorThreadFactory("pgstream watch"));
     opened.push(watch::shutdownNow);
     watch.scheduleWithFixedDelay(
-        this::watchTaskManager, 0, WATCH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+        Runnables.withUncaughtExceptionHandler(
+            this::watchTaskManager,
+            (thread, e) -> LOG.debug("The watch on the TaskManager failed", e)),
+        0,
+        WATCH_INTERVAL.toMillis(),
+        TimeUnit.MILLISECONDS);
   }
 
   /** After a fatal error Flink ends its TaskManager, and would wait for ever for another. */
@@ -119,26 +131,26 @@ public final class EmbeddedRun implements AutoCloseable {
       Config config, Job job, Function<MiniClusterConfiguration, MiniCluster> cluster)
       throws Exception {
     Deque<AutoCloseable> opened = new ArrayDeque<>();
-    try (Submission submission = Submission.begin(config, "")) {
-      Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
-      StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
-      job.addTo(env, submission);
-
+    Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
+    StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
+    job.addTo(env, config);
+    List<JobRun> runs = PostgresSource.durableRunsIn(env);
+    EmbeddedRun started;
+    AutoCloseable locks = RunnerLock.takeForRuns(runs);
+    try (locks) {
       UUID identity =
-          job.kind().equals("sql")
-              ? CheckpointFolder.scriptIdentity(config)
-              : submission.runs().iterator().next().streamIdentity();
+          job.installs() ? CheckpointFolder.scriptIdentity(config) : runs.get(0).streamIdentity();
       CheckpointFolder checkpoints =
           CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
       boolean hasSlots = true;
-      for (JobRun run : submission.runs()) {
+      for (JobRun run : runs) {
         try (Database database = Database.openWithTimeout(run.postgres())) {
-          checkpoints = checkpoints.current(new Store(database, run.streamId()).require());
-          hasSlots &= Slot.find(database, run.streamId()).filter(Slot::inThisDatabase).isPresent();
+          Optional<StreamRow> stream = run.store(database).findIfInstalled();
+          checkpoints = stream.map(checkpoints::current).orElse(checkpoints);
+          hasSlots &= stream.isEmpty() || Slot.exists(database, run.streamId());
         }
       }
-      Home home =
-          submission.runs().stream().findFirst().map(JobRun::home).orElse(new Home("none", "none"));
+      Home home = runs.stream().findFirst().map(JobRun::home).orElse(new Home("none", "none"));
       opened.push(checkpoints.occupy(home));
       if (hasSlots) {
         checkpoints.claim(home);
@@ -150,10 +162,27 @@ public final class EmbeddedRun implements AutoCloseable {
       MiniCluster flink = startFlink(settings, graph.getMaximumParallelism(), cluster);
       opened.push(flink);
       flink.submitJob(graph).get();
-      return new EmbeddedRun(opened, flink, checkpoints, graph.getJobID());
+      started = new EmbeddedRun(opened, flink, checkpoints, graph.getJobID());
     } catch (Exception e) {
       opened.forEach(IOUtils::closeQuietly);
       throw e;
+    }
+    if (job.installs()) {
+      runs.forEach(started::awaitBeginning);
+    }
+    return started;
+  }
+
+  /** So that a write after "is running" is captured. */
+  private void awaitBeginning(JobRun run) {
+    Reconnecting session = new Reconnecting(run.postgres(), "see the job begin");
+    try (session) {
+      while (!result.isDone() && !run.hasBegun(session.get())) {
+        LockSupport.parkNanos(START_POLL.toNanos());
+      }
+    } catch (PgstreamException e) {
+      // The job meets the same outage, and reports it.
+      LOG.debug("Cannot see whether the job has begun", e);
     }
   }
 

@@ -3,7 +3,6 @@ package io.pgstream.job.run;
 import io.pgstream.api.PgstreamSink;
 import io.pgstream.api.PgstreamSource;
 import io.pgstream.job.config.Config;
-import io.pgstream.job.submit.Submission;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -14,12 +13,17 @@ public interface Job {
   /** Names the folder of its checkpoints, with the config file's stream id. */
   String kind();
 
+  /** Whether it installs its streams as it starts. */
+  default boolean installs() {
+    return false;
+  }
+
   /** Flink's settings that it brings, which override the config file's. */
   default Map<String, String> settings() {
     return Map.of();
   }
 
-  void addTo(StreamExecutionEnvironment env, Submission submission);
+  void addTo(StreamExecutionEnvironment env, Config config);
 
   static Job stream(Config config) {
     return new Job() {
@@ -38,7 +42,7 @@ public interface Job {
       }
 
       @Override
-      public void addTo(StreamExecutionEnvironment env, Submission submission) {
+      public void addTo(StreamExecutionEnvironment env, Config config) {
         PgstreamSource source =
             PgstreamSource.builder().setAll(config.options()).setSingleSink(true).build();
         PgstreamSink sink =

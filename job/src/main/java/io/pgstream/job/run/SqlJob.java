@@ -2,9 +2,11 @@ package io.pgstream.job.run;
 
 import static java.util.stream.Collectors.joining;
 
+import io.pgstream.job.config.Config;
 import io.pgstream.job.config.SqlScript;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.submit.Submission;
+import io.pgstream.job.table.ConfigCarrier;
+import io.pgstream.job.table.ScriptPlan;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,8 +34,15 @@ public record SqlJob(SqlScript script, PrintWriter out) implements Job {
   }
 
   @Override
-  public void addTo(StreamExecutionEnvironment env, Submission submission) {
-    ClassLoader classes = StockConnectors.addedTo(Thread.currentThread().getContextClassLoader());
+  public boolean installs() {
+    return true;
+  }
+
+  @Override
+  public void addTo(StreamExecutionEnvironment env, Config config) {
+    ClassLoader classes =
+        new ConfigCarrier(
+            StockConnectors.addedTo(Thread.currentThread().getContextClassLoader()), config);
     StreamTableEnvironment tables =
         StreamTableEnvironment.create(
             env,
@@ -65,7 +74,7 @@ public record SqlJob(SqlScript script, PrintWriter out) implements Job {
               .orElse(added.get(0)),
           e);
     }
-    submission.branches().forEach(env::addOperator);
+    ScriptPlan.complete(env);
   }
 
   private void show(TableResult result) {

@@ -15,6 +15,7 @@ import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.TransactionEnd;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,7 @@ final class LogCursor {
     return lsn;
   }
 
-  LogSplit snapshot(int timeline, Lsn acknowledged) {
+  LogSplit snapshot(int timeline, Lsn acknowledged, Set<String> filled) {
     return new LogSplit(
         from.streamIdentity(),
         from.generation(),
@@ -64,7 +65,8 @@ final class LogCursor {
         previousEnd,
         catalog.definitions(),
         backfills.snapshot(),
-        backfills.invisible());
+        backfills.invisible(),
+        filled);
   }
 
   /** When this returns, all that the position covers has been passed on. */

@@ -11,6 +11,7 @@ import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.ServerText;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Installer;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.stream.Slot;
 import io.pgstream.job.upkeep.Acknowledgement;
@@ -24,7 +25,12 @@ import io.pgstream.udfs.format.StreamSettings;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.function.Function;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -32,19 +38,23 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs on the task's thread, so a checkpoint always falls between two batches. */
 final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
-  private record Started(Lease lease, LogCursor cursor, Backfills backfills, int timeline) {}
+  private record Started(
+      Lease lease, LogCursor cursor, Backfills backfills, int timeline, @Nullable Ending ending) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
 
   private final JobRun run;
   private final Acknowledger acknowledger;
   private final StreamSettings settings;
+  private final @Nullable TableSetup tables;
+  private final Set<String> filled;
   private final MetricGroup group;
   private final SourceMetrics metrics;
   private final Inbox inbox = new Inbox();
@@ -54,12 +64,16 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private @Nullable Started started;
 
   private volatile Lsn acknowledged = new Lsn(0);
+  private long polls;
 
   LogReader(
       JobRun run,
       Acknowledgement acknowledgement,
       StreamSettings settings,
+      @Nullable TableSetup tables,
       SourceReaderMetricGroup group) {
+    this.tables = tables;
+    filled = tables == null ? Set.of() : tables.filled();
     this.settings = settings;
     this.group = group;
     this.run = run;
@@ -80,6 +94,15 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     // A statement that is kept waiting fails the job, rather than stall it unseen.
     control.script("set lock_timeout = '15s'");
     Store store = run.store(control);
+    if (use().isTemporary()) {
+      opened.push(() -> Installer.removeTemporary(run.postgres(), run.streamId()));
+    }
+    Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(control);
+    Database replication = LogFeed.connect(run);
+    opened.push(replication::abort);
+    boolean fromDelivered =
+        tables != null
+            && setUp(session -> tables.install(run, session, replication, restored != null));
     StreamRow stream = store.require();
     if (!stream.identity().equals(run.streamIdentity())) {
       throw PgstreamException.gap(
@@ -87,12 +110,12 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
           .withoutRestart();
     }
     run.requireNotReplaced(control);
-    Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(control);
-    LogSplit from = Continuity.resumeFrom(restored, stream);
-    acknowledged = stream.delivered();
-    Database replication = LogFeed.connect(run);
-    opened.push(replication::abort);
     Timeline timeline = Timeline.of(replication);
+    LogSplit from =
+        restored == null && fromDelivered
+            ? LogSplit.deliveredOf(stream, store.deliveredDefinitions(), timeline)
+            : Continuity.resumeFrom(restored, stream);
+    acknowledged = stream.delivered();
     Continuity.verify(control, stream, from, timeline);
     LogFeed feed =
         LogFeed.open(
@@ -100,7 +123,11 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     opened.push(feed);
     // Only now is the slot ours, so that nobody can move it between the check and the read.
     Continuity.verify(control, stream, from, timeline);
-    run.claim(control);
+    Set<String> backfilling =
+        tables == null ? Set.of() : setUp(session -> tables.subscribe(run.store(session), from));
+    run.claim(
+        control,
+        tables == null ? null : use() == TableSetup.Use.PEEK ? stream.script() : tables.script());
     LOG.info(
         "Stream {} reads {} from {}, change {}: {}.",
         run.streamId(),
@@ -127,7 +154,38 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             store.subscriptions()::describeTypes,
             backfills,
             settings.debezium().transactions());
-    started = new Started(lease, cursor, backfills, timeline.id());
+    started =
+        new Started(
+            lease,
+            cursor,
+            backfills,
+            timeline.id(),
+            tables != null && use().isTemporary() ? new Ending(tables, backfilling) : null);
+  }
+
+  private TableSetup.Use use() {
+    return tables == null ? TableSetup.Use.DURABLE : tables.use();
+  }
+
+  /**
+   * A step may wait long for the application's transactions. So it has a thread and a session of
+   * its own, and a cancelled job can leave it. Trying again helps only after an outage.
+   */
+  private <T> T setUp(Function<Database, T> step) {
+    Database session = Database.open(run.postgres());
+    try {
+      FutureTask<T> result = new FutureTask<>(() -> step.apply(session));
+      new ExecutorThreadFactory("pgstream setup").newThread(result).start();
+      return result.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("pgstream is stopping");
+    } catch (ExecutionException e) {
+      PgstreamException failure = new PgstreamException(PgstreamException.describe(e), e);
+      throw Database.isOutage(e) ? failure : failure.withoutRestart();
+    } finally {
+      session.abort();
+    }
   }
 
   private Upkeep.Reader reportsTo(LogFeed feed) {
@@ -162,6 +220,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     requireNonNull(started).lease().renewIfExpired();
     started.backfills().reconcile();
     LogCursor cursor = started.cursor();
+    Ending ending = started.ending();
     cursor.read(
         messages,
         batch -> {
@@ -169,10 +228,27 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
           output.collect(batch, committed);
           metrics.emitted(batch, committed);
           clock.committedAt(committed);
+          if (ending != null) {
+            ending.emitted(batch);
+          }
         });
     metrics.readTo(cursor.lsn());
-    clock.advance(cursor.lsn()).ifPresent(millis -> output.emitWatermark(new Watermark(millis)));
-    return InputStatus.MORE_AVAILABLE;
+    clock
+        .advance(cursor.lsn())
+        .ifPresent(
+            millis -> {
+              output.emitWatermark(new Watermark(millis));
+              metrics.watermark(millis);
+            });
+    if (ending == null) {
+      return InputStatus.MORE_AVAILABLE;
+    }
+    // A temporary stream is never restored, so what it has read need not wait for a checkpoint.
+    cover(++polls, cursor.snapshot(started.timeline(), acknowledged, filled));
+    acknowledger.completed(polls);
+    return ending.isReached(started.backfills().snapshot())
+        ? InputStatus.END_OF_INPUT
+        : InputStatus.MORE_AVAILABLE;
   }
 
   @Override
@@ -186,15 +262,23 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     // With no checkpoint there is no commit, so a job that was replaced commits nothing more.
     reading.lease().renew();
     reading.backfills().forgetVisible();
-    LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged);
+    LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged, filled);
+    if (use() == TableSetup.Use.DURABLE) {
+      cover(checkpoint, split);
+    }
+    return List.of(split);
+  }
+
+  private void cover(long checkpoint, LogSplit split) {
     acknowledger.checkpointed(
         checkpoint, new Covered(split.position().lsn(), split.definitions(), split.backfills()));
-    return List.of(split);
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpoint) {
-    acknowledger.completed(checkpoint);
+    if (use() == TableSetup.Use.DURABLE) {
+      acknowledger.completed(checkpoint);
+    }
   }
 
   @Override

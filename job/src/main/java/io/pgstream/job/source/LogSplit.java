@@ -17,6 +17,7 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * @param previousEnd where the last commit that was read ends, for Debezium's {@code sequence}
  * @param definitions those in force at the position, by table oid
  * @param invisible transactions that have been emitted, but that other sessions could not see yet
+ * @param filled which SQL tables have been given their existing rows, in {@link TableSetup}'s words
  */
 @Internal
 public record LogSplit(
@@ -28,8 +29,12 @@ public record LogSplit(
     long previousEnd,
     Map<Integer, String> definitions,
     Map<String, Progress> backfills,
-    Set<Integer> invisible)
+    Set<Integer> invisible,
+    Set<String> filled)
     implements SourceSplit {
+  /** In {@link #filled}: the state is of 0.1.0, which filled each table as it subscribed it. */
+  static final String ALL_SUBSCRIBED = "*";
+
   /** Where a stream begins. All definitions follow in the log. */
   static LogSplit startOf(StreamRow stream) {
     return new LogSplit(
@@ -41,6 +46,23 @@ public record LogSplit(
         0,
         stream.startDefinitions(),
         Map.of(),
+        Set.of(),
+        Set.of());
+  }
+
+  /** Where delivery has got to, for a job that has no state and needs none. */
+  static LogSplit deliveredOf(
+      StreamRow stream, Map<Integer, String> definitions, Timeline timeline) {
+    return new LogSplit(
+        stream.identity(),
+        stream.generation(),
+        timeline.id(),
+        new Position(stream.delivered(), 0),
+        stream.delivered(),
+        0,
+        definitions,
+        Map.of(),
+        Set.of(),
         Set.of());
   }
 

@@ -51,6 +51,10 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     for (int xid : split.invisible()) {
       out.writeInt(xid);
     }
+    out.writeInt(split.filled().size());
+    for (String table : split.filled()) {
+      Fields.writeText(table, out);
+    }
     return out.getCopyOfBuffer();
   }
 
@@ -81,6 +85,10 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     for (int left = version < 2 ? 0 : in.readInt(); left > 0; left--) {
       invisible.add(in.readInt());
     }
+    Set<String> filled = new HashSet<>(version < 2 ? Set.of(LogSplit.ALL_SUBSCRIBED) : Set.of());
+    for (int left = version < 2 ? 0 : in.readInt(); left > 0; left--) {
+      filled.add(Fields.readText(in));
+    }
     return new LogSplit(
         identity,
         generation,
@@ -90,6 +98,7 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
         previousEnd,
         definitions,
         backfills,
-        invisible);
+        invisible,
+        filled);
   }
 }

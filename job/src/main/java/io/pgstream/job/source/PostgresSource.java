@@ -1,10 +1,19 @@
 package io.pgstream.job.source;
 
+import io.pgstream.job.config.Options;
+import io.pgstream.job.config.Release;
+import io.pgstream.job.config.Settings;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.upkeep.Acknowledgement;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.format.StreamSettings;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
@@ -13,6 +22,9 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.transformations.SourceTransformation;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one slot: tables, outbox and definitions, in commit order. Only its first subtask reads.
@@ -26,11 +38,61 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
   private final Acknowledgement acknowledgement;
 
   private final StreamSettings settings;
+  private final @Nullable TableSetup tables;
 
-  public PostgresSource(JobRun run, Acknowledgement acknowledgement, StreamSettings settings) {
+  /**
+   * @param tables null unless it serves SQL tables
+   */
+  public PostgresSource(
+      JobRun run,
+      Acknowledgement acknowledgement,
+      StreamSettings settings,
+      @Nullable TableSetup tables) {
+    this.tables = tables;
     this.settings = settings;
     this.acknowledgement = acknowledgement;
     this.run = run;
+  }
+
+  /**
+   * Checks that the role can read a stream, so that a mistake is one line and not a restart loop.
+   */
+  public static void check(Database database) {
+    Precondition.TO_RUN.forEach(precondition -> precondition.require(database));
+    Database.openForReplication(database.config(), Map.of()).close();
+  }
+
+  public static StreamSettings settingsOf(JobRun run, Settings options, Database database) {
+    return new StreamSettings(
+        options.topic(),
+        options.get(Options.STREAM_NAME),
+        database.text("select current_database()"),
+        Release.version(),
+        run.id().toString(),
+        options.debezium());
+  }
+
+  /** The sources of a job that is being put together, by their streams' ids. */
+  public static List<PostgresSource> in(StreamExecutionEnvironment env) {
+    return env.getTransformations().stream()
+        .flatMap(step -> step.getTransitivePredecessors().stream())
+        .flatMap(
+            step ->
+                step instanceof SourceTransformation<?, ?, ?> reading
+                        && reading.getSource() instanceof PostgresSource source
+                    ? Stream.of(source)
+                    : Stream.empty())
+        .distinct()
+        .sorted(Comparator.comparingLong(source -> source.run.streamId()))
+        .toList();
+  }
+
+  /** The runs of those whose streams outlast the job. */
+  public static List<JobRun> durableRunsIn(StreamExecutionEnvironment env) {
+    return in(env).stream()
+        .filter(source -> source.tables == null || !source.tables.use().isTemporary())
+        .map(PostgresSource::run)
+        .toList();
   }
 
   @Override
@@ -43,11 +105,16 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
     if (context.getIndexOfSubtask() > 0) {
       return new IdleReader();
     }
-    return new LogReader(run, acknowledgement, settings, context.metricGroup());
+    return new LogReader(run, acknowledgement, settings, tables, context.metricGroup());
   }
 
   public JobRun run() {
     return run;
+  }
+
+  /** A query that ends with its client is never restored. */
+  public boolean needsCheckpoints() {
+    return tables == null || tables.use() == TableSetup.Use.DURABLE;
   }
 
   public boolean waitsForTheSink() {

@@ -14,6 +14,7 @@ final class SourceMetrics {
   private final Counter changesOut;
   private final Counter bytesIn;
   private volatile long fetchLag = -1;
+  private volatile long watermark = Long.MAX_VALUE;
   private volatile long position;
   private volatile long logEnd;
   private volatile long slotLag;
@@ -25,6 +26,8 @@ final class SourceMetrics {
     bytesIn = group.getIOMetricGroup().getNumBytesInCounter();
     group.setPendingBytesGauge(() -> Math.max(0, logEnd - position));
     group.gauge("currentFetchEventTimeLag", () -> fetchLag);
+    // Flink's own stops its clock while no record comes, but the watermark goes on.
+    group.gauge("watermarkLag", () -> Math.max(0, System.currentTimeMillis() - watermark));
     group.gauge("slotLagBytes", () -> slotLag);
     group.gauge("walHeldBytes", () -> logHeld);
   }
@@ -39,6 +42,10 @@ final class SourceMetrics {
       }
     }
     fetchLag = System.currentTimeMillis() - commitMillis;
+  }
+
+  void watermark(long millis) {
+    watermark = millis;
   }
 
   void readTo(Lsn lsn) {

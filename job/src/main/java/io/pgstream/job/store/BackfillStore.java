@@ -21,6 +21,16 @@ public record BackfillStore(Database database, long stream) {
     return database.texts("select pgstream.backfill(?, ?, ?::int)", key, stream, rowsPerSecond);
   }
 
+  /** Starts the key's backfill from its first row, in place of one that is running. */
+  public void restart(String key) {
+    database.transaction(
+        () -> {
+          database.execute(
+              "delete from pgstream.backfill_jobs where stream_id = ? and key = ?", stream, key);
+          start(key, null);
+        });
+  }
+
   /** Returns how many were running. */
   public long cancel(String key) {
     return Long.parseLong(database.text("select pgstream.cancel_backfill(?, ?)", key, stream));

@@ -11,6 +11,14 @@ public record EventStore(Database database, long stream) {
     return !database.is("select exists (select from pgstream.events where stream_id = ?)", stream);
   }
 
+  boolean hasManualEvents() {
+    return database.is("select pgstream.has_manual_events(?)", stream);
+  }
+
+  public void delete() {
+    database.execute("delete from pgstream.events where stream_id = ?", stream);
+  }
+
   /** The start of each hour that has an event between the two times. */
   public List<String> hours(String from, String until) {
     return database.texts(

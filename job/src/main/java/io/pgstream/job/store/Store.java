@@ -6,6 +6,7 @@ import io.pgstream.job.postgres.Lsn;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** One stream's row in {@code pgstream.streams}, and the way to its rows in the other tables. */
 @Internal
 public record Store(Database database, long stream) {
+  private static final String DEFINITIONS_NOW =
+      "(select coalesce(jsonb_object_agg(relid, definition::text), '{}') from pgstream.definitions where stream_id = ?)";
+
   public SubscriptionStore subscriptions() {
     return new SubscriptionStore(database, stream);
   }
@@ -41,15 +45,34 @@ public record Store(Database database, long stream) {
                     definitions(row.getString(5)),
                     Lsn.parse(row.getString(6)),
                     row.getBoolean(7),
-                    row.getLong(8)),
+                    row.getLong(8),
+                    row.getObject(9, Long.class),
+                    row.getBoolean(10)),
             """
       select identity, generation, timeline, start_lsn, pgstream.readable(start_definitions::text),
-             coalesce(delivered_lsn, start_lsn), generation > 1 and delivered_lsn is null, runs
-      from pgstream.stream(?)
+             coalesce(delivered_lsn, start_lsn), generation > 1 and delivered_lsn is null, runs, script, is_from_first_release
+            from pgstream.stream(?)
       """,
             stream)
         .stream()
         .findFirst();
+  }
+
+  /** Empty also where pgstream is not installed. */
+  public Optional<StreamRow> findIfInstalled() {
+    if (!Schema.exists(database)) {
+      return Optional.empty();
+    }
+    Schema.requireCurrent(database);
+    return find();
+  }
+
+  /** Those in force where delivery has got to. */
+  public Map<Integer, String> deliveredDefinitions() {
+    return definitions(
+        database.text(
+            "select pgstream.readable(delivered_definitions::text) from pgstream.stream(?)",
+            stream));
   }
 
   public StreamRow require() {
@@ -85,15 +108,17 @@ public record Store(Database database, long stream) {
             + (generated ? ", publish_generated_columns = stored)" : ")"));
   }
 
-  public void create(Lsn start) {
+  public void create(UUID identity, Lsn start, boolean isTemporary) {
     database.transaction(
         () -> {
           database.execute(
               """
-        insert into pgstream.streams (id, start_lsn, timeline)
-        values (?, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
+        insert into pgstream.streams (id, identity, is_temporary, start_lsn, timeline)
+              values (?, ?, ?, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
         """,
               stream,
+              identity,
+              isTemporary,
               start.toString());
           notePublication();
         });
@@ -109,6 +134,19 @@ public record Store(Database database, long stream) {
           database.execute("delete from pgstream.published where stream_id = ?", stream);
           database.execute("delete from pgstream.streams where id = ?", stream);
         });
+  }
+
+  /** Whether all that it sends can be had again from the tables. */
+  public boolean servesOnlyChangelogs() {
+    return subscriptions().all().stream().allMatch(Subscribed::isChangelog)
+        && !events().hasManualEvents();
+  }
+
+  /** The temporary streams whose query has ended without removing them. */
+  public List<Store> abandoned() {
+    return database.list(
+        row -> new Store(database, row.getLong(1)),
+        "select id from pgstream.streams where is_temporary and not exists (select from pg_replication_slots where slot_name = 'pgstream_' || id)");
   }
 
   public boolean hasAnyStream() {
@@ -129,8 +167,9 @@ public record Store(Database database, long stream) {
   }
 
   /** Does nothing if a later run has begun. */
-  public void claim(UUID run, long number) {
-    database.execute("select pgstream.claim_stream(?, ?, ?)", stream, run, number);
+  public void claim(UUID run, long number, @Nullable Long script) {
+    database.execute(
+        "select pgstream.claim_stream(?, ?, ?, ?::bigint)", stream, run, number, script);
   }
 
   public boolean isReplaced(UUID identity, UUID run, long number) {
@@ -180,9 +219,23 @@ public record Store(Database database, long stream) {
   /** Starts the next generation at a new slot, with today's definitions. */
   public void restartAt(Lsn start) {
     database.execute(
-        "select pgstream.restart_stream(?, ?::pg_lsn, (select coalesce(jsonb_object_agg(relid, definition::text), '{}') from pgstream.definitions where stream_id = ?))",
+        "select pgstream.restart_stream(?, ?::pg_lsn, " + DEFINITIONS_NOW + ")",
         stream,
         start.toString(),
+        stream);
+  }
+
+  /**
+   * Moves the stream to a new slot within its generation, so that every earlier checkpoint is
+   * refused as stale.
+   */
+  public void skipTo(Lsn start) {
+    database.execute(
+        "update pgstream.streams set delivered_lsn = ?::pg_lsn, delivered_definitions = "
+            + DEFINITIONS_NOW
+            + " where id = ?",
+        start.toString(),
+        stream,
         stream);
   }
 

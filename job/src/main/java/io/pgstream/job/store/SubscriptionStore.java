@@ -11,7 +11,6 @@ import org.apache.flink.annotation.Internal;
 /** A stream's subscriptions, and what keeps them in line with the catalog. */
 @Internal
 public record SubscriptionStore(Database database, long stream) {
-  public record Subscribed(String key, String schema, String table) {}
 
   /**
    * @param wantsRows false if it is only for rows that go, which a backfill cannot give
@@ -21,8 +20,28 @@ public record SubscriptionStore(Database database, long stream) {
   public List<Subscribed> all() {
     return database.list(
         row -> new Subscribed(row.getString(1), row.getString(2), row.getString(3)),
-        "select key, schema_name, table_name from pgstream.subscriptions_of(?)",
+        "select distinct key, schema_name, table_name from pgstream.subscriptions_of(?)",
         stream);
+  }
+
+  public boolean has(Subscribed one, String operation) {
+    return database.is(
+        "select true from pgstream.subscriptions_of(?) where (key, schema_name, table_name, operation) = (?, ?, ?, ?)",
+        stream,
+        one.key(),
+        one.schema(),
+        one.table(),
+        operation);
+  }
+
+  public boolean sendsColumn(Subscribed one, String column) {
+    return database.is(
+        "select bool_and(column_names is null or ? = any (column_names)) from pgstream.subscriptions_of(?) where (key, schema_name, table_name) = (?, ?, ?)",
+        column,
+        stream,
+        one.key(),
+        one.schema(),
+        one.table());
   }
 
   /** The oids of the subscribed tables that exist. */
@@ -32,30 +51,32 @@ public record SubscriptionStore(Database database, long stream) {
         stream);
   }
 
-  /** Subscribes all operations. */
-  public void add(Subscribed wanted) {
+  /**
+   * A changelog's TRUNCATE takes a trigger on a partitioned table, since the log lacks that of one
+   * partition.
+   */
+  public void add(Subscribed wanted, String operation) {
     database.execute(
-        "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name) values (?, ?, 'ALL', ?, ?)",
+        """
+        insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name, capture)
+        select ?, ?, ?, s, t, case when ? and (select relkind from pg_class where oid = pgstream.table_named(s, t)) = 'p' then 'trigger' else 'auto' end
+        from (values (?, ?)) names (s, t)
+        """,
         wanted.key(),
         stream,
+        operation,
+        wanted.isChangelog() && operation.equals("TRUNCATE"),
         wanted.schema(),
         wanted.table());
   }
 
-  /** Subscribes all operations and starts a backfill, both or neither. */
-  public void addWithBackfill(Subscribed wanted) {
+  public void remove(Subscribed one) {
     database.execute(
-        """
-      with subscribed as (
-        insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name)
-        values (?, ?, 'ALL', ?, ?) on conflict do nothing returning *)
-      insert into pgstream.backfill_jobs (stream_id, subscription_id, key, schema_name, table_name)
-      select stream_id, id, key, schema_name, table_name from subscribed
-      """,
-        wanted.key(),
+        "delete from pgstream.subscriptions where (stream_id, key, schema_name, table_name) = (?, ?, ?, ?)",
         stream,
-        wanted.schema(),
-        wanted.table());
+        one.key(),
+        one.schema(),
+        one.table());
   }
 
   /**

@@ -1,5 +1,8 @@
 package io.pgstream.job.stream;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Blockers;
 import io.pgstream.job.postgres.Database;
@@ -9,11 +12,17 @@ import io.pgstream.job.store.Schema;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Creates the schema and a stream. It is safe to repeat, also after it was cut off. */
 @Internal
 public final class Installer {
+
+  private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
 
   private final Database database;
   private final Store store;
@@ -29,38 +38,106 @@ public final class Installer {
 
   /** Returns whether the stream is new. */
   public boolean install() {
+    lockAndMigrate(true);
+    boolean isNew = create(UUID.randomUUID(), null);
+    store.subscriptions().followDdl();
+    unlock();
+    return isNew;
+  }
+
+  /** Creates or migrates the schema alone. */
+  public void migrate() {
+    lockAndMigrate(true);
+    store.subscriptions().followDdl();
+    unlock();
+  }
+
+  /** Leaves a stream that exists alone, so that it can be read by a role that may not install. */
+  public void installIfMissing(UUID identity) {
+    if (store.findIfInstalled().isEmpty()) {
+      lockAndMigrate(false);
+      create(identity, null);
+      unlock();
+    }
+  }
+
+  /**
+   * @param reader the session that will read the slot. Postgres drops the slot when it ends.
+   */
+  public void installTemporary(UUID identity, Database reader) {
+    lockAndMigrate(false);
+    create(identity, reader);
+    unlock();
+  }
+
+  private boolean create(UUID identity, @Nullable Database temporaryReader) {
+    removeAbandoned(store);
+    boolean isNew = store.find().isEmpty();
+    if (isNew) {
+      Lsn start = createPublicationAndSlot(() -> {}, temporaryReader);
+      store.create(identity, start, temporaryReader != null);
+    } else {
+      Slot.requireIntact(database, stream);
+    }
+    return isNew;
+  }
+
+  /**
+   * @param replacesRoutines false for a job, which must not hold up the others that are using them
+   */
+  private void lockAndMigrate(boolean replacesRoutines) {
     Precondition.TO_INSTALL.forEach(precondition -> precondition.require(database));
     Blockers.reportWhile(
         database,
         () -> {
           database.execute("select pg_advisory_lock(hashtextextended('pgstream install', 0))");
-          Schema.migrate(database);
+          if (replacesRoutines || !Schema.exists(database)) {
+            Schema.migrate(database);
+          }
         });
-    boolean isNew = store.find().isEmpty();
-    if (isNew) {
-      Lsn start = createPublicationAndSlot(() -> {});
-      store.create(start);
-    } else {
-      Slot.requireIntact(database, stream);
-    }
-    store.subscriptions().followDdl();
-    database.execute("select pg_advisory_unlock(hashtextextended('pgstream install', 0))");
-    return isNew;
   }
 
-  /** Leaves a stream that exists alone, so that it can be read by a role that may not install. */
-  public void installIfMissing() {
-    if (Schema.exists(database)) {
-      Precondition.RIGHT_TO_RUN.require(database);
-      Schema.requireCurrent(database);
+  private void unlock() {
+    database.execute("select pg_advisory_unlock(hashtextextended('pgstream install', 0))");
+  }
+
+  /** Removes what the queries left whose process was killed. Their slots went with them. */
+  public static void removeAbandoned(Store any) {
+    any.abandoned().forEach(left -> removeTemporary(left.database().config(), left.stream()));
+  }
+
+  /** If it cannot, the next install does. */
+  public static void removeTemporary(PostgresConfig postgres, long stream) {
+    try (Database session = Database.openWithTimeout(postgres)) {
+      Store store = new Store(session, stream);
+      if (store.findIfInstalled().isPresent()) {
+        store.delete();
+        store.events().delete();
+      }
+    } catch (PgstreamException e) {
+      LOG.warn(
+          "The temporary stream {} stays until the next install or query. {}",
+          stream,
+          e.getMessage());
     }
-    if (!Schema.exists(database) || store.find().isEmpty()) {
-      install();
-    }
+  }
+
+  /**
+   * Gives up the log that the stream has not delivered, and goes on from now. Until the last
+   * transaction commits, the publication counts as damaged, so this can be cut off.
+   */
+  public void skipToNow() {
+    store.markPublicationDamaged();
+    Lsn start = createPublicationAndSlot(store.subscriptions()::republish, null);
+    database.transaction(
+        () -> {
+          store.skipTo(start);
+          store.notePublication();
+        });
   }
 
   /** In this order: a slot cannot decode the log from before its publication existed. */
-  Lsn createPublicationAndSlot(Runnable addTables) {
+  Lsn createPublicationAndSlot(Runnable addTables, @Nullable Database temporaryReader) {
     Optional<Slot> leftover = Slot.find(database, stream);
     if (leftover.isPresent() && (!leftover.get().inThisDatabase() || leftover.get().active())) {
       throw new PgstreamException(
@@ -86,13 +163,16 @@ public final class Installer {
 
     // It waits for the open transactions. From 17 on, a failover slot follows the primary to its
     // standbys.
+    Database creator = requireNonNullElse(temporaryReader, database);
+    String kind =
+        temporaryReader != null
+            ? ", temporary => true"
+            : version >= 170000 ? ", failover => true" : "";
     Blockers.reportWhile(
-        database,
+        creator,
         () ->
-            database.execute(
-                "select pg_create_logical_replication_slot(?, 'pgoutput'"
-                    + (version >= 170000 ? ", failover => true)" : ")"),
-                name));
+            creator.execute(
+                "select pg_create_logical_replication_slot(?, 'pgoutput'" + kind + ")", name));
     return Slot.find(database, stream).orElseThrow().confirmed();
   }
 }

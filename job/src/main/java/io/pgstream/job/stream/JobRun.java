@@ -8,6 +8,9 @@ import io.pgstream.job.store.StreamRow;
 import java.io.Serializable;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.PipelineOptionsInternal;
+import org.apache.flink.configuration.ReadableConfig;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One submission of a stream's job, as its operators know it.
@@ -42,13 +45,53 @@ public record JobRun(
         job);
   }
 
+  /**
+   * The stream's next run. It only reads. A stream that is not installed gets the identity that is
+   * drawn here, when the job installs it.
+   */
+  public static JobRun next(Database database, long stream, String topic, String job) {
+    Home home = Home.of(database, topic);
+    UUID identity = UUID.randomUUID();
+    return new Store(database, stream)
+        .findIfInstalled()
+        .map(row -> of(database.config(), row, home, job))
+        .orElseGet(
+            () ->
+                new JobRun(
+                    database.config(),
+                    stream,
+                    identity,
+                    StreamRow.transactionalIdRoot(stream, identity),
+                    home,
+                    1,
+                    UUID.randomUUID(),
+                    1,
+                    job));
+  }
+
+  /**
+   * As in {@link #job}. With high availability, application mode fixes the id before it calls main.
+   */
+  public static String fixedJobId(ReadableConfig flink) {
+    return flink.getOptional(PipelineOptionsInternal.PIPELINE_FIXED_JOB_ID).orElse("");
+  }
+
+  /** Whether this run or a later one has taken the stream. */
+  public boolean hasBegun(Database database) {
+    return store(database).findIfInstalled().filter(stream -> stream.runs() >= number).isPresent();
+  }
+
   public Store store(Database database) {
     return new Store(database, streamId);
   }
 
-  /** Makes this the stream's runner, unless it has been replaced. */
-  public void claim(Database database) {
-    store(database).claim(id, number);
+  /**
+   * Makes this the stream's runner, unless it has been replaced.
+   *
+   * @param script as in {@link StreamRow#script}
+   */
+  public void claim(Database database, @Nullable Long script) {
+    store(database).claim(id, number, script);
     requireNotReplaced(database);
   }
 

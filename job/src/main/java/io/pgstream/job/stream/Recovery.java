@@ -37,7 +37,7 @@ public record Recovery(Store store, Consumer<String> report) {
     store.events().adopt();
     Lsn start =
         new Installer(store.database(), store.stream())
-            .createPublicationAndSlot(store.subscriptions()::republish);
+            .createPublicationAndSlot(store.subscriptions()::republish, null);
     store.database().transaction(() -> restart(start, drained));
   }
 

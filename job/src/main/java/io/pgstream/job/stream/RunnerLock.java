@@ -4,14 +4,20 @@ import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Reconnecting;
+import io.pgstream.job.store.Schema;
+import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 
 /**
@@ -28,14 +34,10 @@ public final class RunnerLock {
 
   private RunnerLock() {}
 
-  /** The lock lasts until the returned session is closed. */
-  public static Database take(PostgresConfig postgres, long stream) {
-    return take(postgres, stream, "");
-  }
-
   /**
-   * In application mode a new JobManager submits the job again, while Flink is already recovering
-   * it. That job may have the lock, and its former task the slot. Neither is a rival.
+   * The lock lasts until the returned session is closed. In application mode a new JobManager
+   * submits the job again, while Flink is already recovering it. That job may have the lock, and
+   * its former task the slot. Neither is a rival.
    *
    * @param job as in {@link JobRun#job}
    */
@@ -47,14 +49,52 @@ public final class RunnerLock {
         : !tryLock(session, stream) && !isHeldBy(job, session, stream)) {
       if (System.nanoTime() - deadline > 0) {
         session.close();
-        throw new PgstreamException(
-            "Stream "
-                + stream
-                + " is already running. Stop that job first, or use another stream.id.");
+        throw alreadyRunning(stream);
       }
       LockSupport.parkNanos(RETRY.toNanos());
     }
     return session;
+  }
+
+  /** Takes the locks of all of a job's streams, until the result is closed. */
+  public static AutoCloseable takeForRuns(List<JobRun> runs) {
+    return takeEach(runs, run -> take(run.postgres(), run.streamId(), run.job()));
+  }
+
+  /** For a command that acts on all of these or on none. */
+  public static AutoCloseable takeAll(List<Store> streams) {
+    return takeEach(streams, store -> take(store.database().config(), store.stream(), ""));
+  }
+
+  private static <T> AutoCloseable takeEach(List<T> all, Function<T, Database> take) {
+    List<AutoCloseable> locks = new ArrayList<>();
+    try {
+      all.forEach(one -> locks.add(take.apply(one)::abort));
+    } catch (RuntimeException e) {
+      IOUtils.closeAllQuietly(locks);
+      throw e;
+    }
+    return () -> IOUtils.closeAllQuietly(locks);
+  }
+
+  /** For a job whose submitter may have taken no lock: waits until {@link #keep} has it. */
+  public static void await(Database session, JobRun run) {
+    long deadline = System.nanoTime() + PATIENCE.multipliedBy(3).toNanos();
+    while (!isHeldBy(holder(run), session, run.streamId())) {
+      if (System.nanoTime() - deadline > 0) {
+        throw alreadyRunning(run.streamId());
+      }
+      LockSupport.parkNanos(RETRY.toNanos());
+    }
+  }
+
+  private static PgstreamException alreadyRunning(long stream) {
+    return new PgstreamException(
+        "Stream " + stream + " is already running. Stop that job first, or use another stream.id.");
+  }
+
+  private static String holder(JobRun run) {
+    return run.job().isEmpty() ? run.id().toString() : run.job();
   }
 
   private static boolean isHeldBy(String job, Database session, long stream) {
@@ -69,7 +109,7 @@ public final class RunnerLock {
   }
 
   private static String sessionName(String job) {
-    return ("pgstream " + job).strip();
+    return "pgstream " + job;
   }
 
   /**
@@ -106,10 +146,15 @@ public final class RunnerLock {
 
   /** It ends only by throwing. */
   private static void hold(JobRun run, Database session) throws InterruptedException {
-    session.execute("select set_config('application_name', ?, false)", sessionName(run.job()));
+    session.execute("select set_config('application_name', ?, false)", sessionName(holder(run)));
     boolean held = false;
+    boolean installed = false;
     while (true) {
-      run.requireNotReplaced(session);
+      // A SQL job installs pgstream once it has the lock.
+      installed = installed || Schema.isCurrent(session);
+      if (installed) {
+        run.requireNotReplaced(session);
+      }
       held = held || tryLock(session, run.streamId());
       TimeUnit.NANOSECONDS.sleep((held ? RECHECK : RETRY).toNanos());
     }

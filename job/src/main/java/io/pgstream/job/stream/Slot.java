@@ -13,6 +13,10 @@ import org.apache.flink.annotation.Internal;
 public record Slot(
     String database, boolean inThisDatabase, boolean active, boolean lost, Lsn confirmed) {
 
+  public static boolean exists(Database database, long stream) {
+    return find(database, stream).filter(Slot::inThisDatabase).isPresent();
+  }
+
   public static void requireIntact(Database database, long stream) {
     Optional<String> damage = gap(database, stream);
     if (damage.isPresent()) {

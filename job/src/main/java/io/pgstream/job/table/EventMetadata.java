@@ -27,7 +27,16 @@ enum EventMetadata {
   FAILURE(DataTypes.STRING()),
   COMMIT_TIME(DataTypes.TIMESTAMP_LTZ(3)),
   LSN(DataTypes.BIGINT()),
-  TXID(DataTypes.BIGINT());
+  TXID(DataTypes.BIGINT()),
+  DATABASE_NAME(DataTypes.STRING().notNull()),
+  SCHEMA_NAME(DataTypes.STRING().notNull()),
+  TABLE_NAME(DataTypes.STRING().notNull()),
+  OP_TS(DataTypes.TIMESTAMP_LTZ(3).notNull()),
+  ROW_KIND(DataTypes.STRING().notNull());
+
+  /** Flink CDC's, which only a changelog has. */
+  static final Set<EventMetadata> OF_CHANGELOGS =
+      Set.of(DATABASE_NAME, SCHEMA_NAME, TABLE_NAME, OP_TS, ROW_KIND);
 
   /** Those that a sink takes too. */
   static final Set<EventMetadata> WRITABLE = Set.of(ID, TOPIC, KEY, HEADERS, FAILURE);
@@ -63,6 +72,7 @@ enum EventMetadata {
       case COMMIT_TIME -> TimestampData.fromEpochMillis(event.commitMillis());
       case LSN -> event.commitLsn();
       case TXID -> event.transactionId();
+      case DATABASE_NAME, SCHEMA_NAME, TABLE_NAME, OP_TS, ROW_KIND -> null;
     };
   }
 

@@ -1,10 +1,16 @@
 package io.pgstream.job.table;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.store.Schema;
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.store.Store;
-import io.pgstream.job.store.SubscriptionStore;
+import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.store.Subscribed;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -24,6 +30,8 @@ public final class EventsFactory implements DynamicTableSourceFactory {
           .noDefaultValue()
           .withDescription("The tables to subscribe, with commas between");
 
+  private static final List<ConfigOption<String>> OWN = List.of(TABLES, Declared.ORDER);
+
   /** A comma that is outside double quotes. */
   private static final Pattern SEPARATOR = Pattern.compile(",(?=(?:[^\"]*\"[^\"]*\")*[^\"]*$)");
 
@@ -39,7 +47,7 @@ public final class EventsFactory implements DynamicTableSourceFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return TableOptions.declared(List.of(TABLES));
+    return TableOptions.declared(OWN);
   }
 
   @Override
@@ -48,51 +56,75 @@ public final class EventsFactory implements DynamicTableSourceFactory {
         new TableOptions(
             "Table " + context.getObjectIdentifier().getObjectName(),
             context.getCatalogTable().getOptions(),
-            List.of(TABLES));
+            OWN,
+            context.getClassLoader());
     RowType type = (RowType) context.getPhysicalRowDataType().getLogicalType();
     List<String> names =
         options
             .find(TABLES)
             .map(text -> SEPARATOR.splitAsStream(text).filter(name -> !name.isBlank()).toList())
             .orElse(List.of());
-    long stream = options.streamId();
-    List<PostgresTable> wanted;
     try (Database database = Database.open(options.postgres())) {
-      wanted = names.stream().map(name -> PostgresTable.named(database, name, options)).toList();
-      Stream.concat(wanted.stream(), subscribed(database, stream))
-          .forEach(table -> check(table, type, options));
+      Store store = new Store(database, options.streamId());
+      Optional<StreamRow> stream = store.findIfInstalled();
+      List<PostgresTable> wanted =
+          names.stream().map(name -> PostgresTable.named(database, name, options)).toList();
+      List<Subscribed> existing =
+          stream.isEmpty()
+              ? List.of()
+              : store.subscriptions().all().stream().filter(one -> !one.isChangelog()).toList();
+      List<PostgresTable> tables = new ArrayList<>(wanted);
+      stream.ifPresent(
+          row ->
+              store
+                  .subscriptions()
+                  .tables()
+                  .forEach(oid -> tables.add(PostgresTable.of(database, oid))));
+      long now = Lsn.now(database).value();
+      Map<String, JsonPaths> json = new HashMap<>();
+      Map<String, Long> sentSince = new HashMap<>();
+      for (PostgresTable table : tables) {
+        Subscribed own = table.under(table.name());
+        List<Subscribed> subscriptions = existing.stream().filter(own::hasTableOf).toList();
+        if (subscriptions.isEmpty() && !wanted.contains(table)) {
+          continue;
+        }
+        json.put(own.qualifiedName(), table.json());
+        for (String column : declaredColumns(table, type, options)) {
+          (subscriptions.isEmpty()
+                  ? Stream.of(own)
+                  : subscriptions.stream()
+                      .filter(one -> store.subscriptions().sendsColumn(one, column)))
+              .forEach(
+                  one ->
+                      sentSince.put(EventRows.nameOf(one.key(), one.qualifiedName(), column), now));
+        }
+      }
+      RowMaker maker =
+          new EventRows(
+              type,
+              wanted.stream().map(table -> table.under(table.name())).toList(),
+              json,
+              sentSince);
+      return Declared.of(context, options, maker, stream, null, List.of()).source();
     }
-    return new StreamTable(
-        options,
-        new RowMaker.Events(new RowReader(type)),
-        context.getPhysicalRowDataType(),
-        database -> wanted.forEach(table -> subscribe(database, stream, table)));
   }
 
-  private static Stream<PostgresTable> subscribed(Database database, long stream) {
-    return !Schema.isCurrent(database)
-        ? Stream.of()
-        : new Store(database, stream)
-            .subscriptions().tables().stream().map(oid -> PostgresTable.of(database, oid));
-  }
-
-  private static void check(PostgresTable table, RowType envelope, TableOptions options) {
+  /**
+   * The table's columns that are declared in {@code new} or {@code old}, checked against their
+   * types.
+   */
+  private static Set<String> declaredColumns(
+      PostgresTable table, RowType envelope, TableOptions options) {
+    Set<String> columns = new HashSet<>();
     for (RowType.RowField field : envelope.getFields()) {
       if (List.of("new", "old").contains(field.getName())
           && field.getType() instanceof RowType row) {
         table.check(row, options);
+        columns.addAll(row.getFieldNames());
       }
     }
-  }
-
-  /** A table that the stream already subscribes is left as its owner set it up. */
-  private static void subscribe(Database database, long stream, PostgresTable table) {
-    SubscriptionStore subscriptions = new Store(database, stream).subscriptions();
-    if (subscriptions.all().stream()
-        .noneMatch(
-            one -> one.schema().equals(table.schema()) && one.table().equals(table.name()))) {
-      subscriptions.add(
-          new SubscriptionStore.Subscribed(table.name(), table.schema(), table.name()));
-    }
+    columns.retainAll(table.columns().keySet());
+    return columns;
   }
 }

@@ -14,6 +14,7 @@ import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.MapType;
@@ -28,7 +29,7 @@ final class FromJson {
   /**
    * Throws {@link InvalidValueException}, which names the field, if the type cannot hold the value.
    */
-  static @Nullable Object convert(Json json, LogicalType type, String field) {
+  static @Nullable Object convert(Json json, LogicalType type, String field, JsonPaths texts) {
     if (json.isNull()) {
       if (!type.isNullable()) {
         throw new InvalidValueException("`" + field + "` is null, but is declared NOT NULL");
@@ -36,7 +37,7 @@ final class FromJson {
       return null;
     }
     try {
-      return value(json, type, field);
+      return value(json, type, field, texts);
     } catch (ArithmeticException
         | ClassCastException
         | IllegalArgumentException
@@ -51,9 +52,9 @@ final class FromJson {
     }
   }
 
-  private static Object value(Json json, LogicalType type, String field) {
+  private static Object value(Json json, LogicalType type, String field, JsonPaths texts) {
     return switch (type.getTypeRoot()) {
-      case CHAR, VARCHAR -> StringData.fromString(json.text());
+      case CHAR, VARCHAR -> StringData.fromString(texts.isJson() ? json.compact() : json.text());
       case BOOLEAN -> ((Json.Bool) json).value();
       case TINYINT -> number(json).byteValueExact();
       case SMALLINT -> number(json).shortValueExact();
@@ -71,21 +72,32 @@ final class FromJson {
           new GenericArrayData(
               ((Json.Arr) json)
                   .items().stream()
-                      .map(item -> convert(item, type.getChildren().get(0), field))
+                      .map(
+                          item ->
+                              convert(
+                                  item,
+                                  type.getChildren().get(0),
+                                  field,
+                                  type.getChildren().get(0) instanceof ArrayType
+                                      ? texts
+                                      : texts.elements()))
                       .toArray());
       case MAP -> map((Json.Obj) json, (MapType) type, field);
-      case ROW -> row((Json.Obj) json, (RowType) type, field);
+      case ROW -> row((Json.Obj) json, (RowType) type, field, texts);
       default -> throw new IllegalArgumentException();
     };
   }
 
-  private static GenericRowData row(Json.Obj object, RowType type, String path) {
+  private static GenericRowData row(Json.Obj object, RowType type, String path, JsonPaths texts) {
     return GenericRowData.of(
         type.getFields().stream()
             .map(
                 field ->
                     convert(
-                        object.get(field.getName()), field.getType(), path + "." + field.getName()))
+                        object.get(field.getName()),
+                        field.getType(),
+                        path + "." + field.getName(),
+                        texts.field(field.getName())))
             .toArray());
   }
 
@@ -96,8 +108,8 @@ final class FromJson {
         .forEach(
             (key, value) ->
                 map.put(
-                    convert(new Json.Str(key), type.getKeyType(), field),
-                    convert(value, type.getValueType(), field)));
+                    convert(new Json.Str(key), type.getKeyType(), field, JsonPaths.NONE),
+                    convert(value, type.getValueType(), field, JsonPaths.NONE)));
     return new GenericMapData(map);
   }
 

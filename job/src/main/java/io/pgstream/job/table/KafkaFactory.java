@@ -4,13 +4,15 @@ import io.pgstream.api.PgstreamSink;
 import io.pgstream.event.Event;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
-import io.pgstream.job.submit.Submission;
+import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.stream.JobRun;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DataStreamSinkProvider;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
@@ -48,7 +50,11 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
   public DynamicTableSink createDynamicTableSink(Context context) {
     String name = context.getObjectIdentifier().getObjectName();
     TableOptions options =
-        new TableOptions("Table " + name, context.getCatalogTable().getOptions(), List.of(PREFIX));
+        new TableOptions(
+            "Table " + name,
+            context.getCatalogTable().getOptions(),
+            List.of(PREFIX),
+            context.getClassLoader());
     List<LogicalType> physical = context.getPhysicalRowDataType().getLogicalType().getChildren();
     if (physical.size() != 1 || !physical.get(0).is(LogicalTypeFamily.CHARACTER_STRING)) {
       throw options.error(
@@ -80,18 +86,17 @@ public final class KafkaFactory implements DynamicTableSinkFactory {
     public SinkRuntimeProvider getSinkRuntimeProvider(DynamicTableSink.Context context) {
       return (DataStreamSinkProvider)
           (provider, rows) -> {
-            FlinkSettings.requireSafe(rows.getExecutionEnvironment().getConfiguration());
-            String uid = Submission.with(submission -> submission.unique("pgstream-sink-" + name));
+            StreamExecutionEnvironment env = rows.getExecutionEnvironment();
+            FlinkSettings.requireSafe(env.getConfiguration());
+            String uid = Uids.unique(env, "pgstream-sink-" + name, "");
+            // It belongs to all of the job's streams that have been planned so far.
+            List<JobRun> runs = PostgresSource.in(env).stream().map(PostgresSource::run).toList();
 
             return rows.map(new ToEvent(options.kafka().topic(), metadata), Event.TYPE)
                 .name("Make events")
                 .uid(uid + "-events")
                 .setParallelism(rows.getParallelism())
-                .sinkTo(
-                    PgstreamSink.builder()
-                        .setAll(options.values())
-                        .setName(pipeline + "/" + uid)
-                        .build())
+                .sinkTo(PgstreamSink.of(options.kafka(), runs, pipeline + "/" + uid, false))
                 .name("Kafka " + name)
                 .uid(uid)
                 .setParallelism(rows.getParallelism());

@@ -1,14 +1,13 @@
 package io.pgstream.job.table;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.pgstream.job.config.Options;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.ScriptStreams;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.function.Function;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabase;
@@ -25,15 +24,17 @@ import org.apache.flink.table.factories.Factory;
  * for functions, partitions and statistics, of which there are none.
  */
 final class PostgresCatalog extends GenericInMemoryCatalog {
-  private static final long FIRST_DERIVED_ID = 1_000_000_000_000L;
+  /** They apply to all of its tables. */
+  static final List<ConfigOption<String>> OWN =
+      List.of(CdcFactory.STARTUP, CdcFactory.TRUNCATE, Declared.ORDER);
 
   private final Map<String, String> given;
   private final TableOptions options;
 
-  PostgresCatalog(String name, Map<String, String> given) {
+  PostgresCatalog(String name, Map<String, String> given, ClassLoader classes) {
     super(name, "public");
     this.given = given;
-    options = new TableOptions("Catalog " + name, given, List.of());
+    options = new TableOptions("Catalog " + name, given, OWN, classes);
   }
 
   private <T> T ask(Function<Database, T> question) {
@@ -120,18 +121,18 @@ final class PostgresCatalog extends GenericInMemoryCatalog {
         .build();
   }
 
-  /** Each table has a stream of its own, whose id is the same at every start. */
   private long streamOf(String table) {
-    String seed =
-        ask(database -> database.text("select current_database()"))
-            + "/"
-            + options.streamId()
-            + "/"
-            + table;
-    return FIRST_DERIVED_ID
-        + Math.floorMod(
-            UUID.nameUUIDFromBytes(seed.getBytes(UTF_8)).getLeastSignificantBits(),
-            FIRST_DERIVED_ID);
+    boolean isTheFilesDatabase =
+        options
+            .file()
+            .filter(
+                file ->
+                    file.streamId() == options.streamId()
+                        && !file.postgres().address().equals(options.postgres().address()))
+            .isEmpty();
+    return ask(
+        database ->
+            new ScriptStreams(database, options.streamId()).forCatalog(table, isTheFilesDatabase));
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.pgstream.job.table;
 
-import java.util.List;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -22,11 +21,11 @@ public final class PostgresCatalogFactory implements CatalogFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return TableOptions.declared(List.of());
+    return TableOptions.declared(PostgresCatalog.OWN);
   }
 
   @Override
   public Catalog createCatalog(Context context) {
-    return new PostgresCatalog(context.getName(), context.getOptions());
+    return new PostgresCatalog(context.getName(), context.getOptions(), context.getClassLoader());
   }
 }

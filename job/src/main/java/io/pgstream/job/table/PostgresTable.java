@@ -1,9 +1,13 @@
 package io.pgstream.job.table;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.Subscribed;
+import io.pgstream.udfs.value.Oids;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.ArrayType;
@@ -15,7 +19,11 @@ import org.apache.flink.table.types.logical.RowType;
 
 /** A table as Postgres's catalog has it today, with the Flink type that fits each column. */
 record PostgresTable(
-    String schema, String name, Map<String, DataType> columns, List<String> primaryKey) {
+    String schema,
+    String name,
+    Map<String, DataType> columns,
+    List<String> primaryKey,
+    JsonPaths json) {
   private static final int MAX_PRECISION = 38;
 
   /** What a numeric with no precision maps to. Any DECIMAL may be declared for it. */
@@ -44,7 +52,8 @@ record PostgresTable(
   }
 
   static PostgresTable of(Database database, String oid) {
-    Map<String, DataType> columns = columns(database, oid);
+    Set<String> json = new HashSet<>();
+    Map<String, DataType> columns = columns(database, oid, "", json);
     List<String> key =
         database.texts(
             """
@@ -54,13 +63,21 @@ record PostgresTable(
             oid);
     return database
         .list(
-            row -> new PostgresTable(row.getString(1), row.getString(2), columns, key),
+            row ->
+                new PostgresTable(
+                    row.getString(1), row.getString(2), columns, key, new JsonPaths(json)),
             "select nspname, relname from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = ?::oid",
             oid)
         .get(0);
   }
 
-  private static Map<String, DataType> columns(Database database, String relation) {
+  Subscribed under(String key) {
+    return new Subscribed(key, schema, name);
+  }
+
+  /** Adds the path of each json field that it meets. */
+  private static Map<String, DataType> columns(
+      Database database, String relation, String path, Set<String> json) {
     record Attribute(String name, String type, int modifier) {}
     Map<String, DataType> columns = new LinkedHashMap<>();
     for (Attribute attribute :
@@ -68,12 +85,20 @@ record PostgresTable(
             row -> new Attribute(row.getString(1), row.getString(2), row.getInt(3)),
             "select attname, atttypid, atttypmod from pg_attribute where attrelid = ?::oid and attnum > 0 and not attisdropped order by attnum",
             relation)) {
-      columns.put(attribute.name(), type(database, attribute.type(), attribute.modifier()));
+      columns.put(
+          attribute.name(),
+          type(
+              database,
+              attribute.type(),
+              attribute.modifier(),
+              path + "." + attribute.name(),
+              json));
     }
     return columns;
   }
 
-  private static DataType type(Database database, String oid, int modifier) {
+  private static DataType type(
+      Database database, String oid, int modifier, String path, Set<String> json) {
     record Described(String name, String kind, String inner, int modifier) {}
     Described type =
         database
@@ -88,12 +113,15 @@ record PostgresTable(
                 """,
                 oid)
             .get(0);
+    if (oid.equals(Integer.toString(Oids.JSON)) || oid.equals(Integer.toString(Oids.JSONB))) {
+      json.add(path);
+    }
     return switch (type.kind()) {
-      case "d" -> type(database, type.inner(), type.modifier());
-      case "a" -> DataTypes.ARRAY(type(database, type.inner(), modifier));
+      case "d" -> type(database, type.inner(), type.modifier(), path, json);
+      case "a" -> DataTypes.ARRAY(type(database, type.inner(), modifier, path + "[]", json));
       case "c" ->
           DataTypes.ROW(
-              columns(database, type.inner()).entrySet().stream()
+              columns(database, type.inner(), path, json).entrySet().stream()
                   .map(field -> DataTypes.FIELD(field.getKey(), field.getValue()))
                   .toList());
       case "b" -> scalar(type.name(), modifier);

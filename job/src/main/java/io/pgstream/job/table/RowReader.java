@@ -7,8 +7,6 @@ import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonFields;
 import io.pgstream.udfs.json.JsonText;
 import java.io.Serializable;
-import java.util.Arrays;
-import java.util.function.Consumer;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -23,18 +21,17 @@ final class RowReader implements Serializable {
   /**
    * @param nested the reader of a field that is itself a row
    */
-  private record Field(byte[] name, String path, LogicalType type, @Nullable RowReader nested)
+  private record Field(
+      byte[] name, String path, LogicalType type, JsonPaths json, @Nullable RowReader nested)
       implements Serializable {}
 
-  private final RowType type;
   private final Field[] fields;
 
-  RowReader(RowType type) {
-    this(type, "");
+  RowReader(RowType type, JsonPaths json) {
+    this(type, json, "");
   }
 
-  private RowReader(RowType type, String prefix) {
-    this.type = type;
+  private RowReader(RowType type, JsonPaths json, String prefix) {
     fields =
         type.getFields().stream()
             .map(
@@ -43,20 +40,22 @@ final class RowReader implements Serializable {
                         field.getName().getBytes(UTF_8),
                         prefix + field.getName(),
                         field.getType(),
+                        json.field(field.getName()),
                         field.getType() instanceof RowType row
-                            ? new RowReader(row, prefix + field.getName() + ".")
+                            ? new RowReader(
+                                row, json.field(field.getName()), prefix + field.getName() + ".")
                             : null))
             .toArray(Field[]::new);
   }
 
-  RowType type() {
-    return type;
+  /** A field that does not fit is reported and left null, or thrown if it may not be null. */
+  GenericRowData read(JsonText object, Faults faults) {
+    return read(object, faults, false);
   }
 
-  /** A field that does not fit is reported and left null, or thrown if it may not be null. */
-  GenericRowData read(JsonText object, Consumer<InvalidValueException> misfit) {
+  /** In a nested row, a field that does not fit makes all of that row a misfit. */
+  private GenericRowData read(JsonText object, Faults faults, boolean isNested) {
     JsonText[] values = new JsonText[fields.length];
-    Arrays.fill(values, JsonText.NULL);
     for (JsonFields given = object.fields(); given.next(); ) {
       for (int i = 0; i < fields.length; i++) {
         if (given.nameIs(fields[i].name())) {
@@ -65,33 +64,35 @@ final class RowReader implements Serializable {
         }
       }
     }
+    for (int i = 0; i < fields.length; i++) {
+      if (values[i] == null) {
+        values[i] = JsonText.NULL;
+        faults.missing.add(fields[i].path());
+      }
+    }
     GenericRowData row = new GenericRowData(fields.length);
     for (int i = 0; i < fields.length; i++) {
       try {
-        row.setField(i, convert(values[i], fields[i]));
+        row.setField(i, convert(values[i], fields[i], faults));
       } catch (InvalidValueException e) {
-        if (!fields[i].type().isNullable()) {
+        if (isNested || !fields[i].type().isNullable()) {
           throw e;
         }
-        misfit.accept(e);
+        faults.add(e);
       }
     }
     return row;
   }
 
-  private static @Nullable Object convert(JsonText value, Field field) {
+  private static @Nullable Object convert(JsonText value, Field field, Faults faults) {
     if (field.nested() != null && value.isObject()) {
-      return field
-          .nested()
-          .read(
-              value,
-              failure -> {
-                throw failure;
-              });
-    } else if (field.type() instanceof VarCharType && value.isPlainString()) {
+      return field.nested().read(value, faults, true);
+    } else if (field.type() instanceof VarCharType
+        && !field.json().isJson()
+        && value.isPlainString()) {
       return StringData.fromBytes(value.bytes(), value.from() + 1, value.to() - value.from() - 2);
     }
     return FromJson.convert(
-        value.isNull() ? Json.Null.VALUE : value.parse(), field.type(), field.path());
+        value.isNull() ? Json.Null.VALUE : value.parse(), field.type(), field.path(), field.json());
   }
 }

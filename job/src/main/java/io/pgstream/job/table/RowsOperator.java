@@ -2,24 +2,32 @@ package io.pgstream.job.table;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.Subscribed;
+import io.pgstream.job.stream.JobRun;
 import io.pgstream.udfs.json.InvalidValueException;
-import io.pgstream.udfs.json.Json;
-import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.common.eventtime.WatermarkGenerator;
 import org.apache.flink.api.common.eventtime.WatermarkGeneratorSupplier;
 import org.apache.flink.api.common.eventtime.WatermarkOutput;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.TimestampData;
-import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.types.RowKind;
 import org.apache.flink.util.OutputTag;
 import org.apache.flink.util.clock.RelativeClock;
 import org.apache.flink.util.clock.SystemClock;
@@ -32,31 +40,68 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
 
   private static final long serialVersionUID = 1L;
 
-  private final RowMaker maker;
-  private final List<EventMetadata> metadata;
+  private final Scan scan;
+  private final JobRun run;
   private final boolean hasDeadLetters;
+  private final boolean isAppendOnly;
 
-  /** The table's own expression; null for the source's watermark. */
-  private final @Nullable WatermarkStrategy<RowData> strategy;
+  /** Only while the job is put together. */
+  private final transient SharedReader reader;
+
+  private transient boolean hasAskedForRows;
 
   private transient @Nullable WatermarkGenerator<RowData> generator;
 
   @SuppressWarnings("NullAway.Init") // Flink calls open before anything else.
   private transient Marks marks;
 
-  RowsOperator(
-      RowMaker maker,
-      List<EventMetadata> metadata,
-      @Nullable WatermarkStrategy<RowData> strategy,
-      boolean hasDeadLetters) {
-    this.maker = maker;
-    this.metadata = metadata;
-    this.strategy = strategy;
+  RowsOperator(Scan scan, SharedReader reader, boolean hasDeadLetters) {
+    this.scan = scan;
+    this.reader = reader;
     this.hasDeadLetters = hasDeadLetters;
+    run = reader.run();
+    isAppendOnly = scan.maker().changelog().containsOnly(RowKind.INSERT);
+  }
+
+  static Optional<RowsOperator> of(Transformation<?> step) {
+    return step instanceof OneInputTransformation<?, ?> one
+            && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
+            && factory.getOperator() instanceof RowsOperator rows
+        ? Optional.of(rows)
+        : Optional.empty();
+  }
+
+  Scan scan() {
+    return scan;
+  }
+
+  SharedReader reader() {
+    return reader;
+  }
+
+  @Override
+  public void initializeState(StateInitializationContext context) throws Exception {
+    if (scan.keepsState()) {
+      ListState<Map<String, Long>> sentColumns =
+          context
+              .getOperatorStateStore()
+              .getUnionListState(
+                  new ListStateDescriptor<>("sent-columns-1", Types.MAP(Types.STRING, Types.LONG)));
+      if (scan.maker() instanceof EventRows events) {
+        sentColumns
+            .get()
+            .forEach(
+                restored ->
+                    restored.forEach(
+                        (column, since) -> events.sentSince().merge(column, since, Math::min)));
+        sentColumns.update(List.of(events.sentSince()));
+      }
+    }
   }
 
   @Override
   public void open() {
+    WatermarkStrategy<RowData> strategy = scan.watermarks();
     marks = new Marks();
     generator = strategy == null ? null : strategy.createWatermarkGenerator(marks);
   }
@@ -64,18 +109,26 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
   @Override
   public void processElement(StreamRecord<Event> record) {
     Event event = record.getValue();
-    List<GenericRowData> rows = List.of();
-    List<InvalidValueException> misfits = new ArrayList<>(0);
-    try {
-      rows = maker.rows(event, misfits::add);
-    } catch (InvalidValueException e) {
-      misfits.add(0, e);
+    if (!scan.maker().wants(event)) {
+      return;
     }
-    if (!misfits.isEmpty()) {
-      event = event.withFailure(String.valueOf(misfits.get(0).getMessage()));
+    List<GenericRowData> rows = List.of();
+    Faults faults = new Faults();
+    try {
+      rows = scan.maker().rows(event, faults);
+    } catch (InvalidValueException e) {
+      faults.misfit = e;
+    }
+    if (faults.misfit != null) {
+      event = event.withFailure(String.valueOf(faults.misfit.getMessage()));
+    }
+    if (!hasAskedForRows
+        && scan.maker() instanceof ChangelogRows changelog
+        && changelog.hasSkipped()) {
+      askForRows(changelog.of().table());
     }
     String failure = event.failure();
-    if (failure != null && (rows.isEmpty() || !metadata.contains(EventMetadata.FAILURE))) {
+    if (failure != null && (rows.isEmpty() || !scan.showsFailures())) {
       if (!hasDeadLetters) {
         // Postgres's reason for a failed expression can quote a value.
         String reason =
@@ -92,7 +145,7 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
       return;
     }
     for (GenericRowData physical : rows) {
-      GenericRowData row = withMetadata(physical, event);
+      GenericRowData row = scan.row(physical, event, isAppendOnly);
       output.collect(new StreamRecord<>(row, event.commitMillis()));
       if (generator != null) {
         generator.onEvent(row, event.commitMillis(), marks);
@@ -100,17 +153,15 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
     }
   }
 
-  private GenericRowData withMetadata(GenericRowData physical, Event event) {
-    GenericRowData row =
-        new GenericRowData(physical.getRowKind(), physical.getArity() + metadata.size());
-    for (int i = 0; i < row.getArity(); i++) {
-      row.setField(
-          i,
-          i < physical.getArity()
-              ? physical.getField(i)
-              : metadata.get(i - physical.getArity()).of(event));
+  /**
+   * Before the next checkpoint, so that a crash cannot lose it. One backfill covers all older
+   * changes.
+   */
+  private void askForRows(Subscribed table) {
+    try (Database database = Database.openWithTimeout(run.postgres())) {
+      run.store(database).backfills().restart(table.key());
     }
-    return row;
+    hasAskedForRows = true;
   }
 
   /**
@@ -123,24 +174,9 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
       super.processWatermark(mark);
       return;
     }
-    GenericRowData time = new GenericRowData(maker.type().getFieldCount() + metadata.size());
-    if (metadata.contains(EventMetadata.COMMIT_TIME)) {
-      time.setField(
-          maker.type().getFieldCount() + metadata.indexOf(EventMetadata.COMMIT_TIME),
-          TimestampData.fromEpochMillis(mark.getTimestamp()));
-    }
-    int timestamp = maker instanceof RowMaker.Events ? maker.type().getFieldIndex("timestamp") : -1;
-    if (timestamp >= 0) {
-      time.setField(
-          timestamp,
-          FromJson.convert(
-              new Json.Num(BigDecimal.valueOf(mark.getTimestamp())),
-              maker.type().getTypeAt(timestamp),
-              "timestamp"));
-    }
-    if (maker.type().getChildren().stream().allMatch(LogicalType::isNullable)
-        || metadata.contains(EventMetadata.COMMIT_TIME)) {
-      generator.onEvent(time, mark.getTimestamp(), marks);
+    Optional<GenericRowData> time = scan.timeAlone(mark.getTimestamp());
+    if (time.isPresent()) {
+      generator.onEvent(time.get(), mark.getTimestamp(), marks);
     }
     generator.onPeriodicEmit(marks);
   }

@@ -1,18 +1,12 @@
 package io.pgstream.job.table;
 
-import io.pgstream.api.PgstreamSink;
-import io.pgstream.api.PgstreamSource;
-import io.pgstream.job.config.FlinkSettings;
-import io.pgstream.job.postgres.Database;
-import io.pgstream.job.stream.Installer;
-import io.pgstream.job.submit.Submission;
+import io.pgstream.job.source.TableSetup;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.ProviderContext;
@@ -24,33 +18,34 @@ import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark
 import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A table that reads a stream. It runs at parallelism 1, and so do the filters, projections and
- * sinks that follow it, which keeps commit order across all of the stream's tables.
+ * A table that reads a stream. Unless it may run in parallel, it runs in the stream's one reader,
+ * and so do the filters, projections and sinks that follow it.
  */
-final class StreamTable
+sealed class StreamTable
     implements ScanTableSource,
         SupportsReadingMetadata,
         SupportsSourceWatermark,
-        SupportsWatermarkPushDown {
-  private final TableOptions options;
-  private final RowMaker maker;
-  private final Consumer<Database> subscribe;
-  private DataType produced;
+        SupportsWatermarkPushDown
+    permits ProjectedTable {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamTable.class);
+
+  final Declared declared;
+  Projection projection;
+  DataType produced;
+  long limit = Long.MAX_VALUE;
   private List<EventMetadata> metadata = List.of();
   private @Nullable WatermarkStrategy<RowData> watermarks;
 
-  /**
-   * @param subscribe runs once the stream is installed
-   */
-  StreamTable(
-      TableOptions options, RowMaker maker, DataType produced, Consumer<Database> subscribe) {
-    this.options = options;
-    this.maker = maker;
-    this.produced = produced;
-    this.subscribe = subscribe;
+  StreamTable(Declared declared) {
+    this.declared = declared;
+    produced = declared.physical();
+    projection = Projection.all((RowType) produced.getLogicalType());
   }
 
   @Override
@@ -60,7 +55,7 @@ final class StreamTable
       @Override
       public DataStream<RowData> produceDataStream(
           ProviderContext provider, StreamExecutionEnvironment env) {
-        return Submission.with(submission -> read(env, submission, type));
+        return read(env, type);
       }
 
       @Override
@@ -70,47 +65,43 @@ final class StreamTable
     };
   }
 
-  private DataStream<RowData> read(
-      StreamExecutionEnvironment env, Submission submission, TypeInformation<RowData> type) {
-    FlinkSettings.requireSafe(env.getConfiguration());
-    long stream = options.streamId();
-    try (Database database = Database.open(options.postgres())) {
-      new Installer(database, stream).installIfMissing();
-      subscribe.accept(database);
+  private DataStream<RowData> read(StreamExecutionEnvironment env, TypeInformation<RowData> type) {
+    declared.warnings().forEach(warning -> LOG.warn("{}", warning));
+    RowMaker maker = declared.maker().reading(projection.read());
+    TableSetup.Use use = maker.use(Interactive.isBeingPlanned());
+    SharedReader reader =
+        SharedReader.of(
+            env, declared, use, use == TableSetup.Use.TEMPORARY ? limit : Long.MAX_VALUE);
+    if (maker instanceof ChangelogRows rows
+        && rows.of().canBeFilledAgain()
+        && declared.options().file().isEmpty()
+        && env.getConfiguration().get(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE)) {
+      // Where another program submits, nothing says whose state is dropped.
+      reader.setup().fill(rows.of().table(), reader.run().id().toString());
     }
-    PgstreamSource source = PgstreamSource.builder().setAll(options.values()).build();
-    // Flink refuses a job in which two operators have one uid, and quotes it.
-    String uid = "pgstream-" + stream + "-which-only-one-table-may-read";
-    boolean deadLetters = submission.config().isPresent();
-    SingleOutputStreamOperator<RowData> rows =
-        source
-            .addTo(env, 1, uid)
-            .transform(
-                "Make rows", type, new RowsOperator(maker, metadata, watermarks, deadLetters))
-            .uid(uid + "-rows")
-            .setParallelism(1);
-    if (deadLetters) {
-      submission
-          .branches()
-          .add(
-              rows.getSideOutput(RowsOperator.FAILED)
-                  .sinkTo(PgstreamSink.builder().setAll(options.values()).setSource(source).build())
-                  .name("Dead letters")
-                  .uid(uid + "-dead-letters")
-                  .setParallelism(1)
-                  .getTransformation());
-    }
-    return rows;
+    return reader.branch(
+        new Scan(
+            maker,
+            projection,
+            metadata,
+            (RowType) produced.getLogicalType(),
+            declared.showsFailures(),
+            watermarks),
+        declared.isParallel() ? Math.max(1, env.getParallelism()) : 1,
+        type);
   }
 
   @Override
   public ChangelogMode getChangelogMode() {
-    return maker.changelog();
+    return declared.maker().changelog();
   }
 
   @Override
   public Map<String, DataType> listReadableMetadata() {
-    return EventMetadata.listed(column -> true);
+    return EventMetadata.listed(
+        column ->
+            declared.maker() instanceof ChangelogRows
+                || !EventMetadata.OF_CHANGELOGS.contains(column));
   }
 
   @Override
@@ -119,7 +110,7 @@ final class StreamTable
     produced = type;
   }
 
-  /** So that all statements scan the table alike, and Flink gives them one reader. */
+  /** Flink asks only where columns are not pushed down either. */
   @Override
   public boolean supportsMetadataProjection() {
     return false;
@@ -137,7 +128,10 @@ final class StreamTable
 
   @Override
   public DynamicTableSource copy() {
-    StreamTable copy = new StreamTable(options, maker, produced, subscribe);
+    StreamTable copy = declared.source();
+    copy.projection = projection;
+    copy.produced = produced;
+    copy.limit = limit;
     copy.metadata = metadata;
     copy.watermarks = watermarks;
     return copy;

@@ -1,14 +1,15 @@
 package io.pgstream.job.table;
 
+import io.pgstream.job.config.Config;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.Option;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Settings;
 import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.submit.Submission;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -24,11 +25,16 @@ final class TableOptions {
   private final String owner;
   private final Map<String, String> given;
   private final Settings settings;
+  private final Optional<Config> file;
 
   /**
    * @param own the options that only this connector has
    */
-  TableOptions(String owner, Map<String, String> given, List<ConfigOption<String>> own) {
+  TableOptions(
+      String owner,
+      Map<String, String> given,
+      List<ConfigOption<String>> own,
+      ClassLoader classes) {
     this.owner = owner;
     this.given = given;
     Map<String, String> options = new HashMap<>(given);
@@ -36,7 +42,8 @@ final class TableOptions {
     Settings checked =
         Settings.checked(
             owner, "Add it to WITH.", options, own.stream().map(ConfigOption::key).toList());
-    settings = Submission.with(Submission::config).map(checked::over).orElse(checked);
+    file = ConfigCarrier.configOf(classes);
+    settings = file.map(checked::over).orElse(checked);
   }
 
   /** For Flink's help. They are checked here, where the config file can supply them. */
@@ -57,9 +64,22 @@ final class TableOptions {
     return find(own).orElseThrow(() -> settings.missing().apply(own.key()));
   }
 
-  /** For the Java API's builders. */
-  Map<String, String> values() {
-    return settings.values();
+  /** The option's value in lower case. The first choice is its default. */
+  String choice(ConfigOption<String> own, String... choices) {
+    String chosen = find(own).orElse(choices[0]).strip().toLowerCase(Locale.ROOT);
+    if (!List.of(choices).contains(chosen)) {
+      throw error("'" + own.key() + "' must be one of: " + String.join(", ", choices) + ".");
+    }
+    return chosen;
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  /** The config file of {@code run --sql}. */
+  Optional<Config> file() {
+    return file;
   }
 
   long streamId() {

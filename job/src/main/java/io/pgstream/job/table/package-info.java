@@ -1,6 +1,6 @@
 /**
- * Flink SQL: the connectors {@code pgstream}, {@code pgstream-cdc} and {@code pgstream-kafka}, and
- * the catalog.
+ * The Flink SQL connectors and the catalog. Planning only reads: the job installs what it needs as
+ * it starts.
  */
 @NullMarked
 package io.pgstream.job.table;

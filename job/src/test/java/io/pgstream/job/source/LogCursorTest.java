@@ -43,6 +43,7 @@ class LogCursorTest {
           0,
           Map.of(TABLE, "{\"version\": 1, \"types\": {\"23\": {}}}"),
           Map.of(),
+          Set.of(),
           Set.of());
 
   private record Committed(long lsn, long end, int changes) {}
@@ -126,7 +127,7 @@ class LogCursorTest {
                     .forEach(change -> read.add(change.row().text(0) + "#" + change.ordinal())));
         state =
             stored.deserialize(
-                stored.getVersion(), stored.serialize(cursor.snapshot(1, new Lsn(1))));
+                stored.getVersion(), stored.serialize(cursor.snapshot(1, new Lsn(1), Set.of("t"))));
         restoresInside += state.position().ordinal() > 0 ? 1 : 0;
         atEnd = cut == messages.size();
       }
@@ -147,7 +148,7 @@ class LogCursorTest {
     LogCursor first = cursorAt(START);
     List<Message> messages = sent(List.of(new Committed(10, 15, 3)), new Lsn(1));
     first.read(messages.subList(0, messages.size() - 1), batch -> {});
-    LogCursor restored = cursorAt(first.snapshot(1, new Lsn(1)));
+    LogCursor restored = cursorAt(first.snapshot(1, new Lsn(1), Set.of()));
     assertThatThrownBy(
             () -> restored.read(sent(List.of(new Committed(20, 25, 1)), new Lsn(10)), batch -> {}))
         .hasMessageContaining("has a gap");

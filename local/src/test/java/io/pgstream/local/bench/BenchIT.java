@@ -9,9 +9,11 @@ import io.pgstream.local.fixture.Servers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The benchmark runs, and would notice a contender that cheats. No speed is asserted. */
+@Tag(Servers.DEPLOYMENT)
 class BenchIT {
   @Test
   void itPrintsATableAndDrawsAChart() throws Exception {

@@ -1,0 +1,187 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.BackfillStore;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.Subscribed;
+import io.pgstream.job.store.SubscriptionStore;
+import io.pgstream.job.stream.Installer;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.RunnerLock;
+import io.pgstream.job.stream.Slot;
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What a SQL job's tables need of their stream. Planning only collects it, and the reader carries
+ * it out as the job starts: it installs the stream, subscribes, and backfills each changelog whose
+ * rows the job's state lacks. Each step is safe to repeat.
+ */
+@Internal
+public final class TableSetup implements Serializable {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(TableSetup.class);
+
+  public enum Use {
+    /** A job that can resume. */
+    DURABLE,
+    /** A query that looks at what an installed stream has not delivered, and uses none of it up. */
+    PEEK,
+    /** A query with a stream of its own, which ends with it. */
+    TEMPORARY,
+    /** The same, and it ends once it has the existing rows. */
+    SNAPSHOT;
+
+    public boolean isTemporary() {
+      return this == TEMPORARY || this == SNAPSHOT;
+    }
+  }
+
+  private final Use use;
+  private final @Nullable Long script;
+  private final long limit;
+  private final HashSet<Subscribed> eventTables = new HashSet<>();
+  private final LinkedHashSet<Subscribed> changelogs = new LinkedHashSet<>();
+
+  /** By subscription key, a name for each state that must hold the table's existing rows. */
+  private final HashMap<String, Set<String>> toFill = new HashMap<>();
+
+  private boolean readsEvents;
+  private boolean keepsBacklog;
+
+  /**
+   * @param script as in {@link StreamRow#script}
+   * @param limit after how many inserted rows a temporary stream ends
+   */
+  public TableSetup(Use use, @Nullable Long script, long limit) {
+    this.use = use;
+    this.script = script;
+    this.limit = limit;
+  }
+
+  public Use use() {
+    return use;
+  }
+
+  @Nullable Long script() {
+    return script;
+  }
+
+  long limit() {
+    return limit;
+  }
+
+  /**
+   * @param tables subscribed, unless the stream already has them
+   */
+  public void addEvents(List<Subscribed> tables) {
+    readsEvents = true;
+    eventTables.addAll(tables);
+  }
+
+  /**
+   * @param wantsBacklog with no state, it starts with the changes that were not delivered
+   */
+  public void addChangelog(Subscribed table, boolean wantsBacklog) {
+    changelogs.add(table);
+    keepsBacklog |= wantsBacklog;
+  }
+
+  /** The table is backfilled at a start, unless the checkpoint says that this state was filled. */
+  public void fill(Subscribed table, String state) {
+    toFill.computeIfAbsent(table.key(), key -> new HashSet<>()).add(table.key() + "\n" + state);
+  }
+
+  /**
+   * For the checkpoint, which also has the progress of the backfills that {@link #subscribe} began.
+   */
+  Set<String> filled() {
+    return toFill.values().stream().flatMap(Set::stream).collect(Collectors.toUnmodifiableSet());
+  }
+
+  /**
+   * Returns whether a job with no state starts where delivery has got to. Otherwise it starts where
+   * the stream began, which is a gap if the stream has gone on.
+   */
+  boolean install(JobRun run, Database session, Database replication, boolean hasState) {
+    Installer installer = new Installer(session, run.streamId());
+    if (use.isTemporary()) {
+      if (hasState) {
+        throw new PgstreamException(
+            "The query's stream has ended with its connection. Run the query again, with no state.");
+      }
+      replication.waitWithoutLimit();
+      installer.installTemporary(run.streamIdentity(), replication);
+      return false;
+    }
+    boolean isFirstAttempt = !run.hasBegun(session);
+    if (isFirstAttempt) {
+      RunnerLock.await(session, run);
+      installer.installIfMissing(run.streamIdentity());
+    }
+    Store store = run.store(session);
+    if (hasState || use == Use.PEEK || readsEvents || !store.servesOnlyChangelogs()) {
+      return use == Use.PEEK;
+    }
+    // The tables have all that the log would say.
+    if (isFirstAttempt
+        && !keepsBacklog
+        && (store.require().hasRun() || Slot.damage(session, run.streamId()).isPresent())) {
+      LOG.info("Stream {} starts from now, since its job has no state.", run.streamId());
+      installer.skipToNow();
+    }
+    return true;
+  }
+
+  /** Returns the ids of the backfills that are now running for the job's tables. */
+  Set<String> subscribe(Store store, LogSplit from) {
+    if (use == Use.PEEK) {
+      return Set.of();
+    }
+    SubscriptionStore subscriptions = store.subscriptions();
+    List<Subscribed> existing = subscriptions.all();
+    // A table that has left the script would miss changes from here on, so it gets no second life.
+    existing.stream()
+        .filter(one -> one.isChangelog() && !changelogs.contains(one))
+        .forEach(subscriptions::remove);
+    for (Subscribed table : eventTables) {
+      if (existing.stream().noneMatch(one -> !one.isChangelog() && one.hasTableOf(table))) {
+        subscriptions.add(table, "ALL");
+      }
+    }
+    for (Subscribed table : changelogs) {
+      Stream.of("ALL", "TRUNCATE")
+          .filter(operation -> !subscriptions.has(table, operation))
+          .forEach(operation -> subscriptions.add(table, operation));
+      Set<String> states = toFill.get(table.key());
+      boolean isFilled =
+          states == null
+              || (existing.contains(table)
+                  && (from.filled().contains(LogSplit.ALL_SUBSCRIBED)
+                      || from.filled().containsAll(states)));
+      // One that is running and has no progress in the checkpoint begins at the first row anyway.
+      if (!isFilled
+          && store.backfills().running().stream()
+              .noneMatch(
+                  one ->
+                      one.key().equals(table.key()) && !from.backfills().containsKey(one.id()))) {
+        store.backfills().restart(table.key());
+      }
+    }
+    return store.backfills().running().stream()
+        .filter(one -> toFill.containsKey(one.key()))
+        .map(BackfillStore.Request::id)
+        .collect(Collectors.toSet());
+  }
+}

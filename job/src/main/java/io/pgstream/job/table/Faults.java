@@ -1,0 +1,21 @@
+package io.pgstream.job.table;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.udfs.json.InvalidValueException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What went wrong as one event was read. */
+final class Faults {
+  /** The first value that its declared type could not hold. */
+  @Nullable InvalidValueException misfit;
+
+  /** The declared fields that an object did not have, such as {@code new.status}. */
+  final List<String> missing = new ArrayList<>(0);
+
+  void add(InvalidValueException another) {
+    misfit = requireNonNullElse(misfit, another);
+  }
+}
