@@ -20,6 +20,7 @@
   <modules>
     <module>udfs</module>
     <module>job</module>
+    <module>flink-cdc</module>
     <module>local</module>
   </modules>
 
