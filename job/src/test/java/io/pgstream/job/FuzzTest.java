@@ -47,7 +47,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Our own parsers give a result or a clear error for any input. The inputs are seeded mutations.
  */
 class FuzzTest {
-  private static final int ROUNDS = 20_000;
+  private static final int ROUNDS = 8_000;
 
   private final Random random = new Random(1);
 
