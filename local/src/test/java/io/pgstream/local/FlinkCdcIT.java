@@ -17,9 +17,11 @@ import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The real Flink CDC, with our deserializer and sink, reads the same writes as our own reader. */
+@Tag(Servers.DEPLOYMENT)
 class FlinkCdcIT {
   private static final Path MODULE = Servers.ROOT.resolve("flink-cdc");
 
