@@ -1,4 +1,5 @@
--- Numbers a stream's runs, and keeps what is needed to follow DDL one table at a time.
+-- Numbers a stream's runs, keeps what is needed to follow DDL one table at a time, and adds patterns
+-- and the columns that shape an event.
 
 -- First, since the event trigger of version 1 does nothing once this table is gone.
 drop table pgstream.refreshes;
@@ -17,7 +18,10 @@ alter table pgstream.streams
   -- It serves one query, and goes with its slot, which goes with that query's connection.
   add is_temporary boolean not null default false,
   -- A SQL job's state fits only the plan that it was made by, so these streams keep that of 0.1.0.
-  add is_from_first_release boolean not null default true;
+  add is_from_first_release boolean not null default true,
+  -- Whether it has a second publication, for the tables whose inserts alone it reads. A slot cannot
+  -- decode the log from before a publication existed, so a stream gets that only with a new slot.
+  add has_insert_publication boolean not null default false;
 alter table pgstream.streams alter is_from_first_release set default false;
 
 -- The tables that were written after prepare-upgrade.
@@ -25,6 +29,53 @@ create table pgstream.upgrade_writes (stream_id bigint not null, relid regclass 
 
 -- The author's settings that change how a literal is read. Null stands for Postgres's defaults.
 alter table pgstream.subscriptions add settings jsonb;
+
+-- Each table that matches gets an ordinary subscription with these columns.
+create table pgstream.subscription_patterns (
+  id uuid primary key default gen_random_uuid(),
+  key text not null,
+  stream_id bigint not null references pgstream.streams,
+  operation text not null,
+  table_pattern text not null,
+  except_pattern text,
+  backfill boolean not null default false,
+  when_clause text,
+  column_names text[],
+  exclude_columns text[],
+  column_masks jsonb,
+  metadata jsonb,
+  payload_expression text,
+  payload_extensions jsonb default '[]',
+  metadata_extensions jsonb default '[]',
+  format text not null default 'pgstream',
+  capture text not null default 'auto',
+  replica_identity text not null default 'full',
+  -- Set by pgstream. Only the author's tables are subscribed.
+  author regrole,
+  search_path name[],
+  settings jsonb,
+  unique (stream_id, key, table_pattern, operation)
+);
+
+-- The tables that each pattern matched when they were last looked at, and why one is not subscribed.
+create table pgstream.pattern_tables (
+  relid regclass,
+  pattern_id uuid,
+  name text not null,
+  problem text,
+  primary key (relid, pattern_id)
+);
+
+alter table pgstream.subscriptions
+  add exclude_columns text[],
+  add column_masks jsonb,
+  add payload_expression text,
+  add replica_identity text not null default 'full',
+  -- Set by pgstream.
+  add pattern_id uuid;
+
+-- A table that was made with its rows is backfilled only up to the last of those, while it has this file.
+alter table pgstream.backfill_jobs add last_row tid, add file oid;
 create index on pgstream.subscriptions (table_name, schema_name);
 
 -- Two serializable transactions conflict if one adds to an index page that the other has read. So
@@ -43,7 +94,9 @@ alter table pgstream.plans
   add former_table text,
   add renamed_in xid8,
   -- Says that events may have been missed. It stays until a backfill, or until the row is written.
-  add lapse text;
+  add lapse text,
+  -- For each excluded or masked name, the columns that it has come to stand for. See secrets.sql.
+  add secrets jsonb;
 
 alter table pgstream.definitions set (fillfactor = 25);
 
@@ -84,7 +137,8 @@ begin
     select oid::regprocedure as routine from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'capture_settings', 'check_metadata', 'chunk_source', 'drop_unused_captures', 'expression_code', 'key_search_path', 'next_chunk', 'next_pages',
       'plan', 'publish', 'refresh', 'refresh_table', 'restore_identities', 'row_code', 'run_as_owner', 'set_triggers', 'subscription_code',
-      'follow_rename', 'parse', 'set_full_identity', 'attach_triggers', 'lock_tables', 'publications_of')
+      'follow_rename', 'parse', 'set_full_identity', 'attach_triggers', 'lock_tables', 'publications_of', 'table_obstacle', 'salvaged_event',
+      'key_code', 'columns_read')
   loop
     execute format('drop function %s', p.routine);
   end loop;

@@ -1,7 +1,8 @@
 -- The functions that users call.
 
 -- Makes a stream's subscriptions equal to a list, and leaves alone those that already are. An entry
--- has the columns of pgstream.subscriptions; key, table and operation say which one it is.
+-- has the columns of pgstream.subscriptions; key, table and operation say which one it is. Those
+-- that a pattern has made stay.
 create or replace function pgstream.set_subscriptions(stream_id bigint, subscriptions jsonb) returns void
 language plpgsql as $$
 -- No search_path is pinned, since the caller's is the one that expressions resolve by. So every
@@ -13,14 +14,18 @@ begin
   delete from pgstream.subscriptions where id operator(pg_catalog.=) any (changes.removed);
 
   update pgstream.subscriptions s
-  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
-    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture)
+  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity)
+    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity)
   from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
 
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
-    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity)
   select stream_id, key, schema_name, table_name, operation,
-    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity
   from pg_catalog.unnest(changes.added);
 end
 $$;
@@ -41,20 +46,23 @@ begin
     if s.id is null then
       added := array_append(added, w);
     elsif s.relid is null
-        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture)
-        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture) then
+        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture,
+        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity)
+        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity) then
       edited := array_append(edited, w);
     end if;
   end loop;
-  removed := array(select id from pgstream.subscriptions where stream_id = stream except select unnest(kept));
+  removed := array(select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
 end
 $$;
 
 create or replace function pgstream.read_subscriptions(stream bigint, list jsonb) returns pgstream.subscriptions[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture}';
-  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto"}';
+  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture,
+    exclude_columns,column_masks,payload_expression,replica_identity}';
+  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto", "replica_identity": "full"}';
   result pgstream.subscriptions[] := '{}';
   entry jsonb;
   stranger text;
@@ -79,6 +87,7 @@ begin
     s.operation := upper(btrim(s.operation) collate "C");
     s.format := lower(btrim(s.format) collate "C");
     s.capture := lower(btrim(s.capture) collate "C");
+    s.replica_identity := lower(btrim(s.replica_identity) collate "C");
     result := result || s;
   end loop;
   for s.key in select key from unnest(result) group by key, schema_name, table_name, operation having count(*) > 1 loop

@@ -1,5 +1,11 @@
 -- Starting and cancelling backfills.
 
+-- A table that was never analysed is taken to have rows of 100 bytes.
+create or replace function pgstream.estimate_rows(target oid) returns bigint
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pgstream.members(target) where relkind = 'r'
+$$;
+
 -- Starts a backfill of each of the key's tables, and returns their ids. For one that is already
 -- running it only sets the rate.
 create or replace function pgstream.backfill(key text, stream_id bigint default null, rows_per_second integer default null)
@@ -20,8 +26,7 @@ begin
   return query
     insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
     select distinct on (s.relid) s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3,
-           -- A table that was never analysed is taken to have rows of 100 bytes.
-           (select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pg_class where oid in (select pgstream.family(s.relid)) and relkind = 'r')
+           pgstream.estimate_rows(s.relid)
     from pgstream.subscriptions s
     where s.key = $1 and s.stream_id = streams[1] and s.relid is not null
     order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)

@@ -39,10 +39,10 @@ begin
 end
 $$;
 
-create or replace function pgstream.key_code(target oid, row_json text) returns text
+create or replace function pgstream.key_code(columns text[], row_json text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null')
-  from unnest(pgstream.primary_key(target)) with ordinality u (k, place)
+  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null::json')
+  from unnest(columns) with ordinality u (k, place)
 $$;
 
 -- The statements that turn the rows into JSON, once for all of a table's subscriptions. A type's
@@ -72,54 +72,118 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
           pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_class c where c.oid = tg_relid));
         end if;$code$, array(select attname from pgstream.columns(target))) end,
-    pgstream.key_code(target, 'coalesce(pgstream_new, pgstream_old)'),
-    pgstream.key_code(target, 'pgstream_old'))
+    pgstream.key_code(pgstream.primary_key(target), 'coalesce(pgstream_new, pgstream_old)'),
+    pgstream.key_code(pgstream.primary_key(target), 'pgstream_old'))
   from (values ('pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);')) c (conversion)
 $$;
 
--- The block that makes one subscription's event. It names no column outside of expressions, so
+-- The statements that leave a subscription's view of the change in the variables pgstream_sent_*.
+create or replace function pgstream.view_code(s pgstream.subscriptions, secrets jsonb) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select concat(
+    case when secrets is null then $code$
+      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;$code$
+    else format($code$
+      pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules); pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);
+      pgstream_sent_key := case when tg_op <> 'TRUNCATE' then %s end;
+      pgstream_sent_old_key := case when tg_op = 'UPDATE' then nullif(%s::text, pgstream_sent_key::text) end;$code$,
+      pgstream.key_code(key, 'coalesce(pgstream_sent_new, pgstream_sent_old)'), pgstream.key_code(key, 'pgstream_sent_old')) end,
+    case when s.column_names is not null then format($code$
+      pgstream_sent_new := pgstream.pick(pgstream_sent_new, %1$L); pgstream_sent_old := pgstream.pick(pgstream_sent_old, %1$L);$code$, s.column_names) end)
+  from pgstream.visible_key(s.relid, secrets) key
+$$;
+
+-- For the format row: the statements that work out where the old row was sent, if it was. The
+-- expressions see it as "new". A filter that Postgres alone can evaluate may have said otherwise then.
+create or replace function pgstream.former_route_code(s pgstream.subscriptions, expressions jsonb) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format($code$
+    pgstream_former := null;
+    if tg_op in ('UPDATE', 'DELETE') then
+      <<pgstream_expression>> declare
+        new alias for old; old alias for old; tg_op alias for tg_op; tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+      begin
+        <<pgstream_event>> begin
+%s        pgstream_former := coalesce(nullif(pgstream_computed -> 'metadata_extensions', 'null'), '{}');
+        end;
+      exception when others or assert_failure then
+        pgstream_former := %L; -- That row was a dead letter, but an earlier one may have been sent.
+      end;
+    end if;$code$,
+    pgstream.expression_code(s, (
+      select coalesce(jsonb_agg(e), '[]') from jsonb_array_elements(expressions) e
+      where e ->> 'field' = 'metadata_extensions' or e ->> 'field' = 'when_clause' and not e ?| '{obstacle,broken}')),
+    case when not expressions @> '[{"field": "metadata_extensions"}]' then coalesce(nullif(s.metadata, 'null'), '{}') end)
+$$;
+
+-- The block that makes one subscription's events. It names no column outside of expressions, so
 -- DDL cannot break it. It writes nothing, so its exception handlers cost no transaction id.
-create or replace function pgstream.subscription_code(s pgstream.subscriptions, expressions jsonb, row_code text) returns text
+create or replace function pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   -- A cast from text to a date reads day and month in the author's order.
   date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
+  is_row boolean := s.format = 'row';
+  plain text := case when is_row then 'coalesce(pgstream_sent_new, pgstream_sent_old, ''{}'') || (pgstream_computed -> ''payload_extensions'')'
+    else format('(pgstream_computed -> ''payload_extensions'') || pgstream_head
+          || jsonb_build_object(''tg_name'', %L, ''new'', pgstream_sent_new, ''old'', pgstream_sent_old)', s.key) end;
+  event text := format($code$json_build_object(
+        'stream_id', %s, 'subscription', %L, 'source_table', tg_table_schema || '.' || tg_table_name,
+        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'payload', %s)$code$, s.stream_id, s.key,
+    case when s.payload_expression is null then plain else format('coalesce(pgstream_computed -> ''payload_expression'', %s)', plain) end);
   code text;
 begin
   code := format($code$
-  <<pgstream_event>> begin
-    exit pgstream_event when %1$L <> tg_op and (%1$L <> 'ALL' or tg_op = 'TRUNCATE')%11$s;
+  <<pgstream_subscription>> begin
+    exit pgstream_subscription when not (%1$s);%2$s
     pgstream_failure := null;
-    begin
-%2$s    exception when others or assert_failure then
+    pgstream_wanted := false;
+    <<pgstream_event>> begin
+      exit pgstream_event when %3$s;
+%4$s      pgstream_wanted := true;
+    exception when others or assert_failure then
       pgstream_failure := pgstream_step || ': ' || sqlerrm;
-      pgstream_computed := %3$L;
+      pgstream_computed := %5$L;
+      pgstream_wanted := true;
     end;
+    exit pgstream_subscription when not pgstream_wanted%6$s;
+    pgstream_rules := %7$s;
     begin
-      if pgstream_head is null then%4$s
-      end if;
-      pgstream_events := pgstream_events || json_build_object(
-        'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
-        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
-          || jsonb_build_object('tg_name', %6$L, 'new', %7$s, 'old', %8$s))::text;
+      if pgstream_head is null then%8$s
+      end if;%9$s
+      %10$s
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(
-        %5$s, %6$L, %9$L, %10$L, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+      pgstream_events := pgstream_events || pgstream.salvaged_event(%11$s, %12$L, %13$L, %14$L, %15$L, pgstream_rules,
+        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %16$s);
     end;
   end;$code$,
-    s.operation,
-    pgstream.expression_code(s, expressions),
+    case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
+      || case when is_row and pgstream.reads_old_rows(s) then ' or tg_op = ''TRUNCATE''' else '' end,
+    concat(
+      case when not pgstream.is_changelog(s) and pgstream.watches_partitions(s.relid)
+        then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
+      case when is_row then pgstream.former_route_code(s, p.expressions) end),
+    case when is_row then 'tg_op in (''DELETE'', ''TRUNCATE'')' else 'false' end,
+    pgstream.expression_code(s, p.expressions),
     jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb),
+    case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end,
+    coalesce(pgstream.hidden_code(s, p.secrets), 'null'),
     row_code,
+    pgstream.view_code(s, p.secrets),
+    case when is_row
+      then format('pgstream_computed := case when pgstream_wanted then pgstream_computed else %L end;
+      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);',
+        jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb), event)
+      else format('pgstream_events := pgstream_events || %s::text;', event) end,
     s.stream_id,
     s.key,
-    case when s.column_names is null then 'pgstream_new' else format('pgstream.pick(pgstream_new, %L)', s.column_names) end,
-    case when s.column_names is null then 'pgstream_old' else format('pgstream.pick(pgstream_old, %L)', s.column_names) end,
     s.column_names,
+    pgstream.visible_key(s.relid, p.secrets),
     s.metadata,
-    case when s.operation = 'TRUNCATE' and not pgstream.is_changelog(s) and pgstream.watches_partitions(s.relid) then format(' or tg_relid <> %s', s.relid::oid) end);
-  if date_order is null or expressions = '[]' then
+    -- Postgres's words can quote a value.
+    case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end);
+  if date_order is null or p.expressions = '[]' then
     return code;
   end if;
   return format(E'\n  perform set_config(''datestyle'', %L, true);%s\n  perform set_config(''datestyle'', ''MDY'', true);', date_order, code);
@@ -161,7 +225,8 @@ declare
   pgstream_table text := %s; pgstream_schema text := %s;
   pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
   pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
-  pgstream_passes boolean; pgstream_value jsonb;
+  pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key json; pgstream_sent_old_key json;
 begin
  -- Inside a subquery, an expression names these through the block's label.
  <<pgstream_expression>> declare

@@ -62,6 +62,13 @@ begin
 end
 $$;
 
+-- The columns that the log has.
+create or replace function pgstream.logged_columns(target oid) returns setof pg_attribute
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select * from pgstream.columns(target)
+  where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000
+$$;
+
 create or replace function pgstream.primary_key(target oid) returns text[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin

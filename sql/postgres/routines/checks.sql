@@ -164,22 +164,10 @@ begin
 end
 $$;
 
-create or replace function pgstream.check_subscription() returns trigger
+-- The subscription in its stored spelling, if all is well that does not depend on its table.
+create or replace function pgstream.check_columns(old pgstream.subscriptions, inout new pgstream.subscriptions)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  if tg_op <> 'INSERT' then
-    perform pgstream.check_owner(old.key, old.relid);
-  end if;
-  if tg_op = 'DELETE' then
-    return old;
-  end if;
-  if tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
-      and pgstream.table_named(new.schema_name, new.table_name) is null then
-    -- Its table was dropped. Whoever may write here can edit it, so it will not resume by itself.
-    new.relid := null;
-    return new;
-  end if;
-
   if coalesce(new.key, '') = '' then
     perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
   elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
@@ -191,17 +179,46 @@ begin
     perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
   end if;
   new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
-  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium}');
+  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium,row}');
+  new.replica_identity := pgstream.check_choice(new.key, 'replica_identity', coalesce(new.replica_identity, 'full'), '{full,keep}');
+  new.payload_expression := case when new.payload_expression ~ '\S' then new.payload_expression end;
   new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
   if new.format = 'debezium' and new.payload_extensions not in ('[]', 'null') then
     perform pgstream.refuse(new.key, 'Debezium''s envelope has no place for payload_extensions. Compute a header instead.');
+  elsif new.payload_expression is not null and (new.format = 'debezium' or new.payload_extensions not in ('[]', 'null')) then
+    perform pgstream.refuse(new.key, 'payload_expression is the whole value, so it goes with neither Debezium''s format nor payload_extensions.');
+  elsif new.format = 'row' and new.operation = 'TRUNCATE' then
+    perform pgstream.refuse(new.key, 'the format row cannot express a TRUNCATE. Use the format pgstream for it.');
   end if;
-  new.relid := pgstream.find_table(new);
-  perform pgstream.check_owner(new.key, new.relid);
+  perform pgstream.check_secrets(new.key, new.exclude_columns, new.column_masks);
   perform pgstream.check_metadata(new);
   perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
-  if tg_op = 'UPDATE' and (new.when_clause, new.payload_extensions, new.metadata_extensions)
-      is not distinct from (old.when_clause, old.payload_extensions, old.metadata_extensions) then
+end
+$$;
+
+create or replace function pgstream.check_subscription() returns trigger
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  if tg_op <> 'INSERT' then
+    perform pgstream.check_owner(old.key, old.relid);
+  end if;
+  if tg_op = 'DELETE' then
+    return old;
+  end if;
+  new.pattern_id := old.pattern_id;
+  if new.pattern_id is not null and (new.schema_name, new.table_name, new.stream_id) is distinct from (old.schema_name, old.table_name, old.stream_id) then
+    perform pgstream.refuse(new.key, 'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
+  elsif tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
+      and pgstream.table_named(new.schema_name, new.table_name) is null then
+    -- Its table was dropped. Whoever may write here can edit it, so it will not resume by itself.
+    new.relid := null;
+    return new;
+  end if;
+  new := pgstream.check_columns(old, new);
+  new.relid := pgstream.find_table(new);
+  perform pgstream.check_owner(new.key, new.relid);
+  if tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+      is not distinct from (old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
     new.search_path := old.search_path;
     new.settings := old.settings;
   end if;

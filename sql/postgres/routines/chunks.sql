@@ -1,13 +1,6 @@
 -- Cuts and reads a backfill's chunks for the job. The job's role must be allowed to read the table,
 -- but the query runs as the table's owner: planning it can run the owner's functions.
 
--- The columns that the log has.
-create or replace function pgstream.logged_columns(target oid) returns setof pg_attribute
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select * from pgstream.columns(target)
-  where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000
-$$;
-
 create or replace function pgstream.rows_of(target oid) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target)) from pg_class where oid = target
@@ -63,6 +56,7 @@ $$;
 create or replace function pgstream.is_cut_by_key(target oid) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+    and not exists (select from pgstream.tables_with_secret_keys where relid = target)
   from pgstream.key_columns(target) join pg_type t on t.oid = compared_as
 $$;
 
@@ -206,7 +200,8 @@ declare
   s pgstream.subscriptions := (select o from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id where b.id = backfill);
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
-  condition text := pgstream.chunk_condition(s.relid, after, next);
+  condition text := pgstream.chunk_condition(s.relid, after, next) || coalesce(
+    (select format(' and t.ctid <= %L', last_row) from pgstream.backfill_jobs where id = backfill and file = pg_relation_filenode(s.relid)), '');
   make_event text;
 begin
   schema_name := s.schema_name;
@@ -227,10 +222,11 @@ begin
   make_event := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
     'returns text security definer ' || pgstream.capture_settings(),
     pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
-      pgstream.subscription_code(s, p.expressions, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
   query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, t.event::json) e on true',
     (select string_agg(pgstream.sendable(case attname
        when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
+       when 'payload' then 'case when t.event is not null then coalesce(e.payload, ''null'') end'
        when 'metadata' then format(
          'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)', '{headers,pgstream-backfill}', to_jsonb(backfill))
        else format('e.%I', attname) end), ', ') from pgstream.columns('pgstream.events'::regclass)),

@@ -14,9 +14,11 @@ declare
   failure text;
 begin
   begin
+    perform pgstream.leave_patterns(target);
     foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
       perform pgstream.refresh_table(affected, '{}', cause);
     end loop;
+    perform pgstream.join_patterns(target, cause);
     if cause <> 'statement' then
       delete from pgstream.unfollowed where relid = target;
     end if;
@@ -137,6 +139,7 @@ declare
   relations oid[];
   types oid[];
   publications oid[];
+  schemas oid[];
   names text[];
   targets oid[];
   target oid;
@@ -144,8 +147,8 @@ declare
 begin
   select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
          array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
-         array_agg(object) filter (where kind in ('publication', 'publication namespace'))
-  into objects, relations, names, types, publications
+         array_agg(object) filter (where kind in ('publication', 'publication namespace')), array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
+  into objects, relations, names, types, publications, schemas
   from pgstream.touched_objects(event);
   if objects is null then
     return;
@@ -157,6 +160,7 @@ begin
 
   targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
     || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
+  targets := targets || pgstream.pattern_targets(relations, schemas);
   if types <> '{}' then
     targets := targets || pgstream.follow_types(types);
   end if;
@@ -176,7 +180,7 @@ begin
     select oid from pg_class where oid = any (relations) and relkind in ('r', 'p') and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
   foreach target in array pgstream.in_order(targets) loop
     if pgstream.qualified_name(target) is null then
-      for dropped in select key from pgstream.subscriptions where relid = target loop
+      for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
         raise warning 'Subscription "%": its table was dropped, so it sends no events. It resumes if the same owner creates a table of that name.', dropped;
       end loop;
     elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
@@ -226,12 +230,6 @@ begin
 end
 $$;
 
--- The tables that follow_ddl(null) looks at. Their oids are no secret, so anyone may read this.
-create or replace view pgstream.watched_tables as
-select relid::oid from pgstream.tables
-union select relid::oid from pgstream.subscriptions where relid is not null
-union select pgstream.table_named(schema_name, table_name) from pgstream.subscriptions where relid is null;
-
 -- Follows DDL on these tables, or on all if given null, as far as the caller owns them.
 create or replace function pgstream.follow_ddl(targets oid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -255,7 +253,8 @@ begin
   return query
     with recursive roots (root) as (
       select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name)) from pgstream.subscriptions where stream_id = stream
-    ), members (root, member) as (
+    union select relid from pgstream.pattern_candidates where stream_id = stream
+  ), members (root, member) as (
       select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member
     ), used (root, object) as (
       select root, unnest(uses) from roots join pgstream.tables on relid = root
@@ -277,7 +276,9 @@ begin
         (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
         (select sum(oid::bigint) from pg_attrdef where adrelid = root), (select sum(xmin::text::bigint) from pg_index where indrelid = root))
       from roots
-      union all select root, writers from used join described using (object)
+      union all select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
+    union all select root, pgstream.plain_name(root) from roots where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
+    union all select root, writers from used join described using (object)
       union all select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
     select root, concat(everywhere, '/', sum(hashtextextended(writer, 0))) from writers where root is not null group by root;
 end

@@ -14,6 +14,9 @@ begin
   if s.when_clause ~ '\S' then
     return query values ('when_clause', '{}'::text[], 'when_clause', s.when_clause);
   end if;
+  if s.payload_expression is not null then
+    return query values ('payload_expression', '{}'::text[], 'payload_expression', s.payload_expression);
+  end if;
   for field, list in values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions) loop
     continue when list is null or list = 'null';
     seen := '{}';
@@ -34,7 +37,7 @@ begin
         perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
       elsif rival is not null then
         perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
-      elsif field = 'payload_extensions'
+      elsif field = 'payload_extensions' and s.format <> 'row'
           and path[1] in ('tg_name', 'tg_op', 'tg_table_name', 'tg_table_schema', 'timestamp', 'new', 'old') then
         perform pgstream.refuse(s.key, format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
       elsif field = 'metadata_extensions' and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
@@ -105,11 +108,11 @@ begin
 end
 $$;
 
--- The columns that a parse tree reads of "new" and "old"; null if it takes a whole row.
-create or replace function pgstream.columns_read(target oid, tree text) returns text[]
+-- The columns that a parse tree reads of "new", which is parameter 1, and "old"; null if it takes a whole row.
+create or replace function pgstream.columns_read(target oid, tree text, parameters text) returns text[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [12] ';
+  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [' || parameters || '] ';
   numbers int[] := array(select m[1]::int from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
 begin
   if cardinality(numbers) < (select count(*) from regexp_matches(tree, row_parameter, 'g')) then
@@ -151,7 +154,8 @@ begin
                             where m[1]::bigint >= 16384),
            'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
                                 where m[1]::bigint >= 16384),
-           'reads', pgstream.columns_read(s.relid, tree))
+           'reads', pgstream.columns_read(s.relid, tree, '12'), 'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
+      'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
     || pgstream.for_the_log(s.relid, tree, is_filter);
 end
 $$;

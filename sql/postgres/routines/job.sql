@@ -13,9 +13,9 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select key, schema_name, table_name, relid, operation, column_names from pgstream.subscriptions where stream_id = stream
 $$;
 
-create or replace function pgstream.has_manual_events(stream bigint) returns boolean
+create or replace function pgstream.has_patterns_or_manual_events(stream bigint) returns boolean
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select exists (select from pgstream.events where stream_id = stream and subscription is null)
+  select exists (select from pgstream.subscription_patterns where stream_id = stream) or exists (select from pgstream.events where stream_id = stream and subscription is null)
 $$;
 
 -- The streams that a SQL script or catalog has run. Release 0.1.0 recorded none, but gave each table

@@ -21,7 +21,10 @@ declare
   former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
   heir oid;
 begin
-  if renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
+  if s.pattern_id is not null then
+    -- Its pattern subscribes the other table, if that matches.
+    return null;
+  elsif renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
     heir := namesake;
   elsif p.renamed_in = pg_current_xact_id_if_assigned() then
     heir := former_namesake;

@@ -15,21 +15,21 @@ $$;
 
 -- Why a stream cannot read this table from the log, or could only at a risk to the application's
 -- writes; null if it can.
-create or replace function pgstream.table_obstacle(stream bigint, target oid) returns text
+create or replace function pgstream.table_obstacle(stream bigint, target oid, with_full_identity boolean) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
     select 'the table is unlogged' from pgstream.members(target) where relpersistence <> 'p'
     union all
     (select format('publication "%s" has a column list for the table, so a full replica identity would make its UPDATEs fail', publication)
-     from pgstream.publications_of(target) where has_column_list order by 1)
+     from pgstream.publications_of(target) where with_full_identity and has_column_list order by 1)
     union all
     select format('column "%s" is virtual, so a full replica identity would make the table''s UPDATEs fail', attname)
-    from pgstream.columns(target) where attgenerated = 'v'
+    from pgstream.columns(target) where with_full_identity and attgenerated = 'v'
     union all
     (select format('publication "%s" leaves out the generated column "%s", so a full replica identity would make the table''s UPDATEs fail', publication, attname)
      from pgstream.columns(target), pgstream.publications_of(target)
-     where attgenerated = 's' and not sends_generated and current_setting('server_version_num')::int >= 180000 order by 1)
+     where with_full_identity and attgenerated = 's' and not sends_generated and current_setting('server_version_num')::int >= 180000 order by 1)
     union all
     select format('the log gives its changes to %s, which this stream also reads', pgstream.qualified_name(parent))
     from pgstream.lineage(target) parent where parent <> target and stream in (select pgstream.log_readers(parent))
@@ -80,7 +80,7 @@ begin
   end if;
   if objects <> '{}' then
     described := concat(
-      array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
+      array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_expression, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
       array(select key from jsonb_object_keys(pgstream.column_types(s.relid)) key where key::oid = any (objects)));
   end if;
   return encode(sha256(convert_to(concat(s.relid::oid, described,
@@ -111,6 +111,11 @@ begin
       may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
       compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
     end;
+    if p.secrets is not null and e.field <> 'when_clause' and compiled -> 'reads' = 'null' then
+      compiled := jsonb_build_object('broken', 'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
+    elsif s.format = 'row' and e.field = 'when_clause' and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
+      compiled := jsonb_build_object('broken', 'in the format row it says which rows the topic has, so it may use only new.');
+    end if;
     if compiled ? 'broken' and being_written then
       perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
     elsif being_written and e.field = 'metadata_extensions' and e.path = '{topic}' then
@@ -134,6 +139,28 @@ begin
       where key::oid >= 16384 order by 1);
   end if;
   p.basis := case when not may_pass then pgstream.basis(s, p) end;
+end
+$$;
+
+-- What depends on both the subscription and its table's columns.
+create or replace function pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  has_key boolean := pgstream.visible_key(s.relid, secrets) <> '{}' or 'key' in (select pgstream.metadata_keys(s));
+  taken text;
+begin
+  if s.format = 'row' then
+    taken := (
+      select path[1] from pgstream.expressions_of(s) join pgstream.columns(s.relid) on attname = path[1]::name
+      where field = 'payload_extensions' and path[1] = any (coalesce(s.column_names, path)) and pgstream.hidden(s.relid, secrets) -> path[1] is distinct from 'null' limit 1);
+  end if;
+  if taken is not null then
+    perform pgstream.refuse(s.key, format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
+  elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
+    raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.', s.key, pgstream.qualified_name(s.relid);
+  elsif not has_key and s.format = 'row' and pgstream.reads_old_rows(s) then
+    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.', s.key, pgstream.qualified_name(s.relid);
+  end if;
 end
 $$;
 
@@ -166,6 +193,10 @@ begin
     -- Writing it settles what was to be noticed.
     result := null;
   end if;
+  result.secrets := pgstream.track_secrets(s, former.secrets, being_written);
+  if being_written then
+    perform pgstream.check_shape(s, result.secrets);
+  end if;
   result.subscription_id := s.id;
   result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
   if result.basis is null or result.basis <> pgstream.basis(s, result) then
@@ -183,12 +214,16 @@ begin
     obstacle,
     case when result.broken and former.capture = 'trigger' then former.reason end,
     table_obstacle,
-    case when s.format = 'pgstream' then pgstream.column_obstacle(s.relid,
-      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end) end,
+    pgstream.identity_obstacle(s, result.expressions, result.secrets),
+    case when s.format <> 'debezium' then pgstream.column_obstacle(s.relid, case
+      when s.payload_expression is not null then pgstream.primary_key(s.relid)
+      when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
+      when result.secrets is not null then array(
+        select attname::text from pgstream.columns(s.relid) except select key from jsonb_each(pgstream.hidden(s.relid, result.secrets)) where value = 'null') end) end,
     -- Postgres copies triggers to a new partition, but not the replica identity.
-    case when s.capture = 'auto' and s.format = 'pgstream' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
-      then 'a new partition would lack the full replica identity until the job noticed it' end);
-  if obstacle is not null and s.format <> 'pgstream' then
+    case when s.capture = 'auto' and s.format <> 'debezium' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
+      and pgstream.needs_full_identity(s) then 'a new partition would lack the full replica identity until the job noticed it' end);
+  if obstacle is not null and s.format = 'debezium' then
     if being_written then
       perform pgstream.refuse(s.key, format('%s''s format is always read from the log, but %s. Use the format pgstream.', initcap(s.format collate "C"), obstacle));
     end if;
@@ -204,41 +239,3 @@ begin
   return result;
 end
 $$;
-
--- Problems that come from other tables. They are not stored, so those tables' DDL writes nothing here.
-create or replace view pgstream.problems_nearby as
-select s.id, s.key, s.relid, nearby.problem
-from pgstream.subscriptions s, lateral (
-  (select format('the rows of %s, which inherits from its table, send no events; subscribe that table too', pgstream.qualified_name(inhrelid))
-   from pg_inherits
-   where inhparent = s.relid and (select relkind from pg_class where oid = s.relid) = 'r'
-     and s.stream_id <> all (array(
-       select stream_id from pgstream.subscriptions where relid = inhrelid and (operation = s.operation or operation = 'ALL' and s.operation <> 'TRUNCATE')))
-   limit 1)
-  union all
-  (select format('the log lacks the rows of %s, which is a foreign table; set capture to trigger', pgstream.qualified_name(oid))
-   from pgstream.members(s.relid) where relkind = 'f' and (select capture from pgstream.plans where subscription_id = s.id) = 'wal' limit 1)
-  union all
-  select format('it followed its table to a new name, and the table that is now named %s sends no events; set table_name to move it back, or write it unchanged to stay',
-           pgstream.qualified_name(heir))
-  from pgstream.plans, pgstream.table_named(former_schema, former_table) heir
-  where subscription_id = s.id and former_table is not null and heir <> s.relid
-    and (s.stream_id, s.key)::text <> all (array(select (stream_id, key)::text from pgstream.subscriptions where relid = heir))
-) nearby (problem);
-
-create or replace view pgstream.subscription_status as
-select s.key, case when is_gone then 'none' else p.capture end as capture,
-       concat_ws('; ', case when is_gone then 'its table was dropped' else p.reason end, found.problem,
-         case when not pgstream.watches_ddl() then
-           'with no event trigger, DDL other than adding or dropping a column applies when the running job notices it'
-         end) as reason,
-       found.problem, s.stream_id, s.schema_name, s.table_name, s.operation, s.id
-from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id,
-  lateral (values (pgstream.qualified_name(s.relid) is null)) gone (is_gone),
-  lateral (values (nullif(concat_ws('; ',
-    case when is_gone then 'it sends no events until it is written again, or its owner creates a table of that name' else p.problem end,
-    p.lapse,
-    (select string_agg(problem, '; ') from pgstream.problems_nearby where id = s.id),
-    (select 'DDL on its table has yet to be followed, since ' || reason from pgstream.unfollowed where relid = s.relid::oid limit 1),
-    (select format('%s is unlogged or lacks its full replica identity, until the running job notices', pgstream.qualified_name(oid))
-     from pgstream.members(s.relid) where p.capture = 'wal' and relkind = 'r' and (relreplident <> 'f' or relpersistence <> 'p') limit 1)), ''))) found (problem);

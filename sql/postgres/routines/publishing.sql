@@ -2,7 +2,9 @@
 
 create or replace function pgstream.publication_version(stream bigint) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select jsonb_build_array(to_jsonb(p) - 'pubowner', pubowner, xmin::text)::text from pg_publication p where pubname = 'pgstream_' || stream
+  select jsonb_build_array(to_jsonb(p) - 'pubowner' || coalesce(
+      (select jsonb_build_object('inserts', to_jsonb(i) - 'pubowner') from pg_publication i where pubname = p.pubname || '_inserts'), '{}'), pubowner, xmin::text)::text
+  from pg_publication p where pubname = 'pgstream_' || stream
 $$;
 
 -- Records the stream's publication as it now is, right after pgstream has made it.
@@ -12,7 +14,7 @@ language sql set search_path = pg_catalog, pg_temp as $$
   delete from pgstream.published where stream_id = stream;
   insert into pgstream.published
   select stream, prrelid, r.oid from pg_publication_rel r join pg_publication p on p.oid = prpubid
-  where pubname = 'pgstream_' || stream;
+  where pubname in ('pgstream_' || stream, 'pgstream_' || stream || '_inserts');
 $$;
 
 -- How a stream's publication was edited by hand; null if it was not. Postgres leaves out of the log
@@ -42,64 +44,6 @@ begin
 end
 $$;
 
--- Returns whether any of the table's partitions, or the table itself, lacked it.
-create or replace function pgstream.set_full_identity(target oid) returns boolean
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  c pg_class;
-  key_index oid;
-begin
-  for c in select * from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f' loop
-    perform pgstream.lock_tables('{}', array[c.oid], with_partitions => false);
-    key_index := (select indexrelid from pg_index where indrelid = c.oid and indisreplident);
-    insert into pgstream.identities (relid, identity, identity_index, index_name, root)
-    values (c.oid, c.relreplident, key_index, (select relname from pg_class where oid = key_index), target)
-    on conflict (relid) do update
-    set identity = excluded.identity, identity_index = excluded.identity_index, index_name = excluded.index_name, root = excluded.root;
-    execute format('alter table only %s replica identity full', pgstream.qualified_name(c.oid));
-  end loop;
-  return found;
-end
-$$;
-
--- Gives its old identity back to each table that got the full one for this table's sake, and that no
--- stream reads from the log any more. One keeps the full one only if its UPDATEs now depend on that:
--- another publication has it, and it has no other identity or one that lacks a row filter's columns.
-create or replace function pgstream.restore_identities(target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  still_read oid[] := array(select pgstream.family(target) where exists (select from pgstream.log_readers(target)));
-  i pgstream.identities;
-  reader oid;
-  key_index name;
-  key_columns name[];
-begin
-  for i in select * from pgstream.identities where root = target and relid::oid not in (select unnest(still_read)) loop
-    reader := (select l from pgstream.lineage(i.relid) l where exists (select from pgstream.log_readers(l)) limit 1);
-    if reader is not null and pgstream.qualified_name(i.relid) is not null then
-      update pgstream.identities set root = reader where relid = i.relid;
-      continue;
-    end if;
-    -- The oid follows a rename, and the name outlasts a dump.
-    key_index := (
-      select relname from pg_index join pg_class c on c.oid = indexrelid
-      where indrelid = i.relid and indisunique and (c.oid = i.identity_index or relname = i.index_name) order by c.oid <> i.identity_index limit 1);
-    key_columns := array(
-      select attname from pg_index join pg_class c on c.oid = indexrelid join pg_attribute on attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])
-      where indrelid = i.relid and coalesce(relname = key_index, i.identity <> 'n' and indisprimary and indimmediate));
-    if (select relreplident from pg_class where oid = i.relid) = 'f' and (
-        select coalesce(bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
-        from pgstream.publications_of(i.relid)) then
-      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false);
-      execute format('alter table only %s replica identity %s', pgstream.qualified_name(i.relid),
-        case when key_index is not null then format('using index %I', key_index)
-             when i.identity = 'n' then 'nothing' else 'default' end);
-    end if;
-    delete from pgstream.identities where relid = i.relid;
-  end loop;
-end
-$$;
-
 create or replace function pgstream.definition(stream bigint, target oid) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -108,15 +52,16 @@ declare
 begin
   select jsonb_agg(jsonb_build_object(
            'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
-           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads}'::text[] order by place), '[]')
+           'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
+           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation}'::text[] order by place), '[]')
                            from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
          ) order by s.key collate "C", s.operation collate "C"),
          array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
   into logged, used
-  from pgstream.planned(target) p, lateral (select (subscription).*) s
+  from pgstream.planned(target) p, unnest(array[subscription]) s
   where s.stream_id = stream and p.capture = 'wal';
   return jsonb_build_object(
-    'version', 1,
+    'version', 2,
     'key', pgstream.primary_key(target),
     'unique', (pgstream.unique_key(target)).names,
     'required', pgstream.required_columns(target),
@@ -158,26 +103,29 @@ $$;
 create or replace function pgstream.publish(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  readers bigint[] := array(select pgstream.log_readers(target));
   p record;
 begin
   for p in
-    select id, pubname, id = any (readers) as wanted,
+    select id, pubname is not null as exists, wanted is not null as wanted,
+           case when wanted then pubname when not wanted then pubname || '_inserts' end as wanted_in,
            (select membership from pgstream.published where stream_id = id and relid = target) is not null as noted,
-           (select oid from pg_publication_rel where prrelid = target and prpubid = pub.oid) is not null as present,
+           (select found.pubname from pg_publication_rel join pg_publication found on found.oid = prpubid
+            where prrelid = target and found.pubname in (pub.pubname, pub.pubname || '_inserts') limit 1) as present_in,
            (select relid from pgstream.definitions where stream_id = id and relid = target) is not null as defined
-    from pgstream.publications() pub
+    from pgstream.publications() pub left join (
+      select (subscription).stream_id, bool_or(pgstream.needs_main_publication(subscription))
+      from pgstream.planned(target) where capture = 'wal' group by 1) readers (id, wanted) using (id)
   loop
     -- A table that was taken out by hand stays out, so that the gap is noticed.
-    if p.pubname is not null and p.wanted <> p.noted and (p.wanted or p.present) then
-      if p.present then
-        execute format('alter publication %I drop table only %s', p.pubname, pgstream.qualified_name(target));
+    if p.exists and (p.wanted and not p.noted or p.noted and p.present_in is not null and p.present_in is distinct from p.wanted_in) then
+      if p.present_in is not null then
+        execute format('alter publication %I drop table only %s', p.present_in, pgstream.qualified_name(target));
       end if;
       delete from pgstream.published where stream_id = p.id and relid = target;
       if p.wanted then
-        execute format('alter publication %I add table only %s', p.pubname, pgstream.qualified_name(target));
+        execute format('alter publication %I add table only %s', p.wanted_in, pgstream.qualified_name(target));
         insert into pgstream.published
-        select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.pubname);
+        select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.wanted_in);
       end if;
     end if;
     if p.wanted then

@@ -14,10 +14,12 @@ declare
   plans text;
   streams bigint[];
   has_triggers boolean;
+  keeps_identity boolean;
 begin
   select string_agg(concat((subscription).id, pgstream.basis(subscription, plan), (plan).former_table), ','),
-         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger')
-  into plans, streams, has_triggers
+         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger'),
+         bool_or((subscription).replica_identity = 'keep' or not pgstream.reads_old_rows(subscription))
+  into plans, streams, has_triggers, keeps_identity
   from pgstream.planned(target);
   return (
     select encode(sha256(convert_to(jsonb_build_array(
@@ -25,7 +27,9 @@ begin
       pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
       array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
             from pgstream.columns(target)),
-      array(select pgstream.table_obstacle(stream, target) from unnest(streams) stream),
+      array(select pgstream.table_obstacle(stream, target, true) from unnest(streams) stream),
+      case when keeps_identity then concat(pgstream.lacks_identity(target), pgstream.identity_columns(target), reltoastrelid <> 0,
+        array(select attstorage from pgstream.columns(target))) end,
       case when has_triggers then pgstream.zulu_shape(reltype) end
     )::text, getdatabaseencoding())), 'hex')
     from pg_class where oid = target and plans is not null);
@@ -65,6 +69,7 @@ begin
   return array(
     select unnest(objects)
     union select reloftype from pg_class where oid = target and reloftype <> 0
+    union select indexrelid from pg_index where indisreplident and indrelid = any (array(select pgstream.family(target)))
     union select index_id from pgstream.unique_key(target) where index_id is not null
     union select relnamespace from pg_class where oid = any (objects || target)
     union select pronamespace from pg_proc where oid = any (objects)
@@ -88,23 +93,25 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   switched boolean := false;
   stream bigint;
+  needs_full boolean;
   obstacle text;
   o record;
   made pgstream.plans;
 begin
   for o in select subscription as s, plan as former from pgstream.planned(target) loop
-    if stream is distinct from (o.s).stream_id then
+    if (stream, needs_full) is distinct from ((o.s).stream_id, pgstream.needs_full_identity(o.s)) then
       stream := (o.s).stream_id;
-      obstacle := pgstream.table_obstacle(stream, target);
+      needs_full := pgstream.needs_full_identity(o.s);
+      obstacle := pgstream.table_obstacle(stream, target, needs_full);
     end if;
     made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle);
     if (o.former).subscription_id is null then
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
-      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse)
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets)
         = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
-           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse)
+           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;
@@ -182,7 +189,7 @@ begin
 
   -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
   if exists (select from pgstream.log_readers(target)) then
-    perform pgstream.set_full_identity(target);
+    perform pgstream.set_full_identity(target) where pgstream.gets_full_identity(target);
     perform pgstream.wake_decoder(target);
   end if;
   if pgstream.attach_triggers(target) and cause <> 'written' and not switched and (is_late or pgstream.was_left(target)) then
@@ -222,7 +229,8 @@ begin
   -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
   -- is about to change gets that stronger lock at once, so that writers do not queue for it.
   perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
-    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null))
+    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null
+      and exists (select from pgstream.planned(c.oid) where pgstream.needs_full_identity(subscription))))
   from pg_class c where oid = any (ordered) and pg_has_role(relowner, 'usage');
   foreach target in array ordered loop
     perform pgstream.refresh_table(target, written, 'written');

@@ -80,16 +80,45 @@ end
 $$;
 
 -- The dead letter for such a row, which has its key as any event does.
-create or replace function pgstream.salvaged_event(stream bigint, subscription text, names text[], metadata jsonb,
-  target oid, schema_name text, table_name text, operation text, new_row jsonb, old_row jsonb, error text) returns text
+create or replace function pgstream.salvaged_event(stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, rules jsonb,
+  schema_name text, table_name text, operation text, whole_new jsonb, whole_old jsonb, error text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select json_build_object(
     'stream_id', stream, 'subscription', subscription, 'source_table', schema_name || '.' || table_name, 'operation', operation,
-    'row_key', (select json_object_agg(k, coalesce(new_row, old_row) -> k order by place) from unnest(pgstream.primary_key(target)) with ordinality u (k, place)),
+    'row_key', (select json_object_agg(k, coalesce(new_row, old_row) -> k order by place) from unnest(key_columns) with ordinality u (k, place)),
     'failure', 'the row has no jsonb form: ' || error, 'metadata', metadata,
     'payload', jsonb_build_object('tg_name', subscription, 'tg_op', operation, 'tg_table_name', table_name, 'tg_table_schema', schema_name,
       'timestamp', floor(extract(epoch from clock_timestamp()) * 1000),
       'new', coalesce(pgstream.pick(new_row, names), new_row), 'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
+  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row
+$$;
+
+-- The format row: a tombstone where the old row was sent, unless the new row takes its place there,
+-- and then the new row if it is wanted. "former" is the old row's metadata; null if it was not sent.
+create or replace function pgstream.row_events(event json, is_wanted boolean, former jsonb) returns text[]
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+declare
+  e pgstream.events;
+  old_key json;
+  events text[] := '{}';
+begin
+  if former is null and is_wanted then
+    return array[event::text];
+  end if;
+  e := json_populate_record(null::pgstream.events, event);
+  old_key := coalesce(e.old_key, e.row_key);
+  if e.operation = 'TRUNCATE' or not is_wanted and old_key is null and former ->> 'key' is null then
+    e.failure := case when e.operation = 'TRUNCATE' then 'the table was truncated, which the format row cannot express'
+      else 'the row has no key, so no tombstone can remove it' end;
+    return array[to_json(e)::text];
+  end if;
+  if coalesce(former ->> 'key', old_key::text) is not null and (not is_wanted or e.failure is null
+      and (former ->> 'topic', coalesce(former ->> 'key', old_key::text)) is distinct from (e.metadata ->> 'topic', coalesce(e.metadata ->> 'key', e.row_key::text))) then
+    events := array[json_build_object('stream_id', e.stream_id, 'subscription', e.subscription, 'source_table', e.source_table,
+      'operation', 'TOMBSTONE', 'row_key', old_key, 'metadata', former)::text];
+  end if;
+  return events || case when is_wanted then array[event::text] end;
+end
 $$;
 
 create or replace function pgstream.store_events() returns trigger
@@ -114,7 +143,7 @@ begin
       e.failure := 'it cannot be stored: ' || sqlerrm;
     end;
     insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
-    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
+    values (e.stream_id, coalesce(e.payload, 'null'), e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
   end loop;
   return null;
 end
@@ -126,7 +155,9 @@ $$;
 create or replace function pgstream.wanted_triggers(target oid) returns table (prefix text, level text, operations text[], kind int)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  asked text[] := array(select operation from pgstream.planned(target) where capture = 'trigger');
+  asked text[] := array(
+    select unnest(array[operation, case when (subscription).format = 'row' and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
+    from pgstream.planned(target) where capture = 'trigger');
 begin
   return query
     select format('!pgstream_%s_%s_', target, case when o = 'TRUNCATE' then 'truncate' else 'row' end),
@@ -269,7 +300,7 @@ begin
     case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
     case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
     concat(pgstream.virtual_code(target), (
-      select string_agg(pgstream.subscription_code(subscription, (plan).expressions, row_code), '' order by (subscription).key collate "C", operation collate "C")
+      select string_agg(pgstream.subscription_code(subscription, plan, row_code), '' order by (subscription).key collate "C", operation collate "C")
       from pgstream.planned(target) where capture = 'trigger')),
     -- JSON text never holds this separator unescaped.
     $code$pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);

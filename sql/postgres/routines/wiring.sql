@@ -15,6 +15,15 @@ referencing old table as old_rows when (not pgstream.is_own_write()) execute fun
 create or replace trigger apply_truncate after truncate on pgstream.subscriptions
 execute function pgstream.apply_subscriptions();
 
+create or replace trigger a_note_search_path before insert or update on pgstream.subscription_patterns
+for each row execute function pgstream.note_search_path();
+create or replace trigger b_check before insert or update or delete on pgstream.subscription_patterns
+for each row execute function pgstream.check_pattern();
+create or replace trigger apply after insert or update or delete on pgstream.subscription_patterns
+for each row execute function pgstream.apply_pattern();
+create or replace trigger apply_truncate after truncate on pgstream.subscription_patterns
+execute function pgstream.apply_pattern();
+
 create or replace trigger a_check instead of insert on pgstream.ddl_requests
 for each row execute function pgstream.check_ddl_request();
 create or replace trigger b_serve instead of insert on pgstream.ddl_requests
@@ -28,9 +37,11 @@ alter table pgstream.subscriptions
   enable always trigger a_note_search_path, enable always trigger b_check,
   enable always trigger apply_insert, enable always trigger apply_update,
   enable always trigger apply_delete, enable always trigger apply_truncate;
+alter table pgstream.subscription_patterns
+  enable always trigger a_note_search_path, enable always trigger b_check, enable always trigger apply, enable always trigger apply_truncate;
 
 grant insert on pgstream.ddl_requests to public;
-grant select on pgstream.watched_tables, pgstream.byte_order to public;
+grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.byte_order to public;
 
 -- The routines through which a session enters set what the others count on: how text is read and
 -- written, that an error can be caught, and that pgstream's rows are reached by their keys, so that a
@@ -42,7 +53,7 @@ begin
   for routine in
     select oid from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request', 'catch_up', 'republish',
-      'chunk_source', 'cut_as_owner', 'backfill')
+      'chunk_source', 'cut_as_owner', 'backfill', 'check_pattern', 'apply_pattern')
   loop
     execute format($set$alter function %s
       set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on set transform_null_equals = off

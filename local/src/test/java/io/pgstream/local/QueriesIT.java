@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
-import io.pgstream.udfs.value.Row;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;

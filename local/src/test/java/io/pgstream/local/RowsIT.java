@@ -93,6 +93,10 @@ class RowsIT {
     Received event = STREAM.event();
     assertThat(event.change()).isEqualTo("INSERT null {'v':3}");
     assertThat(event.key()).isNull();
+    assertThat(
+            STREAM.text(
+                "select relreplident::text || capture from pg_class, pgstream.subscription_status where relname = 't'"))
+        .isEqualTo("dwal");
   }
 
   @Test

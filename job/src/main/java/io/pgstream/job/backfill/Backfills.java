@@ -19,12 +19,14 @@ import io.pgstream.udfs.rule.RowKeys;
 import io.pgstream.udfs.value.Row;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -101,6 +103,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   private final AtomicReference<@Nullable Poll> polled = new AtomicReference<>();
   private final Invisible invisible;
   private final Counter rowsRead;
+  private Queue<Request> waiting = new ArrayDeque<>();
   private volatile int count;
 
   public Backfills(
@@ -151,7 +154,17 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
           backfill.fetchAgain();
         }
         backfill.fetcher.limit(request.rowsPerSecond());
-      } else if (running.size() < MAX_AT_ONCE && !progressOf(request).done()) {
+      }
+    }
+    waiting = new ArrayDeque<>(wanted);
+    startWaiting();
+    count = ids.size();
+  }
+
+  private void startWaiting() {
+    while (running.size() < MAX_AT_ONCE && !waiting.isEmpty()) {
+      Request request = waiting.remove();
+      if (!running.containsKey(request.id()) && !progressOf(request).done()) {
         running.put(request.id(), new Running(request));
         LOG.info(
             "The backfill of \"{}\" reads {}, with {} rows read so far.",
@@ -160,7 +173,6 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
             progressOf(request).rows());
       }
     }
-    count = ids.size();
   }
 
   private Progress progressOf(Request request) {
@@ -280,6 +292,8 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
             chunk.next(), progressOf(request).rows() + chunk.rows().size(), chunk.next() == null));
     if (chunk.next() == null) {
       stop(request.id(), "has read all its " + progressOf(request).rows() + " rows");
+      // Not at the next poll, or a schema of small tables would take minutes.
+      startWaiting();
     }
     return changes.isEmpty()
         ? Optional.empty()

@@ -95,10 +95,7 @@ final class Fetcher implements AutoCloseable {
     try (Database planner = Database.open(postgres)) {
       opened.add(planner::abort);
       List<ChunkReader> readers = new ArrayList<>();
-      while (readers.size() < READERS) {
-        readers.add(new ChunkReader(postgres, backfill, oid));
-        opened.add(readers.get(readers.size() - 1));
-      }
+
       Deque<Future<Chunk>> fetching = new ArrayDeque<>();
       String cursor = start;
       int turn = 0;
@@ -108,6 +105,11 @@ final class Fetcher implements AutoCloseable {
         }
         room.acquire();
         ChunkReader.Plan plan = plan(planner, cursor);
+        // A table of one chunk needs only one connection.
+        if (readers.size() < READERS) {
+          readers.add(new ChunkReader(postgres, backfill, oid));
+          opened.add(readers.get(turn));
+        }
         ChunkReader reader = readers.get(turn++ % READERS);
         fetching.add(threads.submit(() -> reader.read(plan)));
         cursor = plan.next();

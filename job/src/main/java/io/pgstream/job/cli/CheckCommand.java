@@ -5,6 +5,7 @@ import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.Broker;
+import io.pgstream.job.kafka.TopicRules;
 import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
@@ -48,6 +49,9 @@ final class CheckCommand extends StreamCommand {
           () ->
               FlinkSettings.requireCommitsInTime(
                   FlinkSettings.of(config, Map.of(), Map.of()), kafka));
+      if (!kafka.topicRules().isEmpty()) {
+        check(out, "kafka.topics", () -> refuseAny(new TopicRules(broker).problems()));
+      }
       Topics topics = new Topics(broker);
       Stream.of(kafka.topic(), kafka.deadLetterTopic())
           .forEach(topic -> check(out, "topic " + topic, () -> topics.require(topic)));

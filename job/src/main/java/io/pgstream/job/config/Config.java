@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
@@ -65,13 +66,14 @@ public record Config(
   /** Parses it here, where an error can give the line. */
   private static void read(Section section, String key, Map<String, String> values) {
     String option = section.prefix() + key;
-    section
-        .optional(
-            key,
-            text -> {
-              Options.check(option, text);
-              return text;
-            })
+    Function<String, String> checked =
+        text -> {
+          Options.check(option, text);
+          return text;
+        };
+    (option.equals(Options.TOPICS.key())
+            ? section.asJson(key, checked)
+            : section.optional(key, checked))
         .ifPresent(text -> values.put(option, text));
   }
 

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -29,6 +30,7 @@ public record KafkaConfig(
     String topic,
     String deadLetterTopic,
     String allowedTopics,
+    List<TopicRule> topicRules,
     boolean stopsAtUndeliverable,
     boolean exactlyOnce,
     Map<String, String> properties)
@@ -68,6 +70,7 @@ public record KafkaConfig(
         topic,
         settings.find(Options.DEAD_LETTER_TOPIC).orElse(topic + ".dead-letters"),
         settings.get(Options.ALLOWED_TOPICS),
+        settings.get(Options.TOPICS),
         !settings.get(Options.SENDS_DEAD_LETTERS),
         settings.get(Options.EXACTLY_ONCE),
         settings.under(Options.KAFKA_PROPERTIES));
@@ -102,6 +105,10 @@ public record KafkaConfig(
   /** The two topics that the config itself names need not match the pattern. */
   public boolean allows(String name) {
     return name.equals(topic) || name.equals(deadLetterTopic) || name.matches(allowedTopics);
+  }
+
+  public Optional<TopicRule> ruleFor(String name) {
+    return topicRules.stream().filter(rule -> name.matches(rule.match())).findFirst();
   }
 
   static String brokerList(String text) {
@@ -164,6 +171,7 @@ public record KafkaConfig(
         topic,
         deadLetterTopic,
         allowedTopics,
+        topicRules,
         stopsAtUndeliverable,
         exactlyOnce,
         Map.copyOf(all));

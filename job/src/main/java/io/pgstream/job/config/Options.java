@@ -64,6 +64,8 @@ public final class Options {
           ".*",
           KafkaConfig::topicPattern,
           "A regular expression for the topics that events may go to");
+  public static final Option<List<TopicRule>> TOPICS =
+      declare("kafka.topics", "[]", TopicRule::parse, "How to create topics, as a JSON list");
   public static final Option<Boolean> SENDS_DEAD_LETTERS =
       declare(
           "kafka.undeliverable",

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.udfs.json.Json;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -170,14 +171,41 @@ final class Section {
    * @param parser throws IllegalArgumentException with the rest of a sentence that the key begins
    */
   <T> Optional<T> optional(String key, String separator, Function<String, T> parser) {
+    return read(
+        key,
+        value ->
+            parser.apply(
+                (value instanceof SequenceNode list ? list.getValue() : List.of(value))
+                    .stream().map(this::text).collect(joining(separator))));
+  }
+
+  /** For a value of any shape, which the parser gets as JSON with strings for its scalars. */
+  <T> Optional<T> asJson(String key, Function<String, T> parser) {
+    return read(key, value -> parser.apply(json(value, 1).compact()));
+  }
+
+  private Json json(Node node, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw new IllegalArgumentException("is nested more than " + MAX_DEPTH + " deep");
+    } else if (node instanceof SequenceNode list) {
+      return new Json.Arr(list.getValue().stream().map(item -> json(item, depth + 1)).toList());
+    } else if (node instanceof MappingNode) {
+      Json.Obj object = new Json.Obj();
+      new Section(file, environment, prefix, node)
+          .entries.forEach(
+              (name, entry) -> object.fields().put(name, json(entry.getValueNode(), depth + 1)));
+      return object;
+    }
+    return isEmpty(node) ? Json.Null.VALUE : new Json.Str(text(node));
+  }
+
+  private <T> Optional<T> read(String key, Function<Node, T> parser) {
     NodeTuple entry = entries.get(key);
     if (entry == null || isEmpty(entry.getValueNode())) {
       return Optional.empty();
     }
-    Node value = entry.getValueNode();
     try {
-      List<Node> items = value instanceof SequenceNode list ? list.getValue() : List.of(value);
-      return Optional.of(parser.apply(items.stream().map(this::text).collect(joining(separator))));
+      return Optional.of(parser.apply(entry.getValueNode()));
     } catch (IllegalArgumentException e) {
       throw error(entry.getKeyNode(), prefix + key + " " + e.getMessage() + ".");
     }

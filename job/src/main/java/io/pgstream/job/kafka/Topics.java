@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.annotation.Internal;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Uuid;
@@ -181,14 +180,15 @@ public final class Topics {
 
   private TopicDescription create(String name) {
     var created =
-        broker
-            .admin()
-            .createTopics(List.of(new NewTopic(name, Optional.empty(), Optional.empty())));
+        broker.admin().createTopics(List.of(TopicRules.newTopic(name, config.ruleFor(name))));
     try {
       broker.await(created.all());
       LOG.info("Created the topic {}.", name);
     } catch (PgstreamException e) {
-      if (!(e.getCause() instanceof TopicExistsException)) {
+      if (TopicRules.isRefusedForItsSettings(e)) {
+        throw new PgstreamException(
+            "Cannot create the topic " + name + ". " + e.getMessage() + " Check kafka.topics.", e);
+      } else if (!(e.getCause() instanceof TopicExistsException)) {
         throw e;
       }
     }

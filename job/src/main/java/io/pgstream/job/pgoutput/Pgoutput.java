@@ -86,7 +86,7 @@ public final class Pgoutput {
         kind == 'O');
   }
 
-  /** A large value that an UPDATE left alone is not sent again; the old row has it. */
+  /** A large value that an UPDATE left alone is not sent again; a full old row has it. */
   private static Row row(ByteBuffer in, @Nullable Row old) {
     int[] bounds = new int[2 * Short.toUnsignedInt(in.getShort())];
     for (int i = 0; i < bounds.length; i += 2) {
@@ -99,10 +99,10 @@ public final class Pgoutput {
         bounds[i] = in.arrayOffset() + in.position();
         bounds[i + 1] = bounds[i] + length;
         in.position(in.position() + length);
-      } else if (kind == 'u' && old != null) {
+      } else if (kind == 'u' && old != null && !old.isNull(i / 2)) {
         System.arraycopy(old.bounds(), i, bounds, i, 2);
       } else if (kind == 'n' || kind == 'u') {
-        bounds[i] = -1;
+        bounds[i] = kind == 'n' ? -1 : Row.ABSENT;
       } else {
         throw malformed();
       }

@@ -73,8 +73,7 @@ public final class ServerText {
         columns.add(i);
       }
     }
-    Row row = Row.ofUtf8(values);
-    return new Row(row.bytes(), row.bounds(), columns);
+    return raw.withValues(values, columns, null);
   }
 
   private byte[] toUtf8(byte[] bytes, int from, int to) {

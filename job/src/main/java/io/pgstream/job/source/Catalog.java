@@ -17,7 +17,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -84,17 +83,16 @@ final class Catalog {
   /** Replaced and never changed, so that checkpoints share it. */
   private Map<Integer, String> definitions;
 
-  private final Function<List<Integer>, String> typeLookup;
+  private final CatalogNow today;
   private final Map<Integer, Entry> entries = new HashMap<>();
   private Message.@Nullable Relation lastDescribed;
   private int outboxStreamColumn;
 
-  Catalog(
-      long stream, Map<Integer, String> definitions, Function<List<Integer>, String> typeLookup) {
+  Catalog(long stream, Map<Integer, String> definitions, CatalogNow today) {
     this.stream = stream;
     this.streamText = Long.toString(stream).getBytes(UTF_8);
     this.definitions = Map.copyOf(definitions);
-    this.typeLookup = typeLookup;
+    this.today = today;
   }
 
   long stream() {
@@ -213,13 +211,35 @@ final class Catalog {
     }
   }
 
+  /**
+   * Where DDL has overtaken a definition that has secrets, today's names show where they may have
+   * gone.
+   */
+  private String withNamesNow(Message.Relation relation, String definition) {
+    Json parsed = Json.parse(definition);
+    List<String> names = relation.columns().stream().map(Column::name).toList();
+    if (parsed.get("subscriptions").items().stream()
+        .map(subscription -> subscription.get("secrets"))
+        .allMatch(
+            secrets ->
+                secrets.isNull()
+                    || secrets.get("columns").items().stream()
+                        .map(column -> column.get("name").text())
+                        .toList()
+                        .equals(names))) {
+      return definition;
+    }
+    parsed.fields().put("names_now", Json.parse(today.columnNames(relation.oid())));
+    return parsed.compact();
+  }
+
   /** The table, if the operators have not yet been told of it as it now is. */
   @Nullable Table unannounced(Entry entry) {
     if (entry.announced != null) {
       return null;
     }
     Message.Relation relation = entry.relation;
-    String definition = definitions.getOrDefault(relation.oid(), "{}");
+    String definition = withNamesNow(relation, definitions.getOrDefault(relation.oid(), "{}"));
     Table table =
         new Table(
             relation.oid(),
@@ -237,7 +257,7 @@ final class Catalog {
               .filter(type -> !parsed.types().describes(type))
               .toList();
       if (!unknown.isEmpty()) {
-        Json later = Json.parse(typeLookup.apply(unknown));
+        Json later = Json.parse(today.describeTypes(unknown));
         later
             .fields()
             .keySet()

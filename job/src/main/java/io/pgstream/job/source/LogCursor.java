@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns messages into changes, and knows the position after each. It does no I/O. */
@@ -33,20 +32,13 @@ final class LogCursor {
   private long ordinal;
   private Batch<LogItem> batch = emptyBatch();
 
-  /**
-   * @param typeLookup describes types that no definition covers, from today's catalog
-   */
   LogCursor(
-      long stream,
-      LogSplit from,
-      Function<List<Integer>, String> typeLookup,
-      BackfillFeed backfills,
-      boolean marksCommits) {
+      long stream, LogSplit from, CatalogNow today, BackfillFeed backfills, boolean marksCommits) {
     this.from = from;
     this.backfills = backfills;
     this.marksCommits = marksCommits;
     previousEnd = from.previousEnd();
-    catalog = new Catalog(stream, from.definitions(), typeLookup);
+    catalog = new Catalog(stream, from.definitions(), today);
     lsn = from.position().lsn();
     emitted = from.position().ordinal();
   }

@@ -84,7 +84,13 @@ final class LogFeed implements AutoCloseable {
                 .getOrDefault("socketFactory", PacedSockets.class.getName())));
   }
 
-  static LogFeed open(Database session, long streamId, Lsn from, ServerText text, Inbox inbox) {
+  static LogFeed open(
+      Database session,
+      long streamId,
+      String publications,
+      Lsn from,
+      ServerText text,
+      Inbox inbox) {
     String name = StreamRow.nameOf(streamId);
     if (!text.isUtf8()) {
       // This name means that the server sends its bytes as they are.
@@ -102,7 +108,7 @@ final class LogFeed implements AutoCloseable {
               .withSlotName(name)
               .withStartPosition(LogSequenceNumber.valueOf(from.value()))
               .withSlotOption("proto_version", 1)
-              .withSlotOption("publication_names", name)
+              .withSlotOption("publication_names", publications)
               .withSlotOption("messages", true)
               // Else the driver acknowledges keepalives by itself, ahead of any checkpoint.
               .withAutomaticFlush(false)

@@ -119,7 +119,12 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     Continuity.verify(control, stream, from, timeline);
     LogFeed feed =
         LogFeed.open(
-            replication, run.streamId(), from.position().lsn(), ServerText.of(control), inbox);
+            replication,
+            run.streamId(),
+            store.publicationNames(),
+            from.position().lsn(),
+            ServerText.of(control),
+            inbox);
     opened.push(feed);
     // Only now is the slot ours, so that nobody can move it between the check and the read.
     Continuity.verify(control, stream, from, timeline);
@@ -151,7 +156,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         new LogCursor(
             run.streamId(),
             from,
-            store.subscriptions()::describeTypes,
+            CatalogNow.of(store.subscriptions()),
             backfills,
             settings.debezium().transactions());
     started =

@@ -11,10 +11,6 @@ public record EventStore(Database database, long stream) {
     return !database.is("select exists (select from pgstream.events where stream_id = ?)", stream);
   }
 
-  boolean hasManualEvents() {
-    return database.is("select pgstream.has_manual_events(?)", stream);
-  }
-
   public void delete() {
     database.execute("delete from pgstream.events where stream_id = ?", stream);
   }

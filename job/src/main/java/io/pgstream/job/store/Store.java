@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** One stream's row in {@code pgstream.streams}, and the way to its rows in the other tables. */
 @Internal
 public record Store(Database database, long stream) {
+  private static final String INSERTS = "_inserts";
   private static final String DEFINITIONS_NOW =
       "(select coalesce(jsonb_object_agg(relid, definition::text), '{}') from pgstream.definitions where stream_id = ?)";
 
@@ -96,16 +97,49 @@ public record Store(Database database, long stream) {
                 entry -> entry.getValue().text()));
   }
 
-  /** Makes the stream's publication anew, with pgstream's own tables alone. */
-  public void createPublication() {
+  /**
+   * Makes the stream's publications anew, with pgstream's own tables alone. The slot must be made
+   * after them.
+   */
+  public void createPublications() {
     String name = StreamRow.nameOf(stream);
     boolean generated = database.is("select current_setting('server_version_num')::int >= 180000");
-    database.script("drop publication if exists " + name);
+    String options =
+        "publish_via_partition_root = true"
+            + (generated ? ", publish_generated_columns = stored" : "");
+    dropPublications();
     database.script(
         "create publication "
             + name
-            + " for table pgstream.events, pgstream.definitions, pgstream.type_changes with (publish_via_partition_root = true"
-            + (generated ? ", publish_generated_columns = stored)" : ")"));
+            + " for table pgstream.events, pgstream.definitions, pgstream.type_changes with ("
+            + options
+            + ")");
+    database.script(
+        "create publication "
+            + name
+            + INSERTS
+            + " with (publish = 'insert, truncate', "
+            + options
+            + ")");
+    database.execute(
+        "update pgstream.streams set has_insert_publication = true where id = ?", stream);
+  }
+
+  private void dropPublications() {
+    database.script(
+        "drop publication if exists "
+            + StreamRow.nameOf(stream)
+            + ", "
+            + StreamRow.nameOf(stream)
+            + INSERTS);
+  }
+
+  /** As pgoutput takes them. */
+  public String publicationNames() {
+    String name = StreamRow.nameOf(stream);
+    return database.is("select has_insert_publication from pgstream.stream(?)", stream)
+        ? name + "," + name + INSERTS
+        : name;
   }
 
   public void create(UUID identity, Lsn start, boolean isTemporary) {
@@ -113,8 +147,8 @@ public record Store(Database database, long stream) {
         () -> {
           database.execute(
               """
-        insert into pgstream.streams (id, identity, is_temporary, start_lsn, timeline)
-              values (?, ?, ?, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
+        insert into pgstream.streams (id, identity, is_temporary, has_insert_publication, start_lsn, timeline)
+              values (?, ?, ?, true, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
         """,
               stream,
               identity,
@@ -129,7 +163,9 @@ public record Store(Database database, long stream) {
     database.transaction(
         () -> {
           endUpgrade();
-          database.script("drop publication if exists " + StreamRow.nameOf(stream));
+          dropPublications();
+          database.execute(
+              "delete from pgstream.subscription_patterns where stream_id = ?", stream);
           database.execute("delete from pgstream.subscriptions where stream_id = ?", stream);
           database.execute("delete from pgstream.published where stream_id = ?", stream);
           database.execute("delete from pgstream.streams where id = ?", stream);
@@ -139,7 +175,7 @@ public record Store(Database database, long stream) {
   /** Whether all that it sends can be had again from the tables. */
   public boolean servesOnlyChangelogs() {
     return subscriptions().all().stream().allMatch(Subscribed::isChangelog)
-        && !events().hasManualEvents();
+        && !database.is("select pgstream.has_patterns_or_manual_events(?)", stream);
   }
 
   /** The temporary streams whose query has ended without removing them. */

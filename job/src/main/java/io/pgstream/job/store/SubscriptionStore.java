@@ -130,6 +130,13 @@ public record SubscriptionStore(Database database, long stream) {
     return database.is("select pgstream.catch_up(?::oid)", table);
   }
 
+  /** From today's catalog, as JSON by their numbers. */
+  public String columnNames(int table) {
+    return database.text(
+        "select coalesce(jsonb_object_agg(attnum, pgstream.readable(attname)), '{}') from pgstream.columns(?::oid)",
+        Integer.toUnsignedString(table));
+  }
+
   /** From today's catalog, as JSON. */
   public String describeTypes(List<Integer> oids) {
     return database.text(

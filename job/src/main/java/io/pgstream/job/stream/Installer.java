@@ -157,7 +157,7 @@ public final class Installer {
     }
 
     int version = Integer.parseInt(database.text("show server_version_num"));
-    store.createPublication();
+    store.createPublications();
 
     addTables.run();
 

@@ -92,7 +92,7 @@ record WireReader(DataInputView in) {
     int end = 0;
     for (int i = 0; i < size; i++) {
       int length = in.readInt();
-      bounds[2 * i] = length < 0 ? -1 : end;
+      bounds[2 * i] = length < 0 ? length : end;
       end += Math.max(length, 0);
       bounds[2 * i + 1] = end;
     }

@@ -106,7 +106,7 @@ record WireWriter(DataOutputView out) {
     }
     list(row.garbled(), (writer, column) -> out.writeShort(column));
     for (int i = 0; i < row.size(); i++) {
-      out.writeInt(row.isNull(i) ? -1 : row.end(i) - row.start(i));
+      out.writeInt(row.isNull(i) ? row.start(i) : row.end(i) - row.start(i));
     }
     for (int i = 0; i < row.size(); i++) {
       if (!row.isNull(i)) {

@@ -71,7 +71,19 @@ class LogCursorTest {
   private final Random random = new Random(1);
 
   private static LogCursor cursorAt(LogSplit from) {
-    return new LogCursor(1, from, types -> "{}", new NoBackfills(), false);
+    return new LogCursor(1, from, new NoCatalog(), new NoBackfills(), false);
+  }
+
+  private record NoCatalog() implements CatalogNow {
+    @Override
+    public String describeTypes(List<Integer> oids) {
+      return "{}";
+    }
+
+    @Override
+    public String columnNames(int table) {
+      return "{}";
+    }
   }
 
   /** Keepalives come anywhere, and inside a transaction they can be past its commit. */

@@ -35,6 +35,10 @@ public record Change(
     return requireNonNull(newRow != null ? newRow : oldRow);
   }
 
+  public Change withRows(@Nullable Row before, @Nullable Row after) {
+    return new Change(table, operation, before, after, commit, ordinal, lsn, hasAllValues);
+  }
+
   /** The size of the message that both rows point into. */
   public int bytes() {
     return operation == Operation.TRUNCATE ? 0 : row().bytes().length;

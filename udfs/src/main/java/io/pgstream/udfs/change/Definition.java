@@ -5,6 +5,8 @@ import io.pgstream.udfs.value.TypeTree;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param debeziumKey the primary key, or with none the unique index that Debezium takes for one
  * @param required the columns that cannot be null, each with its default's text or JSON null
  * @param backfill the id of the backfill whose rows these are; null for live changes
+ * @param namesNow today's column names by number, if DDL has overtaken the definition
  */
 @Internal
 public record Definition(
@@ -22,8 +25,9 @@ public record Definition(
     TypeTree types,
     Map<String, Json> required,
     List<Subscription> subscriptions,
-    @Nullable String backfill) {
-  private static final int VERSION = 1;
+    @Nullable String backfill,
+    Json namesNow) {
+  private static final int VERSION = 2;
 
   public static Definition of(Table table) {
     Json json = Json.parse(table.definition());
@@ -43,6 +47,21 @@ public record Definition(
         new TypeTree(types),
         json.get("required").fields(),
         json.get("subscriptions").items().stream().map(Subscription::of).toList(),
-        json.get("backfill").isNull() ? null : json.get("backfill").text());
+        json.get("backfill").isNull() ? null : json.get("backfill").text(),
+        json.get("names_now"));
+  }
+
+  /** As one subscription sees it. */
+  public Definition with(UnaryOperator<List<String>> visibleKey, Predicate<String> isRequired) {
+    Map<String, Json> stillRequired = new HashMap<>(required);
+    stillRequired.keySet().removeIf(isRequired.negate());
+    return new Definition(
+        visibleKey.apply(primaryKey),
+        visibleKey.apply(debeziumKey),
+        types,
+        stillRequired,
+        subscriptions,
+        backfill,
+        namesNow);
   }
 }

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns null for all of them
  * @param expressions as {@code pgstream.compile} gives them
+ * @param keepsIdentity whether it makes do with the old values that the table's own replica
+ *     identity logs
+ * @param secrets as {@code pgstream.secrets_for_the_log} gives them
  */
 @Internal
 public record Subscription(
@@ -22,7 +25,9 @@ public record Subscription(
     String format,
     @Nullable Set<String> columns,
     Json metadata,
-    List<Json> expressions) {
+    List<Json> expressions,
+    boolean keepsIdentity,
+    Json secrets) {
 
   static Subscription of(Json json) {
     String operation = json.get("operation").text();
@@ -38,12 +43,19 @@ public record Subscription(
             ? null
             : columns.items().stream().map(Json::text).collect(Collectors.toSet()),
         json.get("metadata"),
-        json.get("expressions").items());
+        json.get("expressions").items(),
+        json.get("replica_identity").text().equals("keep"),
+        json.get("secrets"));
+  }
+
+  public Subscription withColumns(Set<String> names) {
+    return new Subscription(
+        id, key, operations, format, names, metadata, expressions, keepsIdentity, secrets);
   }
 
   /**
-   * The expressions in one of {@code when_clause}, {@code payload_extensions} and {@code
-   * metadata_extensions}.
+   * The expressions in one of {@code when_clause}, {@code payload_expression}, {@code
+   * payload_extensions} and {@code metadata_extensions}.
    */
   public List<Json> expressionsOf(String field) {
     return expressions.stream()

@@ -21,6 +21,8 @@ public final class DebeziumRecords {
 
   private static final ConnectValue POSTGRESQL = ConnectValue.of("postgresql");
 
+  private static final ConnectValue UNAVAILABLE = ConnectValue.of("__debezium_unavailable_value");
+
   private final String topic;
   private final boolean backfill;
   private final boolean schemas;
@@ -70,7 +72,14 @@ public final class DebeziumRecords {
    * Null if the table has no key. Its schema never varies, since a key's bytes pick the partition.
    */
   public @Nullable ConnectRecord key(Row values) {
-    return key.isEmpty() ? null : new ConnectRecord(keySchema, key.encode(values, new BitSet()));
+    return key.isEmpty()
+        ? null
+        : new ConnectRecord(keySchema, key.encode(values, new BitSet(), ConnectValue.NULL));
+  }
+
+  /** Debezium's placeholder for an unchanged TOASTed value is a string, and fits no other type. */
+  public boolean canMarkAbsentValues(Change change) {
+    return change.newRow() == null || row.lacksOnlyStrings(change.newRow());
   }
 
   /**
@@ -83,11 +92,12 @@ public final class DebeziumRecords {
   public ConnectRecord value(Change change, Operation shownAs, @Nullable TransactionOrder order) {
     Row oldRow = shownAs == Operation.INSERT ? null : change.oldRow();
     BitSet asText = new BitSet();
-    ConnectValue before = row.encode(oldRow, asText);
-    ConnectValue after = row.encode(shownAs == Operation.DELETE ? null : change.newRow(), asText);
+    ConnectValue before = row.encode(oldRow, asText, ConnectValue.NULL);
+    ConnectValue after =
+        row.encode(shownAs == Operation.DELETE ? null : change.newRow(), asText, UNAVAILABLE);
     if (schemas && !asText.isEmpty()) {
       // Both rows share one schema.
-      before = row.encode(oldRow, asText);
+      before = row.encode(oldRow, asText, ConnectValue.NULL);
     }
     Instant now = Instant.now();
     long nanos = now.getEpochSecond() * 1_000_000_000 + now.getNano();

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,10 +58,17 @@ final class RowEncoder {
     return fields.isEmpty();
   }
 
+  boolean lacksOnlyStrings(Row row) {
+    return IntStream.range(0, columns.length)
+        .allMatch(
+            i -> !row.isAbsent(columns[i]) || encodings.get(i).schema().type().equals("string"));
+  }
+
   /**
+   * @param absent stands for a value that the log does not have
    * @param asText the fields to give as text, to which this adds those that do not fit
    */
-  ConnectValue encode(@Nullable Row row, BitSet asText) {
+  ConnectValue encode(@Nullable Row row, BitSet asText, ConnectValue absent) {
     if (row == null) {
       return ConnectValue.NULL;
     }
@@ -70,7 +78,7 @@ final class RowEncoder {
       try {
         values[i] =
             row.isNull(column)
-                ? ConnectValue.NULL
+                ? (row.isAbsent(column) ? absent : ConnectValue.NULL)
                 : (asText.get(i) ? Encoding.TEXT : encodings.get(i))
                     .reader()
                     .read(row.bytes(), row.start(column), row.end(column));

@@ -35,6 +35,10 @@ public final class Extensions {
     return root;
   }
 
+  public boolean has(String field) {
+    return children.containsKey(field);
+  }
+
   public boolean isEmpty() {
     return children.isEmpty();
   }

@@ -44,6 +44,10 @@ final class Input {
   private Input() {}
 
   static @Nullable Object column(PgType type, Row row, int index) {
+    if (row.isAbsent(index)) {
+      throw new InvalidValueException(
+          "the log lacks a value that it reads, since the replica identity is not FULL");
+    }
     String text = row.text(index);
     return text == null ? null : trusted(type, text);
   }

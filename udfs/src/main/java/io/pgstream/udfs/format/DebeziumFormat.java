@@ -1,7 +1,6 @@
 package io.pgstream.udfs.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.pgstream.event.Header;
 import io.pgstream.udfs.change.Change;
@@ -15,6 +14,7 @@ import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.debezium.DebeziumRecords;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.route.Route;
+import io.pgstream.udfs.value.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -76,13 +76,19 @@ final class DebeziumFormat implements Format {
       return PendingRecord.one(route);
     }
     ConnectRecord newKey = records.key(change.row());
-    Route keyed = keyed(route, newKey);
-    if (route.failure() != null || change.operation() == Operation.INSERT) {
+    Route keyed =
+        keyed(
+            change.hasAllValues() || records.canMarkAbsentValues(change)
+                ? route
+                : route.failed("the log lacks an unchanged TOASTed value"),
+            newKey);
+    Row oldRow = change.oldRow();
+    if (keyed.failure() != null || oldRow == null) {
       return PendingRecord.one(keyed);
     } else if (change.operation() == Operation.DELETE) {
       return deletion(PendingRecord.Kind.CHANGE, keyed);
     }
-    ConnectRecord oldKey = records.key(requireNonNull(change.oldRow()));
+    ConnectRecord oldKey = records.key(oldRow);
     if (oldKey == null
         || newKey == null
         || Arrays.equals(json.payload(oldKey), json.payload(newKey))) {

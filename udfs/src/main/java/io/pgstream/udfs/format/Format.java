@@ -3,6 +3,9 @@ package io.pgstream.udfs.format;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.route.Route;
+import io.pgstream.udfs.route.Router;
+import io.pgstream.udfs.select.Selection;
+import io.pgstream.udfs.select.Selector;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +23,23 @@ public interface Format {
   /** The columns that it makes a key of. */
   List<String> keyColumns();
 
-  /** Before the shuffle: the records that a change becomes, each with its final key. */
+  /**
+   * Before the shuffle: the records that a change becomes. Most formats leave the choice to the two
+   * steps.
+   */
+  default List<PendingRecord> route(Change change, Selector selector, Router router) {
+    Selection selection = selector.select(change);
+    if (selection instanceof Selection.Skipped) {
+      return List.of();
+    }
+    return records(
+        change,
+        selection instanceof Selection.Failed failed
+            ? router.failed(failed.reason())
+            : router.route(change));
+  }
+
+  /** The records of a change that is wanted, each with its final key. */
   List<PendingRecord> records(Change change, Route route);
 
   /**

@@ -26,7 +26,7 @@ public final class RowWriter {
     types = new PgType[columns.length];
     for (int i = 0; i < columns.length; i++) {
       Column column = table.columns().get(columns[i]);
-      labels[i] = new JsonBuffer().raw(i == 0 ? "" : ",").string(column.name()).raw(':').take();
+      labels[i] = new JsonBuffer().raw(',').string(column.name()).raw(':').take();
       types[i] = typeTree.resolve(column.type());
     }
   }
@@ -41,7 +41,7 @@ public final class RowWriter {
   public byte[] key(Row row, JsonBuffer out) {
     out.raw('{');
     for (int i = 0; i < columns.length; i++) {
-      out.raw(labels[i]);
+      out.raw(labels[i], i == 0 ? 1 : 0, labels[i].length);
       if (types[i] instanceof PgType.Scalar) {
         ToJson.write(types[i], row, columns[i], out);
       } else {
@@ -54,13 +54,28 @@ public final class RowWriter {
   }
 
   JsonBuffer write(@Nullable Row row, JsonBuffer out) {
-    if (row == null) {
-      return out.nothing();
-    }
+    return row == null ? out.nothing() : open(row, out).raw('}');
+  }
+
+  /** Leaves the object open. A value that the log does not have is left out. */
+  JsonBuffer open(Row row, JsonBuffer out) {
     out.raw('{');
+    int skipsComma = 1;
     for (int i = 0; i < columns.length; i++) {
-      ToJson.write(types[i], row, columns[i], out.raw(labels[i]));
+      if (!row.isAbsent(columns[i])) {
+        ToJson.write(types[i], row, columns[i], out.raw(labels[i], skipsComma, labels[i].length));
+        skipsComma = 0;
+      }
     }
-    return out.raw('}');
+    return out;
+  }
+
+  boolean hasAll(Row row) {
+    for (int column : columns) {
+      if (row.isAbsent(column)) {
+        return false;
+      }
+    }
+    return true;
   }
 }

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Delivers the rows of {@code pgstream.events} as they are. */
 final class OutboxRule implements Rule {
+  /** The operation of a row that trigger capture stores for a record with no value. */
+  private static final String TOMBSTONE = "TOMBSTONE";
+
   private static final Set<String> OPERATIONS =
       Stream.of(Operation.values()).map(Operation::name).collect(Collectors.toSet());
 
@@ -66,12 +69,16 @@ final class OutboxRule implements Rule {
   public Event build(Change change, PendingRecord record, @Nullable TransactionOrder order) {
     Row row = change.row();
     String captured = row.text(operation);
-    String known = captured != null && OPERATIONS.contains(captured) ? captured : null;
+    boolean isTombstone = TOMBSTONE.equals(captured);
+    String known =
+        isTombstone
+            ? Operation.DELETE.name()
+            : captured != null && OPERATIONS.contains(captured) ? captured : null;
     return record
         .route()
         .event(
             requireNonNull(row.text(id)),
-            compact(row, payload),
+            isTombstone ? null : compact(row, payload),
             change.commit().origin(row.text(subscription), row.text(sourceTable), known));
   }
 

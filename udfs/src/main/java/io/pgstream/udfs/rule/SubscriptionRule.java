@@ -14,8 +14,8 @@ import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.route.Router;
-import io.pgstream.udfs.select.Selection;
 import io.pgstream.udfs.select.Selector;
+import io.pgstream.udfs.select.View;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -24,23 +24,18 @@ import org.jspecify.annotations.Nullable;
 final class SubscriptionRule implements Rule {
   private final Subscription subscription;
   private final String tableName;
+  private final View view;
   private final Selector selector;
   private final Router router;
   private final Format format;
   private final EventIds ids;
 
-  SubscriptionRule(
-      Table table, Definition definition, Subscription subscription, StreamSettings settings) {
-    Formats.Factory factory = Formats.ALL.get(subscription.format());
-    if (factory == null) {
-      throw new IllegalStateException(
-          "Subscription \""
-              + subscription.key()
-              + "\" has a format of a later pgstream. Run that version.");
-    }
-    this.subscription = subscription;
+  SubscriptionRule(Table table, Definition whole, Subscription asked, StreamSettings settings) {
+    view = new View(table, whole, asked);
+    subscription = view.subscription();
+    Definition definition = view.definition();
     tableName = table.qualifiedName();
-    format = factory.create(table, definition, subscription, settings);
+    format = Formats.of(table, definition, subscription, settings);
     selector = new Selector(table, definition.types(), subscription, format.keyColumns());
     router = new Router(table, definition, subscription, format.defaultRoute());
     ids = new EventIds(table, definition, subscription);
@@ -48,19 +43,12 @@ final class SubscriptionRule implements Rule {
 
   @Override
   public List<PendingRecord> route(Change change) {
-    Selection selection = selector.select(change);
-    if (selection instanceof Selection.Skipped) {
-      return List.of();
-    }
-    return format.records(
-        change,
-        selection instanceof Selection.Failed failed
-            ? router.failed(failed.reason())
-            : router.route(change));
+    return format.route(view.of(change), selector, router);
   }
 
   @Override
-  public Event build(Change change, PendingRecord record, @Nullable TransactionOrder order) {
+  public Event build(Change whole, PendingRecord record, @Nullable TransactionOrder order) {
+    Change change = view.of(whole);
     Route route = record.route();
     byte[] value;
     try {

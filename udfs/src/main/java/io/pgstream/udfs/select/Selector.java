@@ -36,7 +36,7 @@ public final class Selector {
   public Selection select(Change change) {
     if (!subscription.operations().contains(change.operation())) {
       return Selection.SKIPPED;
-    } else if (!change.hasAllValues()) {
+    } else if (!change.hasAllValues() && !subscription.keepsIdentity()) {
       return new Selection.Failed(
           "the log lacks the old row: the table's replica identity was not FULL");
     }

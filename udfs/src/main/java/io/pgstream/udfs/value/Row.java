@@ -13,11 +13,38 @@ import org.jspecify.annotations.Nullable;
  * @param bounds for column {@code i}, its start at {@code 2i} (negative for NULL) and its end at
  *     {@code 2i + 1}
  * @param garbled the columns that had bytes with no UTF-8 form, which have been replaced
+ * @param unconcealed the row with its secrets, for expressions; null if none was taken out
  */
 @Internal
-public record Row(byte[] bytes, int[] bounds, List<Integer> garbled) {
+public record Row(byte[] bytes, int[] bounds, List<Integer> garbled, @Nullable Row unconcealed) {
+  /** The start of a value that the log does not have. It counts as null too. */
+  public static final int ABSENT = -2;
+
   public Row(byte[] bytes, int[] bounds) {
     this(bytes, bounds, List.of());
+  }
+
+  public Row(byte[] bytes, int[] bounds, List<Integer> garbled) {
+    this(bytes, bounds, garbled, null);
+  }
+
+  /** With other values, but absent where this row is. */
+  public Row withValues(
+      List<byte @Nullable []> values, List<Integer> newGarbled, @Nullable Row newUnconcealed) {
+    Row made = ofUtf8(values);
+    for (int i = 0; i < size(); i++) {
+      made.bounds[2 * i] = isAbsent(i) ? ABSENT : made.bounds[2 * i];
+    }
+    return new Row(made.bytes, made.bounds, newGarbled, newUnconcealed);
+  }
+
+  /** For an old row that is only a key: the log gives its other columns as nulls. */
+  public Row asKeyAlone() {
+    int[] marked = bounds.clone();
+    for (int i = 0; i < size(); i++) {
+      marked[2 * i] = isNull(i) ? ABSENT : start(i);
+    }
+    return new Row(bytes, marked, garbled);
   }
 
   public static Row of(List<? extends @Nullable String> values) {
@@ -53,6 +80,10 @@ public record Row(byte[] bytes, int[] bounds, List<Integer> garbled) {
 
   public boolean isNull(int column) {
     return bounds[2 * column] < 0;
+  }
+
+  public boolean isAbsent(int column) {
+    return bounds[2 * column] == ABSENT;
   }
 
   public int start(int column) {
