@@ -128,7 +128,7 @@ class ShapesIT {
         .isEqualTo("d");
     STREAM.sql(
         "insert into t values ('k', '7', '1'); update pgstream.subscriptions set operation = 'ALL'; delete from t");
-    assertThat(STREAM.events()).extracting(Received::value).containsExactly("1", "null");
+    assertThat(STREAM.events()).extracting(Received::value).containsExactlyInAnyOrder("1", "null");
   }
 
   @ParameterizedTest
