@@ -19,6 +19,7 @@
 
   <modules>
     <module>udfs</module>
+    <module>connect</module>
     <module>job</module>
     <module>flink-cdc</module>
     <module>local</module>
@@ -30,6 +31,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <flink.version>2.2.0</flink.version>
     <kafka.version>4.2.1</kafka.version>
+    <debezium.version>3.7.1.Final</debezium.version>
     <log4j.version>2.25.3</log4j.version>
     <!-- Tests run far from UTC, in a locale whose letter case and decimal mark are not English's. -->
     <test.jvm>-Xms768m -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</test.jvm>

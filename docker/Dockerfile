@@ -6,6 +6,8 @@ FROM flink:2.2.0-java17
 COPY --chown=flink:flink job/target/pgstream.jar /opt/flink/usrlib/pgstream.jar
 # Flink's scripts put all jars below lib on the class path, and none of those in its own plugins folder.
 COPY --chown=flink:flink plugins /opt/flink/lib/plugins
+# For debezium.plugin.path. They must not be on Flink's class path.
+COPY connect/target/lib /opt/pgstream/connect
 COPY sql/flink /opt/pgstream/sql
 COPY --chmod=755 docker/pgstream /usr/local/bin/pgstream
 

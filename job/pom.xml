@@ -234,6 +234,8 @@
                   <!-- System properties, which users set by the names in Kafka's manual. -->
                   <excludes>
                     <exclude>org.apache.kafka.sasl.oauthbearer.allowed.*</exclude>
+                    <!-- The names of Connect's logical types and plugins, which are text in records and settings. -->
+                    <exclude>org.apache.kafka.connect.**</exclude>
                   </excludes>
                 </relocation>
                 <!-- The names of Kafka's security providers, which the JVM has one list of. See SaslMechanisms. -->

@@ -197,7 +197,13 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>
-      <version>3.7.1.Final</version>
+      <version>${debezium.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.12.1</version>
       <scope>test</scope>
     </dependency>
     <!-- Flink's own JDBC connector, for the examples. -->
@@ -284,7 +290,7 @@
           <!-- The same on every machine, and the long classes come early, so that both JVMs end together. -->
           <runOrder>alphabetical</runOrder>
           <!-- Kafka's broker does not start in a Turkish locale. Jobs in their own process keep it. -->
-          <argLine>${test.jvm} -Duser.language=de -Duser.country=DE -Dlog4j2.configurationFile=io/pgstream/log4j2.properties,io/pgstream/local/log4j2.properties</argLine>
+          <argLine>${test.jvm} -Duser.language=de -Duser.country=DE -Dpgstream.plugin.path=${project.basedir}/../connect/target/lib -Dlog4j2.configurationFile=io/pgstream/log4j2.properties,io/pgstream/local/log4j2.properties</argLine>
         </configuration>
         <executions>
           <execution>

@@ -20,7 +20,7 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>
-      <version>3.7.1.Final</version>
+      <version>${debezium.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

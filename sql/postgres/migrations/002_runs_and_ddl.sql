@@ -21,7 +21,9 @@ alter table pgstream.streams
   add is_from_first_release boolean not null default true,
   -- Whether it has a second publication, for the tables whose inserts alone it reads. A slot cannot
   -- decode the log from before a publication existed, so a stream gets that only with a new slot.
-  add has_insert_publication boolean not null default false;
+  add has_insert_publication boolean not null default false,
+  -- Where the Debezium that it took over from had got to. It is empty while the take-over is half done.
+  add take_over jsonb;
 alter table pgstream.streams alter is_from_first_release set default false;
 
 -- The tables that were written after prepare-upgrade.
@@ -124,6 +126,10 @@ alter table pgstream.type_changes replica identity full;
 
 -- The tables whose DDL could not be followed in its own transaction.
 create table pgstream.unfollowed (relid oid not null, reason text not null, left_by xid8 not null default pg_current_xact_id());
+
+-- Another publication may be for all tables, as Debezium's is. Without an identity, a DELETE would then fail.
+alter table pgstream.unfollowed replica identity full;
+alter table pgstream.upgrade_writes replica identity full;
 
 do $$
 declare

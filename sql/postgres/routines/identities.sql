@@ -35,10 +35,19 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
   select s.operation in ('UPDATE', 'DELETE', 'ALL')
 $$;
 
+-- Debezium sends the inserts of a table that has no identity, and Postgres refuses its other writes.
+-- A pattern that stands in for it does the same, but lets those writes pass.
+create or replace function pgstream.sends_only_inserts(s pgstream.subscriptions) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return s.pattern_id is not null and s.format = 'debezium' and s.replica_identity = 'keep' and pgstream.lacks_identity(s.relid);
+end
+$$;
+
 create or replace function pgstream.needs_main_publication(s pgstream.subscriptions) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return pgstream.reads_old_rows(s) or not (select has_insert_publication from pgstream.streams where id = s.stream_id);
+  return pgstream.reads_old_rows(s) and not pgstream.sends_only_inserts(s) or not (select has_insert_publication from pgstream.streams where id = s.stream_id);
 end
 $$;
 

@@ -5,9 +5,10 @@
 -- ever had. So a secret stays one when it is renamed, or dropped and added again. A rule is a mask,
 -- or JSON null for an excluded column.
 
+-- On the whole name. Postgres takes (?i), which ignores letter case, only at the very start.
 create or replace function pgstream.matches(name text, pattern text) returns boolean
 language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(name collate "C" ~ ('^(?:' || pattern || ')$'), false)
+  select coalesce(name collate "C" ~ regexp_replace(pattern, E'^(\\(\\?i\\))?(.*)$', E'\\1^(?:\\2)$'), false)
 $$;
 
 -- As patterns see it: schema.table, with no quotes.

@@ -11,6 +11,7 @@ import io.pgstream.job.operators.EventReader;
 import io.pgstream.job.operators.EventSplit;
 import io.pgstream.job.operators.Lanes;
 import io.pgstream.job.operators.MatchFunction;
+import io.pgstream.job.plugin.ConnectLoader;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.source.LogEnumerator;
 import io.pgstream.job.source.PostgresSource;
@@ -97,6 +98,7 @@ public final class PgstreamSource
       try (Database database = Database.openWithTimeout(PostgresConfig.of(settings))) {
         PostgresSource.check(database);
         new Store(database, stream).require();
+        ConnectLoader.check(settings.debezium());
         // The row is read under the lock, so that it has the number of the last run.
         try (Database locked = RunnerLock.take(database.config(), stream, job)) {
           JobRun run = JobRun.next(locked, stream, settings.topic(), job);

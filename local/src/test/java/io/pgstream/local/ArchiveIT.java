@@ -76,6 +76,13 @@ class ArchiveIT {
       Path certificate = requireTls(postgres);
       try (TestStream stream = new TestStream(postgres, kafka.brokers(), 1)) {
         stream.consumers();
+        stream
+            .set("debezium", "transforms", "unwrap")
+            .set(
+                "debezium",
+                "transforms.unwrap.type",
+                "io.debezium.transforms.ExtractNewRecordState")
+            .set("debezium", "value.converter.decimal.format", "numeric");
         PluginJars.pack("logins", home.resolve("plugins"));
         stream.set(
             "postgres",
@@ -121,6 +128,14 @@ class ArchiveIT {
                 stream.texts(
                     "select ssl::text from pg_stat_ssl join pg_stat_replication using (pid)"))
             .containsExactly("true");
+        assertThat(
+                stream
+                    .sql("create table u (n numeric(3,1))")
+                    .subscribe("u", "format", "debezium")
+                    .sql("insert into u values (1.5)")
+                    .event()
+                    .value())
+            .isEqualTo("{\"n\":1.5}");
         run.terminate();
         assertThat(run.err()).isEmpty();
       }

@@ -4,22 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.pgstream.local.fixture.Consumers;
-import io.pgstream.local.fixture.Debezium;
-import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
-import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
-import io.pgstream.udfs.json.JsonBuffer;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.TableEnvironment;
@@ -29,9 +21,9 @@ import org.apache.kafka.connect.json.JsonConverter;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** Debezium's format, against Debezium itself and against its readers. */
+/** Debezium's format, against its readers. {@link MovingIT} holds it to Debezium itself. */
 class DebeziumIT {
-  private static final String TABLES =
+  static final String TABLES =
       """
       create extension hstore; create extension citext; create extension ltree;
       create type mood as enum ('a', 'b c'); create type pair as (a int); create domain price as numeric(5,2);
@@ -46,7 +38,7 @@ class DebeziumIT {
       create unique index b_first on indexed (b, a) include (d) where c > 0; create unique index c_second on indexed (a);
       """;
 
-  private static final List<String> WRITES =
+  static final List<String> WRITES =
       List.of(
           """
           insert into t values (1, true, 1, 2, 0.1, 1e20, -1.50, 12345.6, '12.34', 'ö"', 'a', 'a', '\\xfbff', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '{"a":  1}', '{"a":1}', '<a/>',
@@ -68,187 +60,7 @@ class DebeziumIT {
           """,
           "truncate \"k é\"");
 
-  private static final List<Map<String, String>> OPTIONS =
-      List.of(
-          Map.of(),
-          Map.of("schemas.enable", "true", "provide.transaction.metadata", "true"),
-          Map.of(
-              "schemas.enable",
-              "true",
-              "decimal.handling.mode",
-              "string",
-              "time.precision.mode",
-              "connect",
-              "binary.handling.mode",
-              "hex",
-              "interval.handling.mode",
-              "string",
-              "hstore.handling.mode",
-              "map"),
-          Map.of(
-              "decimal.handling.mode",
-              "double",
-              "time.precision.mode",
-              "adaptive_time_microseconds",
-              "binary.handling.mode",
-              "base64-url-safe",
-              "tombstones.on.delete",
-              "false"),
-          Map.of(
-              "schemas.enable",
-              "true",
-              "time.precision.mode",
-              "isostring",
-              "binary.handling.mode",
-              "base64"));
-
   @AutoClose final TestStream stream = TestStream.installed();
-
-  @Test
-  void recordForRecordAsDebeziumWritesThem() throws Exception {
-    stream.sql(TABLES).sql("create publication theirs for table t, \"k é\", keyless, indexed");
-    List<TestStream> ours = new ArrayList<>();
-    Map<String, Map<String, String>> connectors = new HashMap<>();
-    for (Map<String, String> options : OPTIONS) {
-      TestStream one = stream.closes(stream.sibling().install());
-      options.forEach((option, value) -> one.set("debezium", option, value));
-      Stream.of("t", "k é", "keyless", "indexed")
-          .forEach(table -> one.subscribe(table, "format", "debezium"));
-      ours.add(one.subscribe("k é", "format", "debezium", "operation", "TRUNCATE"));
-      Map<String, String> settings = new HashMap<>(options);
-      settings.putAll(
-          Map.of(
-              "database.dbname",
-              stream.name,
-              "publication.name",
-              "theirs",
-              "topic.prefix",
-              "d" + one.name));
-      connectors.put("d" + one.name, settings);
-    }
-    connectors
-        .keySet()
-        .forEach(
-            slot -> stream.texts("select pg_create_logical_replication_slot(?, 'pgoutput')", slot));
-    WRITES.forEach(stream::sql);
-    Program debezium = stream.closes(Debezium.start(connectors));
-
-    List<String> differences = new ArrayList<>();
-    for (TestStream one : ours) {
-      List<Received> mine = one.start().events();
-      one.stop();
-      List<Received> all = new ArrayList<>();
-      Consumers consumers =
-          stream.closes(new Consumers(Servers.KAFKA.brokers(), "d" + one.name + "."));
-      Wait.until(
-          "Debezium's records",
-          () ->
-              !all.addAll(consumers.poll())
-                  && (withoutEmptyTransactions(all).size() >= mine.size() || !debezium.isAlive()));
-      all.addAll(consumers.catchUp());
-      List<Received> theirs = withoutEmptyTransactions(all);
-      assertThat(mine.size()).as(debezium::out).isEqualTo(theirs.size()).isGreaterThan(12);
-      List<Json> expected = comparable(theirs, "d" + one.name);
-      List<Json> actual = comparable(mine, one.name);
-      IntStream.range(0, mine.size())
-          .forEach(
-              i ->
-                  compare(
-                      ours.indexOf(one) + "/" + i, expected.get(i), actual.get(i), differences));
-    }
-    assertThat(differences.stream().limit(25)).isEmpty();
-  }
-
-  private static boolean isBegin(Received record) {
-    return record.topic().endsWith(".transaction") && record.get("payload.status").equals("BEGIN");
-  }
-
-  /** Postgres 14 also sends transactions with no change, and Debezium marks them. */
-  private static List<Received> withoutEmptyTransactions(List<Received> records) {
-    List<Received> kept = new ArrayList<>();
-    Received begin = null;
-    for (Received record : records) {
-      if (isBegin(record)) {
-        begin = record;
-      } else if (!record.topic().endsWith(".transaction")) {
-        kept.add(record);
-      } else if (!record.get("payload.event_count").equals("0")) {
-        kept.addAll(List.of(begin, record));
-      }
-    }
-    return kept;
-  }
-
-  /**
-   * By topic and then in order, without what may differ: clocks, the version, ids and the prefix.
-   */
-  private List<Json> comparable(List<Received> records, String prefix) {
-    boolean is14 = stream.postgresVersion() == 14;
-    return records.stream()
-        .sorted(Comparator.comparing(Received::topic))
-        .map(
-            record -> {
-              JsonBuffer out =
-                  new JsonBuffer()
-                      .raw('{')
-                      .field("topic")
-                      .string(record.topic())
-                      .field("key")
-                      .string(record.key())
-                      .field("headers")
-                      .raw('{');
-              record
-                  .headers()
-                  .forEach(
-                      (name, value) -> out.field(name).string(name.endsWith("runId") ? "" : value));
-              String text =
-                  out.raw('}')
-                      .field("value")
-                      .raw(String.valueOf(record.value()))
-                      .raw('}')
-                      .toString();
-              if (is14 && isBegin(record)) {
-                // There Debezium names the transaction's first log record, not its first change.
-                String id = record.get("payload.id");
-                text = text.replace(id, id.split(":")[0]);
-              }
-              Json json = Json.parseInOrder(text.replace(prefix, "prefix"));
-              json.get("headers").fields().remove("pgstream-id");
-              Json envelope =
-                  json.get("value").get("payload").isNull()
-                      ? json.get("value")
-                      : json.get("value").get("payload");
-              if (!envelope.get("op").isNull()) {
-                envelope.fields().keySet().removeIf(field -> field.startsWith("ts_"));
-                envelope.get("source").fields().remove("version");
-                if (envelope.get("after").get("id").text().equals("1")
-                    && envelope.get("before").isNull()) {
-                  envelope
-                      .get("source")
-                      .fields()
-                      .remove("sequence"); // The first transaction has none before it.
-                }
-              }
-              return json;
-            })
-        .toList();
-  }
-
-  private static void compare(String path, Json theirs, Json ours, List<String> differences) {
-    if (theirs instanceof Json.Obj && theirs.fields().keySet().equals(ours.fields().keySet())) {
-      theirs
-          .fields()
-          .forEach((name, value) -> compare(path + "." + name, value, ours.get(name), differences));
-    } else if (theirs instanceof Json.Arr && theirs.items().size() == ours.items().size()) {
-      IntStream.range(0, ours.items().size())
-          .forEach(
-              i ->
-                  compare(path + "." + i, theirs.items().get(i), ours.items().get(i), differences));
-    } else if (!theirs.compact().equals(ours.compact())) {
-      differences.add(
-          "\n" + path + ": Debezium " + theirs.compact() + ", pgstream " + ours.compact());
-    }
-  }
 
   @Test
   void theReferencesExample() {
@@ -272,6 +84,12 @@ class DebeziumIT {
         .containsExactly(
             "postgresql", stream.name, "false", stream.name, "public", "customers", xid, "null");
     assertThat(event.get("source.sequence")).endsWith(",\"" + event.get("source.lsn") + "\"]");
+
+    Json next =
+        Json.parse(stream.sql("delete from customers").events().get(0).get("source.sequence"));
+    assertThat(Long.parseLong(next.items().get(0).text()))
+        .isBetween(
+            Long.parseLong(event.get("source.lsn")), Long.parseLong(next.items().get(1).text()));
     assertThat(event.get("op") + event.get("transaction")).isEqualTo("cnull");
     assertThat(Long.parseLong(event.get("ts_ms")))
         .isGreaterThanOrEqualTo(Long.parseLong(event.get("source.ts_ms")));

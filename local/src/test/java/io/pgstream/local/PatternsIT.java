@@ -3,12 +3,15 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.pgstream.job.debezium.Import;
 import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import io.pgstream.udfs.debezium.NameList;
 import io.pgstream.udfs.json.Json;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -175,5 +178,38 @@ class PatternsIT {
     }
     topics.awaitEqualToTables("password");
     assertThat(stream.slots()).hasSize(1);
+  }
+
+  @Test
+  void anImportedListMatchesTheTablesThatJavaWould() {
+    stream
+        .install()
+        .sql(
+            "create schema shop; create schema shops; create table shop.\"Orders\" (); create table shop.orders_12 (); create table shops.orders (); create table shop.\"a+b\" (); create table shop.\"it's\" (); create table shop.ab ()");
+    List<String> tables =
+        stream.texts(
+            "select schemaname || '.' || tablename from pg_tables where schemaname ~ '^shop'");
+    for (String list :
+        List.of(
+            "^SHOP\\.orders$",
+            "shop.\\Qa+b\\E, shop.it's",
+            ".*_\\d{1,2}",
+            "(?<s>shop)\\b.*s",
+            "^shop\\.ab$|^shops\\.\\p{Alpha}+$",
+            "(?i)shop\\.(?!ord)[^+]*?",
+            "shop\\.[a-c\\+]+")) {
+      stream
+          .sql("delete from pgstream.subscription_patterns")
+          .sql(
+              Import.of(
+                      Map.of("topic.prefix", "p", "table.include.list", list), Map.of(), stream.id)
+                  .subscriptions());
+      assertThat(
+              stream.texts("select schema_name || '.' || table_name from pgstream.subscriptions"))
+          .as(list)
+          .isNotEmpty()
+          .containsExactlyInAnyOrderElementsOf(
+              tables.stream().filter(NameList.of(list)::has).toList());
+    }
   }
 }

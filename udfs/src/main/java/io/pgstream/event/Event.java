@@ -32,6 +32,8 @@ public final class Event {
   private final byte @Nullable [] value;
   private final @Nullable String failure;
   private final Origin origin;
+  private final @Nullable Integer partition;
+  private final @Nullable Long timestamp;
 
   @Internal
   public Event(
@@ -42,6 +44,21 @@ public final class Event {
       byte @Nullable [] value,
       @Nullable String failure,
       Origin origin) {
+    this(id, topic, key, headers, value, failure, origin, null, null);
+  }
+
+  private Event(
+      String id,
+      String topic,
+      byte @Nullable [] key,
+      List<Header> headers,
+      byte @Nullable [] value,
+      @Nullable String failure,
+      Origin origin,
+      @Nullable Integer partition,
+      @Nullable Long timestamp) {
+    this.partition = partition;
+    this.timestamp = timestamp;
     this.id = id;
     this.topic = topic;
     this.key = key;
@@ -129,19 +146,38 @@ public final class Event {
   }
 
   public Event withId(String newId) {
-    return new Event(requireNonNull(newId, "id"), topic, key, headers, value, failure, origin);
+    return new Event(
+        requireNonNull(newId, "id"),
+        topic,
+        key,
+        headers,
+        value,
+        failure,
+        origin,
+        partition,
+        timestamp);
   }
 
+  /** A partition that a transform chose for the former topic no longer applies. */
   public Event withTopic(String newTopic) {
-    return new Event(id, requireNonNull(newTopic, "topic"), key, headers, value, failure, origin);
+    return new Event(
+        id,
+        requireNonNull(newTopic, "topic"),
+        key,
+        headers,
+        value,
+        failure,
+        origin,
+        null,
+        timestamp);
   }
 
   public Event withKey(byte @Nullable [] newKey) {
-    return new Event(id, topic, newKey, headers, value, failure, origin);
+    return new Event(id, topic, newKey, headers, value, failure, origin, partition, timestamp);
   }
 
   public Event withValue(byte @Nullable [] newValue) {
-    return new Event(id, topic, key, headers, newValue, failure, origin);
+    return new Event(id, topic, key, headers, newValue, failure, origin, partition, timestamp);
   }
 
   /** With one more header. */
@@ -160,12 +196,35 @@ public final class Event {
         newHeaders.stream().filter(header -> !header.name().equals(Header.ID)).toList(),
         value,
         failure,
-        origin);
+        origin,
+        partition,
+        timestamp);
   }
 
   /** Marks it as a dead letter. An earlier failure stands. */
   public Event withFailure(String reason) {
-    return failure != null ? this : new Event(id, topic, key, headers, value, reason, origin);
+    return failure != null
+        ? this
+        : new Event(id, topic, key, headers, value, reason, origin, partition, timestamp);
+  }
+
+  /**
+   * With the partition and the record's time that a transform chose. Null leaves each to Kafka's
+   * client.
+   */
+  @Internal
+  public Event placed(@Nullable Integer newPartition, @Nullable Long newTimestamp) {
+    return new Event(id, topic, key, headers, value, failure, origin, newPartition, newTimestamp);
+  }
+
+  @Internal
+  public @Nullable Integer partition() {
+    return partition;
+  }
+
+  @Internal
+  public @Nullable Long timestamp() {
+    return timestamp;
   }
 
   /** It has no value in it, so it is safe to log. */

@@ -1,5 +1,7 @@
 package io.pgstream.event;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.pgstream.udfs.serial.Fields;
 import io.pgstream.udfs.serial.ImmutableSerializer;
 import java.io.IOException;
@@ -39,6 +41,8 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
     out.writeLong(event.commitMillis());
     out.writeLong(event.commitLsn());
     out.writeLong(event.transactionId());
+    out.writeInt(requireNonNullElse(event.partition(), -1));
+    out.writeLong(requireNonNullElse(event.timestamp(), -1L));
   }
 
   @Override
@@ -46,20 +50,26 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
     if (in.readByte() > VERSION) {
       throw new IOException("This event was stored by a later pgstream. Run that version.");
     }
-    return new Event(
-        Fields.readText(in),
-        Fields.readText(in),
-        Fields.readBytes(in),
-        readHeaders(in),
-        Fields.readBytes(in),
-        Fields.readOptionalText(in),
-        new Origin(
+    Event event =
+        new Event(
+            Fields.readText(in),
+            Fields.readText(in),
+            Fields.readBytes(in),
+            readHeaders(in),
+            Fields.readBytes(in),
             Fields.readOptionalText(in),
-            Fields.readOptionalText(in),
-            Fields.readOptionalText(in),
-            in.readLong(),
-            in.readLong(),
-            in.readLong()));
+            new Origin(
+                Fields.readOptionalText(in),
+                Fields.readOptionalText(in),
+                Fields.readOptionalText(in),
+                in.readLong(),
+                in.readLong(),
+                in.readLong()));
+    int partition = in.readInt();
+    long timestamp = in.readLong();
+    return partition < 0 && timestamp < 0
+        ? event
+        : event.placed(partition < 0 ? null : partition, timestamp < 0 ? null : timestamp);
   }
 
   public static void writeHeaders(List<Header> headers, DataOutputView out) throws IOException {

@@ -7,6 +7,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.Broker;
 import io.pgstream.job.kafka.TopicRules;
 import io.pgstream.job.kafka.Topics;
+import io.pgstream.job.plugin.ConnectLoader;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.run.CheckpointFolder;
@@ -33,6 +34,12 @@ final class CheckCommand extends StreamCommand {
   int run(Config config, PrintWriter out) {
     check(out, "Postgres", () -> checkPostgres(config, out));
     check(out, "Kafka", () -> checkKafka(config, out));
+    if (config.settings().debezium().hasPlugins()) {
+      check(
+          out,
+          "transforms and converters",
+          () -> ConnectLoader.check(config.settings().debezium()));
+    }
     return failures == 0 ? 0 : 1;
   }
 

@@ -2,22 +2,34 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.PostgresStreamStore;
 import io.pgstream.job.store.Schema;
 import io.pgstream.job.store.ScriptStreams;
 import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.FromPostgresStream;
 import io.pgstream.job.stream.Installer;
 import java.io.PrintWriter;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "install",
     description =
         "Create or migrate the pgstream schema, and create the stream's publication and slot.")
 final class InstallCommand extends StreamCommand {
+  @Option(
+      names = "--from-postgres-stream",
+      description =
+          "Take the place of postgres-stream, with its subscriptions and undelivered events.")
+  private boolean fromPostgresStream;
+
   @Override
   int run(Config config, PrintWriter out) {
     try (Database database = Database.open(config.postgres())) {
+      if (fromPostgresStream && new PostgresStreamStore(database).exists()) {
+        new FromPostgresStream(database, config.streamId(), out::println).run();
+      }
       Installer installer = new Installer(database, config.streamId());
       if (Schema.exists(database) && !Schema.isCurrent(database)) {
         installer.migrate();

@@ -32,6 +32,8 @@ import picocli.CommandLine.Command;
       BackfillCommand.class,
       ReplayCommand.class,
       RecoverCommand.class,
+      ImportCommand.class,
+      TakeOverCommand.class,
       PrepareUpgradeCommand.class,
       UninstallCommand.class
     })

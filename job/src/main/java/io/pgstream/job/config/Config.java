@@ -1,6 +1,7 @@
 package io.pgstream.job.config;
 
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +33,16 @@ public record Config(
     read(root.section("stream"), values);
     read(root.section("postgres"), values);
     read(root.section("kafka"), values, "properties");
-    read(root.section("debezium").flattened(), values);
+    Section debezium = root.section("debezium").flattened();
+    // Some have a length, a salt or an alias in their names, and so are not declared one by one.
+    List<String> given = debezium.keys().stream().filter(DebeziumOptions::isKnown).toList();
+    read(debezium.only(key -> !given.contains(key)), values);
+    given.forEach(
+        key ->
+            read(
+                DebeziumOptions.isForAPlugin(key) ? debezium.withPluginsVariables() : debezium,
+                key,
+                values));
 
     Section properties = root.section("kafka").section("properties").flattened();
     properties.refuseSlips(KafkaConfig.propertyNames());
@@ -75,6 +85,10 @@ public record Config(
             ? section.asJson(key, checked)
             : section.optional(key, checked))
         .ifPresent(text -> values.put(option, text));
+  }
+
+  public Settings settings() {
+    return new Settings(options, PgstreamException::new);
   }
 
   @Override

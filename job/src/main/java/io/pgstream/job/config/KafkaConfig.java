@@ -1,6 +1,7 @@
 package io.pgstream.job.config;
 
 import io.pgstream.job.plugin.KafkaPlugins;
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,7 +37,8 @@ public record KafkaConfig(
     Map<String, String> properties)
     implements Serializable {
 
-  private static final Pattern TOPIC = Pattern.compile("(?!__|\\.\\.?$)[A-Za-z0-9._-]{1,249}");
+  private static final Pattern TOPIC =
+      Pattern.compile("(?!__(?!debezium-heartbeat)|\\.\\.?$)[A-Za-z0-9._-]{1,249}");
   private static final Pattern BROKER =
       Pattern.compile("(\\w+://)?([\\w.-]+|\\[[0-9a-fA-F:.]+]):\\d{1,5}");
   private static final Set<String> OURS =
@@ -65,12 +67,20 @@ public record KafkaConfig(
           "33554432");
 
   public static KafkaConfig of(Settings settings, String topic) {
+    String deadLetters = settings.find(Options.DEAD_LETTER_TOPIC).orElse(topic + ".dead-letters");
     return new KafkaConfig(
         settings.get(Options.BROKERS),
         topic,
-        settings.find(Options.DEAD_LETTER_TOPIC).orElse(topic + ".dead-letters"),
+        deadLetters,
         settings.get(Options.ALLOWED_TOPICS),
-        settings.get(Options.TOPICS),
+        Stream.concat(
+                settings.get(Options.TOPICS).stream(),
+                TopicCreation.rules(
+                    settings.under(Options.DEBEZIUM + DebeziumOptions.TOPIC_CREATION),
+                    topic,
+                    deadLetters)
+                    .stream())
+            .toList(),
         !settings.get(Options.SENDS_DEAD_LETTERS),
         settings.get(Options.EXACTLY_ONCE),
         settings.under(Options.KAFKA_PROPERTIES));

@@ -1,5 +1,6 @@
 package io.pgstream.job.config;
 
+
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -82,6 +83,14 @@ public final class Options {
                     choices.get(0),
                     text -> DebeziumOptions.checked(name, text),
                     "As in Debezium: " + String.join(", ", choices)));
+    new TreeMap<>(DebeziumOptions.TEXTS)
+        .forEach(
+            (name, fallback) ->
+                declare(
+                    DEBEZIUM + name,
+                    fallback.isEmpty() ? null : fallback,
+                    text -> DebeziumOptions.checked(name, text),
+                    "As in Debezium"));
   }
 
   private Options() {}
@@ -108,8 +117,13 @@ public final class Options {
       option.parser().apply(value);
     } else if (key.startsWith(KAFKA_PROPERTIES)) {
       KafkaConfig.property(key.substring(KAFKA_PROPERTIES.length()), value);
+    } else if (key.startsWith(DEBEZIUM)
+        && DebeziumOptions.isKnown(key.substring(DEBEZIUM.length()))) {
+      DebeziumOptions.checked(key.substring(DEBEZIUM.length()), value);
+    } else {
+      return false;
     }
-    return option != null || key.startsWith(KAFKA_PROPERTIES);
+    return true;
   }
 
   private static long streamId(String text) {

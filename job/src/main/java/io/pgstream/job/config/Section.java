@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
@@ -36,6 +37,7 @@ final class Section {
   private final Path file;
   private final Map<String, String> environment;
   private final String prefix;
+  private boolean escapesLowerCase;
   private final Map<String, NodeTuple> entries = new LinkedHashMap<>();
 
   private Section(Path file, Map<String, String> environment, String prefix, @Nullable Node node) {
@@ -153,6 +155,24 @@ final class Section {
         });
   }
 
+  Section only(Predicate<String> isKept) {
+    Section part = new Section(file, environment, prefix, null);
+    entries.keySet().stream()
+        .filter(isKept)
+        .forEach(key -> part.add(key, requireNonNull(entries.get(key))));
+    return part;
+  }
+
+  /**
+   * In this section, a variable with a lower-case letter in its name is a plugin's own, and stays
+   * text.
+   */
+  Section withPluginsVariables() {
+    Section same = only(key -> true);
+    same.escapesLowerCase = true;
+    return same;
+  }
+
   Set<String> keys() {
     return entries.keySet();
   }
@@ -213,7 +233,10 @@ final class Section {
 
   private String text(Node node) {
     if (node instanceof ScalarNode scalar) {
-      return Variables.expand(scalar.getValue(), environment, UnaryOperator.identity());
+      return Variables.expand(
+          escapesLowerCase ? Variables.withLowerCaseEscaped(scalar.getValue()) : scalar.getValue(),
+          environment,
+          UnaryOperator.identity());
     }
     throw new IllegalArgumentException("must be a single value");
   }

@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * An entry of {@code kafka.topics}: how to create the topics whose whole name matches. What it
  * leaves out is the broker's default.
+ *
+ * @param bindsExisting whether {@code check} holds the topics that exist to it
  */
 @Internal
 public record TopicRule(
     String match,
     @Nullable Integer partitions,
     @Nullable Short replicationFactor,
-    Map<String, String> config)
+    Map<String, String> config,
+    boolean bindsExisting)
     implements Serializable {
   private static final List<String> KEYS =
       List.of("match", "partitions", "replication-factor", "config");
@@ -71,7 +74,8 @@ public record TopicRule(
         KafkaConfig.topicPattern(match.value()),
         count(entry, "partitions").map(Integer::valueOf).orElse(null),
         count(entry, "replication-factor").map(Short::valueOf).orElse(null),
-        Map.copyOf(config));
+        Map.copyOf(config),
+        true);
   }
 
   private static Optional<String> count(Json entry, String key) {

@@ -33,4 +33,8 @@ public final class Variables {
                   value == null ? reference.group(2) : escape.apply(value));
             });
   }
+
+  static String withLowerCaseEscaped(String text) {
+    return text.replaceAll("(?<!\\$)\\$\\{(?=\\w*[a-z])", "\\$$0");
+  }
 }

@@ -55,7 +55,9 @@ public record TopicRules(Broker broker) {
     List<String> names =
         broker.await(broker.admin().listTopics().names()).stream()
             .filter(
-                name -> broker.config().ruleFor(name).isPresent() && broker.config().allows(name))
+                name ->
+                    broker.config().ruleFor(name).filter(TopicRule::bindsExisting).isPresent()
+                        && broker.config().allows(name))
             .sorted()
             .toList();
     Map<String, TopicDescription> topics =

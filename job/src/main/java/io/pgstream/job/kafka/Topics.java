@@ -47,14 +47,21 @@ public final class Topics {
    * @param refusal why nothing can be written to it
    */
   public record Topic(
-      Uuid id, int maxBytes, boolean compacted, @Nullable String refusal, long seenAt) {
+      Uuid id,
+      int partitions,
+      int maxBytes,
+      boolean compacted,
+      @Nullable String refusal,
+      long seenAt) {
     Topic(String refusal) {
-      this(Uuid.ZERO_UUID, 0, false, refusal, System.nanoTime());
+      this(Uuid.ZERO_UUID, 0, 0, false, refusal, System.nanoTime());
     }
 
-    public @Nullable String problemWith(long size, boolean hasKey) {
+    public @Nullable String problemWith(long size, boolean hasKey, int partition) {
       if (refusal != null) {
         return refusal;
+      } else if (partition >= partitions) {
+        return "it is for partition " + partition + ", and its topic has " + partitions;
       } else if (compacted && !hasKey) {
         return "it has no key, and its topic is compacted";
       }
@@ -78,10 +85,10 @@ public final class Topics {
   }
 
   /** The topic, looked at again if it may since have come to take this record. An outage throws. */
-  public Topic find(String name, long size, boolean hasKey) {
+  public Topic find(String name, long size, boolean hasKey, int partition) {
     Topic topic = known.get(name);
     if (topic == null
-        || (topic.problemWith(size, hasKey) != null
+        || (topic.problemWith(size, hasKey, partition) != null
             && System.nanoTime() - topic.seenAt() > REFUSAL_LIFETIME.toNanos())) {
       if (known.size() >= MAX_REMEMBERED) {
         known.clear();
@@ -94,8 +101,8 @@ public final class Topics {
 
   /** For the topics that the config names, which must work. */
   public Topic require(String name) {
-    Topic topic = find(name, 0, true);
-    String problem = topic.problemWith(0, true);
+    Topic topic = find(name, 0, true, 0);
+    String problem = topic.problemWith(0, true, 0);
     if (problem != null) {
       throw new PgstreamException(
           "Cannot write to the topic "
@@ -120,7 +127,7 @@ public final class Topics {
       if (!allowed.contains(AclOperation.WRITE)) {
         return new Topic("this client may not write to its topic");
       }
-      Uuid id = existing.orElseGet(() -> create(name)).topicId();
+      TopicDescription topic = existing.orElseGet(() -> create(name));
       int limit =
           broker
               .setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
@@ -131,7 +138,13 @@ public final class Topics {
               .setting(ConfigResource.Type.TOPIC, name, "cleanup.policy")
               .orElse("")
               .contains("compact");
-      return new Topic(id, Math.min(producerLimit, limit), compacted, null, System.nanoTime());
+      return new Topic(
+          topic.topicId(),
+          topic.partitions().size(),
+          Math.min(producerLimit, limit),
+          compacted,
+          null,
+          System.nanoTime());
     } catch (PgstreamException e) {
       Throwable cause = e.getCause();
       if (cause instanceof TopicAuthorizationException

@@ -18,6 +18,7 @@ import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
+import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +80,7 @@ public final class EventReader implements SourceReader<Event, EventSplit> {
 
   @Override
   public void close() throws Exception {
-    log.close();
+    IOUtils.closeAll(log, matching);
   }
 
   private final class ToEvents implements ReaderOutput<Batch<LogItem>> {

@@ -43,8 +43,11 @@ final class Formatting {
         Event event = rule.build(wanted.change(), wanted.record(), wanted.order());
         metrics.count(event);
         out.accept(event);
-      } else if (match instanceof Match.Boundary boundary) {
-        out.accept(boundary.event());
+      } else if (match instanceof Match.Finished finished) {
+        if (finished.event().subscription() != null) {
+          metrics.count(finished.event());
+        }
+        out.accept(finished.event());
       }
     }
     metrics.emitted(matches.items().get(matches.items().size() - 1).commitMillis());

@@ -3,7 +3,6 @@ package io.pgstream.job.operators;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
-import io.pgstream.udfs.route.Route;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
@@ -16,6 +15,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamUtils;
 import org.apache.flink.streaming.api.datastream.KeyedStream;
 import org.apache.flink.util.MathUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The shuffle. Each Kafka topic and key belongs to one lane, which keeps its order; each lane has a
@@ -56,15 +56,13 @@ public record Lanes(List<Integer> keys) implements Serializable {
   }
 
   /** Events with no key have no order to keep, and go by their turn. */
-  int indexOf(Route route, int turn) {
+  int indexOf(String topic, byte @Nullable [] key, int turn) {
     if (keys.size() == 1) {
       return 0;
     }
-    byte[] key = route.key();
+
     int hash =
-        key == null
-            ? turn
-            : MathUtils.murmurHash(31 * route.topic().hashCode() + Arrays.hashCode(key));
+        key == null ? turn : MathUtils.murmurHash(31 * topic.hashCode() + Arrays.hashCode(key));
     return Math.floorMod(hash, keys.size());
   }
 }

@@ -16,6 +16,7 @@ import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.util.Collector;
+import org.apache.flink.util.IOUtils;
 
 /** {@link Matching} as an operator. */
 @Internal
@@ -60,5 +61,10 @@ public final class MatchFunction extends ProcessFunction<Batch<LogItem>, Batch<M
   @Override
   public void processElement(Batch<LogItem> log, Context context, Collector<Batch<Match>> out) {
     matching.match(log, out::collect);
+  }
+
+  @Override
+  public void close() {
+    IOUtils.closeQuietly(matching);
   }
 }

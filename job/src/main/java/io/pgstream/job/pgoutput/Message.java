@@ -42,6 +42,12 @@ public sealed interface Message {
     public static final String PREFIX = "pgstream";
   }
 
+  /**
+   * What anyone else wrote with {@code pg_logical_emit_message}. Its LSN is where its record ends.
+   */
+  record Logical(long lsn, boolean isTransactional, String prefix, byte[] content)
+      implements Message {}
+
   /** A type's name or a transaction's origin. */
   record Ignored() implements Message {}
 }

@@ -42,7 +42,7 @@ public final class Pgoutput {
         case 'C' -> new Message.End(new Lsn(in.getLong(in.position() + 1 + Long.BYTES)));
         case 'R' -> relation(in, text);
         case 'T' -> truncate(in, lsn);
-        case 'M' -> marker(in);
+        case 'M' -> message(in, text);
         case 'Y', 'O' -> new Message.Ignored();
         default -> throw malformed();
       };
@@ -51,14 +51,20 @@ public final class Pgoutput {
     }
   }
 
-  /** Anyone may write a message, so all that is not like ours is ignored. */
-  private static Message marker(ByteBuffer in) {
+  /** Anyone may write a message, so one with our prefix that is not like ours is ignored. */
+  private static Message message(ByteBuffer in, ServerText text) {
     boolean transactional = in.get() == 1;
-    in.getLong();
-    if (!name(in, UTF8).equals(Message.Marker.PREFIX) || !transactional || in.getInt() > 64) {
-      return new Message.Ignored();
+    long lsn = in.getLong();
+    String prefix = name(in, text);
+    int length = in.getInt();
+    if (prefix.equals(Message.Marker.PREFIX)) {
+      return transactional && length <= 64
+          ? new Message.Marker(UTF_8.decode(in).toString())
+          : new Message.Ignored();
     }
-    return new Message.Marker(UTF_8.decode(in).toString());
+    byte[] content = new byte[in.remaining()];
+    in.get(content);
+    return new Message.Logical(lsn, transactional, prefix, content);
   }
 
   private static Message write(ByteBuffer in, long lsn, ServerText text) {

@@ -47,6 +47,7 @@ final class DeadLetters {
     Event empty =
         event
             .withTopic(topic)
+            .placed(null, null)
             .withKey(event.id().getBytes(UTF_8))
             .withHeaders(List.of())
             .withValue(null);

@@ -1,5 +1,7 @@
 package io.pgstream.job.sink;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.pgstream.event.Event;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.KafkaOutput;
@@ -53,8 +55,9 @@ public final class EventWriter
     if (problem == null) {
       ProducerRecord<byte[], byte[]> record = Records.of(event);
       long size = Records.sizeOf(record);
-      Topics.Topic topic = topics.find(event.topic(), size, event.key() != null);
-      problem = topic.problemWith(size, event.key() != null);
+      int partition = requireNonNullElse(event.partition(), 0);
+      Topics.Topic topic = topics.find(event.topic(), size, event.key() != null, partition);
+      problem = topic.problemWith(size, event.key() != null, partition);
       if (problem == null) {
         send(record, topic, context);
         return;

@@ -18,7 +18,8 @@ final class Records {
 
   static ProducerRecord<byte[], byte[]> of(Event event) {
     ProducerRecord<byte[], byte[]> record =
-        new ProducerRecord<>(event.topic(), event.key(), event.value());
+        new ProducerRecord<>(
+            event.topic(), event.partition(), event.timestamp(), event.key(), event.value());
     for (Header header : event.headers()) {
       record.headers().add(header.name(), header.value());
     }

@@ -10,13 +10,16 @@ import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.TransactionEnd;
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Turns messages into changes, and knows the position after each. It does no I/O. */
@@ -25,22 +28,35 @@ final class LogCursor {
   private final Catalog catalog;
   private final BackfillFeed backfills;
   private final boolean marksCommits;
+  private final Predicate<String> isWantedMessage;
   private long previousEnd;
   private Lsn lsn;
   private long emitted;
   private @Nullable Commit transaction;
   private long ordinal;
+
+  /** As {@link #emitted} and {@link #ordinal}, for logical messages. */
+  private long emittedMessages;
+
+  private long messageOrdinal;
+
   private Batch<LogItem> batch = emptyBatch();
 
   LogCursor(
-      long stream, LogSplit from, CatalogNow today, BackfillFeed backfills, boolean marksCommits) {
+      long stream,
+      LogSplit from,
+      CatalogNow today,
+      BackfillFeed backfills,
+      DebeziumOptions options) {
     this.from = from;
     this.backfills = backfills;
-    this.marksCommits = marksCommits;
+    marksCommits = options.transactions();
+    isWantedMessage = options.wantedMessages();
     previousEnd = from.previousEnd();
     catalog = new Catalog(stream, from.definitions(), today);
     lsn = from.position().lsn();
     emitted = from.position().ordinal();
+    emittedMessages = from.position().messages();
   }
 
   Lsn lsn() {
@@ -52,7 +68,7 @@ final class LogCursor {
         from.streamIdentity(),
         from.generation(),
         timeline,
-        new Position(lsn, emitted),
+        new Position(lsn, emitted, emittedMessages),
         acknowledged,
         previousEnd,
         catalog.definitions(),
@@ -72,7 +88,7 @@ final class LogCursor {
         end(end.end());
       } else if (message instanceof Message.Progress progress
           && transaction == null
-          && emitted == 0) {
+          && !isInsideTransaction()) {
         advanceTo(progress.sent());
       } else if (message instanceof Message.Relation relation) {
         // Also while skipping: it is not sent again for the changes that follow.
@@ -86,6 +102,8 @@ final class LogCursor {
                         new Message.Write(
                             truncate.lsn(), oid, Operation.TRUNCATE, null, null, true),
                         out));
+      } else if (message instanceof Message.Logical logical) {
+        logical(logical);
       } else if (message instanceof Message.Marker marker) {
         flush(out);
         backfills.release(marker.id(), requireNonNull(transaction)).ifPresent(out);
@@ -94,19 +112,45 @@ final class LogCursor {
     flush(out);
   }
 
+  private boolean isInsideTransaction() {
+    return emitted + emittedMessages > 0;
+  }
+
+  private void logical(Message.Logical message) {
+    Commit commit;
+    if (message.isTransactional()) {
+      if (++messageOrdinal <= emittedMessages) {
+        return;
+      }
+      emittedMessages = messageOrdinal;
+      commit = requireNonNull(transaction);
+    } else {
+      // Postgres does not send it again to a reader that starts where it ends.
+      advanceTo(new Lsn(message.lsn()));
+      previousEnd = message.lsn();
+      commit = new Commit(message.lsn() - 1, System.currentTimeMillis() * 1000, 0, previousEnd);
+    }
+    if (isWantedMessage.test(message.prefix())) {
+      batch
+          .items()
+          .add(new LogicalMessage(commit, message.lsn(), message.prefix(), message.content()));
+    }
+  }
+
   private void begin(Commit commit) {
-    if (emitted > 0 && commit.lsn() != lsn.value()) {
+    if (isInsideTransaction() && commit.lsn() != lsn.value()) {
       throw PgstreamException.gap(
               catalog.stream(), "the log lacks the rest of the transaction at " + lsn)
           .withoutRestart();
     }
     transaction = commit;
     ordinal = 0;
+    messageOrdinal = 0;
     advanceTo(new Lsn(commit.lsn()));
   }
 
   private void end(Lsn end) {
-    if (marksCommits && ordinal > 0) {
+    if (marksCommits && ordinal + messageOrdinal > 0) {
       batch.items().add(new TransactionEnd(requireNonNull(transaction), end.value()));
     }
     transaction = null;
@@ -118,6 +162,7 @@ final class LogCursor {
     if (next.isAfter(lsn)) {
       lsn = next;
       emitted = 0;
+      emittedMessages = 0;
     }
   }
 

@@ -20,7 +20,10 @@ import io.pgstream.job.upkeep.Covered;
 import io.pgstream.job.upkeep.Lease;
 import io.pgstream.job.upkeep.Upkeep;
 import io.pgstream.job.wire.Batch;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.format.StreamSettings;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -55,6 +58,8 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private final StreamSettings settings;
   private final @Nullable TableSetup tables;
   private final Set<String> filled;
+  private final DebeziumOptions debezium;
+  private final long heartbeatMillis;
   private final MetricGroup group;
   private final SourceMetrics metrics;
   private final Inbox inbox = new Inbox();
@@ -65,6 +70,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
   private volatile Lsn acknowledged = new Lsn(0);
   private long polls;
+  private long lastHeartbeat;
 
   LogReader(
       JobRun run,
@@ -76,6 +82,9 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     filled = tables == null ? Set.of() : tables.filled();
     this.settings = settings;
     this.group = group;
+    // A SQL table has no place for the records that are no table's.
+    debezium = tables == null ? settings.debezium() : DebeziumOptions.DEFAULTS;
+    heartbeatMillis = debezium.heartbeatMillis();
     this.run = run;
     acknowledger = new Acknowledger(acknowledgement, System::nanoTime);
     metrics = new SourceMetrics(group);
@@ -154,11 +163,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(feed)));
     LogCursor cursor =
         new LogCursor(
-            run.streamId(),
-            from,
-            CatalogNow.of(store.subscriptions()),
-            backfills,
-            settings.debezium().transactions());
+            run.streamId(), from, CatalogNow.of(store.subscriptions()), backfills, debezium);
     started =
         new Started(
             lease,
@@ -237,6 +242,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             ending.emitted(batch);
           }
         });
+    beatIfDue(output);
     metrics.readTo(cursor.lsn());
     clock
         .advance(cursor.lsn())
@@ -254,6 +260,16 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     return ending.isReached(started.backfills().snapshot())
         ? InputStatus.END_OF_INPUT
         : InputStatus.MORE_AVAILABLE;
+  }
+
+  private void beatIfDue(ReaderOutput<Batch<LogItem>> output) {
+    long now = System.currentTimeMillis();
+    if (heartbeatMillis > 0 && now - lastHeartbeat >= heartbeatMillis) {
+      lastHeartbeat = now;
+      output.collect(
+          new Batch<>(0, List.of(), List.of(new Heartbeat(new Commit(0, now * 1000, 0, 0), 0))),
+          now);
+    }
   }
 
   @Override

@@ -33,6 +33,7 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     out.writeInt(split.timeline());
     out.writeLong(split.position().lsn().value());
     out.writeLong(split.position().ordinal());
+    out.writeLong(split.position().messages());
     out.writeLong(split.acknowledged().value());
     out.writeLong(split.previousEnd());
     out.writeInt(split.definitions().size());
@@ -67,7 +68,8 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     UUID identity = UUID.fromString(in.readUTF());
     int generation = in.readInt();
     int timeline = in.readInt();
-    Position position = new Position(new Lsn(in.readLong()), in.readLong());
+    Position position =
+        new Position(new Lsn(in.readLong()), in.readLong(), version < 2 ? 0 : in.readLong());
     Lsn acknowledged = new Lsn(in.readLong());
     long previousEnd = in.readLong();
     Map<Integer, String> definitions = new HashMap<>();

@@ -5,10 +5,12 @@ import io.pgstream.job.config.Release;
 import io.pgstream.job.config.Settings;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.store.Store;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.upkeep.Acknowledgement;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.debezium.Seam;
 import io.pgstream.udfs.format.StreamSettings;
 import java.util.Comparator;
 import java.util.List;
@@ -69,7 +71,10 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         database.text("select current_database()"),
         Release.version(),
         run.id().toString(),
-        options.debezium());
+        options.debezium(),
+        new Store(database, run.streamId()).findIfInstalled().isEmpty()
+            ? Seam.NONE
+            : run.store(database).takeOver().requireSettled());
   }
 
   /** The sources of a job that is being put together, by their streams' ids. */

@@ -49,25 +49,31 @@ public final class Schema {
   private Schema() {}
 
   public static void migrate(Database database) {
-    database.transaction(
-        () -> {
-          int version = version(database);
-          if (version == 0) {
-            create(database);
-          }
-          // The event trigger must not run routines that are half replaced.
-          database.script("set local pgstream.refreshing = on");
-          for (int next = version + 1; next <= MIGRATIONS.size(); next++) {
-            database.script(read("migrations/" + MIGRATIONS.get(next - 1)));
-            database.execute("insert into pgstream.migrations (version) values (?)", next);
-          }
+    database.transaction(() -> migrateInTransaction(database));
+  }
 
-          ROUTINES.forEach(name -> database.script(read("routines/" + name)));
-        });
+  public static void migrateInTransaction(Database database) {
+    int version = version(database);
+    if (version == 0) {
+      create(database);
+    }
+    // The event trigger must not run routines that are half replaced.
+    database.script("set local pgstream.refreshing = on");
+    for (int next = version + 1; next <= MIGRATIONS.size(); next++) {
+      database.script(read("migrations/" + MIGRATIONS.get(next - 1)));
+      database.execute("insert into pgstream.migrations (version) values (?)", next);
+    }
+
+    ROUTINES.forEach(name -> database.script(read("routines/" + name)));
+    database.script("set local pgstream.refreshing = off");
   }
 
   private static void create(Database database) {
-    if (database.is(
+    if (new PostgresStreamStore(database).exists()) {
+      throw new PgstreamException(
+          database.config()
+              + " has postgres-stream in its schema pgstream. Do not rename that, or writes fail. Stop postgres-stream, and run \"pgstream install --from-postgres-stream\".");
+    } else if (database.is(
         "select exists (select from pg_class where relnamespace = to_regnamespace('pgstream'))")) {
       throw new PgstreamException(
           database.config()
@@ -114,7 +120,7 @@ public final class Schema {
     return version;
   }
 
-  private static String read(String name) {
+  static String read(String name) {
     try (InputStream in =
         requireNonNull(Schema.class.getResourceAsStream("/io/pgstream/sql/" + name + ".sql"))) {
       return new String(in.readAllBytes(), UTF_8);

@@ -33,6 +33,10 @@ public record Store(Database database, long stream) {
     return new EventStore(database, stream);
   }
 
+  public TakeOverStore takeOver() {
+    return new TakeOverStore(database, stream);
+  }
+
   public Optional<StreamRow> find() {
     return database
         .list(
@@ -102,18 +106,19 @@ public record Store(Database database, long stream) {
    * after them.
    */
   public void createPublications() {
+    createEmptyPublications();
+    publishOwnTables();
+  }
+
+  /** They need no pgstream schema. */
+  public void createEmptyPublications() {
     String name = StreamRow.nameOf(stream);
     boolean generated = database.is("select current_setting('server_version_num')::int >= 180000");
     String options =
         "publish_via_partition_root = true"
             + (generated ? ", publish_generated_columns = stored" : "");
     dropPublications();
-    database.script(
-        "create publication "
-            + name
-            + " for table pgstream.events, pgstream.definitions, pgstream.type_changes with ("
-            + options
-            + ")");
+    database.script("create publication " + name + " with (" + options + ")");
     database.script(
         "create publication "
             + name
@@ -121,11 +126,20 @@ public record Store(Database database, long stream) {
             + " with (publish = 'insert, truncate', "
             + options
             + ")");
-    database.execute(
-        "update pgstream.streams set has_insert_publication = true where id = ?", stream);
   }
 
-  private void dropPublications() {
+  public void publishOwnTables() {
+    database.script(
+        "alter publication "
+            + StreamRow.nameOf(stream)
+            + " add table pgstream.events, pgstream.definitions, pgstream.type_changes");
+    // A take-over's place is one in the log of the former slot.
+    database.execute(
+        "update pgstream.streams set has_insert_publication = true, take_over = null where id = ?",
+        stream);
+  }
+
+  public void dropPublications() {
     database.script(
         "drop publication if exists "
             + StreamRow.nameOf(stream)
@@ -142,20 +156,18 @@ public record Store(Database database, long stream) {
         : name;
   }
 
+  /** Call it in a transaction. */
   public void create(UUID identity, Lsn start, boolean isTemporary) {
-    database.transaction(
-        () -> {
-          database.execute(
-              """
+    database.execute(
+        """
         insert into pgstream.streams (id, identity, is_temporary, has_insert_publication, start_lsn, timeline)
               values (?, ?, ?, true, ?::pg_lsn, ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int)
         """,
-              stream,
-              identity,
-              isTemporary,
-              start.toString());
-          notePublication();
-        });
+        stream,
+        identity,
+        isTemporary,
+        start.toString());
+    notePublication();
   }
 
   /** Removes the stream with its publication and subscriptions. Its stored events stay. */

@@ -75,7 +75,7 @@ public final class Installer {
     boolean isNew = store.find().isEmpty();
     if (isNew) {
       Lsn start = createPublicationAndSlot(() -> {}, temporaryReader);
-      store.create(identity, start, temporaryReader != null);
+      database.transaction(() -> store.create(identity, start, temporaryReader != null));
     } else {
       Slot.requireIntact(database, stream);
     }
@@ -138,6 +138,15 @@ public final class Installer {
 
   /** In this order: a slot cannot decode the log from before its publication existed. */
   Lsn createPublicationAndSlot(Runnable addTables, @Nullable Database temporaryReader) {
+    return createSlot(
+        () -> {
+          store.createPublications();
+          addTables.run();
+        },
+        temporaryReader);
+  }
+
+  Lsn createSlot(Runnable createPublications, @Nullable Database temporaryReader) {
     Optional<Slot> leftover = Slot.find(database, stream);
     if (leftover.isPresent() && (!leftover.get().inThisDatabase() || leftover.get().active())) {
       throw new PgstreamException(
@@ -157,10 +166,7 @@ public final class Installer {
     }
 
     int version = Integer.parseInt(database.text("show server_version_num"));
-    store.createPublications();
-
-    addTables.run();
-
+    createPublications.run();
     // It waits for the open transactions. From 17 on, a failover slot follows the primary to its
     // standbys.
     Database creator = requireNonNullElse(temporaryReader, database);

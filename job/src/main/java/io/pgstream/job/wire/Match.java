@@ -25,8 +25,8 @@ public sealed interface Match {
     }
   }
 
-  /** A transaction's BEGIN or END record, which is no rule's. */
-  record Boundary(Event event) implements Match {
+  /** An event that is no rule's, or that Connect's plugins have made. */
+  record Finished(Event event) implements Match {
     @Override
     public long commitMillis() {
       return event.commitMillis();

@@ -1,10 +1,14 @@
 package io.pgstream.job.wire;
 
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.event.EventSerializer;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.TransactionEnd;
@@ -37,7 +41,13 @@ record WireReader(DataInputView in) {
   }
 
   LogItem item() throws IOException {
-    return in.readBoolean() ? change() : new TransactionEnd(commit(), in.readLong());
+    return switch (in.readByte()) {
+      case 'C' -> change();
+      case 'M' ->
+          new LogicalMessage(commit(), in.readLong(), text(), requireNonNull(Fields.readBytes(in)));
+      case 'H' -> new Heartbeat(commit(), in.readLong());
+      default -> new TransactionEnd(commit(), in.readLong());
+    };
   }
 
   private Change change() throws IOException {
@@ -56,7 +66,7 @@ record WireReader(DataInputView in) {
     return in.readBoolean()
         ? new Match.Wanted(
             change(), in.readInt(), new PendingRecord(KINDS.get(in.readByte()), route()), order())
-        : new Match.Boundary(EVENTS.deserialize(in));
+        : new Match.Finished(EVENTS.deserialize(in));
   }
 
   private @Nullable TransactionOrder order() throws IOException {

@@ -4,7 +4,9 @@ import io.pgstream.event.EventSerializer;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.route.Route;
@@ -28,12 +30,17 @@ record WireWriter(DataOutputView out) {
   }
 
   void item(LogItem item) throws IOException {
-    out.writeBoolean(item instanceof Change);
     if (item instanceof Change change) {
+      out.writeByte('C');
       change(change);
-    } else {
-      commit(item.commit());
-      out.writeLong(item.lsn());
+      return;
+    }
+    out.writeByte(item instanceof LogicalMessage ? 'M' : item instanceof Heartbeat ? 'H' : 'E');
+    commit(item.commit());
+    out.writeLong(item.lsn());
+    if (item instanceof LogicalMessage message) {
+      text(message.prefix());
+      Fields.writeBytes(message.content(), out);
     }
   }
 
@@ -56,8 +63,8 @@ record WireWriter(DataOutputView out) {
       out.writeByte(WireReader.KINDS.indexOf(wanted.record().kind()));
       route(wanted.record().route());
       order(wanted.order());
-    } else if (match instanceof Match.Boundary boundary) {
-      WireReader.EVENTS.serialize(boundary.event(), out);
+    } else if (match instanceof Match.Finished finished) {
+      WireReader.EVENTS.serialize(finished.event(), out);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.pgstream.job.source;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,8 +13,10 @@ import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
@@ -25,6 +28,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -38,7 +42,7 @@ class LogCursorTest {
           new UUID(0, 0),
           1,
           1,
-          new Position(new Lsn(1), 0),
+          new Position(new Lsn(1), 0, 0),
           new Lsn(1),
           0,
           Map.of(TABLE, "{\"version\": 1, \"types\": {\"23\": {}}}"),
@@ -71,7 +75,12 @@ class LogCursorTest {
   private final Random random = new Random(1);
 
   private static LogCursor cursorAt(LogSplit from) {
-    return new LogCursor(1, from, new NoCatalog(), new NoBackfills(), false);
+    return new LogCursor(
+        1,
+        from,
+        new NoCatalog(),
+        new NoBackfills(),
+        new DebeziumOptions(Map.of("message.prefix.include.list", "app")));
   }
 
   private record NoCatalog() implements CatalogNow {
@@ -100,6 +109,8 @@ class LogCursorTest {
       messages.add(new Message.Begin(transaction.lsn, 0, transaction.lsn));
       for (int i = 0; i < transaction.changes; i++) {
         messages.add(
+            new Message.Logical(0, true, "app", (transaction.lsn + "/" + i).getBytes(UTF_8)));
+        messages.add(
             new Message.Write(
                 random.nextInt(9),
                 TABLE,
@@ -117,7 +128,7 @@ class LogCursorTest {
   }
 
   @Test
-  void restoredAnywhereItGivesEachChangeOnceWithItsOwnOrdinal() throws IOException {
+  void restoredAnywhereItGivesEachChangeAndMessageOnce() throws IOException {
     LogSplitSerializer stored = new LogSplitSerializer();
     int restoresInside = 0;
     for (int round = 0; round < 300; round++) {
@@ -129,14 +140,19 @@ class LogCursorTest {
       LogSplit state = START;
       for (boolean atEnd = false; !atEnd; ) {
         List<Message> messages = sent(log, state.position().lsn());
-        int cut = Math.min(messages.size(), random.nextInt(25));
+        int cut = Math.min(messages.size(), random.nextInt(40));
         LogCursor cursor = cursorAt(state);
         cursor.read(
             messages.subList(0, cut),
             batch ->
-                batch.items().stream()
-                    .map(Change.class::cast)
-                    .forEach(change -> read.add(change.row().text(0) + "#" + change.ordinal())));
+                batch
+                    .items()
+                    .forEach(
+                        item ->
+                            read.add(
+                                item instanceof Change change
+                                    ? change.row().text(0) + "#" + change.ordinal()
+                                    : new String(((LogicalMessage) item).content(), UTF_8))));
         state =
             stored.deserialize(
                 stored.getVersion(), stored.serialize(cursor.snapshot(1, new Lsn(1), Set.of("t"))));
@@ -149,7 +165,9 @@ class LogCursorTest {
                   .flatMap(
                       one ->
                           IntStream.range(0, one.changes)
-                              .mapToObj(i -> one.lsn + "/" + i + "#" + i))
+                              .boxed()
+                              .flatMap(
+                                  i -> Stream.of(one.lsn + "/" + i, one.lsn + "/" + i + "#" + i)))
                   .toList());
     }
     assertThat(restoresInside).isGreaterThan(300);

@@ -24,6 +24,25 @@ record Debezium(String name, boolean exactlyOnce, int lingerMillis, Map<String, 
   static final Debezium EXACTLY_ONCE = new Debezium("Debezium, exactly once", true, 100, Map.of());
   static final Debezium TWO_THREADS =
       new Debezium("Debezium, two threads", false, 100, Map.of("snapshot.max.threads", "2"));
+
+  /** The commonest pair of transforms: plain rows, on a topic of another name. */
+  static final Map<String, String> TRANSFORMS =
+      Map.of(
+          "transforms",
+          "unwrap,route",
+          "transforms.unwrap.type",
+          "io.debezium.transforms.ExtractNewRecordState",
+          "transforms.unwrap.delete.tombstone.handling.mode",
+          "rewrite",
+          "transforms.route.type",
+          "org.apache.kafka.connect.transforms.RegexRouter",
+          "transforms.route.regex",
+          "(trial\\d+)\\..*",
+          "transforms.route.replacement",
+          "$1.public.t0");
+
+  static final Debezium TRANSFORMING =
+      new Debezium("Debezium, two transforms", false, 100, TRANSFORMS);
   static final Debezium PROMPT =
       new Debezium("Debezium, at least once", false, 0, Map.of("poll.interval.ms", "1"));
 

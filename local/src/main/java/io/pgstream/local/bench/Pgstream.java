@@ -1,11 +1,14 @@
 package io.pgstream.local.bench;
 
+import static java.util.stream.Collectors.joining;
+
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.stream.Installer;
 import io.pgstream.local.LocalPostgres;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +19,22 @@ import org.jspecify.annotations.Nullable;
  * @param script a Flink SQL script to run in place of the stream
  */
 record Pgstream(
-    String name, String subscription, String settings, boolean exactlyOnce, @Nullable String script)
+    String name,
+    String subscription,
+    String settings,
+    boolean exactlyOnce,
+    @Nullable String script,
+    Map<String, String> debezium)
     implements Contender {
+  Pgstream(
+      String name,
+      String subscription,
+      String settings,
+      boolean exactlyOnce,
+      @Nullable String script) {
+    this(name, subscription, settings, exactlyOnce, script, Map.of());
+  }
+
   /** Every row passes, which is a filter's worst case, and makes the work equal to the peers'. */
   private static final String FILTER =
       "\"when_clause\": \"coalesce(new.quantity, old.quantity) > 0\"";
@@ -63,6 +80,14 @@ record Pgstream(
           "",
           true,
           null);
+  static final Pgstream TRANSFORMING =
+      new Pgstream(
+          "pgstream, two transforms",
+          "\"format\": \"debezium\"",
+          "",
+          true,
+          null,
+          Debezium.TRANSFORMS);
   static final Pgstream AT_LEAST_ONCE =
       new Pgstream("pgstream, at least once", "", "", false, null);
   static final Pgstream FREQUENT =
@@ -102,7 +127,7 @@ record Pgstream(
         stream: {id: %d}
         postgres: {url: "%s", username: %s, password: "%s"}
         kafka: {brokers: "%s", topic: %s, delivery: %s}
-        debezium: {tombstones.on.delete: false}
+        debezium: {tombstones.on.delete: false, extended.headers.enabled: false%s}
         flink:
           rest.bind-port: 0
           execution.checkpointing.dir: %s
@@ -116,6 +141,9 @@ record Pgstream(
                 trial.rig().brokers(),
                 trial.topic(),
                 exactlyOnce ? "exactly-once" : "at-least-once",
+                debezium.entrySet().stream()
+                    .map(option -> ", " + option.getKey() + ": '" + option.getValue() + "'")
+                    .collect(joining()),
                 trial.folder().toUri(),
                 settings));
     ProcessBuilder command =

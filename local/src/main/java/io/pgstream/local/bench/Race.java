@@ -81,7 +81,8 @@ final class Race {
             results,
             Debezium.AT_LEAST_ONCE.name(),
             Debezium.EXACTLY_ONCE.name(),
-            Debezium.TWO_THREADS.name());
+            Debezium.TWO_THREADS.name(),
+            Debezium.TRANSFORMING.name());
     Report report =
         new Report(
             title + ": " + backlog.describe(),

@@ -9,6 +9,7 @@ enum Workload {
   ONE_ROW,
   WIDE,
   TABLES,
+  TRANSFORMS,
   BACKFILL,
   LATENCY,
   WRITES,
@@ -61,6 +62,12 @@ enum Workload {
               "200 tables",
               Backlog.of(plan.scaled(500_000), 100).over(200),
               plan.among(Pgstream.EXTENDED, debezium, cdc));
+      case TRANSFORMS ->
+          Race.report(
+              rig,
+              "ExtractNewRecordState and RegexRouter",
+              Backlog.of(plan.scaled(2_000_000), 1000),
+              plan.among(Pgstream.TRANSFORMING, Debezium.TRANSFORMING));
       case BACKFILL ->
           Race.report(
               rig,

@@ -135,7 +135,9 @@ public final class ConnectJson {
   }
 
   private static void write(ConnectSchema.LogicalType logicalType, JsonBuffer out) {
-    out.field("name").string(logicalType.name());
+    if (logicalType.name() != null) {
+      out.field("name").string(logicalType.name());
+    }
     if (logicalType.version() > 0) {
       out.field("version").number(logicalType.version());
     }

@@ -1,6 +1,7 @@
 package io.pgstream.udfs.debezium;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.udfs.json.JsonBuffer;
 import java.util.List;
@@ -32,7 +33,10 @@ public record ConnectSchema(
 
   /** A logical type, or a struct's name. A version of 0 is none. */
   public record LogicalType(
-      String name, int version, @Nullable String doc, List<Map.Entry<String, String>> parameters) {}
+      @Nullable String name,
+      int version,
+      @Nullable String doc,
+      List<Map.Entry<String, String>> parameters) {}
 
   public static ConnectSchema of(String type) {
     return new ConnectSchema(type, List.of(), null, true, null, ConnectValue.NULL);
@@ -68,9 +72,8 @@ public record ConnectSchema(
     return with(new LogicalType(was.name(), was.version(), doc, was.parameters()));
   }
 
-  /** For a schema that has a name. */
   ConnectSchema parameter(String key, String value) {
-    LogicalType was = requireNonNull(logicalType);
+    LogicalType was = requireNonNullElse(logicalType, new LogicalType(null, 0, null, List.of()));
     return with(
         new LogicalType(
             was.name(),

@@ -26,7 +26,11 @@ public sealed interface ConnectValue {
   record Real(Number value) implements ConnectValue {}
 
   /** A stretch of UTF-8, so that a row's text is not copied. */
-  record Text(byte[] utf8, int from, int to) implements ConnectValue {}
+  record Text(byte[] utf8, int from, int to) implements ConnectValue {
+    public String string() {
+      return new String(utf8, from, to - from, UTF_8);
+    }
+  }
 
   record Bytes(byte[] value) implements ConnectValue {}
 

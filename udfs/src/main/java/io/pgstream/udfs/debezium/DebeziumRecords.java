@@ -2,7 +2,6 @@ package io.pgstream.udfs.debezium;
 
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
-import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Subscription;
@@ -10,62 +9,76 @@ import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.value.Row;
 import java.time.Instant;
 import java.util.BitSet;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** Makes Debezium's keys and values for one version of a table, as schemas and values. */
 @Internal
 public final class DebeziumRecords {
-  /** What each record's {@code source} says of who sent it. */
-  public record Connector(String version, String name, String database) {}
-
-  private static final ConnectValue POSTGRESQL = ConnectValue.of("postgresql");
-
-  private static final ConnectValue UNAVAILABLE = ConnectValue.of("__debezium_unavailable_value");
-
   private final String topic;
+  private final Names names;
   private final boolean backfill;
   private final boolean schemas;
+  private final List<String> keyColumns;
   private final RowEncoder key;
   private final RowEncoder row;
   private final ConnectSchema keySchema;
   private final ConnectSchema valueSchema;
-  private final ConnectValue version;
-  private final ConnectValue name;
-  private final ConnectValue snapshot;
-  private final ConnectValue database;
-  private final ConnectValue schemaName;
-  private final ConnectValue tableName;
+  private final SourceBlock source;
 
   public DebeziumRecords(
       Table table,
       Definition definition,
       Subscription subscription,
       DebeziumOptions options,
-      Connector connector) {
+      SourceBlock.Connector connector) {
     topic = (connector.name() + "." + table.qualifiedName()).replaceAll("[^A-Za-z0-9._-]", "_");
+    names = new Names(options);
     backfill = definition.backfill() != null;
-    schemas = options.schemas();
-    key = new RowEncoder(table, definition, options, definition.debeziumKey());
+    schemas = options.schemas() || options.hasPlugins();
+    List<String> chosen =
+        DebeziumOptions.keyPatterns(options.get("message.key.columns")).stream()
+            .flatMap(pattern -> among(table, pattern))
+            .distinct()
+            .toList();
+    keyColumns = chosen.isEmpty() ? definition.debeziumKey() : chosen;
+    key =
+        new RowEncoder(
+            table, definition, options, new ColumnMasks(DebeziumOptions.DEFAULTS), keyColumns);
     row =
         new RowEncoder(
             table,
             definition,
             options,
-            table.columns().stream().map(Column::name).filter(subscription::includes).toList());
-    keySchema = key.schema(new BitSet()).required().named(topic + ".Key");
-    valueSchema = EnvelopeSchema.of(topic, row.schema(new BitSet()));
-    version = ConnectValue.of(connector.version());
-    name = ConnectValue.of(connector.name());
-    snapshot = ConnectValue.of(backfill ? "incremental" : "false");
-    database = ConnectValue.of(connector.database());
-    schemaName = ConnectValue.of(table.schema());
-    tableName = ConnectValue.of(table.name());
+            new ColumnMasks(options),
+            among(table, NameList.of(options.get("column.include.list")))
+                .filter(subscription::includes)
+                .toList());
+    keySchema = key.schema(new BitSet()).required().named(names.ofSchema(topic + ".Key"));
+    valueSchema = envelope(new BitSet());
+    source = new SourceBlock(connector, table.schema(), table.name(), backfill);
+  }
+
+  /** The table's columns that a list names; all if it is empty. */
+  private static Stream<String> among(Table table, NameList list) {
+    return table.columns().stream()
+        .map(Column::name)
+        .filter(name -> list.isEmpty() || list.has(table.qualifiedName() + "." + name));
+  }
+
+  private ConnectSchema envelope(BitSet asText) {
+    return EnvelopeSchema.of(names.ofSchema(topic), row.schema(asText));
   }
 
   /** Debezium's own topic for the table, which also names its schemas. */
   public String topic() {
     return topic;
+  }
+
+  public List<String> keyColumns() {
+    return keyColumns;
   }
 
   /**
@@ -74,17 +87,17 @@ public final class DebeziumRecords {
   public @Nullable ConnectRecord key(Row values) {
     return key.isEmpty()
         ? null
-        : new ConnectRecord(keySchema, key.encode(values, new BitSet(), ConnectValue.NULL));
+        : new ConnectRecord(keySchema, key.encode(values, true, new BitSet()));
   }
 
-  /** Debezium's placeholder for an unchanged TOASTed value is a string, and fits no other type. */
+  /** Debezium's placeholder for an unchanged TOASTed value fits only some types. */
   public boolean canMarkAbsentValues(Change change) {
-    return change.newRow() == null || row.lacksOnlyStrings(change.newRow());
+    return change.newRow() == null || row.canMarkGaps(change.newRow());
   }
 
   /**
-   * With {@code schemas.enable}, a value that does not fit its type changes the schema. Without, it
-   * is text under the usual one.
+   * Where schemas are sent, a value that does not fit its type changes the schema. Elsewhere it is
+   * text under the usual one.
    *
    * @param shownAs the change's own operation, or that of one half of an update that changed the
    *     key
@@ -92,60 +105,37 @@ public final class DebeziumRecords {
   public ConnectRecord value(Change change, Operation shownAs, @Nullable TransactionOrder order) {
     Row oldRow = shownAs == Operation.INSERT ? null : change.oldRow();
     BitSet asText = new BitSet();
-    ConnectValue before = row.encode(oldRow, asText, ConnectValue.NULL);
+    ConnectValue before = row.encode(oldRow, true, asText);
     ConnectValue after =
-        row.encode(shownAs == Operation.DELETE ? null : change.newRow(), asText, UNAVAILABLE);
-    if (schemas && !asText.isEmpty()) {
+        row.encode(shownAs == Operation.DELETE ? null : change.newRow(), false, asText);
+    boolean changesSchema = schemas && !asText.isEmpty();
+    if (changesSchema) {
       // Both rows share one schema.
-      before = row.encode(oldRow, asText, ConnectValue.NULL);
+      before = row.encode(oldRow, true, asText);
     }
     Instant now = Instant.now();
     long nanos = now.getEpochSecond() * 1_000_000_000 + now.getNano();
     return new ConnectRecord(
-        schemas && !asText.isEmpty() ? EnvelopeSchema.of(topic, row.schema(asText)) : valueSchema,
+        changesSchema ? envelope(asText) : valueSchema,
         ConnectValue.struct(
             before,
             after,
-            source(change),
-            order == null
-                ? ConnectValue.NULL
-                : ConnectValue.struct(
-                    ConnectValue.of(order.id()),
-                    ConnectValue.of(order.inTransaction()),
-                    ConnectValue.of(order.inTable())),
+            source.of(change),
+            TransactionOrder.block(order),
             ConnectValue.of(letter(shownAs)),
             ConnectValue.of(nanos / 1_000_000),
             ConnectValue.of(nanos / 1000),
             ConnectValue.of(nanos)));
   }
 
-  /** In the order of {@link EnvelopeSchema}'s fields. */
-  private ConnectValue source(Change change) {
-    Commit commit = change.commit();
-    String sequence =
-        commit.previousEnd() == 0
-            ? "[null,\"" + change.lsn() + "\"]"
-            : "[\"" + commit.previousEnd() + "\",\"" + change.lsn() + "\"]";
-    return ConnectValue.struct(
-        version,
-        POSTGRESQL,
-        name,
-        ConnectValue.of(commit.millis()),
-        snapshot,
-        database,
-        ConnectValue.of(sequence),
-        ConnectValue.of(commit.micros()),
-        ConnectValue.of(commit.micros() * 1000),
-        schemaName,
-        tableName,
-        backfill ? ConnectValue.NULL : ConnectValue.of(commit.xid()),
-        backfill ? ConnectValue.NULL : ConnectValue.of(change.lsn()),
-        ConnectValue.NULL,
-        ConnectValue.NULL,
-        ConnectValue.NULL);
+  /** Whether a value has the table's usual schema. */
+  @SuppressWarnings("ReferenceEquality") // That one is made once.
+  public boolean isUsual(ConnectRecord value) {
+    return value.schema() == valueSchema;
   }
 
-  private String letter(Operation operation) {
+  /** Its {@code op}. */
+  public String letter(Operation operation) {
     return switch (operation) {
       case INSERT -> backfill ? "r" : "c";
       case UPDATE -> "u";

@@ -26,6 +26,16 @@ record Encoding(ConnectSchema schema, Reader reader) {
         schema, (text, from, to) -> reader.apply(new String(text, from, to - from, UTF_8)));
   }
 
+  /** Null if it does not fit. */
+  ConnectValue readOrNull(String value) {
+    try {
+      byte[] text = value.getBytes(UTF_8);
+      return reader.read(text, 0, text.length);
+    } catch (RuntimeException e) {
+      return ConnectValue.NULL;
+    }
+  }
+
   static InvalidValueException doesNotFit() {
     return new InvalidValueException("the value does not fit Debezium's type");
   }

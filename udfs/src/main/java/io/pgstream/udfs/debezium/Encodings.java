@@ -70,6 +70,41 @@ record Encodings(DebeziumOptions options, TypeTree types) {
     };
   }
 
+  /** What Debezium sends for a column that cannot be null and whose old value the log lacks. */
+  ConnectValue zero(int oid, Encoding encoding) {
+    return types.name(types.resolve(oid).oid()).equals("timestamptz")
+        ? ConnectValue.of("1970-01-01T00:00:00Z")
+        : encoding.readOrNull(zeroText(oid));
+  }
+
+  private String zeroText(int oid) {
+    PgType type = types.resolve(oid);
+    return type instanceof PgType.Array
+        ? "{}"
+        : switch (types.name(type.oid())) {
+          case "bool" -> "f";
+          case "int2",
+              "int4",
+              "int8",
+              "oid",
+              "float4",
+              "float8",
+              "numeric",
+              "money",
+              "bit",
+              "varbit" ->
+              "0";
+          case "bytea" -> "\\x";
+          case "date" -> "1970-01-01";
+          case "time", "interval" -> "00:00:00";
+          case "timetz" -> "00:00:00+00";
+          case "timestamp" -> "1970-01-01 00:00:00";
+
+          case "point" -> "(0,0)";
+          default -> "";
+        };
+  }
+
   private static Encoding integer(String type) {
     return Encoding.of(ConnectSchema.of(type), text -> ConnectValue.of(Long.parseLong(text)));
   }
@@ -134,7 +169,7 @@ record Encodings(DebeziumOptions options, TypeTree types) {
     return new BigDecimal(text);
   }
 
-  private Encoding binary() {
+  Encoding binary() {
     String mode = options.get("binary.handling.mode");
     Function<String, byte[]> bytes = text -> HexFormat.of().parseHex(text, 2, text.length());
     if (mode.equals("bytes")) {

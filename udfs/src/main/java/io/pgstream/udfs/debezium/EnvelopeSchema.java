@@ -67,7 +67,37 @@ public final class EnvelopeSchema {
           .required()
           .named("io.debezium.connector.common.TransactionMetadataValue", 1);
 
+  static final ConnectSchema HEARTBEAT_KEY =
+      ConnectSchema.struct(List.of(STRING.required().field("serverName")))
+          .required()
+          .named("io.debezium.connector.common.ServerNameKey", 1);
+
+  static final ConnectSchema HEARTBEAT_VALUE =
+      ConnectSchema.struct(List.of(LONG.required().field("ts_ms")))
+          .required()
+          .named("io.debezium.connector.common.Heartbeat", 1);
+
+  static final ConnectSchema MESSAGE_KEY =
+      ConnectSchema.struct(List.of(STRING.field("prefix")))
+          .required()
+          .named("io.debezium.connector.postgresql.MessageKey", 1);
+
   private EnvelopeSchema() {}
+
+  static ConnectSchema ofMessage(ConnectSchema content) {
+    return ConnectSchema.struct(
+            List.of(
+                STRING.required().field("op"),
+                LONG.field("ts_ms"),
+                SOURCE.field("source"),
+                BLOCK.field("transaction"),
+                ConnectSchema.struct(List.of(STRING.field("prefix"), content.field("content")))
+                    .required()
+                    .named("io.debezium.connector.postgresql.Message", 1)
+                    .field("message")))
+        .required()
+        .named("io.debezium.connector.postgresql.MessageValue", 1);
+  }
 
   public static ConnectSchema of(String name, ConnectSchema columns) {
     ConnectSchema row = columns.named(name + ".Value");

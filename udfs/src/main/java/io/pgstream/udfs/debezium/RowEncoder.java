@@ -1,6 +1,8 @@
 package io.pgstream.udfs.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Definition;
@@ -9,7 +11,9 @@ import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Row;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -19,19 +23,60 @@ import org.jspecify.annotations.Nullable;
  * given as Postgres's text, and that record's schema says so.
  */
 final class RowEncoder {
-  private final int[] columns;
-  private final List<Encoding> encodings = new ArrayList<>();
-  private final List<ConnectSchema.Field> fields = new ArrayList<>();
+  /**
+   * @param index its place in the table
+   * @param ofOldGap what is sent where the log lacks an old value
+   * @param ofNewGap the same for an unchanged TOASTed value; null if the type has no placeholder
+   */
+  private record Encoded(
+      int index,
+      Encoding encoding,
+      ConnectSchema.Field field,
+      ConnectValue ofNull,
+      ConnectValue ofOldGap,
+      @Nullable ConnectValue ofNewGap) {}
+
+  private final List<Encoded> columns = new ArrayList<>();
 
   /** Names that the table does not have are left out. */
-  RowEncoder(Table table, Definition definition, DebeziumOptions options, List<String> names) {
+  RowEncoder(
+      Table table,
+      Definition definition,
+      DebeziumOptions options,
+      ColumnMasks masks,
+      List<String> names) {
     Encodings byType = new Encodings(options, definition.types());
-    columns = names.stream().mapToInt(table::indexOf).filter(index -> index >= 0).toArray();
-    for (int index : columns) {
+    String option = options.get("unavailable.value.placeholder");
+    byte[] placeholder =
+        option.startsWith("hex:")
+            ? HexFormat.of().parseHex(option.substring(4))
+            : option.getBytes(UTF_8);
+    for (int index :
+        names.stream().mapToInt(table::indexOf).filter(found -> found >= 0).toArray()) {
       Column column = table.columns().get(index);
-      Encoding encoding = byType.of(column.type(), column.modifier());
-      encodings.add(encoding);
-      fields.add(schemaOf(encoding, definition.required().get(column.name())).field(column.name()));
+      Encoding plain = byType.of(column.type(), column.modifier());
+      ColumnMasks.Masked masked =
+          masks.apply(table.qualifiedName() + "." + column.name(), column, plain);
+      Encoding encoding = masked.encoding();
+      ConnectSchema schema = schemaOf(encoding, definition.required().get(column.name()));
+      ConnectValue ofOldGap =
+          schema.optional()
+              ? masked.ofNull()
+              : schema.fallback() instanceof ConnectValue.Null
+                  ? byType.zero(column.type(), encoding)
+                  : schema.fallback();
+      ConnectValue ofNewGap =
+          encoding.equals(plain) || !schema.type().equals("string")
+              ? placeholder(schema, placeholder)
+              : encoding.readOrNull(new String(placeholder, UTF_8));
+      columns.add(
+          new Encoded(
+              index,
+              encoding,
+              schema.field(new Names(options).ofField(column.name())),
+              masked.ofNull(),
+              ofOldGap,
+              ofNewGap));
     }
   }
 
@@ -43,56 +88,83 @@ final class RowEncoder {
       return encoding.schema();
     }
     ConnectSchema required = encoding.schema().required();
-    if (fallback.isNull() || Set.of("struct", "map").contains(required.type())) {
-      return required;
-    }
-    try {
-      byte[] text = fallback.text().getBytes(UTF_8);
-      return required.withDefault(encoding.reader().read(text, 0, text.length));
-    } catch (RuntimeException e) {
-      return required;
-    }
+    return fallback.isNull() || Set.of("struct", "map").contains(required.type())
+        ? required
+        : required.withDefault(encoding.readOrNull(fallback.text()));
+  }
+
+  private static @Nullable ConnectValue placeholder(ConnectSchema schema, byte[] bytes) {
+    ConnectValue text = ConnectValue.of(new String(bytes, UTF_8));
+    ConnectSchema items = schema.items();
+    return switch (schema.type() + (items == null ? "" : " of " + items.type())) {
+      case "string" -> text;
+      case "bytes" -> schema.logicalType() == null ? new ConnectValue.Bytes(bytes) : null;
+      case "array of string" -> new ConnectValue.Array(List.of(text));
+      case "array of int32", "array of int64" ->
+          requireNonNull(items).logicalType() != null
+              ? null
+              : new ConnectValue.Array(
+                  IntStream.range(0, bytes.length)
+                      .mapToObj(i -> ConnectValue.of(bytes[i]))
+                      .toList());
+      case "map of string" -> new ConnectValue.Entries(Map.of(new String(bytes, UTF_8), text));
+      default -> null;
+    };
   }
 
   boolean isEmpty() {
-    return fields.isEmpty();
+    return columns.isEmpty();
   }
 
-  boolean lacksOnlyStrings(Row row) {
-    return IntStream.range(0, columns.length)
-        .allMatch(
-            i -> !row.isAbsent(columns[i]) || encodings.get(i).schema().type().equals("string"));
+  /** Whether each value that the log lacks has a placeholder. */
+  boolean canMarkGaps(Row row) {
+    return columns.stream()
+        .allMatch(column -> !row.isAbsent(column.index()) || column.ofNewGap() != null);
   }
 
   /**
-   * @param absent stands for a value that the log does not have
    * @param asText the fields to give as text, to which this adds those that do not fit
    */
-  ConnectValue encode(@Nullable Row row, BitSet asText, ConnectValue absent) {
+  ConnectValue encode(@Nullable Row row, boolean isOld, BitSet asText) {
     if (row == null) {
       return ConnectValue.NULL;
     }
-    ConnectValue[] values = new ConnectValue[columns.length];
-    for (int i = 0; i < columns.length; i++) {
-      int column = columns[i];
-      try {
+    ConnectValue[] values = new ConnectValue[columns.size()];
+    for (int i = 0; i < values.length; i++) {
+      Encoded column = columns.get(i);
+      int index = column.index();
+      if (row.isAbsent(index)) {
         values[i] =
-            row.isNull(column)
-                ? (row.isAbsent(column) ? absent : ConnectValue.NULL)
-                : (asText.get(i) ? Encoding.TEXT : encodings.get(i))
-                    .reader()
-                    .read(row.bytes(), row.start(column), row.end(column));
-      } catch (RuntimeException e) {
-        asText.set(i);
-        values[i] = new ConnectValue.Text(row.bytes(), row.start(column), row.end(column));
+            asText.get(i)
+                ? ConnectValue.NULL
+                : isOld
+                    ? column.ofOldGap()
+                    : requireNonNullElse(column.ofNewGap(), ConnectValue.NULL);
+      } else if (row.isNull(index)) {
+        values[i] = column.ofNull();
+      } else {
+        try {
+          values[i] =
+              (asText.get(i) ? Encoding.TEXT : column.encoding())
+                  .reader()
+                  .read(row.bytes(), row.start(index), row.end(index));
+        } catch (RuntimeException e) {
+          asText.set(i);
+          values[i] = new ConnectValue.Text(row.bytes(), row.start(index), row.end(index));
+        }
       }
     }
     return ConnectValue.struct(values);
   }
 
   ConnectSchema schema(BitSet asText) {
-    List<ConnectSchema.Field> all = new ArrayList<>(fields);
-    asText.stream().forEach(i -> all.set(i, Encoding.TEXT.schema().field(fields.get(i).name())));
-    return ConnectSchema.struct(all);
+    return ConnectSchema.struct(
+        IntStream.range(0, columns.size())
+            .mapToObj(
+                i ->
+                    asText.get(i)
+                        ? Encoding.TEXT.schema().field(columns.get(i).field().name())
+                        : columns.get(i).field())
+            .toList());
   }
 }

@@ -3,6 +3,7 @@ package io.pgstream.udfs.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Header;
+import io.pgstream.event.Origin;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
@@ -11,6 +12,7 @@ import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.debezium.ConnectJson;
 import io.pgstream.udfs.debezium.ConnectRecord;
 import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.debezium.DebeziumRecord;
 import io.pgstream.udfs.debezium.DebeziumRecords;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.route.Route;
@@ -18,40 +20,40 @@ import io.pgstream.udfs.value.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Debezium's records, as Connect's JsonConverter writes them. */
 final class DebeziumFormat implements Format {
+  private static final String NEW_KEY = "__debezium.newkey";
+  private static final String OLD_KEY = "__debezium.oldkey";
+
   private final DebeziumOptions options;
   private final DebeziumRecords records;
   private final ConnectJson json;
-  private final List<String> keyColumns;
+  private final String skipped;
   private final Route defaultRoute;
   private final boolean backfill;
 
   DebeziumFormat(
       Table table, Definition definition, Subscription subscription, StreamSettings settings) {
     options = settings.debezium();
-    records =
-        new DebeziumRecords(
-            table,
-            definition,
-            subscription,
-            options,
-            new DebeziumRecords.Connector(
-                settings.version(), settings.name(), settings.database()));
+    records = new DebeziumRecords(table, definition, subscription, options, settings.connector());
     json = new ConnectJson(options.schemas());
-    keyColumns = definition.debeziumKey();
+    skipped = options.get("skipped.operations").toLowerCase(Locale.ROOT).replace("none", "");
     backfill = definition.backfill() != null;
     defaultRoute =
         new Route(
             records.topic(),
             null,
-            List.of(
-                context("connectorLogicalName", settings.name()),
-                context("taskId", "0"),
-                context("connectorName", "postgresql"),
-                context("runId", settings.runId())),
+            !options.contextHeaders()
+                ? List.of()
+                : List.of(
+                    context("connectorLogicalName", settings.name()),
+                    context("taskId", "0"),
+                    context("connectorName", "postgresql"),
+                    context("runId", settings.runId())),
             null);
   }
 
@@ -66,12 +68,29 @@ final class DebeziumFormat implements Format {
 
   @Override
   public List<String> keyColumns() {
-    return keyColumns;
+    return records.keyColumns();
+  }
+
+  @Override
+  public List<PendingRecord> records(Change change, Route route) {
+    List<PendingRecord> all = unskipped(change, route);
+    return skipped.isEmpty()
+        ? all
+        : all.stream()
+            .filter(record -> !skipped.contains(records.letter(shownAs(change, record))))
+            .toList();
+  }
+
+  private static Operation shownAs(Change change, PendingRecord record) {
+    return switch (record.kind()) {
+      case CHANGE -> change.operation();
+      case DELETE, TOMBSTONE -> Operation.DELETE;
+      case CREATE -> Operation.INSERT;
+    };
   }
 
   /** An update that changes the key is a delete, a tombstone and a create. */
-  @Override
-  public List<PendingRecord> records(Change change, Route route) {
+  private List<PendingRecord> unskipped(Change change, Route route) {
     if (change.operation() == Operation.TRUNCATE) {
       return PendingRecord.one(route);
     }
@@ -98,10 +117,10 @@ final class DebeziumFormat implements Format {
         new ArrayList<>(
             deletion(
                 PendingRecord.Kind.DELETE,
-                keyed(route, oldKey).withHeader("__debezium.newkey", json.header(newKey))));
+                keyed(route, oldKey).withHeader(NEW_KEY, json.header(newKey))));
     all.add(
         new PendingRecord(
-            PendingRecord.Kind.CREATE, keyed.withHeader("__debezium.oldkey", json.header(oldKey))));
+            PendingRecord.Kind.CREATE, keyed.withHeader(OLD_KEY, json.header(oldKey))));
     return all;
   }
 
@@ -119,12 +138,53 @@ final class DebeziumFormat implements Format {
   @Override
   public byte @Nullable [] value(
       Change change, PendingRecord record, @Nullable TransactionOrder order) {
-    return switch (record.kind()) {
-      case CHANGE -> json.value(records.value(change, change.operation(), order));
-      case DELETE -> json.value(records.value(change, Operation.DELETE, order));
-      case CREATE -> json.value(records.value(change, Operation.INSERT, order));
-      case TOMBSTONE -> null;
-    };
+    return record.kind() == PendingRecord.Kind.TOMBSTONE
+        ? null
+        : json.value(records.value(change, shownAs(change, record), order));
+  }
+
+  @Override
+  public DebeziumRecord structured(
+      String id,
+      Origin origin,
+      Change change,
+      PendingRecord record,
+      @Nullable TransactionOrder order) {
+    Operation shownAs = shownAs(change, record);
+    ConnectRecord value =
+        record.kind() == PendingRecord.Kind.TOMBSTONE
+            ? null
+            : records.value(change, shownAs, order);
+    ConnectRecord key = key(shownAs == Operation.DELETE ? change.oldRow() : change.newRow());
+    byte[] routedKey = record.route().key();
+    if (routedKey != null && (key == null || !Arrays.equals(routedKey, json.key(key)))) {
+      // The subscription's metadata gives the key.
+      key = ConnectRecord.ofText(routedKey);
+    }
+    List<Map.Entry<String, ConnectRecord>> headers = new ArrayList<>();
+    for (Header header : record.route().headers()) {
+      ConnectRecord otherKey =
+          key(
+              header.name().equals(NEW_KEY)
+                  ? change.newRow()
+                  : header.name().equals(OLD_KEY) ? change.oldRow() : null);
+      headers.add(
+          Map.entry(
+              header.name(), otherKey != null ? otherKey : ConnectRecord.ofText(header.value())));
+    }
+    return new DebeziumRecord(
+        id,
+        origin,
+        record.route().topic(),
+        null,
+        key,
+        value,
+        headers,
+        value == null || records.isUsual(value));
+  }
+
+  private @Nullable ConnectRecord key(@Nullable Row row) {
+    return row == null ? null : records.key(row);
   }
 
   @Override

@@ -1,6 +1,8 @@
 package io.pgstream.udfs.format;
 
+import io.pgstream.event.Origin;
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.debezium.DebeziumRecord;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.route.Router;
@@ -49,6 +51,16 @@ public interface Format {
    * @param order the record's place in its transaction, if {@link #isCounted}
    */
   byte @Nullable [] value(Change change, PendingRecord record, @Nullable TransactionOrder order);
+
+  /** The record with its schemas, for Connect's plugins; null unless the format is Debezium's. */
+  default @Nullable DebeziumRecord structured(
+      String id,
+      Origin origin,
+      Change change,
+      PendingRecord record,
+      @Nullable TransactionOrder order) {
+    return null;
+  }
 
   /** Whether its records count in Debezium's transaction metadata. */
   default boolean isCounted() {

@@ -1,6 +1,8 @@
 package io.pgstream.udfs.format;
 
 import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.debezium.Seam;
+import io.pgstream.udfs.debezium.SourceBlock;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
 
@@ -12,5 +14,21 @@ public record StreamSettings(
     String database,
     String version,
     String runId,
-    DebeziumOptions debezium)
-    implements Serializable {}
+    DebeziumOptions debezium,
+    Seam seam)
+    implements Serializable {
+  /** For a stream that has taken over from nobody. */
+  public StreamSettings(
+      String defaultTopic,
+      String name,
+      String database,
+      String version,
+      String runId,
+      DebeziumOptions debezium) {
+    this(defaultTopic, name, database, version, runId, debezium, Seam.NONE);
+  }
+
+  public SourceBlock.Connector connector() {
+    return new SourceBlock.Connector(version, name, database);
+  }
+}

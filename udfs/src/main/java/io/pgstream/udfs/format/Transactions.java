@@ -1,16 +1,13 @@
 package io.pgstream.udfs.format;
 
-import io.pgstream.event.Event;
-import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.TransactionEnd;
-import io.pgstream.udfs.debezium.ConnectJson;
 import io.pgstream.udfs.debezium.ConnectRecord;
 import io.pgstream.udfs.debezium.ConnectValue;
+import io.pgstream.udfs.debezium.DebeziumRecord;
 import io.pgstream.udfs.debezium.EnvelopeSchema;
 import io.pgstream.udfs.debezium.TransactionOrder;
-import io.pgstream.udfs.route.Route;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,11 +23,10 @@ import org.apache.flink.annotation.Internal;
 public final class Transactions {
   private final Map<String, Long> counts = new HashMap<>();
   private final String topic;
-  private final ConnectJson json;
 
   public Transactions(StreamSettings settings, Map<String, Long> restored) {
     topic = settings.name() + ".transaction";
-    json = new ConnectJson(settings.debezium().schemas());
+
     if (settings.debezium().transactions()) {
       counts.putAll(restored);
     }
@@ -45,28 +41,34 @@ public final class Transactions {
     return !counts.isEmpty();
   }
 
+  public boolean isBoundary(DebeziumRecord record) {
+    return record.topic().equals(topic);
+  }
+
   /** Counts an event. */
-  public TransactionOrder count(Change change, String table) {
+  public TransactionOrder count(LogItem item, String table) {
     long inTable = counts.merge(table, 1L, Long::sum);
-    return new TransactionOrder(id(change), total(), inTable);
+    return new TransactionOrder(id(item), total(), inTable);
   }
 
   /** The record that comes before a transaction's first event. */
-  public Event begin(Change first) {
+  public DebeziumRecord begin(LogItem first) {
     return boundary(first, "begin", ConnectValue.NULL, ConnectValue.NULL);
   }
 
-  public Event end(TransactionEnd end) {
+  public DebeziumRecord end(TransactionEnd end) {
     List<ConnectValue> tables = new ArrayList<>();
     counts.forEach(
         (table, count) ->
             tables.add(ConnectValue.struct(ConnectValue.of(table), ConnectValue.of(count))));
-    Event event = boundary(end, "end", ConnectValue.of(total()), new ConnectValue.Array(tables));
+    DebeziumRecord record =
+        boundary(end, "end", ConnectValue.of(total()), new ConnectValue.Array(tables));
     counts.clear();
-    return event;
+    return record;
   }
 
-  private Event boundary(LogItem at, String status, ConnectValue total, ConnectValue tables) {
+  private DebeziumRecord boundary(
+      LogItem at, String status, ConnectValue total, ConnectValue tables) {
     Commit commit = at.commit();
     ConnectValue id = ConnectValue.of(id(at));
     ConnectValue value =
@@ -76,13 +78,13 @@ public final class Transactions {
             total,
             tables,
             ConnectValue.of(commit.millis()));
-    return Route.to(topic)
-        .withKey(
-            json.key(new ConnectRecord(EnvelopeSchema.TRANSACTION_KEY, ConnectValue.struct(id))))
-        .event(
-            Long.toHexString(commit.lsn()) + "-" + status,
-            json.value(new ConnectRecord(EnvelopeSchema.TRANSACTION_VALUE, value)),
-            commit.origin(null, null, null));
+    return DebeziumRecord.of(
+        Long.toHexString(commit.lsn()) + "-" + status,
+        commit,
+        topic,
+        null,
+        new ConnectRecord(EnvelopeSchema.TRANSACTION_KEY, ConnectValue.struct(id)),
+        new ConnectRecord(EnvelopeSchema.TRANSACTION_VALUE, value));
   }
 
   private long total() {

@@ -5,6 +5,7 @@ import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.debezium.DebeziumRecord;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.StreamSettings;
@@ -36,6 +37,20 @@ public interface Rule {
    * @param order the event's place in its transaction, if it has been counted
    */
   Event build(Change change, PendingRecord record, @Nullable TransactionOrder order);
+
+  /**
+   * As {@link #build}, but with its schemas, for Connect's plugins; null unless the format is
+   * Debezium's.
+   */
+  default @Nullable DebeziumRecord structured(
+      Change change, PendingRecord record, @Nullable TransactionOrder order) {
+    return null;
+  }
+
+  /** Whether a Debezium that the stream took over from may have sent its events. */
+  default boolean continuesDebezium() {
+    return false;
+  }
 
   /** Whether it would want such a change but for its filter. */
   default boolean covers(Operation operation) {

@@ -1,11 +1,13 @@
 package io.pgstream.udfs.rule;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Origin;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.debezium.DebeziumRecord;
 import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.format.Format;
 import io.pgstream.udfs.format.Formats;
@@ -29,9 +31,12 @@ final class SubscriptionRule implements Rule {
   private final Router router;
   private final Format format;
   private final EventIds ids;
+  private final boolean continuesDebezium;
 
   SubscriptionRule(Table table, Definition whole, Subscription asked, StreamSettings settings) {
-    view = new View(table, whole, asked);
+    boolean isDebeziums = asked.format().equals("debezium");
+    continuesDebezium = isDebeziums && whole.backfill() == null;
+    view = new View(table, whole, asked, isDebeziums && settings.debezium().fillsOldRows());
     subscription = view.subscription();
     Definition definition = view.definition();
     tableName = table.qualifiedName();
@@ -57,14 +62,29 @@ final class SubscriptionRule implements Rule {
       route = route.failed(String.valueOf(e.getMessage()));
       value = format.value(change, new PendingRecord(record.kind(), route), order);
     }
-    String id =
-        record.kind() == PendingRecord.Kind.CHANGE
-            ? ids.of(change)
-            : ids.of(change) + '-' + record.kind().name().toLowerCase(Locale.ROOT);
-    return route.event(
-        id,
-        value,
-        change.commit().origin(subscription.key(), tableName, change.operation().name()));
+    return route.event(id(change, record), value, origin(change));
+  }
+
+  @Override
+  public @Nullable DebeziumRecord structured(
+      Change change, PendingRecord record, @Nullable TransactionOrder order) {
+    Change visible = view.of(change);
+    return format.structured(id(visible, record), origin(change), visible, record, order);
+  }
+
+  private String id(Change change, PendingRecord record) {
+    return record.kind() == PendingRecord.Kind.CHANGE
+        ? ids.of(change)
+        : ids.of(change) + '-' + record.kind().name().toLowerCase(Locale.ROOT);
+  }
+
+  private Origin origin(Change change) {
+    return change.commit().origin(subscription.key(), tableName, change.operation().name());
+  }
+
+  @Override
+  public boolean continuesDebezium() {
+    return continuesDebezium;
   }
 
   @Override

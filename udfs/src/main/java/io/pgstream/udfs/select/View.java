@@ -27,7 +27,10 @@ public final class View {
   private final BitSet excluded = new BitSet();
   private final Map<Integer, Mask> masks = new HashMap<>();
 
-  public View(Table table, Definition whole, Subscription asked) {
+  /**
+   * @param fillsOldRows whether the format makes up the old values that the log lacks
+   */
+  public View(Table table, Definition whole, Subscription asked, boolean fillsOldRows) {
     if (!asked.secrets().isNull()) {
       SecretColumns secrets = new SecretColumns(table, asked.secrets(), whole.namesNow());
       IntStream.range(0, table.columns().size())
@@ -56,7 +59,8 @@ public final class View {
             key ->
                 key.stream().map(table::indexOf).allMatch(this::tellsRowsApart) ? key : List.of(),
             // Of an old row the log may have only the key.
-            column -> !asked.keepsIdentity() || whole.debeziumKey().contains(column));
+            column ->
+                fillsOldRows || !asked.keepsIdentity() || whole.debeziumKey().contains(column));
   }
 
   private boolean tellsRowsApart(int column) {

@@ -38,7 +38,7 @@ class DebeziumRecordsTest {
             definition,
             definition.subscriptions().get(0),
             new DebeziumOptions(Map.of("schemas.enable", "true")),
-            new DebeziumRecords.Connector("1", "shop", "db"))
+            new SourceBlock.Connector("1", "shop", "db"))
         .value(
             new Change(
                 7,

@@ -1,0 +1,107 @@
+package io.pgstream.job.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.debezium.ConnectorSource;
+import io.pgstream.job.debezium.Import;
+import io.pgstream.job.debezium.Ledger;
+import io.pgstream.job.error.PgstreamException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "import",
+    description = "Write pgstream.yaml and subscriptions.sql from a Debezium connector's config.")
+final class ImportCommand implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "SOURCE",
+      description =
+          "The connector's JSON, .properties file or KafkaConnector, or its URL in Connect's REST API.")
+  private String source = "";
+
+  @Option(
+      names = "--worker",
+      paramLabel = "FILE",
+      description = "The worker's properties, for the brokers and the default converters.")
+  private @Nullable Path worker;
+
+  @Option(
+      names = "--out",
+      required = true,
+      paramLabel = "DIR",
+      description = "Where to write the two files.")
+  private @Nullable Path folder;
+
+  @Option(
+      names = "--stream-id",
+      paramLabel = "ID",
+      description = "The stream's id, which must be unique on the server. The default is 1.")
+  private long stream = 1;
+
+  @CommandLine.Spec private CommandLine.Model.@Nullable CommandSpec spec;
+
+  @Override
+  public Integer call() {
+    Import result =
+        Import.of(
+            ConnectorSource.read(source),
+            worker == null ? Map.of() : ConnectorSource.properties(worker),
+            stream);
+    Path config = write("pgstream.yaml", result.config());
+    Path subscriptions = write("subscriptions.sql", result.subscriptions());
+    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    List<Ledger.Entry> entries = result.ledger().entries();
+    entries.forEach(
+        entry ->
+            out.printf(
+                "%-15s%s: %s%n",
+                entry.fate().name().toLowerCase(Locale.ROOT).replace('_', ' '),
+                entry.option(),
+                entry.remark()));
+    result.ledger().notes().forEach(note -> out.printf("%-15s%s%n", "note", note));
+    out.println(
+        "Wrote "
+            + config
+            + " and "
+            + subscriptions
+            + ". Next: install, run the SQL file, and take-over.");
+    long unsupported =
+        entries.stream().filter(entry -> entry.fate() == Ledger.Fate.NOT_SUPPORTED).count();
+    if (unsupported > 0) {
+      throw new PgstreamException(
+          "Records would differ from Debezium's. See the options above that are not supported: "
+              + unsupported
+              + ".");
+    }
+    return 0;
+  }
+
+  /** A file that is there and differs may have been edited, so it is kept beside the new one. */
+  private Path write(String name, String text) {
+    Path file = requireNonNull(folder).resolve(name);
+    try {
+      Files.createDirectories(folder);
+      if (Files.exists(file) && !Arrays.equals(Files.readAllBytes(file), text.getBytes(UTF_8))) {
+        Files.move(file, folder.resolve(name + ".bak"), StandardCopyOption.REPLACE_EXISTING);
+      }
+      return Files.writeString(file, text);
+    } catch (IOException e) {
+      throw new PgstreamException(
+          file + ": cannot write it. Give --out a folder that this user may write to.", e);
+    }
+  }
+}
