@@ -23,7 +23,14 @@ alter table pgstream.streams
   -- decode the log from before a publication existed, so a stream gets that only with a new slot.
   add has_insert_publication boolean not null default false,
   -- Where the Debezium that it took over from had got to. It is empty while the take-over is half done.
-  add take_over jsonb;
+  add take_over jsonb,
+  -- Every commit before this time is in Kafka.
+  add undelivered_since timestamptz,
+  -- Someone waits for delivery to get here, so the job acknowledges as often as when it is busy.
+  add awaited_lsn pg_lsn,
+  -- kafka.topic and stream.name of the last install or run, for previews.
+  add topic text,
+  add name text;
 alter table pgstream.streams alter is_from_first_release set default false;
 
 -- The tables that were written after prepare-upgrade.
@@ -52,6 +59,8 @@ create table pgstream.subscription_patterns (
   format text not null default 'pgstream',
   capture text not null default 'auto',
   replica_identity text not null default 'full',
+  enabled boolean not null default true,
+  contract boolean not null default false,
   -- Set by pgstream. Only the author's tables are subscribed.
   author regrole,
   search_path name[],
@@ -73,11 +82,21 @@ alter table pgstream.subscriptions
   add column_masks jsonb,
   add payload_expression text,
   add replica_identity text not null default 'full',
+  add enabled boolean not null default true,
+  add contract boolean not null default false,
   -- Set by pgstream.
   add pattern_id uuid;
 
 -- A table that was made with its rows is backfilled only up to the last of those, while it has this file.
-alter table pgstream.backfill_jobs add last_row tid, add file oid;
+alter table pgstream.backfill_jobs add last_row tid, add file oid, add is_repair boolean not null default false;
+update pgstream.backfill_jobs set state = 'cancelled' where state = 'failed' and error = 'it was cancelled.';
+
+-- The keys that a running repair is to send or remove, as JSON in UTF-8.
+create table pgstream.repairs (id uuid primary key references pgstream.backfill_jobs on delete cascade, keys bytea not null);
+
+-- The dead letters that have been sent again or discarded. A later letter with the same id is open.
+create table pgstream.closed_letters (topic text, id text, letter_millis bigint not null, primary key (topic, id));
+
 create index on pgstream.subscriptions (table_name, schema_name);
 
 -- Two serializable transactions conflict if one adds to an index page that the other has read. So
@@ -98,7 +117,9 @@ alter table pgstream.plans
   -- Says that events may have been missed. It stays until a backfill, or until the row is written.
   add lapse text,
   -- For each excluded or masked name, the columns that it has come to stand for. See secrets.sql.
-  add secrets jsonb;
+  add secrets jsonb,
+  -- Under a contract, the table and the columns that DDL must leave as they are.
+  add promised jsonb;
 
 alter table pgstream.definitions set (fillfactor = 25);
 
@@ -144,7 +165,7 @@ begin
       'capture_settings', 'check_metadata', 'chunk_source', 'drop_unused_captures', 'expression_code', 'key_search_path', 'next_chunk', 'next_pages',
       'plan', 'publish', 'refresh', 'refresh_table', 'restore_identities', 'row_code', 'run_as_owner', 'set_triggers', 'subscription_code',
       'follow_rename', 'parse', 'set_full_identity', 'attach_triggers', 'lock_tables', 'publications_of', 'table_obstacle', 'salvaged_event',
-      'key_code', 'columns_read')
+      'key_code', 'columns_read', 'record_delivery')
   loop
     execute format('drop function %s', p.routine);
   end loop;

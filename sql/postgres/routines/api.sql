@@ -15,17 +15,17 @@ begin
 
   update pgstream.subscriptions s
   set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity)
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract)
     = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
-        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity)
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract)
   from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
 
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity)
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract)
   select stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract
   from pg_catalog.unnest(changes.added);
 end
 $$;
@@ -47,9 +47,9 @@ begin
       added := array_append(added, w);
     elsif s.relid is null
         or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture,
-        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity)
+        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled, s.contract)
         is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
-        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity) then
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract) then
       edited := array_append(edited, w);
     end if;
   end loop;
@@ -61,8 +61,9 @@ create or replace function pgstream.read_subscriptions(stream bigint, list jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture,
-    exclude_columns,column_masks,payload_expression,replica_identity}';
-  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto", "replica_identity": "full"}';
+    exclude_columns,column_masks,payload_expression,replica_identity,enabled,contract}';
+  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto", "replica_identity": "full",
+    "enabled": true, "contract": false}';
   result pgstream.subscriptions[] := '{}';
   entry jsonb;
   stranger text;
@@ -95,4 +96,13 @@ begin
   end loop;
   return result;
 end
+$$;
+
+-- How far each stream has delivered. Anyone may read this.
+create or replace view pgstream.delivery as select id as stream_id, delivered_lsn from pgstream.streams where not is_temporary;
+
+-- Whether Kafka has committed every transaction that committed before this position, in one stream or in all.
+create or replace function pgstream.is_delivered(lsn pg_lsn, stream_id bigint default null) returns boolean
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select coalesce(bool_and(coalesce(delivered_lsn >= $1, false)), false) from pgstream.delivery d where d.stream_id = coalesce($2, d.stream_id)
 $$;

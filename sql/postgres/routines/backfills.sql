@@ -20,16 +20,21 @@ begin
     perform pgstream.refuse($1, 'there is none with this key.' || pgstream.suggestion(coalesce($1, ''), array(select s.key from pgstream.subscriptions s)));
   elsif cardinality(streams) > 1 then
     perform pgstream.refuse($1, format('the streams %s all have this key. Name one: pgstream.backfill(%L, %s).', streams, $1, streams[1]));
+  elsif not exists (select from pgstream.subscriptions s where s.key = $1 and s.stream_id = streams[1] and enabled) then
+    perform pgstream.refuse($1, 'it is disabled. Set enabled to true first.');
   elsif $3 < 1 then
     perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
   end if;
+  -- A backfill sends all that a repair would, but for its deletes.
+  update pgstream.backfill_jobs b set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
+  where b.key = $1 and b.stream_id = streams[1] and state = 'running' and is_repair;
   return query
     insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
     select distinct on (s.relid) s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3,
            pgstream.estimate_rows(s.relid)
     from pgstream.subscriptions s
-    where s.key = $1 and s.stream_id = streams[1] and s.relid is not null
-    order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
+    where s.key = $1 and s.stream_id = streams[1] and s.relid is not null and s.enabled
+  order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
     on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
     returning b.id;
 end
@@ -39,7 +44,7 @@ $$;
 create or replace function pgstream.cancel_backfill(key text, stream_id bigint default null) returns bigint
 language sql set search_path = pg_catalog, pg_temp as $$
   with cancelled as (
-    update pgstream.backfill_jobs b set state = 'failed', error = 'it was cancelled.', finished_at = now()
+    update pgstream.backfill_jobs b set state = 'cancelled', error = 'it was cancelled.', finished_at = now()
     where b.key = $1 and b.stream_id = coalesce($2, b.stream_id) and state = 'running'
     returning 1)
   select count(*) from cancelled
@@ -58,5 +63,5 @@ end
 $$;
 
 create or replace view pgstream.backfills as
-select key, state, stream_id, schema_name, table_name, rows_read, rows_estimated, rows_per_second, error, started_at, finished_at, id
+select key, state, stream_id, schema_name, table_name, rows_read, rows_estimated, rows_per_second, error, started_at, finished_at, id, is_repair
 from pgstream.backfill_jobs;

@@ -161,8 +161,8 @@ begin
     case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
       || case when is_row and pgstream.reads_old_rows(s) then ' or tg_op = ''TRUNCATE''' else '' end,
     concat(
-      case when not pgstream.is_changelog(s) and pgstream.watches_partitions(s.relid)
-        then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
+      case when s.operation = 'INSERT' or pgstream.is_changelog(s) then null when pgstream.watches_partitions(s.relid)
+           then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
       case when is_row then pgstream.former_route_code(s, p.expressions) end),
     case when is_row then 'tg_op in (''DELETE'', ''TRUNCATE'')' else 'false' end,
     pgstream.expression_code(s, p.expressions),

@@ -190,6 +190,9 @@ begin
   elsif new.format = 'row' and new.operation = 'TRUNCATE' then
     perform pgstream.refuse(new.key, 'the format row cannot express a TRUNCATE. Use the format pgstream for it.');
   end if;
+  if new.contract and not coalesce(old.contract, false) and not pgstream.watches_ddl() then
+    perform pgstream.refuse(new.key, 'a contract needs pgstream''s event triggers, to refuse DDL. Run "pgstream install" as a superuser, or leave contract false.');
+  end if;
   perform pgstream.check_secrets(new.key, new.exclude_columns, new.column_masks);
   perform pgstream.check_metadata(new);
   perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));

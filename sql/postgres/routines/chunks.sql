@@ -24,7 +24,7 @@ declare
   c pg_class := (select r from pg_class r where oid = target);
 begin
   if c.oid is null then
-    raise exception 'its subscription or its table is gone';
+    raise exception 'its subscription is disabled or gone, or its table is';
   elsif not pg_has_role(session_user, role_id, 'member') then
     raise exception 'this session is not of the role %', role_id;
   elsif not (has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
@@ -152,6 +152,16 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       where not pg_has_role(coalesce(proowner, oprowner), reader, 'member'))
 $$;
 
+-- A query that has to run as the owner is bound by the policies that bind the owner.
+create or replace function pgstream.check_owners_policies(target oid, reader regrole) returns void
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  if not pgstream.reads_directly(target, reader) and pgstream.is_bound_by_policies(target, pgstream.owner_of(target)) then
+    raise exception 'row-level security could hide rows from the table''s owner, as whom it has to be read. Run: alter role % bypassrls', pgstream.owner_of(target);
+  end if;
+end
+$$;
+
 create or replace function pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) returns jsonb
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select pgstream.ask_as_owner(target, format('select pgstream.cut(%s, %L, %s)', target, after, size))::jsonb
@@ -164,6 +174,7 @@ begin
   if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
     return pgstream.cut(target, after, size);
   end if;
+  perform pgstream.check_owners_policies(target, quote_ident(current_user)::regrole);
   return pgstream.cut_as_owner(target, after, size, current_user);
 end
 $$;
@@ -192,12 +203,14 @@ $$;
 
 -- How to read a chunk in this transaction, which the job then rolls back: a query, and the table's
 -- definition with the one subscription. Under trigger capture there is no definition, and the query
--- gives finished rows of pgstream.events; a row that the filter turned down has no payload.
+-- gives finished rows of pgstream.events; a row that the filter turned down has no payload. To read
+-- without a backfill, give the subscription's id for one.
 create or replace function pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name,
   out query text, out schema_name text, out table_name text, out definition jsonb)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-  s pgstream.subscriptions := (select o from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id where b.id = backfill);
+  s pgstream.subscriptions := (
+    select o from pgstream.subscriptions o where id = coalesce((select subscription_id from pgstream.backfill_jobs where id = backfill), backfill));
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
   condition text := pgstream.chunk_condition(s.relid, after, next) || coalesce(
@@ -206,6 +219,7 @@ declare
 begin
   schema_name := s.schema_name;
   table_name := s.table_name;
+  perform pgstream.check_owners_policies(s.relid, role_id);
   -- Then a policy that would hide rows is an error.
   perform set_config('row_security', 'off', true);
   if p.capture = 'wal' then

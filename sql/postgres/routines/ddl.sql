@@ -2,7 +2,7 @@
 --
 -- The event trigger does so inside the statement, so that it applies exactly from its commit. It
 -- looks only at the tables that the statement's objects lead to, waits for no lock, and lets no error
--- out. What it cannot do, or cannot see from its transaction's snapshot, the running job does within
+-- out but a contract's. What it cannot do, or cannot see from its transaction's snapshot, the running job does within
 -- seconds; where there is no event trigger, the job does it all.
 
 -- Follows DDL on one table, and returns whether that worked. If not, the table is marked.
@@ -144,6 +144,7 @@ declare
   targets oid[];
   target oid;
   dropped text;
+  promises jsonb[];
 begin
   select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
          array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
@@ -160,6 +161,8 @@ begin
 
   targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
     || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
+  promises := pgstream.promises_on(targets);
+  perform pgstream.keep_promises(promises);
   targets := targets || pgstream.pattern_targets(relations, schemas);
   if types <> '{}' then
     targets := targets || pgstream.follow_types(types);
@@ -188,6 +191,8 @@ begin
     end if;
     perform pgstream.follow(target, 'statement');
   end loop;
+  -- A subscription may just have moved to a table that took its name.
+  perform pgstream.keep_promises(promises);
   if event <> 'sql_drop' then
     perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
   end if;
@@ -201,7 +206,9 @@ begin
   if not pgstream.refreshing() and to_regclass('pgstream.tables') is not null then
     perform pgstream.follow_statement(tg_event, tg_tag);
   end if;
-exception when others or assert_failure then
+exception when sqlstate 'PGS02' then
+  raise exception using message = sqlerrm, errcode = 'dependent_objects_still_exist';
+when others or assert_failure then
   raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
 end
 $$;

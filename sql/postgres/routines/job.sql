@@ -41,9 +41,26 @@ begin
 end
 $$;
 
-create or replace function pgstream.record_commit(stream bigint, run uuid, checkpoint bigint) returns void
-language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
-  update pgstream.streams set committed_checkpoint = checkpoint where id = stream and runner = run
+-- Returns whether it did. A quiet stream need not, unless someone is waiting.
+create or replace function pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
+begin
+  update pgstream.streams set committed_checkpoint = checkpoint
+  where id = stream and runner = run and (not only_if_awaited or awaited_lsn > coalesce(delivered_lsn, start_lsn));
+  return found or not only_if_awaited;
+end
+$$;
+
+-- Returns a position that is after every commit so far. This write takes the log past it.
+create or replace function pgstream.await(stream bigint) returns pg_lsn
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  update pgstream.streams set awaited_lsn = greatest(awaited_lsn, pg_current_wal_insert_lsn()) where id = stream returning awaited_lsn
+$$;
+
+create or replace function pgstream.note_names(stream bigint, default_topic text, stream_name text) returns void
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  update pgstream.streams set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
+  where id = stream and (topic, name) is distinct from (default_topic, stream_name)
 $$;
 
 create or replace function pgstream.running_backfills(stream bigint)
@@ -68,6 +85,7 @@ begin
     where id = backfill and state = 'running' returning subscription_id)
   update pgstream.plans set lapse = null where subscription_id in (
     select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+  delete from pgstream.repairs where done and id = backfill;
   return true;
 exception when lock_not_available then
   return false;
@@ -81,6 +99,11 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   where id = backfill and state = 'running'
 $$;
 
+create or replace function pgstream.stream_problems(stream bigint) returns setof text
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = stream and problem is not null
+$$;
+
 create or replace function pgstream.stream_status(stream bigint, checkpoint_interval interval) returns json
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select json_build_object(
@@ -89,8 +112,10 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
     'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
     'acknowledged_at', s.delivered_at,
+    'oldest_undelivered_seconds', round(extract(epoch from now() - coalesce(s.undelivered_since, s.delivered_at)), 1),
     -- Even an idle job acknowledges every ten seconds, at most three checkpoints behind.
     'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval) then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    'problems', array(select pgstream.stream_problems(s.id)),
     'subscriptions', array(
       select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
       from pgstream.subscription_status where stream_id = s.id order by key),
@@ -100,11 +125,6 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
     lateral (values (now() - greatest(s.delivered_at, s.run_started_at))) quiet (silence)
   where s.id = stream
-$$;
-
-create or replace function pgstream.stream_problems(stream bigint) returns setof text
-language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = stream and problem is not null
 $$;
 
 -- One character of the database's encoding in UTF-8; null if it has no such form.

@@ -97,7 +97,7 @@ declare
   is_new boolean := pgstream.is_uncommitted((select xmin from pg_attribute where attrelid = s.relid and attnum = -1));
   last_row tid;
 begin
-  if not (is_wanted or is_new) or s.operation in ('DELETE', 'TRUNCATE')
+  if not (is_wanted or is_new) or not s.enabled or s.operation in ('DELETE', 'TRUNCATE')
       or not exists (select from pgstream.members(s.relid) where pg_relation_size(oid) > 0) then
     return;
   elsif is_new and pgstream.primary_key(s.relid) = '{}' and (select relkind from pg_class where oid = s.relid) = 'r' then
@@ -133,9 +133,9 @@ begin
       s := pgstream.subscription_for(p, target);
       update pgstream.subscriptions
       set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata, payload_expression,
-           payload_extensions, metadata_extensions, format, capture, replica_identity, search_path, settings)
+           payload_extensions, metadata_extensions, format, capture, replica_identity, enabled, contract, search_path, settings)
         = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata, s.payload_expression,
-           s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity, s.search_path, s.settings)
+           s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity, s.enabled, s.contract, s.search_path, s.settings)
       where id = had.id;
       perform pgstream.refresh(array[target], array[had.id]);
     elsif p.backfill and seen.name <> pgstream.plain_name(target) and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then

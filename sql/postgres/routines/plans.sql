@@ -174,11 +174,14 @@ declare
   relative oid;
   result pgstream.plans := former;
   obstacle text;
+  is_strict boolean;
 begin
   if s.column_names is not null then
     missing := (select wanted from unnest(s.column_names) wanted where wanted not in (select attname::text from pgstream.columns(s.relid)) limit 1);
   end if;
-  if being_written then
+  -- One that DDL has broken can be disabled as it is.
+  is_strict := being_written and (s.enabled or former.subscription_id is null or not former.broken and missing is null);
+  if is_strict then
     relative := (
       select relid from pgstream.subscriptions
       where relid = any (array(select pgstream.family(s.relid) union select pgstream.lineage(s.relid))::regclass[])
@@ -190,17 +193,24 @@ begin
         'this stream already subscribes %s, and the log cannot tell a partition from its parent. Use another stream.',
         pgstream.qualified_name(relative)));
     end if;
+  end if;
+  if being_written then
     -- Writing it settles what was to be noticed.
     result := null;
   end if;
-  result.secrets := pgstream.track_secrets(s, former.secrets, being_written);
-  if being_written then
+  result.secrets := pgstream.track_secrets(s, former.secrets, is_strict);
+  if is_strict then
     perform pgstream.check_shape(s, result.secrets);
   end if;
   result.subscription_id := s.id;
   result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
   if result.basis is null or result.basis <> pgstream.basis(s, result) then
-    result := pgstream.compile_all(s, being_written, result);
+    result := pgstream.compile_all(s, is_strict, result);
+  end if;
+  result.promised := case when s.contract then pgstream.promise(s, result) end;
+  if not s.enabled then
+    select 'none', 'it is disabled', null into result.capture, result.reason, result.problem;
+    return result;
   end if;
 
   select 'wal', 'the log has all that it needs',

@@ -109,9 +109,9 @@ begin
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
-      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets)
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets, promised)
         = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
-           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets)
+           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets, made.promised)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;

@@ -29,6 +29,9 @@ $$;
 create or replace function pgstream.pattern_rules(s pgstream.subscriptions) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
+  if s.pattern_id is null then
+    return '{}';
+  end if;
   return coalesce((select pgstream.rules_of(exclude_columns, column_masks) from pgstream.subscription_patterns where id = s.pattern_id), '{}');
 end
 $$;

@@ -34,13 +34,15 @@ from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id,
   lateral (values (nullif(concat_ws('; ',
     case when is_gone then 'it sends no events until it is written again, or its owner creates a table of that name' else p.problem end,
     p.lapse,
+       case when s.contract and not pgstream.watches_ddl() then 'its contract is not enforced, since pgstream''s event triggers are disabled or gone' end,
     (select string_agg(problem, '; ') from pgstream.problems_nearby where id = s.id),
     (select 'its table has no replica identity, so its updates and deletes send no events; give it a primary key'
      from pgstream.members(s.relid) where pgstream.reads_old_rows(s) and pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid) > 0
        and not pgstream.needs_main_publication(s) limit 1),
     (select 'DDL on its table has yet to be followed, since ' || reason from pgstream.unfollowed where relid = s.relid::oid limit 1),
     (select format('%s is unlogged or lacks its full replica identity, until the running job notices', pgstream.qualified_name(oid))
-     from pgstream.members(s.relid) where p.capture = 'wal' and relkind = 'r' and (relreplident <> 'f' and s.replica_identity = 'full' and pgstream.reads_old_rows(s) or relpersistence <> 'p') limit 1)), ''))) found (problem)
+     from pgstream.members(s.relid) where p.capture = 'wal' and relkind = 'r' and (relreplident <> 'f' and s.replica_identity = 'full' and pgstream.reads_old_rows(s) or relpersistence <> 'p') limit 1)), ''))) amiss (problem),
+     lateral (values (case when s.enabled then amiss.problem end)) found (problem)
 union all
 select p.key, 'none', 'its pattern could not subscribe it: ' || t.problem, format('%s is not subscribed: %s', t.name, t.problem),
        p.stream_id, nspname::text collate "default", relname::text collate "default", p.operation, null, p.table_pattern

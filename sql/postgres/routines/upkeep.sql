@@ -2,11 +2,12 @@
 
 -- Records that Kafka has every transaction that committed before a position. Snapshots say which
 -- rows of pgstream.events that covers: one is delivered once the log is, up to where it then ended.
-create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) returns void
+create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamptz) returns void
 -- An acknowledgement that is kept waiting fails the job, rather than stall unseen.
 language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
   update pgstream.streams
-  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
+  set delivered_lsn = position_lsn, delivered_at = now(), undelivered_since = position_time,
+      delivered_definitions = coalesce(definitions, delivered_definitions),
       -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
       cluster = (pg_control_system()).system_identifier,
       publication_version = case when pgstream.publication_damage(stream) is null then pgstream.publication_version(stream) else publication_version end
@@ -88,7 +89,7 @@ create or replace function pgstream.restart_stream(stream bigint, position_lsn p
 language sql set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
   set generation = generation + 1, runs = runs + 1, start_lsn = position_lsn, start_definitions = definitions,
-      delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
+      delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null, awaited_lsn = null,
       -- A snapshot of now would call rows delivered whose copies have yet to commit.
       next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
       timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int

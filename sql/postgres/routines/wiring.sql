@@ -41,7 +41,7 @@ alter table pgstream.subscription_patterns
   enable always trigger a_note_search_path, enable always trigger b_check, enable always trigger apply, enable always trigger apply_truncate;
 
 grant insert on pgstream.ddl_requests to public;
-grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.byte_order to public;
+grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.byte_order, pgstream.delivery, pgstream.previewable to public;
 
 -- The routines through which a session enters set what the others count on: how text is read and
 -- written, that an error can be caught, and that pgstream's rows are reached by their keys, so that a
@@ -53,7 +53,7 @@ begin
   for routine in
     select oid from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request', 'catch_up', 'republish',
-      'chunk_source', 'cut_as_owner', 'backfill', 'check_pattern', 'apply_pattern')
+      'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters', 'describe_subscriptions', 'check_pattern', 'apply_pattern')
   loop
     execute format($set$alter function %s
       set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on set transform_null_equals = off

@@ -13,6 +13,7 @@ import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.kafka.WriterState;
 import io.pgstream.job.sink.CommitRecorder;
 import io.pgstream.job.sink.EventWriter;
+import io.pgstream.job.sink.Uncounted;
 import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.stream.JobRun;
 import java.util.Collection;
@@ -192,6 +193,9 @@ public final class PgstreamSink
     kafka.coLocate(committed);
     if (recordsCommits) {
       committed
+          .filter(new Uncounted<>())
+          .name("Commits")
+          .uid("uncounted")
           .global()
           .process(new CommitRecorder(kafka.runs().get(0)), Types.VOID)
           .name("Record commits")

@@ -148,7 +148,7 @@ public final class PgstreamSource
             .setParallelism(1);
     return lanes
         .shuffle(matches)
-        .process(new EnvelopeFunction(log.settings()), Event.TYPE)
+        .process(new EnvelopeFunction(log.settings(), lanes.isShuffled()), Event.TYPE)
         .name("Build envelopes")
         .uid(uid + "-envelope")
         .setParallelism(parallelism);

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.cli.Shutdown;
-import io.pgstream.job.cli.TopicReader;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.TopicReader;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.run.EmbeddedRun;
 import io.pgstream.job.run.Job;

@@ -28,7 +28,9 @@ class EventTest {
           + "00000006494e53455254"
           + "0000000000000001"
           + "0000000000000002"
-          + "0000000000000003";
+          + "0000000000000003"
+          + "ffffffff"
+          + "ffffffffffffffff";
 
   private final Event event =
       new Event(

@@ -12,11 +12,9 @@ import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
-import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.rule.RowKeys;
-import io.pgstream.udfs.value.Row;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -63,8 +61,25 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     /** When to fetch again after a pause or a failure that may pass, by System.nanoTime. */
     volatile @Nullable Long retryAt;
 
+    /** Null for an ordinary backfill. */
+    final @Nullable Repair repair;
+
+    /** After the last chunk that was emitted. */
+    @Nullable String cursor;
+
+    long rows;
+
     Running(Request request) {
       this.request = request;
+      Progress restored = progressOf(request);
+      repair =
+          run.store(control)
+              .repairs()
+              .keysOf(request.id())
+              .map(json -> new Repair(json, restored.cursor()))
+              .orElse(null);
+      cursor = repair == null ? restored.cursor() : null;
+      rows = repair == null ? restored.rows() : 0;
       fetcher = fetch();
     }
 
@@ -73,7 +88,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
           run.postgres(),
           request.id(),
           request.oid(),
-          progressOf(request).cursor(),
+          cursor,
           request.rowsPerSecond(),
           failure -> fail(this, failure));
     }
@@ -227,8 +242,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
       return;
     }
     for (Running backfill : running.values()) {
-      Merge merge = backfill.merge;
-      if (merge != null && (table.isOutbox() || table.oid() == backfill.request.oid())) {
+      if (table.isOutbox() || table.oid() == backfill.request.oid()) {
         Map.Entry<Table, RowKeys> keys = backfill.keys.get(table.oid());
         if (keys == null || !keys.getKey().equals(table)) {
           keys =
@@ -238,7 +252,11 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
                       table, backfill.request.key(), backfill.request.sourceTable(), settings));
           backfill.keys.put(table.oid(), keys);
         }
-        if (!merge.sent(change.commit().xid(), keys.getValue().sentBy(change))) {
+        if (backfill.repair != null) {
+          backfill.repair.observe(keys.getValue().routesOf(change));
+        }
+        if (backfill.merge != null
+            && !backfill.merge.sent(change.commit().xid(), keys.getValue().sentBy(change))) {
           backfill.pause();
         }
       }
@@ -265,39 +283,36 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
       return Optional.empty();
     }
     RowKeys keys = new RowKeys(chunk.table(), request.key(), chunk.sourceTable(), settings);
-    int payload = chunk.table().isOutbox() ? chunk.table().indexOf("payload") : -1;
+    Repair repair = backfill.repair;
     List<LogItem> changes = new ArrayList<>();
-    for (Row row : overtaken.contains(RowKeys.ALL) ? List.<Row>of() : chunk.rows()) {
-      if (payload >= 0 && row.isNull(payload)) {
-        continue;
-      }
-      Change change =
-          new Change(
-              chunk.table().oid(),
-              Operation.INSERT,
-              null,
-              row,
-              commit,
-              changes.size(),
-              commit.lsn(),
-              true);
-      if (overtaken.isEmpty() || Collections.disjoint(overtaken, keys.of(change))) {
+    for (Change change :
+        overtaken.contains(RowKeys.ALL) ? List.<Change>of() : chunk.changes(commit)) {
+      if ((overtaken.isEmpty() || Collections.disjoint(overtaken, keys.of(change)))
+          && (repair == null || repair.wants(keys.routesOf(change)))) {
         changes.add(change);
       }
     }
+    boolean isLast = chunk.next() == null;
+    List<Table> tables = new ArrayList<>(List.of(chunk.table()));
+    if (repair != null && isLast) {
+      tables.add(Repair.REMOVALS);
+      repair
+          .removals()
+          .forEach(
+              row -> changes.add(Chunk.insertOf(Repair.REMOVALS, row, commit, changes.size())));
+    }
     rowsRead.inc(chunk.rows().size());
+    backfill.cursor = chunk.next();
+    backfill.rows += chunk.rows().size();
     progress.put(
         request.id(),
-        new Progress(
-            chunk.next(), progressOf(request).rows() + chunk.rows().size(), chunk.next() == null));
-    if (chunk.next() == null) {
+        new Progress(repair == null ? chunk.next() : repair.state(), backfill.rows, isLast));
+    if (isLast) {
       stop(request.id(), "has read all its " + progressOf(request).rows() + " rows");
       // Not at the next poll, or a schema of small tables would take minutes.
       startWaiting();
     }
-    return changes.isEmpty()
-        ? Optional.empty()
-        : Optional.of(new Batch<>(0, List.of(chunk.table()), changes));
+    return changes.isEmpty() ? Optional.empty() : Optional.of(new Batch<>(0, tables, changes));
   }
 
   /**

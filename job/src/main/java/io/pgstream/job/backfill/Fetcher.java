@@ -33,8 +33,6 @@ final class Fetcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Fetcher.class);
   private static final int READERS = 2;
   private static final int MAX_IN_FLIGHT = 4;
-  private static final int MAX_ROWS = 8000;
-  private static final int TARGET_BYTES = 2 << 20;
 
   private final PostgresConfig postgres;
   private final String backfill;
@@ -49,8 +47,7 @@ final class Fetcher implements AutoCloseable {
               "pgstream backfill", (thread, e) -> LOG.error("A backfill has stopped", e)));
   private volatile int rowsPerSecond;
 
-  /** Small at first, until the size of the rows is known. */
-  private int rows = 16;
+  private int rows = Chunk.FIRST_SIZE;
 
   Fetcher(
       PostgresConfig postgres,
@@ -134,11 +131,7 @@ final class Fetcher implements AutoCloseable {
     marked.put(marker, chunk);
     planner.execute(
         "select pg_logical_emit_message(true, ?, ?::text)", Message.Marker.PREFIX, marker);
-    long fitting = TARGET_BYTES * (long) chunk.rows().size() / Math.max(1, chunk.bytes());
-    rows =
-        chunk.rows().isEmpty()
-            ? Math.min(MAX_ROWS, rows * 2)
-            : (int) Math.max(1, Math.min(Math.min(MAX_ROWS, rows * 4L), fitting));
+    rows = chunk.nextSize(rows);
     int limit = rowsPerSecond;
     if (limit > 0) {
       TimeUnit.MILLISECONDS.sleep(1000L * chunk.rows().size() / limit);

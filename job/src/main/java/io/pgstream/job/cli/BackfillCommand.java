@@ -7,6 +7,7 @@ import io.pgstream.job.store.BackfillStore;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,6 @@ import picocli.CommandLine.Parameters;
     name = "backfill",
     description = "Send a subscription's existing rows, and show the progress.")
 final class BackfillCommand extends StreamCommand {
-  private static final int WIDTH = 30;
 
   @Parameters(paramLabel = "KEY", description = "The subscription's key.")
   private String key = "";
@@ -35,15 +35,7 @@ final class BackfillCommand extends StreamCommand {
   @Override
   int run(Config config, PrintWriter out) throws InterruptedException {
     try (Database database = Database.open(config.postgres())) {
-      List<Store> streams = streamsOf(config, database);
-      Store store =
-          streams.stream()
-              .filter(
-                  one ->
-                      one.subscriptions().all().stream()
-                          .anyMatch(subscribed -> subscribed.key().equals(key)))
-              .findFirst()
-              .orElse(streams.get(0));
+      Store store = streamWith(key, config, database);
       long stream = store.stream();
       BackfillStore backfills = store.backfills();
       if (cancel) {
@@ -57,23 +49,12 @@ final class BackfillCommand extends StreamCommand {
                 "The stream is not running. The backfill begins when it does, also if you stop this command.");
       }
       BackfillStore.Totals now = backfills.totals(ids);
-      for (; now.running(); now = backfills.totals(ids)) {
-        int filled = (int) Math.min(WIDTH, WIDTH * now.rows() / Math.max(1, now.estimate()));
-        err()
-            .print(
-                "\r["
-                    + "#".repeat(filled)
-                    + " ".repeat(WIDTH - filled)
-                    + "] "
-                    + now.rows()
-                    + " of about "
-                    + Math.max(now.rows(), now.estimate())
-                    + " rows");
-        err().flush();
-        TimeUnit.MILLISECONDS.sleep(250);
+      try (ProgressBar bar = new ProgressBar(err(), Duration.ZERO)) {
+        for (; now.running(); now = backfills.totals(ids)) {
+          bar.show("rows", now.rows(), now.estimate());
+          TimeUnit.MILLISECONDS.sleep(250);
+        }
       }
-      err().print("\r" + " ".repeat(3 * WIDTH) + "\r");
-      err().flush();
       if (now.problem() != null) {
         throw new PgstreamException(
             "The backfill of \""

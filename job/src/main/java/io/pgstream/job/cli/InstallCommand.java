@@ -1,6 +1,7 @@
 package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.config.Options;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.store.PostgresStreamStore;
 import io.pgstream.job.store.Schema;
@@ -44,6 +45,8 @@ final class InstallCommand extends StreamCommand {
         }
       }
       boolean isNew = installer.install();
+      new Store(database, config.streamId())
+          .noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
       out.println(
           "Stream "
               + config.streamId()

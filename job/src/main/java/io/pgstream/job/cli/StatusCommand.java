@@ -7,9 +7,13 @@ import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.Broker;
+import io.pgstream.job.kafka.RangeReader;
+import io.pgstream.job.letters.OpenLetters;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.store.RepairStore;
 import io.pgstream.job.store.Store;
+import io.pgstream.job.stream.Delivery;
 import io.pgstream.job.stream.Slot;
 import io.pgstream.udfs.json.Json;
 import java.io.PrintWriter;
@@ -18,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.CheckpointingOptions;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -25,15 +30,32 @@ import picocli.CommandLine.Option;
 @Command(
     name = "status",
     description =
-        "Show the stream's lag, the log that it holds, its subscriptions, backfills and dead letters.")
+        "Show the stream's lag, the log that it holds, its subscriptions, backfills and open dead letters.")
 final class StatusCommand extends StreamCommand {
+
+  private static final String AGE = "oldest_undelivered_seconds";
+  private static final Duration PROMPT = Duration.ofSeconds(5);
 
   @Option(names = "--json", description = "Print it as one JSON object.")
   private boolean json;
 
+  @Option(
+      names = "--check",
+      description =
+          "Exit with 1 if the job is not running or is behind, or a subscription has a problem.")
+  private boolean check;
+
+  @Option(
+      names = "--max-age",
+      paramLabel = "TIME",
+      converter = Times.Span.class,
+      description = "For --check: how long a commit may wait to be in Kafka. The default is 30s.")
+  private Duration maxAge = Duration.ofSeconds(30);
+
   @Override
   int run(Config config, PrintWriter out) {
     List<Json> streams = new ArrayList<>();
+    Json deadLetters;
     try (Database database = Database.openWithTimeout(config.postgres())) {
       if (!new Store(database, config.streamId()).mayReadStatus()) {
         Precondition.RIGHT_TO_RUN.require(database);
@@ -43,6 +65,14 @@ final class StatusCommand extends StreamCommand {
               .get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
       for (Store store : streamsOf(config, database)) {
         Json status = store.status(interval);
+        // A quiet job acknowledges only every ten seconds, unless it is asked to.
+        if (check
+            && isLate(status)
+            && isRunning(status)
+            && store.mayAwait()
+            && new Delivery(store, PROMPT).await()) {
+          status = store.status(interval);
+        }
         status
             .fields()
             .put(
@@ -52,16 +82,48 @@ final class StatusCommand extends StreamCommand {
                     .orElse(Json.Null.VALUE));
         streams.add(status);
       }
+      deadLetters = deadLetters(config.kafka(), new RepairStore(database, config.streamId()));
     }
     Json first = streams.get(0);
-    first.fields().put("dead_letters", deadLetters(config.kafka()));
+    first.fields().put("dead_letters", deadLetters);
     if (json) {
       first.fields().put("other_streams", new Json.Arr(streams.subList(1, streams.size())));
       out.println(first.compact());
     } else {
       streams.forEach(status -> print(status, out));
     }
+    List<String> failures = check ? streams.stream().flatMap(this::failuresOf).toList() : List.of();
+    if (!failures.isEmpty()) {
+      throw new PgstreamException(String.join(" ", failures));
+    }
     return 0;
+  }
+
+  private Stream<String> failuresOf(Json status) {
+    String stream = "Stream " + status.get("stream_id").text();
+    return Stream.concat(
+            Stream.of(
+                status.get("gap").isNull()
+                    ? ""
+                    : stream + " has a gap: " + status.get("gap").text() + ".",
+                isRunning(status) ? "" : stream + " is not running.",
+                isLate(status)
+                    ? stream
+                        + " is not known to have delivered the commits of the last "
+                        + status.get(AGE).text()
+                        + " s."
+                    : ""),
+            status.get("problems").items().stream().map(Json::text))
+        .filter(failure -> !failure.isEmpty());
+  }
+
+  private static boolean isRunning(Json status) {
+    return status.get("running").text().equals("true");
+  }
+
+  private boolean isLate(Json status) {
+    return status.get(AGE) instanceof Json.Num seconds
+        && seconds.value().doubleValue() * 1000 > maxAge.toMillis();
   }
 
   private static void print(Json status, PrintWriter out) {
@@ -80,7 +142,9 @@ final class StatusCommand extends StreamCommand {
                   .forEach(
                       item ->
                           out.println(
-                              item.fields().values().stream()
+                              (item instanceof Json.Obj
+                                      ? item.fields().values().stream()
+                                      : Stream.of(item))
                                   .filter(field -> !field.isNull())
                                   .map(Json::text)
                                   .collect(joining("  ", "  ", ""))));
@@ -88,15 +152,17 @@ final class StatusCommand extends StreamCommand {
   }
 
   /** Null if Kafka cannot be asked. */
-  private Json deadLetters(KafkaConfig kafka) {
-    try (Broker broker = new Broker(kafka, Duration.ofSeconds(5))) {
+  private Json deadLetters(KafkaConfig kafka, RepairStore store) {
+    try (Broker broker = new Broker(kafka, PROMPT)) {
       broker.await(broker.admin().describeCluster().nodes());
     } catch (PgstreamException e) {
       err().println(e.getMessage());
       return Json.Null.VALUE;
     }
-    try (TopicReader reader = new TopicReader(kafka, kafka.deadLetterTopic())) {
-      return new Json.Num(BigDecimal.valueOf(reader.count()));
+    try (RangeReader reader =
+        new RangeReader(kafka, Duration.ofMinutes(1), (unit, done, total) -> {})) {
+      return new Json.Num(
+          BigDecimal.valueOf(new OpenLetters(store, reader, kafka.deadLetterTopic()).count()));
     }
   }
 }

@@ -4,11 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.store.ScriptStreams;
 import io.pgstream.job.store.Store;
+import io.pgstream.udfs.debezium.Seam;
+import io.pgstream.udfs.format.StreamSettings;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -40,6 +44,23 @@ abstract class StreamCommand implements Callable<Integer> {
       new Store(database, config.streamId()).require();
     }
     return ids.stream().map(id -> new Store(database, id)).toList();
+  }
+
+  /** The one of those that has the subscription, else the first. */
+  static Store streamWith(String key, Config config, Database database) {
+    List<Store> streams = streamsOf(config, database);
+    return streams.stream()
+        .filter(
+            one ->
+                one.subscriptions().all().stream()
+                    .anyMatch(subscribed -> subscribed.key().equals(key)))
+        .findFirst()
+        .orElse(streams.get(0));
+  }
+
+  /** What the job would make its events with. */
+  static StreamSettings settingsOf(Config config, Database database) {
+    return PostgresSource.settingsOf(config.settings(), database, UUID.randomUUID(), Seam.NONE);
   }
 
   /** For remarks that must not mix with a command's data. */

@@ -64,7 +64,9 @@ public final class FlinkSettings {
     given.putAll(config.flink());
     given.putAll(script);
     given.putAll(REQUIRED);
-    given.putIfAbsent(PipelineOptions.NAME.key(), "pgstream " + config.streamId());
+    given.putIfAbsent(
+        PipelineOptions.NAME.key(),
+        "pgstream " + config.streamId() + " on " + config.postgres().database());
     Configuration settings = Configuration.fromMap(given);
     DEFAULTS.forEach(
         (key, value) -> {

@@ -128,10 +128,13 @@ public record PostgresConfig(String address, Map<String, String> properties)
     return new PostgresConfig(address, Map.copyOf(all));
   }
 
+  public String database() {
+    return decode(address.substring(hosts().length() + 1));
+  }
+
   /** What the driver is given as its URL. It reads the database as a web form's value. */
   public String driverUrl() {
-    String database = decode(address.substring(hosts().length() + 1));
-    return "jdbc:postgresql://" + hosts() + "/" + URLEncoder.encode(database, UTF_8);
+    return "jdbc:postgresql://" + hosts() + "/" + URLEncoder.encode(database(), UTF_8);
   }
 
   /** What the driver is given beside its URL. Call it on the thread that connects. */

@@ -3,6 +3,7 @@ package io.pgstream.job.operators;
 import io.pgstream.event.Event;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
+import io.pgstream.job.wire.RecordCounts;
 import io.pgstream.udfs.format.StreamSettings;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.OpenContext;
@@ -16,19 +17,26 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
   private static final long serialVersionUID = 1L;
 
   private final StreamSettings settings;
+  private final boolean isShuffled;
   private transient Formatting formatting;
+  private transient RecordCounts records;
 
-  public EnvelopeFunction(StreamSettings settings) {
+  public EnvelopeFunction(StreamSettings settings, boolean isShuffled) {
+    this.isShuffled = isShuffled;
     this.settings = settings;
   }
 
   @Override
   public void open(OpenContext context) {
+    records = RecordCounts.ofTask(getRuntimeContext().getMetricGroup());
     formatting = new Formatting(settings, getRuntimeContext().getMetricGroup());
   }
 
   @Override
   public void processElement(Batch<Match> matches, Context context, Collector<Event> out) {
+    if (isShuffled) {
+      records.received().inc(matches.items().size() - 1L);
+    }
     // Each event has its own commit's time, not the batch's.
     TimestampedCollector<Event> timed = (TimestampedCollector<Event>) out;
     formatting.format(

@@ -50,9 +50,13 @@ public record Lanes(List<Integer> keys) implements Serializable {
 
   /** With one lane there is nothing to shuffle, and the whole job is one chain. */
   public KeyedStream<Batch<Match>, Integer> shuffle(DataStream<Batch<Match>> matches) {
-    return keys.size() == 1
-        ? DataStreamUtils.reinterpretAsKeyedStream(matches, Batch::lane, Types.INT)
-        : matches.keyBy(Batch::lane, Types.INT);
+    return isShuffled()
+        ? matches.keyBy(Batch::lane, Types.INT)
+        : DataStreamUtils.reinterpretAsKeyedStream(matches, Batch::lane, Types.INT);
+  }
+
+  public boolean isShuffled() {
+    return keys.size() > 1;
   }
 
   /** Events with no key have no order to keep, and go by their turn. */

@@ -2,6 +2,7 @@ package io.pgstream.job.operators;
 
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
+import io.pgstream.job.wire.RecordCounts;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.format.StreamSettings;
 import java.util.HashMap;
@@ -33,6 +34,9 @@ public final class MatchFunction extends ProcessFunction<Batch<LogItem>, Batch<M
   @SuppressWarnings("NullAway.Init")
   private transient ListState<Map<String, Long>> counts;
 
+  @SuppressWarnings("NullAway.Init")
+  private transient RecordCounts records;
+
   public MatchFunction(StreamSettings settings, Lanes lanes) {
     this.settings = settings;
     this.lanes = lanes;
@@ -46,6 +50,7 @@ public final class MatchFunction extends ProcessFunction<Batch<LogItem>, Batch<M
             .getListState(
                 new ListStateDescriptor<>(
                     "transaction-counts-1", Types.MAP(Types.STRING, Types.LONG)));
+    records = RecordCounts.ofTask(getRuntimeContext().getMetricGroup());
     Map<String, Long> restored = new HashMap<>();
     counts.get().forEach(restored::putAll);
     matching = new Matching(settings, lanes, restored, getRuntimeContext().getMetricGroup());
@@ -60,7 +65,14 @@ public final class MatchFunction extends ProcessFunction<Batch<LogItem>, Batch<M
 
   @Override
   public void processElement(Batch<LogItem> log, Context context, Collector<Batch<Match>> out) {
-    matching.match(log, out::collect);
+    matching.match(
+        log,
+        matches -> {
+          out.collect(matches);
+          if (lanes.isShuffled()) {
+            records.sent().inc(matches.items().size() - 1L);
+          }
+        });
   }
 
   @Override

@@ -39,6 +39,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -217,6 +218,11 @@ public final class EmbeddedRun implements AutoCloseable {
     Path folder = Files.createTempDirectory(parent, prefix);
     settings.set(CoreOptions.TMP_DIRS, folder.toString());
     settings.set(WebOptions.TMP_DIR, folder.toString());
+    // The logging settings write a copy of the log to the file that this property names.
+    String log = folder.resolve("pgstream.log").toString();
+    System.setProperty("pgstream.log", log);
+    settings.set(WebOptions.LOG_PATH, log);
+    settings.set(TaskManagerOptions.TASK_MANAGER_LOG_PATH, log);
     return () -> FileUtils.deleteDirectory(folder.toFile());
   }
 

@@ -36,7 +36,10 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
   private static final Logger LOG = LoggerFactory.getLogger(CommitRecorder.class);
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-  /** With no events there is only the slot to move along, and an idle database should stay idle. */
+  /**
+   * With no events there is only the slot to move along, and an idle database should stay idle
+   * unless someone waits.
+   */
   private static final Duration QUIET_INTERVAL = Duration.ofSeconds(10);
 
   private final JobRun run;
@@ -94,13 +97,14 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
         recorded == 0
             || lastWithEvents > recorded
             || System.nanoTime() - recordedAt > QUIET_INTERVAL.toNanos();
-    if (checkpoint == recorded || !due) {
+    if (checkpoint == recorded) {
       return;
     }
     try {
-      run.store(session.get()).recordCommit(run.id(), checkpoint);
-      recorded = checkpoint;
-      recordedAt = System.nanoTime();
+      if (run.store(session.get()).recordCommit(run.id(), checkpoint, !due)) {
+        recorded = checkpoint;
+        recordedAt = System.nanoTime();
+      }
     } catch (PgstreamException e) {
       if (!Database.isOutage(e)) {
         throw new PgstreamException("The slot cannot be acknowledged. " + e.getMessage(), e);

@@ -159,6 +159,13 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             run, settings, control, from.backfills(), from.invisible(), group, inbox::fail);
     opened.push(backfills);
     group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
+    if (use() == TableSetup.Use.DURABLE) {
+      store.noteNames(settings.defaultTopic(), settings.name());
+    }
+    acknowledger.readThrough(store.undeliveredSinceMillis());
+    group.gauge(
+        "oldestUndeliveredMs",
+        () -> Math.max(0, System.currentTimeMillis() - acknowledger.undeliveredSince()));
     Lease lease = new Lease(run, control);
     opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(feed)));
     LogCursor cursor =
@@ -235,6 +242,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         messages,
         batch -> {
           long committed = batch.items().get(batch.items().size() - 1).commit().millis();
+          acknowledger.emitted(batch.items().get(0).commit().millis());
           output.collect(batch, committed);
           metrics.emitted(batch, committed);
           clock.committedAt(committed);
@@ -250,6 +258,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             millis -> {
               output.emitWatermark(new Watermark(millis));
               metrics.watermark(millis);
+              acknowledger.readThrough(millis);
             });
     if (ending == null) {
       return InputStatus.MORE_AVAILABLE;
@@ -292,7 +301,12 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
   private void cover(long checkpoint, LogSplit split) {
     acknowledger.checkpointed(
-        checkpoint, new Covered(split.position().lsn(), split.definitions(), split.backfills()));
+        checkpoint,
+        new Covered(
+            split.position().lsn(),
+            acknowledger.readThrough(),
+            split.definitions(),
+            split.backfills()));
   }
 
   @Override

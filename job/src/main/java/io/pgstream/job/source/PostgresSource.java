@@ -15,6 +15,7 @@ import io.pgstream.udfs.format.StreamSettings;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -65,16 +66,25 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
   }
 
   public static StreamSettings settingsOf(JobRun run, Settings options, Database database) {
+    return settingsOf(
+        options,
+        database,
+        run.id(),
+        new Store(database, run.streamId()).findIfInstalled().isEmpty()
+            ? Seam.NONE
+            : run.store(database).takeOver().requireSettled());
+  }
+
+  public static StreamSettings settingsOf(
+      Settings options, Database database, UUID run, Seam seam) {
     return new StreamSettings(
         options.topic(),
         options.get(Options.STREAM_NAME),
         database.text("select current_database()"),
         Release.version(),
-        run.id().toString(),
+        run.toString(),
         options.debezium(),
-        new Store(database, run.streamId()).findIfInstalled().isEmpty()
-            ? Seam.NONE
-            : run.store(database).takeOver().requireSettled());
+        seam);
   }
 
   /** The sources of a job that is being put together, by their streams' ids. */

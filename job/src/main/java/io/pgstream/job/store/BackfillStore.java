@@ -53,7 +53,7 @@ public record BackfillStore(Database database, long stream) {
     return database
         .list(
             row -> new Totals(row.getLong(1), row.getLong(2), row.getBoolean(3), row.getString(4)),
-            "select sum(rows_read), sum(rows_estimated), bool_or(state = 'running'), min(error) from pgstream.backfill_jobs where id = any (?::uuid[])",
+            "select * from pgstream.backfill_totals(?::uuid[])",
             "{" + String.join(",", ids) + "}")
         .get(0);
   }

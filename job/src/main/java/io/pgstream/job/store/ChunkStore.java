@@ -24,6 +24,11 @@ public record ChunkStore(Database database, int table) {
   public record Source(
       String query, String schema, String name, @Nullable String definition, String snapshot) {}
 
+  public long estimate() {
+    return Long.parseLong(
+        database.text("select coalesce(pgstream.estimate_rows(?::oid), 0)", oid()));
+  }
+
   public Cut cut(@Nullable String after, int rows) {
     return database
         .list(

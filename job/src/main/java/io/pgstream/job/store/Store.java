@@ -33,6 +33,10 @@ public record Store(Database database, long stream) {
     return new EventStore(database, stream);
   }
 
+  public RepairStore repairs() {
+    return new RepairStore(database, stream);
+  }
+
   public TakeOverStore takeOver() {
     return new TakeOverStore(database, stream);
   }
@@ -224,9 +228,38 @@ public record Store(Database database, long stream) {
     return database.is("select pgstream.is_replaced(?, ?, ?, ?)", stream, identity, run, number);
   }
 
-  /** Records that every subtask of the sink has committed a checkpoint. */
-  public void recordCommit(UUID run, long checkpoint) {
-    database.execute("select pgstream.record_commit(?, ?, ?)", stream, run, checkpoint);
+  /**
+   * Records that every subtask of the sink has committed a checkpoint, and returns whether it did.
+   */
+  public boolean recordCommit(UUID run, long checkpoint, boolean onlyIfAwaited) {
+    return database.is(
+        "select pgstream.record_commit(?, ?, ?, ?)", stream, run, checkpoint, onlyIfAwaited);
+  }
+
+  /** Hurries the job's acknowledgements up to a position that is after every commit so far. */
+  public Lsn await() {
+    return Lsn.parse(database.text("select pgstream.await(?)", stream));
+  }
+
+  public boolean mayAwait() {
+    return database.is("select has_function_privilege('pgstream.await(bigint)', 'execute')");
+  }
+
+  public boolean isDelivered(Lsn position) {
+    return database.is("select pgstream.is_delivered(?::pg_lsn, ?)", position.toString(), stream);
+  }
+
+  /** Every commit before this time is in Kafka. */
+  public long undeliveredSinceMillis() {
+    return Long.parseLong(
+        database.text(
+            "select (extract(epoch from coalesce(undelivered_since, now())) * 1000)::bigint from pgstream.stream(?)",
+            stream));
+  }
+
+  /** For previews, which Postgres makes by itself. */
+  public void noteNames(String defaultTopic, String name) {
+    database.execute("select pgstream.note_names(?, ?, ?)", stream, defaultTopic, name);
   }
 
   /** The latest checkpoint that {@link #recordCommit} has recorded for this run, or -1. */
@@ -242,12 +275,14 @@ public record Store(Database database, long stream) {
    * @param definitions those in force at the position, which a recovery starts from; null if they
    *     have not changed
    */
-  public void recordDelivery(Lsn position, @Nullable Map<Integer, String> definitions) {
+  public void recordDelivery(
+      Lsn position, long positionMillis, @Nullable Map<Integer, String> definitions) {
     database.execute(
-        "select pgstream.record_delivery(?, ?::pg_lsn, ?::jsonb)",
+        "select pgstream.record_delivery(?, ?::pg_lsn, ?::jsonb, to_timestamp(? / 1000.0))",
         stream,
         position.toString(),
-        definitions == null ? null : json(definitions));
+        definitions == null ? null : json(definitions),
+        positionMillis);
   }
 
   private static String json(Map<Integer, String> definitions) {

@@ -69,6 +69,6 @@ public record Recovery(Store store, Consumer<String> report) {
     report.accept(
         logged.isEmpty()
             ? "Nothing is lost."
-            : "For subscriptions that are read from the log, the deletes during the gap, and the rows' values between then and now, cannot be had back.");
+            : "For subscriptions that are read from the log, the rows' values between then and now cannot be had back, and the deletes during the gap are missing. Once the stream runs, \"pgstream verify KEY --repair\" sends those deletes.");
   }
 }

@@ -23,7 +23,10 @@ public final class Acknowledger {
   /** Each acknowledgement is itself a write, so with no sink to pace them they take a rest. */
   static final Duration REST = Duration.ofSeconds(3);
 
-  private record Taken(Covered covered, long at) {}
+  /**
+   * @param firstCommit the time of the first commit that it is the first to cover
+   */
+  private record Taken(Covered covered, long at, long firstCommit) {}
 
   private final Acknowledgement mode;
   private final LongSupplier nanoTime;
@@ -31,6 +34,8 @@ public final class Acknowledger {
   private final Deque<Long> lastCompleted = new ArrayDeque<>();
   private volatile long settled = -1;
   private long restsUntil;
+  private volatile long firstUncovered = Long.MAX_VALUE;
+  private volatile long readThrough = Long.MIN_VALUE;
 
   public Acknowledger(Acknowledgement mode, LongSupplier nanoTime) {
     this.mode = mode;
@@ -39,7 +44,31 @@ public final class Acknowledger {
   }
 
   public void checkpointed(long checkpoint, Covered covered) {
-    waiting.put(checkpoint, new Taken(covered, nanoTime.getAsLong()));
+    waiting.put(checkpoint, new Taken(covered, nanoTime.getAsLong(), firstUncovered));
+    firstUncovered = Long.MAX_VALUE;
+  }
+
+  public void emitted(long commitMillis) {
+    firstUncovered = Math.min(firstUncovered, commitMillis);
+  }
+
+  /** Every transaction that committed before this time has been emitted. */
+  public void readThrough(long millis) {
+    readThrough = Math.max(readThrough, millis);
+  }
+
+  public long readThrough() {
+    return readThrough;
+  }
+
+  /**
+   * The time of the oldest commit that is not acknowledged, or that may be in the part of the log
+   * that is unread.
+   */
+  public long undeliveredSince() {
+    // In the order in which a commit moves, so that none is missed on its way.
+    long since = Math.min(readThrough, firstUncovered);
+    return waiting.values().stream().mapToLong(Taken::firstCommit).reduce(since, Math::min);
   }
 
   public void completed(long checkpoint) {

@@ -9,7 +9,9 @@ import org.apache.flink.annotation.Internal;
  * What a checkpoint covers.
  *
  * @param log every transaction that committed before this has been emitted
+ * @param millis so has every one that committed before this time
  * @param definitions those in force there, by table oid
  */
 @Internal
-public record Covered(Lsn log, Map<Integer, String> definitions, Map<String, Progress> backfills) {}
+public record Covered(
+    Lsn log, long millis, Map<Integer, String> definitions, Map<String, Progress> backfills) {}

@@ -115,6 +115,7 @@ public final class Upkeep implements AutoCloseable {
           }
           store.recordDelivery(
               covered.log(),
+              covered.millis(),
               covered.definitions().equals(recordedDefinitions) ? null : covered.definitions());
           recordedDefinitions = covered.definitions();
           deliveredBackfills = covered.backfills();

@@ -76,7 +76,9 @@ class OperatorsTest {
             new ProcessOperator<>(new MatchFunction(SETTINGS, LANES)));
     final KeyedOneInputStreamOperatorTestHarness<Integer, Batch<Match>, Event> envelope =
         new KeyedOneInputStreamOperatorTestHarness<>(
-            new KeyedProcessOperator<>(new EnvelopeFunction(SETTINGS)), Batch::lane, Types.INT);
+            new KeyedProcessOperator<>(new EnvelopeFunction(SETTINGS, true)),
+            Batch::lane,
+            Types.INT);
 
     Operators(List<OperatorSubtaskState> state) throws Exception {
       match.setup(WireType.MATCHES.createSerializer(null));

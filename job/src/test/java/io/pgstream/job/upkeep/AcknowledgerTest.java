@@ -19,7 +19,7 @@ class AcknowledgerTest {
   private final List<Long> acknowledged = new ArrayList<>();
 
   private static Covered upTo(long lsn) {
-    return new Covered(new Lsn(lsn), Map.of(), Map.of());
+    return new Covered(new Lsn(lsn), 0, Map.of(), Map.of());
   }
 
   private void step(Acknowledger acknowledger, long committedBySink) {
@@ -71,5 +71,27 @@ class AcknowledgerTest {
     step(acknowledger, 1);
     assertThat(acknowledged).containsExactly(10L);
     assertThat(acknowledger.waitingMillis()).isZero();
+  }
+
+  @Test
+  void theOldestUndeliveredCommitStaysUntilItIsAcknowledged() {
+    Acknowledger acknowledger = new Acknowledger(Acknowledgement.AFTER_THE_SINK, () -> now);
+    acknowledger.readThrough(100);
+    assertThat(acknowledger.undeliveredSince()).as("a reader that is stuck").isEqualTo(100);
+    acknowledger.emitted(150);
+    acknowledger.readThrough(200);
+    assertThat(acknowledger.undeliveredSince()).as("no checkpoint").isEqualTo(150);
+    acknowledger.checkpointed(1, upTo(10));
+    acknowledger.emitted(250);
+    acknowledger.checkpointed(2, upTo(20));
+    acknowledger.checkpointed(3, upTo(30));
+    acknowledger.readThrough(400);
+    assertThat(acknowledger.undeliveredSince()).as("no acknowledgement").isEqualTo(150);
+    step(acknowledger, 1);
+    assertThat(acknowledger.undeliveredSince()).isEqualTo(250);
+    step(acknowledger, 2);
+    assertThat(acknowledger.undeliveredSince())
+        .as("nothing but an empty checkpoint")
+        .isEqualTo(400);
   }
 }

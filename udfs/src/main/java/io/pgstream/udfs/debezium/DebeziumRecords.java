@@ -6,10 +6,12 @@ import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Row;
 import java.time.Instant;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +36,7 @@ public final class DebeziumRecords {
       Subscription subscription,
       DebeziumOptions options,
       SourceBlock.Connector connector) {
-    topic = (connector.name() + "." + table.qualifiedName()).replaceAll("[^A-Za-z0-9._-]", "_");
+    topic = topicOf(connector.name(), table.qualifiedName());
     names = new Names(options);
     backfill = definition.backfill() != null;
     schemas = options.schemas() || options.hasPlugins();
@@ -59,6 +61,17 @@ public final class DebeziumRecords {
     keySchema = key.schema(new BitSet()).required().named(names.ofSchema(topic + ".Key"));
     valueSchema = envelope(new BitSet());
     source = new SourceBlock(connector, table.schema(), table.name(), backfill);
+  }
+
+  public static String topicOf(String prefix, String table) {
+    return (prefix + "." + table).replaceAll("[^A-Za-z0-9._-]", "_");
+  }
+
+  /** A key or a value without the schema that JsonConverter may have put around it. */
+  public static Json payloadOf(Json written) {
+    return written.fields().keySet().equals(Set.of("schema", "payload"))
+        ? written.get("payload")
+        : written;
   }
 
   /** The table's columns that a list names; all if it is empty. */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** What stands in for an event that cannot be delivered: who it was, why, and what fits of it. */
 @Internal
 public final class DeadLetter {
-  private static final int LONGEST_DETAIL = 1000;
+  public static final int LONGEST_DETAIL = 1000;
 
   /** The most that JSON's escapes can make of one byte. */
   private static final int WORST_ESCAPE = 6;

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /** A jsonb value: numbers are exact, and an object has each key once, in jsonb's order. */
 @Internal
@@ -44,6 +45,21 @@ public sealed interface Json {
   /** With each object's fields in the order of the text. */
   static Json parseInOrder(String text) {
     return JsonReader.read(text, () -> new Obj(new LinkedHashMap<>()));
+  }
+
+  /**
+   * For what anyone may have written: null if there are no bytes, and a string if they are no JSON.
+   */
+  static Json ofRecord(byte @Nullable [] utf8) {
+    if (utf8 == null) {
+      return Null.VALUE;
+    }
+    String text = new String(utf8, UTF_8);
+    try {
+      return parseInOrder(text);
+    } catch (InvalidValueException e) {
+      return new Str(text);
+    }
   }
 
   private static int compareKeys(String left, String right) {
@@ -103,6 +119,10 @@ public sealed interface Json {
   /** A string's text, and anything else as compact JSON. */
   default String text() {
     return this instanceof Str string ? string.value() : compact();
+  }
+
+  default @Nullable String textOrNull() {
+    return isNull() ? null : text();
   }
 
   default String compact() {

@@ -3,6 +3,7 @@ package io.pgstream.udfs.rule;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Header;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
@@ -38,6 +39,7 @@ final class OutboxRule implements Rule {
   private final int operation;
   private final int rowKey;
   private final int failure;
+  private final int isCopy;
 
   OutboxRule(Table table, StreamSettings settings) {
     this.table = table;
@@ -50,6 +52,7 @@ final class OutboxRule implements Rule {
     operation = table.indexOf("operation");
     rowKey = table.indexOf("row_key");
     failure = table.indexOf("failure");
+    isCopy = table.indexOf("is_copy");
   }
 
   @Override
@@ -77,9 +80,18 @@ final class OutboxRule implements Rule {
     return record
         .route()
         .event(
-            requireNonNull(row.text(id)),
+            idOf(row),
             isTombstone ? null : compact(row, payload),
             change.commit().origin(row.text(subscription), row.text(sourceTable), known));
+  }
+
+  /** A dead letter that is sent again keeps its id, which need not fit the column. */
+  private String idOf(Row row) {
+    String kept =
+        isCopy >= 0 && "t".equals(row.text(isCopy)) && !row.isNull(metadata)
+            ? Json.parse(requireNonNull(row.text(metadata))).get(Header.ID).textOrNull()
+            : null;
+    return kept != null ? kept : requireNonNull(row.text(id));
   }
 
   private byte[] compact(Row row, int column) {

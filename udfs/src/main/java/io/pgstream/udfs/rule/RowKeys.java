@@ -6,10 +6,12 @@ import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.RowWriter;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.route.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -43,6 +45,7 @@ public final class RowKeys {
     this.sourceTable = sourceTable;
     if (table.isOutbox()) {
       primaryKey = null;
+      rules.addAll(Rule.compile(table, settings));
       return;
     }
     Definition definition = Definition.of(table);
@@ -67,6 +70,18 @@ public final class RowKeys {
                 && !"t".equals(column(change, "is_copy"))
             : rules.stream().anyMatch(rule -> !rule.route(change).isEmpty());
     return sent ? of(change) : List.of();
+  }
+
+  /** Where the change's events go. */
+  public List<Route> routesOf(Change change) {
+    return primaryKey == null
+            && !(subscriptionKey.equals(column(change, "subscription"))
+                && sourceTable.equals(column(change, "source_table")))
+        ? List.of()
+        : rules.stream()
+            .flatMap(rule -> rule.route(change).stream())
+            .map(PendingRecord::route)
+            .toList();
   }
 
   /** The primary keys of a change's rows, as compact JSON. */

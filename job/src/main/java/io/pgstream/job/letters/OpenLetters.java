@@ -1,0 +1,118 @@
+package io.pgstream.job.letters;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.event.Event;
+import io.pgstream.event.Header;
+import io.pgstream.job.kafka.RangeReader;
+import io.pgstream.job.kafka.TopicReader;
+import io.pgstream.job.store.RepairStore;
+import io.pgstream.udfs.json.JsonBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Kafka has the dead letters, and Postgres knows which have been sent again or discarded. */
+@Internal
+public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
+  private static final int MAX_LETTERS = 5000;
+  private static final int MAX_BYTES = 8 << 20;
+
+  public long count() {
+    AtomicLong count = new AtomicLong();
+    forEach(letter -> true, letter -> count.incrementAndGet());
+    return count.get();
+  }
+
+  public void forEach(Predicate<Letter> isWanted, Consumer<Letter> reader) {
+    forEachLot(isWanted, lot -> lot.forEach(reader));
+  }
+
+  /** Returns the time of the oldest letter, open or not; zero if there is none. */
+  long forEachLot(Predicate<Letter> isWanted, Consumer<List<Letter>> reader) {
+    Map<String, Long> closed = store.closedLetters(topic);
+    List<Letter> lot = new ArrayList<>();
+    AtomicLong bytes = new AtomicLong();
+    LongSummaryStatistics times = new LongSummaryStatistics();
+    kafka.read(
+        Map.of(),
+        kafka.committedEnds(List.of(topic)),
+        record -> {
+          String id = TopicReader.text(record.key());
+          times.accept(record.timestamp());
+          if (id == null || record.timestamp() <= closed.getOrDefault(id, Long.MIN_VALUE)) {
+            return;
+          }
+          Letter letter = Letter.of(id, record);
+          if (!letter.json().get("reason").isNull()
+              && isWanted.test(letter)
+              && lot.add(letter)
+              && (bytes.addAndGet(record.serializedValueSize()) >= MAX_BYTES
+                  || lot.size() >= MAX_LETTERS)) {
+            reader.accept(List.copyOf(lot));
+            lot.clear();
+            bytes.set(0);
+          }
+        });
+    if (!lot.isEmpty()) {
+      reader.accept(lot);
+    }
+    return times.getCount() == 0 ? 0 : times.getMin();
+  }
+
+  /** Returns how many it closed. */
+  public long discard(Predicate<Letter> isWanted) {
+    AtomicLong count = new AtomicLong();
+    store.forgetLetters(
+        topic,
+        forEachLot(
+            isWanted,
+            lot ->
+                store
+                    .database()
+                    .transaction(
+                        () ->
+                            lot.forEach(letter -> count.addAndGet(close(letter, null) ? 1 : 0)))));
+    return count.get();
+  }
+
+  /** Stores the event to be sent, unless someone else has closed the letter. */
+  boolean close(Letter letter, @Nullable Event event) {
+    return store.closeLetter(
+        topic, letter.id(), letter.millis(), event == null ? null : stored(event));
+  }
+
+  private static String stored(Event event) {
+    byte[] value = event.value();
+    JsonBuffer out =
+        new JsonBuffer()
+            .raw('{')
+            .field("payload")
+            .raw(value == null ? "null".getBytes(UTF_8) : value);
+    out.field("subscription")
+        .string(event.subscription())
+        .field("source_table")
+        .string(event.table());
+    out.field("operation").string(value == null ? "TOMBSTONE" : event.operation());
+    out.field("metadata")
+        .raw('{')
+        .field(Header.ID)
+        .string(event.id())
+        .field("topic")
+        .string(event.topic())
+        .field("key")
+        .string(TopicReader.text(event.key()))
+        .field("headers")
+        .raw('{');
+    event
+        .headers()
+        .forEach(header -> out.field(header.name()).string(TopicReader.text(header.value())));
+    return out.raw("}}}").toString();
+  }
+}

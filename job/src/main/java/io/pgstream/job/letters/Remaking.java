@@ -1,0 +1,242 @@
+package io.pgstream.job.letters;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.event.Event;
+import io.pgstream.job.backfill.TableScan;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.TopicReader;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.RepairStore;
+import io.pgstream.job.store.SubscribedTable;
+import io.pgstream.job.store.SubscribedTable.Trait;
+import io.pgstream.job.stream.Meter;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.route.Route;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes letters through their subscriptions again. pgstream's envelope has the change itself, which
+ * Postgres evaluates anew. Of any other letter the key's row is read from the table, unless nothing
+ * in the subscription could change the record.
+ */
+record Remaking(RepairStore store, StreamSettings settings, Meter meter) {
+  /** By the letters' ids. */
+  Map<String, Remade> remake(List<Letter> letters) {
+    Map<String, Remade> made = new HashMap<>();
+    Map<String, List<SubscribedTable>> tablesByKey = new HashMap<>();
+    Map<SubscribedTable, List<Letter>> byTable = new HashMap<>();
+    Map<String, Json> stored =
+        store.manualEvents(
+            letters.stream()
+                .filter(letter -> letter.subscription() == null)
+                .map(Letter::id)
+                .toList());
+    for (Letter letter : letters) {
+      String key = letter.subscription();
+      if (key == null) {
+        made.put(letter.id(), manual(letter, stored.get(letter.id())));
+        continue;
+      }
+      List<SubscribedTable> tables = tablesByKey.computeIfAbsent(key, store::tablesOf);
+      tables.stream()
+          .filter(table -> table.isNamed(letter.table()) && table.is(Trait.SENDS))
+          .findFirst()
+          .ifPresentOrElse(
+              table -> byTable.computeIfAbsent(table, first -> new ArrayList<>()).add(letter),
+              () ->
+                  made.put(
+                      letter.id(),
+                      new Remade.Stuck(
+                          "its subscription is disabled or gone, or is another stream's")));
+    }
+    byTable.forEach(
+        (table, its) -> {
+          if (table.isDebeziums() && settings.debezium().hasPlugins()) {
+            its.forEach(
+                letter ->
+                    made.put(
+                        letter.id(),
+                        new Remade.Stuck(
+                            "only the job runs transforms and converters; backfill the table")));
+            return;
+          }
+          its.stream()
+              .filter(
+                  letter ->
+                      table.format().equals("pgstream") && letter.event().subscription() != null)
+              .collect(Collectors.groupingBy(letter -> letter.event().operation()))
+              .forEach((operation, alike) -> evaluate(table, operation, alike, made));
+          its.stream()
+              .filter(letter -> !made.containsKey(letter.id()))
+              .toList()
+              .forEach(
+                  letter -> asItWas(table, letter).ifPresent(same -> made.put(letter.id(), same)));
+          fromTheTable(
+              table, its.stream().filter(letter -> !made.containsKey(letter.id())).toList(), made);
+        });
+    return made;
+  }
+
+  /** The stored row has all of the payload, and its metadata may have been mended. */
+  private Remade manual(Letter letter, @Nullable Json stored) {
+    if (stored != null) {
+      return Remade.of(eventOf(letter, stored, null));
+    }
+    return letter.isWhole()
+        ? Remade.of(letter.as(letter.topic()))
+        : new Remade.Stuck("it has only a part of its event, which is no longer stored");
+  }
+
+  /**
+   * @param stored a row of {@code pgstream.events}
+   */
+  private Event eventOf(Letter letter, Json stored, @Nullable String operation) {
+    Route route =
+        Route.to(settings.defaultTopic())
+            .withKey(
+                stored.get("row_key").isNull()
+                    ? null
+                    : stored.get("row_key").compact().getBytes(UTF_8));
+    if (!stored.get("failure").isNull()) {
+      route = route.failed(stored.get("failure").text());
+    }
+    return route
+        .with(stored.get("metadata"))
+        .event(
+            letter.id(), stored.get("payload").compact().getBytes(UTF_8), letter.origin(operation));
+  }
+
+  /** A letter whose values Postgres cannot read back is left to the next way. */
+  private void evaluate(
+      SubscribedTable table, String operation, List<Letter> letters, Map<String, Remade> made) {
+    List<Json> inputs = new ArrayList<>();
+    for (Letter letter : letters) {
+      Json key = Json.ofRecord(requireNonNullElse(letter.key(), "").getBytes(UTF_8));
+      inputs.add(
+          new Json.Obj(
+              Map.of(
+                  "new",
+                  letter.event().after(),
+                  "old",
+                  letter.event().before(),
+                  "key",
+                  key instanceof Json.Obj ? key : new Json.Obj())));
+    }
+    List<Json> results;
+    try {
+      results = store.evaluate(table.id(), operation, inputs);
+    } catch (PgstreamException e) {
+      if (Database.isOutage(e)) {
+        throw e;
+      }
+      letters.forEach(
+          letter -> made.put(letter.id(), new Remade.Stuck(String.valueOf(e.getMessage()))));
+      return;
+    }
+    letters.forEach(letter -> made.put(letter.id(), new Remade.Unwanted()));
+    for (Json result : results) {
+      Letter letter = letters.get(result.get("input").intValue() - 1);
+      if (result.get("event").isNull()) {
+        made.remove(letter.id());
+        continue;
+      }
+      Json stored = Json.parseInOrder(result.get("event").text());
+      Json envelope = stored.get("payload");
+      if (!table.is(Trait.HAS_PAYLOAD_EXPRESSION) && envelope instanceof Json.Obj) {
+        envelope.fields().put("timestamp", letter.event().value().get("timestamp"));
+        keepKnown(envelope.get("new"), letter.event().after(), table);
+        keepKnown(envelope.get("old"), letter.event().before(), table);
+      }
+      made.put(letter.id(), Remade.of(eventOf(letter, stored, operation)));
+    }
+  }
+
+  /**
+   * What the letter lacks or has masked was taken from the row as it is now, and may not be what
+   * the change had.
+   */
+  private static void keepKnown(Json remade, Json original, SubscribedTable table) {
+    if (remade instanceof Json.Obj) {
+      remade
+          .fields()
+          .entrySet()
+          .removeIf(
+              field ->
+                  !original.fields().containsKey(field.getKey())
+                      || table.secrets().contains(field.getKey())
+                          && !field.getValue().isSameAs(original.get(field.getKey())));
+    }
+  }
+
+  private Optional<Remade> asItWas(SubscribedTable table, Letter letter) {
+    boolean isDebeziums =
+        table.isDebeziums() && (letter.event().table() != null || letter.event().value().isNull());
+    boolean isPlain = isDebeziums && !table.is(Trait.HAS_EXPRESSIONS);
+    // The expression has given its value, so only delivery failed.
+    boolean isComputed =
+        table.is(Trait.HAS_PAYLOAD_EXPRESSION)
+            && !table.isRows()
+            && letter.event().subscription() == null;
+    return letter.isWhole()
+            && (isComputed
+                || table.secrets().isEmpty()
+                    && (isPlain || isDebeziums && letter.event().isDelete()))
+        ? Optional.of(new Remade.Ready(letter.as(topicOf(table, letter)), isDebeziums && !isPlain))
+        : Optional.empty();
+  }
+
+  private String topicOf(SubscribedTable table, Letter letter) {
+    return table.is(Trait.ROUTES_BY_ROW) ? letter.topic() : table.topic(settings);
+  }
+
+  private void fromTheTable(SubscribedTable table, List<Letter> letters, Map<String, Remade> made) {
+    Map<String, List<Letter>> byKey =
+        letters.stream()
+            .filter(letter -> letter.key() != null)
+            .collect(Collectors.groupingBy(Letter::key));
+    if (!byKey.isEmpty()) {
+      new TableScan(store.database(), settings, meter)
+          .scan(
+              table,
+              (event, primaryKey) ->
+                  // A letter whose computed key failed has the primary key.
+                  Stream.concat(
+                          Stream.ofNullable(TopicReader.text(event.key())),
+                          table.is(Trait.HAS_OWN_KEY) ? primaryKey.get().stream() : Stream.empty())
+                      .flatMap(key -> byKey.getOrDefault(key, List.of()).stream())
+                      .forEach(
+                          letter ->
+                              made.put(
+                                  letter.id(),
+                                  Remade.of(
+                                      event
+                                          .withId(letter.id())
+                                          .withHeaders(
+                                              event.headers().stream()
+                                                  .filter(
+                                                      header ->
+                                                          !header
+                                                              .name()
+                                                              .equals("pgstream-backfill"))
+                                                  .toList())))));
+    }
+    letters.forEach(
+        letter ->
+            made.putIfAbsent(
+                letter.id(),
+                table.isRows() && letter.key() != null && !table.is(Trait.HAS_OWN_KEY)
+                    ? new Remade.Ready(letter.as(topicOf(table, letter)).withValue(null), true)
+                    : new Remade.Stuck(
+                        "the letter cannot give its event again, and no row with its key gives one now")));
+  }
+}

@@ -1,0 +1,64 @@
+package io.pgstream.job.verify;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.DataInputStream;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * One thing that the table or the topic says of a key.
+ *
+ * @param fold which table and topic it is of
+ * @param digest of the row's values
+ * @param millis when the change was made, as far as its record tells
+ * @param location of the record, if it is from one
+ */
+record Fact(int fold, String key, Kind kind, long digest, long millis, Location location) {
+  private static final List<Kind> KINDS = List.of(Kind.values());
+
+  enum Kind {
+    /** The table has this row. */
+    IN_TABLE,
+    /** The table has a row whose event would be a dead letter. */
+    UNDELIVERABLE,
+    /** A record has this row. */
+    IN_TOPIC,
+    /** A record has the row, but for a TOASTed value that the log lacked. */
+    PARTIAL,
+    DELETED,
+    /** A record of another key says that the row had this key before. */
+    MOVED,
+    /** A record was written after the reading of the table had begun. */
+    RECENT
+  }
+
+  record Location(int partition, long offset, int bytes) {
+    static final Location NONE = new Location(-1, -1, 0);
+  }
+
+  void writeTo(DataOutput out) throws IOException {
+    byte[] utf8 = key.getBytes(UTF_8);
+    out.writeInt(utf8.length);
+    out.write(utf8);
+    out.writeInt(fold);
+    out.writeByte(KINDS.indexOf(kind));
+    out.writeLong(digest);
+    out.writeLong(millis);
+    out.writeInt(location.partition());
+    out.writeLong(location.offset());
+    out.writeInt(location.bytes());
+  }
+
+  static Fact readFrom(DataInputStream in) throws IOException {
+    String key = new String(in.readNBytes(in.readInt()), UTF_8);
+    return new Fact(
+        in.readInt(),
+        key,
+        KINDS.get(in.readByte()),
+        in.readLong(),
+        in.readLong(),
+        new Location(in.readInt(), in.readLong(), in.readInt()));
+  }
+}

@@ -1,0 +1,202 @@
+package io.pgstream.job.verify;
+
+import io.pgstream.event.Event;
+import io.pgstream.event.Header;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.TopicReader;
+import io.pgstream.job.store.SubscribedTable;
+import io.pgstream.job.store.SubscribedTable.Trait;
+import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.debezium.DebeziumRecords;
+import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** One table's rows in one topic: which records are theirs, and what each says. */
+final class Fold {
+  private static final int UUID_LENGTH = 36;
+
+  final int number;
+  final SubscribedTable table;
+  final String topic;
+
+  /** Whether its key has no other table, so that a record is its own under whatever name. */
+  private final boolean isAlone;
+
+  private final String placeholder;
+
+  /**
+   * Those of the table's rows as they are now. A column that has been dropped since is no
+   * difference.
+   */
+  private Set<String> fields = Set.of();
+
+  private Set<String> keyFields = Set.of();
+  private long truncatedAt = Long.MIN_VALUE;
+  private boolean wasJustTruncated;
+
+  Fold(int number, SubscribedTable table, String topic, boolean isAlone, DebeziumOptions options) {
+    placeholder = options.get("unavailable.value.placeholder");
+    this.number = number;
+    this.table = table;
+    this.topic = topic;
+    this.isAlone = isAlone;
+  }
+
+  /** What a row of the table says. */
+  Fact of(Event event, String key) {
+    if (event.failure() != null) {
+      return new Fact(number, key, Fact.Kind.UNDELIVERABLE, 0, 0, Fact.Location.NONE);
+    }
+    Json value = Json.ofRecord(event.value());
+    Json row = table.isRows() ? value : Written.of(value, 0).after();
+    if (fields.isEmpty()) {
+      fields = new TreeSet<>(row.fields().keySet());
+      keyFields = table.is(Trait.HAS_OWN_KEY) ? Set.of() : fieldsOf(event.key());
+    } else if (!table.is(Trait.HAS_PAYLOAD_EXPRESSION) && !fields.equals(row.fields().keySet())) {
+      throw new PgstreamException(
+          "The columns of " + table.name() + " changed while it was read. Run it again.");
+    }
+    return new Fact(number, key, Fact.Kind.IN_TABLE, digest(row), 0, Fact.Location.NONE);
+  }
+
+  private static Set<String> fieldsOf(byte @Nullable [] key) {
+    return DebeziumRecords.payloadOf(Json.ofRecord(key)).fields().keySet();
+  }
+
+  /** A null counts as a missing field, which is what a record from before an added column has. */
+  private long digest(Json row) {
+    JsonBuffer out = new JsonBuffer();
+    if (table.is(Trait.HAS_PAYLOAD_EXPRESSION) || !(row instanceof Json.Obj)) {
+      out.value(normal(row));
+    } else {
+      fields.stream()
+          .filter(name -> !(table.isRows() && table.extensions().contains(name)))
+          .forEach(name -> out.next().value(normal(row.get(name))));
+    }
+    return UUID.nameUUIDFromBytes(out.take()).getMostSignificantBits();
+  }
+
+  /** The two captures can write an object's fields in different orders. */
+  private static Json normal(Json value) {
+    return value instanceof Json.Obj || value instanceof Json.Arr
+        ? Json.parse(value.compact())
+        : value;
+  }
+
+  /** What a record of the topic says, if it is one of this table's. */
+  void read(
+      ConsumerRecord<byte[], byte[]> record,
+      Written written,
+      boolean isRecent,
+      Consumer<Fact> out) {
+    String key = TopicReader.text(record.key());
+    if (written.isTruncate() && isOfTable(written)) {
+      truncatedAt = Math.max(truncatedAt, written.millis());
+      wasJustTruncated |= isRecent;
+    }
+    if (key == null || written.isTruncate() || !isOwn(record, written)) {
+      return;
+    }
+    Fact.Location location =
+        new Fact.Location(
+            record.partition(),
+            record.offset(),
+            record.serializedKeySize() + Math.max(0, record.serializedValueSize()));
+    Json row = table.isRows() ? written.value() : written.after();
+    Fact.Kind kind =
+        isRecent
+            ? Fact.Kind.RECENT
+            : (table.isRows() ? record.value() == null : written.isDelete())
+                ? Fact.Kind.DELETED
+                : isPartial(written) ? Fact.Kind.PARTIAL : Fact.Kind.IN_TOPIC;
+    out.accept(
+        new Fact(
+            number,
+            key,
+            kind,
+            kind == Fact.Kind.IN_TOPIC ? digest(row) : 0,
+            written.millis(),
+            location));
+    String formerKey =
+        written.operation().equals("UPDATE") ? keyOf(written.before(), record.key()) : key;
+    if (!formerKey.equals(key)) {
+      out.accept(
+          new Fact(
+              number,
+              formerKey,
+              isRecent ? Fact.Kind.RECENT : Fact.Kind.MOVED,
+              0,
+              written.millis(),
+              location));
+    }
+  }
+
+  private boolean isOfTable(Written written) {
+    return written.table() != null && table.isNamed(written.table());
+  }
+
+  /**
+   * A topic can have other subscriptions' events and manual ones, and only an envelope says whose
+   * it is.
+   */
+  private boolean isOwn(ConsumerRecord<byte[], byte[]> record, Written written) {
+    String id = TopicReader.header(record, Header.ID);
+    if (id != null && isOfAnother(id)) {
+      return false;
+    } else if (table.isRows()) {
+      return (written.table() == null || table.is(Trait.HAS_PAYLOAD_EXPRESSION))
+          && (table.is(Trait.HAS_OWN_KEY) || hasOwnKeyFields(record.key()));
+    } else if (record.value() == null) {
+      // pgstream's own tombstones come after an envelope that says the same, or are not this
+      // subscription's.
+      return id == null;
+    }
+    return table.isDebeziums()
+        ? written.subscription() == null && isOfTable(written)
+        : table.key().equals(written.subscription()) && (isAlone || isOfTable(written));
+  }
+
+  private boolean hasOwnKeyFields(byte[] key) {
+    Set<String> given = fieldsOf(key);
+    return keyFields.isEmpty() ? !given.isEmpty() : keyFields.equals(given);
+  }
+
+  /** The id of an event from the log has its subscription's after the position. */
+  private boolean isOfAnother(String id) {
+    int start = id.indexOf('-', id.indexOf('-') + 1) + 1;
+    return id.length() >= start + UUID_LENGTH
+        && table.others().contains(id.substring(start, start + UUID_LENGTH));
+  }
+
+  private boolean isPartial(Written written) {
+    return table.is(Trait.KEEPS_IDENTITY)
+        && (table.isDebeziums()
+            ? written.after().compact().contains(placeholder)
+            : written.operation().equals("UPDATE")
+                && !written.after().fields().keySet().containsAll(fields));
+  }
+
+  /** The key that a row had, as far as the envelope has its columns. */
+  private static String keyOf(Json before, byte[] present) {
+    Json key = Json.ofRecord(present);
+    key.fields()
+        .keySet()
+        .forEach(name -> key.fields().put(name, before.fields().getOrDefault(name, key.get(name))));
+    return key.text();
+  }
+
+  Optional<Finding> judge(KeyHistory history) {
+    return wasJustTruncated
+        ? Optional.of(Finding.CHANGED)
+        : history.judge(
+            truncatedAt,
+            table.isRows() || !(table.is(Trait.HAS_FILTER) || table.is(Trait.ROUTES_BY_ROW)));
+  }
+}

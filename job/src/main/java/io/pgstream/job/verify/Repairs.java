@@ -1,0 +1,126 @@
+package io.pgstream.job.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.RangeReader;
+import io.pgstream.job.stream.Delivery;
+import io.pgstream.job.stream.Meter;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.json.JsonBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Collects differences, and hands them to the job in lots that fit its memory and ours. */
+final class Repairs {
+  private static final int MAX_KEYS = 200_000;
+  private static final int MAX_BYTES = 16 << 20;
+
+  /** What a removal has besides its key and its value. */
+  private static final int OVERHEAD = 300;
+
+  /**
+   * @param surplus the record that a removal is made from; null if the key's row is to be sent
+   */
+  private record Wanted(Fold fold, String key, Fact.@Nullable Location surplus) {}
+
+  private final Delivery delivery;
+  private final RangeReader kafka;
+  private final StreamSettings settings;
+  private final Meter meter;
+  private final List<Wanted> lot = new ArrayList<>();
+  private long bytes;
+
+  Repairs(Delivery delivery, RangeReader kafka, StreamSettings settings, Meter meter) {
+    this.delivery = delivery;
+    this.kafka = kafka;
+    this.settings = settings;
+    this.meter = meter;
+  }
+
+  void add(Fold fold, KeyHistory history, Finding finding) {
+    lot.add(new Wanted(fold, history.key, finding == Finding.SURPLUS ? history.latest() : null));
+    bytes +=
+        finding == Finding.SURPLUS ? history.latest().bytes() + OVERHEAD : history.key.length();
+    if (lot.size() >= MAX_KEYS || bytes >= MAX_BYTES) {
+      flush();
+    }
+  }
+
+  /** Returns once Kafka has committed the repairs. */
+  void flush() {
+    Map<String, JsonBuffer> bySubscription = new LinkedHashMap<>();
+    Map<TopicPartition, NavigableMap<Long, Wanted>> surplus = new HashMap<>();
+    for (Wanted wanted : lot) {
+      if (wanted.surplus() == null) {
+        entry(bySubscription, wanted).raw('}');
+      } else {
+        surplus
+            .computeIfAbsent(
+                new TopicPartition(wanted.fold().topic, wanted.surplus().partition()),
+                partition -> new TreeMap<>())
+            .put(wanted.surplus().offset(), wanted);
+      }
+    }
+    kafka.read(
+        bounds(surplus, NavigableMap::firstKey),
+        bounds(surplus, offsets -> offsets.lastKey() + 1),
+        record -> {
+          Wanted wanted =
+              requireNonNull(surplus.get(new TopicPartition(record.topic(), record.partition())))
+                  .get(record.offset());
+          if (wanted != null) {
+            JsonBuffer out = entry(bySubscription, wanted).field("removals").raw('[');
+            Removals.write(record, wanted.fold().table, settings.debezium().tombstones(), out);
+            out.raw("]}");
+          }
+        });
+    lot.clear();
+    bytes = 0;
+    List<String> started = new ArrayList<>();
+    bySubscription.forEach(
+        (subscription, keys) ->
+            started.add(
+                delivery
+                    .store()
+                    .repairs()
+                    .start(subscription, keys.raw(']').take())
+                    .orElseThrow(
+                        () ->
+                            new PgstreamException(
+                                "A backfill or another repair has begun meanwhile. Run it again."))));
+    String problem = delivery.awaitBackfills(started, meter).problem();
+    if (problem != null) {
+      throw new PgstreamException("The repair stopped: " + problem);
+    }
+  }
+
+  /** Leaves the object open. */
+  private static JsonBuffer entry(Map<String, JsonBuffer> bySubscription, Wanted wanted) {
+    return bySubscription
+        .computeIfAbsent(wanted.fold().table.id(), id -> new JsonBuffer().raw('['))
+        .next()
+        .raw('{')
+        .field("topic")
+        .string(wanted.fold().topic)
+        .field("key")
+        .string(wanted.key());
+  }
+
+  private static Map<TopicPartition, Long> bounds(
+      Map<TopicPartition, NavigableMap<Long, Wanted>> surplus,
+      Function<NavigableMap<Long, Wanted>, Long> bound) {
+    return surplus.entrySet().stream()
+        .collect(
+            Collectors.toMap(Map.Entry::getKey, partition -> bound.apply(partition.getValue())));
+  }
+}

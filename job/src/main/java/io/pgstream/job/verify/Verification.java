@@ -1,0 +1,204 @@
+package io.pgstream.job.verify;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.backfill.TableScan;
+import io.pgstream.job.config.Spelling;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.kafka.RangeReader;
+import io.pgstream.job.kafka.TopicReader;
+import io.pgstream.job.store.BackfillStore;
+import io.pgstream.job.store.Store;
+import io.pgstream.job.store.Subscribed;
+import io.pgstream.job.store.SubscribedTable;
+import io.pgstream.job.store.SubscribedTable.Trait;
+import io.pgstream.job.stream.Delivery;
+import io.pgstream.job.stream.Meter;
+import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.format.StreamSettings;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.flink.annotation.Internal;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Compares a key's tables with their topics while writes go on.
+ *
+ * <p>It notes where the topics end, reads the tables, waits until all that it may have seen is
+ * delivered, and reads the topics. A key with no record past the noted end was not written in
+ * between, so the table and the topic must agree on it. Any other key is left unjudged.
+ */
+@Internal
+public record Verification(
+    Delivery delivery, RangeReader kafka, StreamSettings settings, Meter meter) {
+  private static final long BYTES_AT_ONCE = 16 << 20;
+
+  /**
+   * @param limit how many differences to list
+   * @param repairs whether to have the job mend each difference, and wait for that
+   */
+  public Report run(String key, int limit, boolean repairs) throws IOException {
+    Report report = new Report(limit);
+    List<SubscribedTable> all = tablesOf(key);
+    List<SubscribedTable> tables = all.stream().filter(table -> canJudge(table, report)).toList();
+    if (tables.isEmpty()) {
+      return report;
+    }
+    Store store = delivery.store();
+    delivery.awaitBackfills(
+        store.backfills().running().stream()
+            .filter(request -> request.key().equals(key))
+            .map(BackfillStore.Request::id)
+            .toList(),
+        meter);
+    delivery.require();
+    Map<TopicPartition, Long> before =
+        kafka.ends(
+            tables.stream().anyMatch(table -> table.is(Trait.ROUTES_BY_ROW))
+                ? kafka.topics()
+                : tables.stream().map(table -> table.topic(settings)).collect(Collectors.toSet()));
+    try (Facts facts = new Facts(BYTES_AT_ONCE)) {
+      List<Fold> folds = new ArrayList<>();
+      Set<SubscribedTable> judged = new HashSet<>(tables);
+      judged.removeIf(table -> !scan(table, all.size() == 1, folds, facts));
+      tables.stream()
+          .filter(table -> !judged.contains(table))
+          .forEach(
+              table -> cannotJudge(table, "its events have no key. Give it a primary key", report));
+      report.judged(judged.size());
+      delivery.require();
+      Map<String, List<Fold>> byTopic =
+          folds.stream()
+              .filter(fold -> judged.contains(fold.table))
+              .collect(Collectors.groupingBy(fold -> fold.topic));
+      kafka.read(
+          Map.of(),
+          kafka.ends(byTopic.keySet()),
+          record -> {
+            boolean isRecent =
+                record.offset()
+                    >= before.getOrDefault(
+                        new TopicPartition(record.topic(), record.partition()), 0L);
+            Written written = Written.of(record);
+            requireNonNull(byTopic.get(record.topic()))
+                .forEach(fold -> fold.read(record, written, isRecent, facts::add));
+          });
+      if (!all.equals(tablesOf(key))) {
+        throw new PgstreamException(
+            "Subscription \"" + key + "\" changed while it was compared. Run it again.");
+      }
+      Repairs mending = new Repairs(delivery, kafka, settings, meter);
+      facts.forEachKey(
+          meter,
+          history -> {
+            Fold fold = folds.get(history.fold);
+            fold.judge(history)
+                .filter(finding -> judged.contains(fold.table))
+                .ifPresent(
+                    finding -> {
+                      report.add(finding, fold, history.key);
+                      if (repairs && finding.isDifference()) {
+                        mending.add(fold, history, finding);
+                      }
+                    });
+          });
+      mending.flush();
+      noteRetention(byTopic.keySet(), report);
+    }
+    return report;
+  }
+
+  private List<SubscribedTable> tablesOf(String key) {
+    List<SubscribedTable> tables = delivery.store().repairs().tablesOf(key);
+    if (tables.isEmpty()) {
+      List<String> keys =
+          delivery.store().subscriptions().all().stream().map(Subscribed::key).toList();
+      throw new PgstreamException(
+          "Subscription \""
+              + key
+              + "\": "
+              + (keys.contains(key)
+                  ? "its table was dropped."
+                  : "there is none with this key."
+                      + Spelling.nearest(key, keys, 3)
+                          .map(meant -> " Did you mean \"" + meant + "\"?")
+                          .orElse("")));
+    }
+    return tables;
+  }
+
+  private boolean canJudge(SubscribedTable table, Report report) {
+    DebeziumOptions debezium = settings.debezium();
+    String obstacle =
+        !table.isDebeziums() || table.obstacle() != null
+            ? table.obstacle()
+            : debezium.hasPlugins()
+                ? "transforms or converters change its records"
+                : debezium.get("skipped.operations").toLowerCase(Locale.ROOT).matches(".*[cud].*")
+                    ? "skipped.operations leaves some of its changes out"
+                    : null;
+    if (obstacle != null) {
+      cannotJudge(table, obstacle, report);
+    } else if (table.is(Trait.ROUTES_BY_ROW)) {
+      report.note(
+          "The topic of "
+              + table.name()
+              + " depends on the row, so one that none of its rows goes to now is not read.");
+    }
+    return obstacle == null;
+  }
+
+  private static void cannotJudge(SubscribedTable table, String reason, Report report) {
+    report.note("Cannot judge " + table.name() + ": " + reason + ".");
+  }
+
+  /** Adds a fold for each of the table's topics. Returns false if a row has no key. */
+  private boolean scan(SubscribedTable table, boolean isAlone, List<Fold> folds, Facts facts) {
+    Map<String, Fold> byTopic = new HashMap<>();
+    Function<String, Fold> newFold =
+        topic -> {
+          folds.add(new Fold(folds.size(), table, topic, isAlone, settings.debezium()));
+          return folds.get(folds.size() - 1);
+        };
+    if (!table.is(Trait.ROUTES_BY_ROW)) {
+      byTopic.computeIfAbsent(table.topic(settings), newFold);
+    }
+    AtomicBoolean hasKeys = new AtomicBoolean(true);
+    new TableScan(delivery.store().database(), settings, meter)
+        .scan(
+            table,
+            (event, primaryKey) -> {
+              String key = TopicReader.text(event.key());
+              if (key != null) {
+                facts.add(byTopic.computeIfAbsent(event.topic(), newFold).of(event, key));
+              } else if (event.failure() == null) {
+                hasKeys.set(false);
+              }
+            });
+    return hasKeys.get();
+  }
+
+  private void noteRetention(Set<String> topics, Report report) {
+    if (report.count(Finding.MISSING) > 0) {
+      kafka.beginnings(topics).entrySet().stream()
+          .filter(beginning -> beginning.getValue() > 0)
+          .map(beginning -> beginning.getKey().topic())
+          .distinct()
+          .forEach(
+              topic ->
+                  report.note(
+                      "Kafka has removed the oldest records of "
+                          + topic
+                          + ", so a missing key may have been delivered before."));
+    }
+  }
+}

@@ -1,0 +1,163 @@
+-- What verify and dead-letters ask of Postgres. They run with the job's role.
+
+-- Why folding a subscription's topics need not give its table; null if it must.
+create or replace function pgstream.verify_obstacle(s pgstream.subscriptions, p pgstream.plans) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  with alike as (
+    select operation from pgstream.subscriptions o
+    where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid) and o.enabled
+      and (o.when_clause, o.column_names, o.exclude_columns, o.column_masks, o.metadata, o.metadata_extensions, o.payload_expression, o.format)
+      is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata, s.metadata_extensions, s.payload_expression, s.format)),
+  deciding as (
+    select e from jsonb_array_elements(p.expressions) e
+    where e ->> 'field' in ('when_clause', 'payload_expression') or e ->> 'field' = 'metadata_extensions' and e -> 'path' ->> 0 in ('topic', 'key'))
+  select 'it sends no events: ' || p.reason where p.capture = 'none'
+  union all select 'DDL has broken it' where p.broken
+  union all select 'it does not send all of INSERT, UPDATE and DELETE alike'
+  where not exists (select from alike where operation = 'ALL') and (select count(*) from alike where operation <> 'TRUNCATE') < 3
+  union all select format('its %s %s, so it may have said otherwise when the row was written', e ->> 'label', e ->> 'obstacle') from deciding where e ? 'obstacle'
+  -- In coalesce(new.c, old.c), the old row only stands in for the new one that a DELETE lacks.
+  union all select format('its %s depends on the change, and not only on the row', e ->> 'label') from deciding
+  where e -> 'reads_operation' = 'true' or e -> 'reads_of_old' <> '[]'
+    and regexp_replace(e ->> 'sql', E'COALESCE\\(\\(new\\)\\.([^,]+), \\(old\\)\\.\\1\\)', '', 'g') ~ E'\\mold\\M'
+  union all select 'its records do not say whether a row was deleted. The format row does'
+  where s.format <> 'row' and s.payload_expression is not null
+  union all select 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
+  where s.format <> 'row' and 'key' in (select pgstream.metadata_keys(s))
+  union all select format('"%s" writes rows of %s.%s to the same topic, and the two cannot be told apart', o.key, o.schema_name, o.table_name)
+  from pgstream.subscriptions o
+  where s.format = 'row' and o.format = 'row' and o.stream_id = s.stream_id and (o.key, o.relid) <> (s.key, s.relid)
+    and (o.metadata ->> 'topic', jsonb_path_query_array(o.metadata_extensions, '$[*] ? (@.json_path == "topic")'))
+      is not distinct from (s.metadata ->> 'topic', jsonb_path_query_array(s.metadata_extensions, '$[*] ? (@.json_path == "topic")'))
+    and (o.relid = s.relid or s.metadata_extensions::text !~* 'tg_table_name')
+  limit 1
+$$;
+
+create or replace function pgstream.routes_by_row(p pgstream.plans) returns boolean
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+  select exists (
+    select from jsonb_array_elements(p.expressions) e
+    where e @> '{"field": "metadata_extensions", "path": ["topic"]}' and (e ?| '{obstacle,broken}' or not e @> '{"reads_operation": false}' or e -> 'reads' <> '[]'))
+$$;
+
+-- The topic that the subscription names, or computes from its table's name alone.
+create or replace function pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) returns text
+language sql set search_path = pg_catalog, pg_temp as $$
+  select case when computed is null or pgstream.routes_by_row(p) then s.metadata ->> 'topic' else pgstream.ask_as_owner(s.relid, format(
+    'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression', computed, s.table_name, s.schema_name)) end
+  from (values (jsonb_path_query_first(p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == "topic").sql') #>> '{}')) topic (computed)
+$$;
+
+-- A key's subscriptions, one for each table, as verify and dead-letters need to know them.
+create or replace function pgstream.describe_subscriptions(stream bigint, wanted text) returns setof jsonb
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  return query
+  select distinct on (s.relid) jsonb_build_object(
+    'id', s.id, 'key', s.key, 'oid', s.relid::oid::bigint, 'schema', s.schema_name, 'table', s.table_name, 'format', s.format,
+    'topic', pgstream.fixed_topic(s, p), 'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
+    'former_name', p.former_schema || '.' || p.former_table, 'sends', p.capture <> 'none', 'obstacle', pgstream.verify_obstacle(s, p),
+    'keeps_identity', s.replica_identity = 'keep', 'has_expressions', p.expressions <> '[]',
+    'has_filter', p.expressions @> '[{"field": "when_clause"}]', 'has_payload_expression', s.payload_expression is not null,
+    'routes_by_row', pgstream.routes_by_row(p),
+    'extensions', array(select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e where e ->> 'field' = 'payload_extensions'),
+    'secrets', array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets))),
+    'others', array(select o.id from pgstream.subscriptions o where o.stream_id = stream and o.key <> s.key))
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
+  where s.stream_id = stream and s.key = wanted and pgstream.qualified_name(s.relid) is not null
+  order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation);
+end
+$$;
+
+-- A repair is a backfill that sends only the given keys. Returns its id; null if one is running.
+create or replace function pgstream.start_repair(subscription uuid, keys bytea) returns uuid
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  delete from pgstream.repairs r using pgstream.backfill_jobs b where b.id = r.id and state <> 'running';
+  with started as (
+    insert into pgstream.backfill_jobs (stream_id, key, schema_name, table_name, subscription_id, rows_estimated, is_repair)
+    select stream_id, key, schema_name, table_name, id, pgstream.estimate_rows(relid), true from pgstream.subscriptions where id = subscription
+    on conflict do nothing returning id)
+  insert into pgstream.repairs select id, keys from started returning id;
+$$;
+
+-- Not stable, since only the job's role may have them.
+create or replace function pgstream.repair_keys(backfill uuid) returns bytea
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select keys from pgstream.repairs where id = backfill
+$$;
+
+create or replace function pgstream.backfill_totals(ids uuid[], out rows_read numeric, out rows_estimated numeric, out running boolean, out problem text)
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select sum(b.rows_read), sum(b.rows_estimated), bool_or(state = 'running'), min(error) from pgstream.backfill_jobs b where id = any (ids)
+$$;
+
+create or replace function pgstream.closed_letters_of(letters_topic text) returns table (id text, letter_millis bigint)
+language sql stable security definer set search_path = pg_catalog, pg_temp as $$
+  select id, letter_millis from pgstream.closed_letters where topic = letters_topic
+$$;
+
+-- Those that Kafka no longer has.
+create or replace function pgstream.forget_letters(letters_topic text, before_millis bigint) returns void
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  delete from pgstream.closed_letters where topic = letters_topic and letter_millis < before_millis
+$$;
+
+-- Closes a letter, and with that stores its event, if it has one, to be sent. Returns false if it was closed already.
+create or replace function pgstream.close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  insert into pgstream.closed_letters as c values (letters_topic, letter, millis)
+  on conflict (topic, id) do update set letter_millis = millis where c.letter_millis < millis;
+  if not found then
+    return false;
+  end if;
+  insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, is_copy)
+  select stream, coalesce(payload, 'null'), metadata, subscription, source_table, operation, true
+  from json_populate_record(null::pgstream.events, event) where event is not null;
+  return true;
+end
+$$;
+
+-- The manual events with these ids, as they are stored now.
+create or replace function pgstream.manual_events(stream bigint, ids uuid[]) returns table (id uuid, payload jsonb, metadata jsonb)
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select id, payload, metadata from pgstream.events where stream_id = stream and id = any (ids) and subscription is null and not is_copy
+$$;
+
+-- Gives an envelope's "new" or "old" the table's row type. What the envelope lacks or has masked
+-- comes from the row as it is now, for the expressions alone.
+create or replace function pgstream.row_from_letter(target oid, side text, secrets text[], may_read boolean) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format($code$
+      %1$I := null;
+      if pgstream_input.letter -> %1$L <> 'null' then
+        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> 'key') - %2$L::text[]);%3$s
+        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> %1$L) - %2$L::text[]);
+      end if;$code$, side, secrets,
+    (select format(E'\n        %1$I := coalesce((select (t.*)::%2$s from %3$s t where %4$s), %1$I);', side, pgstream.qualified_name(target), pgstream.rows_of(target),
+       string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and '))
+     from unnest(pgstream.primary_key(target)) k having may_read and count(*) > 0))
+$$;
+
+-- Takes envelopes through the subscription as it is now, as the table's owner. Each has "tg_op",
+-- "new", "old" and the fields of its "key". The result is that of evaluation_code.
+create or replace function pgstream.evaluate_letters(subscription uuid, operation text, letters jsonb) returns jsonb
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+#variable_conflict use_column
+declare
+  s pgstream.subscriptions := (
+    select o from pgstream.subscriptions o join pgstream.subscriptions given using (stream_id, key, relid)
+    where given.id = $1 and o.operation in ($2, case when $2 <> 'TRUNCATE' then 'ALL' end) and o.enabled order by o.operation desc limit 1);
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
+  secrets text[] := array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets)));
+  may_read boolean := has_table_privilege(session_user, s.relid, 'select') and not pgstream.is_bound_by_policies(s.relid, quote_ident(session_user)::regrole);
+begin
+  if s.id is null then
+    return '[]';
+  end if;
+  return pgstream.ask_as_owner(s.relid, format('select pgstream.evaluate(%L)', pgstream.evaluation_code(s, p,
+    format('select letter from jsonb_array_elements(%L) letter', letters),
+    concat(format('tg_op := %L;', $2), pgstream.row_from_letter(s.relid, 'new', secrets, may_read), pgstream.row_from_letter(s.relid, 'old', secrets, may_read)),
+    jsonb_array_length(letters))));
+end
+$$;
