@@ -53,8 +53,17 @@ $$;
 
 -- Returns a position that is after every commit so far. This write takes the log past it.
 create or replace function pgstream.await(stream bigint) returns pg_lsn
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  update pgstream.streams set awaited_lsn = greatest(awaited_lsn, pg_current_wal_insert_lsn()) where id = stream returning awaited_lsn
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' as $$
+declare
+  log_end pg_lsn := pg_current_wal_insert_lsn();
+begin
+  -- The caller keeps to its timeout, also while a standby or the row's holder does not answer.
+  perform set_config('synchronous_commit', 'local', true);
+  update pgstream.streams set awaited_lsn = greatest(awaited_lsn, log_end) where id = stream;
+  return log_end;
+exception when lock_not_available then
+  return log_end;
+end
 $$;
 
 create or replace function pgstream.note_names(stream bigint, default_topic text, stream_name text) returns void

@@ -167,7 +167,7 @@ class BackfillIT {
             !STREAM.is(
                 "select query ~ 'emit_message|next_chunk|rollback' from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"));
     assertThat(STREAM.text("select state || ': ' || error from pgstream.backfills"))
-        .isEqualTo("failed: it was cancelled.");
+        .isEqualTo("cancelled: it was cancelled.");
   }
 
   @Test

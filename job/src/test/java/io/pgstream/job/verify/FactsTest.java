@@ -1,0 +1,88 @@
+package io.pgstream.job.verify;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FactsTest {
+  private static Fact fact(String key, Fact.Kind kind, long digest, long millis) {
+    return new Fact(0, key, kind, digest, millis, Fact.Location.NONE);
+  }
+
+  /** Each letter is a fact in turn, and its digit both its digest and its time. */
+  @ParameterizedTest
+  @CsvSource({
+    "t1 k1, SAME",
+    "t1, MISSING",
+    "t2 k1, STALE",
+    "k1, SURPLUS",
+    "k1 d2, none",
+    "t1 k1 d2, MISSING",
+    "t3 k1 d2 k3, SAME",
+    "k1 m2, none",
+    "m2 k1, none",
+    "k3 m2, SURPLUS",
+    "t1 k1 m2, MISSING",
+    "t2 k2 m2, SAME",
+    "k2 m2, none",
+    "t1 r1, CHANGED",
+    "t1 t2 k2, SHARED",
+    "t1 p2, PARTIAL",
+    "p2, SURPLUS"
+  })
+  void aKeyIsJudgedByItsLatestRecord(String facts, String expected) {
+    Map<Character, Fact.Kind> kinds =
+        Map.of(
+            't',
+            Fact.Kind.IN_TABLE,
+            'k',
+            Fact.Kind.IN_TOPIC,
+            'd',
+            Fact.Kind.DELETED,
+            'm',
+            Fact.Kind.MOVED,
+            'r',
+            Fact.Kind.RECENT,
+            'p',
+            Fact.Kind.PARTIAL);
+    KeyHistory history = new KeyHistory(0, "key");
+    Stream.of(facts.split(" "))
+        .forEach(
+            one ->
+                history.add(fact("key", kinds.get(one.charAt(0)), one.charAt(1), one.charAt(1))));
+    assertThat(history.judge(Long.MIN_VALUE, true).map(Finding::name).orElse("none"))
+        .isEqualTo(expected);
+  }
+
+  @Test
+  void aFileThatIsTooLargeForMemoryStillGivesEachKeyOnce() throws IOException {
+    Map<String, Finding> expected = new HashMap<>();
+    Map<String, Finding> found = new HashMap<>();
+    Random random = new Random(1);
+    try (Facts facts = new Facts(500)) {
+      for (int i = 0; i < 5000; i++) {
+        facts.add(fact("é" + i, Fact.Kind.IN_TABLE, 1, 0));
+        expected.put("é" + i, Finding.MISSING);
+      }
+      for (int i = 0; i < 10_000; i++) {
+        String key = "é" + random.nextInt(5000);
+        int digest = random.nextInt(2);
+        facts.add(fact(key, Fact.Kind.IN_TOPIC, digest, 0));
+        expected.put(key, digest == 1 ? Finding.SAME : Finding.STALE);
+      }
+      facts.forEachKey(
+          (unit, done, total) -> {},
+          history ->
+              assertThat(found.put(history.key, history.judge(Long.MIN_VALUE, true).orElseThrow()))
+                  .isNull());
+    }
+    assertThat(found).isEqualTo(expected);
+  }
+}

@@ -1,0 +1,141 @@
+package io.pgstream.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.udfs.json.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Listing dead letters, and sending them again. */
+class RetryIT {
+  @AutoClose
+  final TestStream stream =
+      TestStream.installed().sql("create table t (id int primary key, v int, card text)");
+
+  private Json letters(int exitCode, String... options) {
+    return stream
+        .command(
+            Stream.concat(Stream.of("dead-letters", "--json"), Stream.of(options))
+                .toArray(String[]::new))
+        .json(exitCode);
+  }
+
+  private static boolean isLetter(Received record) {
+    return record.topic().endsWith(".dead-letters");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"wal", "trigger"})
+  void aLetterGoesThroughTheMendedSubscriptionOnceAndOverwritesNothingInSilence(String capture) {
+    stream
+        .subscribe(
+            "t",
+            "capture",
+            capture,
+            "when_clause",
+            "10 / new.v > 0",
+            "column_masks",
+            "{\"card\": {\"hash\": \"salt\"}}")
+        .start()
+        .sql(
+            "insert into t values (1, 1, 'a'), (2, 0, 'b'), (3, 0, 'c'); update t set v = 0 where id = 1")
+        .sql("update t set v = 5 where id = 2");
+    Map<String, Received> byKey =
+        stream.events().stream()
+            .filter(RetryIT::isLetter)
+            .collect(Collectors.toMap(letter -> letter.get("key"), letter -> letter));
+    assertThat(stream.command("dead-letters").succeeded().out())
+        .contains("3  when_clause: division by zero", byKey.get("{\"id\":1}").id());
+    stream.sql(
+        "update pgstream.subscriptions set when_clause = 'new.id < 3', payload_extensions = '[{\"json_path\": \"was\", \"expression\": \"old.v\"}]'");
+
+    assertThat(letters(1, "--retry").get("remarks").items())
+        .extracting(remark -> remark.get("key").text() + remark.get("result").text())
+        .containsExactlyInAnyOrder("{\"id\":2}overtaken", "{\"id\":3}unwanted");
+    Received sent = stream.event();
+    Received letter = byKey.get("{\"id\":1}");
+    assertThat(
+            List.of(
+                sent.id(),
+                sent.key(),
+                sent.get("new"),
+                sent.get("old"),
+                sent.get("timestamp"),
+                sent.get("was")))
+        .containsExactly(
+            letter.id(),
+            letter.get("key"),
+            letter.get("payload.new"),
+            letter.get("payload.old"),
+            letter.get("payload.timestamp"),
+            "1");
+    assertThat(stream.command("status", "--json").json(0).get("dead_letters").text())
+        .isEqualTo("1");
+    assertThat(stream.command("dead-letters", "--retry", "--force").succeeded().out())
+        .contains("sent after a newer event", "Sent again: 1.");
+    assertThat(stream.event().id()).isEqualTo(byKey.get("{\"id\":2}").id());
+  }
+
+  @Test
+  void eachKindOfLetterIsSentOnceItsTopicTakesIt() throws Exception {
+    String topic = stream.name + ".small";
+    Servers.ADMIN
+        .createTopics(
+            List.of(new NewTopic(topic, 1, (short) 1).configs(Map.of("max.message.bytes", "2000"))))
+        .all()
+        .get();
+    for (String format : List.of("row", "debezium")) {
+      stream.subscribe(
+          "t", "key", format, "format", format, "metadata", "{\"topic\": \"$topic.small\"}");
+    }
+    stream
+        .start()
+        .sql("insert into t values (1, 1, repeat('x', 3000))")
+        .sql(
+            "insert into pgstream.events (payload, stream_id, metadata) select to_jsonb(repeat('y', n)), $stream, '{\"topic\": \"$topic.small\"}' from unnest('{3000,1500000}'::int[]) n");
+    List<String> ids =
+        stream.events().stream().filter(RetryIT::isLetter).map(Received::id).toList();
+    assertThat(ids).hasSize(4);
+    assertThat(letters(0, "--subscription", "row").get("open").text()).isEqualTo("1");
+    assertThat(letters(1, "--retry", "--id", ids.get(2)).get("open").text())
+        .as("it fails again")
+        .isEqualTo("1");
+    assertThat(letters(0, "--discard", "--id", ids.get(2)).get("discarded").text()).isEqualTo("1");
+    stream.events();
+    Servers.ADMIN
+        .incrementalAlterConfigs(
+            Map.of(
+                new ConfigResource(ConfigResource.Type.TOPIC, topic),
+                List.of(
+                    new AlterConfigOp(
+                        new ConfigEntry("max.message.bytes", "2000000"),
+                        AlterConfigOp.OpType.SET))))
+        .all()
+        .get();
+
+    assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("3");
+    Map<String, Received> sent =
+        stream.events().stream().collect(Collectors.toMap(Received::id, event -> event));
+    assertThat(sent).containsOnlyKeys(ids.get(0), ids.get(1), ids.get(3));
+    assertThat(
+            sent.get(ids.get(0)).get("op")
+                + sent.get(ids.get(1)).get("card").length()
+                + " "
+                + sent.get(ids.get(3)).value().length())
+        .isEqualTo("c3000 1500002");
+    assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("0");
+  }
+}

@@ -1,0 +1,292 @@
+package io.pgstream.local;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Folded;
+import io.pgstream.local.fixture.Program;
+import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Wait;
+import io.pgstream.udfs.json.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+
+/** Comparing topics with tables, and mending them. */
+class VerifyIT {
+  @AutoClose final TestStream stream = TestStream.installed();
+
+  private Json verify(String key, int exitCode, String... more) {
+    return stream
+        .command(
+            Stream.concat(Stream.of("verify", key, "--json"), Stream.of(more))
+                .toArray(String[]::new))
+        .json(exitCode);
+  }
+
+  private static List<String> differences(Json report) {
+    return report.get("differences").items().stream()
+        .map(
+            one ->
+                one.get("kind").text()
+                    + " "
+                    + one.get("table").text()
+                    + " "
+                    + one.get("key").text().replace("\"", ""))
+        .toList();
+  }
+
+  /**
+   * One key over a table for each format and capture. The two envelopes share the default topic.
+   */
+  private List<String> subscribeEachWay() {
+    List<String> tables =
+        List.of("debezium_wal", "pgstream_trigger", "pgstream_wal", "row_trigger", "row_wal");
+    for (String table : tables) {
+      stream.sql(
+          "create table "
+              + table
+              + " (id int primary key, v numeric, secret text, hidden text, at timestamptz default now(), doc jsonb default '{\"bb\": 1, \"a\": [2.50]}')");
+      stream.subscribe(
+          table,
+          "key",
+          "all",
+          "format",
+          table.split("_")[0],
+          "capture",
+          table.split("_")[1],
+          "column_masks",
+          "{\"secret\": {\"hash\": \"salt\"}}",
+          "exclude_columns",
+          "{hidden}",
+          "metadata_extensions",
+          table.startsWith("row")
+              ? "[{\"json_path\": \"topic\", \"expression\": \"'$topic.' || tg_table_name\"}]"
+              : "[]");
+    }
+    return tables;
+  }
+
+  private static String inEach(List<String> tables, String script) {
+    return tables.stream().map(table -> script.replace("$table", table)).collect(joining(";"));
+  }
+
+  @Test
+  void aSoundTopicGivesNoAlarmUnderWritesAndKeyChanges() throws Exception {
+    List<String> tables = subscribeEachWay();
+    stream
+        .flink("parallelism.default", 2)
+        .set("kafka", "topics", Json.parse("[{\"match\": \".*\", \"partitions\": 3}]"))
+        .start();
+    stream.sql(
+        inEach(tables, "insert into $table select i, i, 's' || i from generate_series(1, 1000) i"));
+    Database writer = stream.connect();
+    AtomicBoolean writing = new AtomicBoolean(true);
+    CompletableFuture<Void> writes =
+        CompletableFuture.runAsync(
+            () -> {
+              Random random = new Random(1);
+              while (writing.get()) {
+                writer.script(
+                    inEach(
+                        tables,
+                        """
+          update $table set v = v + 1 where id = %1$d; delete from $table where id = %2$d;
+          update $table set id = %2$d where id = %3$d; insert into $table values (%3$d, 0) on conflict do nothing; select pg_sleep(0.002)
+          """
+                            .formatted(
+                                4 * random.nextInt(250),
+                                4 * random.nextInt(300),
+                                4 * random.nextInt(250))));
+              }
+            });
+    try {
+      for (int round = 0; round < Integer.getInteger("rounds", 2); round++) {
+        Json report = verify("all", 0);
+        assertThat(report.get("same").intValue()).isGreaterThanOrEqualTo(5 * 750);
+        assertThat(report.get("not_judged").intValue()).isPositive();
+      }
+    } finally {
+      writing.set(false);
+    }
+    writes.get();
+    Json quiet = verify("all", 0);
+    assertThat(quiet.get("not_judged").intValue()).isZero();
+    assertThat(quiet.get("same").text()).isEqualTo(stream.text("select 5 * count(*) from row_wal"));
+  }
+
+  @Test
+  void everyPlantedDifferenceIsFoundAndRepairedWithJustThoseEvents() {
+    List<String> tables = subscribeEachWay();
+    stream
+        .start()
+        .sql(
+            inEach(
+                tables, "insert into $table select i, i, 's' || i from generate_series(1, 100) i"));
+    stream.sql("update pgstream.subscriptions set enabled = false");
+    stream.sql(
+        inEach(
+            tables,
+            "insert into $table values (101); update $table set v = 0 where id = 2; delete from $table where id = 3; update $table set secret = 'x' where id = 4; update $table set hidden = 'x' where id = 5"));
+    assertThat(verify("all", 1).get("notes").text())
+        .contains("Cannot judge public.row_wal: it sends no events: it is disabled");
+    assertThat(stream.sql("update pgstream.subscriptions set enabled = true").events())
+        .hasSize(500);
+
+    assertThat(differences(verify("all", 1)))
+        .containsExactlyInAnyOrderElementsOf(
+            tables.stream()
+                .flatMap(
+                    table ->
+                        Stream.of(
+                                "missing public.%s {id:101}",
+                                "stale public.%s {id:2}",
+                                "stale public.%s {id:4}",
+                                "surplus public.%s {id:3}")
+                            .map(line -> line.formatted(table)))
+                .toList());
+    assertThat(stream.command("verify", "all", "--repair").succeeded().out())
+        .contains("485 same, 5 missing, 10 stale, 5 surplus", "repaired");
+    List<Received> repairs = stream.events();
+    // Debezium's delete has a tombstone.
+    assertThat(repairs)
+        .hasSize(21)
+        .noneMatch(event -> String.valueOf(event.value()).contains("\"x\""));
+    assertThat(repairs)
+        .filteredOn(event -> event.key().equals("{\"id\":3}") && event.value() != null)
+        .extracting(
+            event ->
+                event.topic().equals(stream.topic)
+                    ? event.get("tg_op") + event.get("old.id") + event.get("new")
+                    : event.get("op") + event.get("before.id") + event.get("after"))
+        .containsExactlyInAnyOrder("DELETE3null", "DELETE3null", "d3null");
+    assertThat(verify("all", 0).get("same").intValue()).isEqualTo(500);
+  }
+
+  @Test
+  void afterALostSlotRecoverAndRepairMakeTheTopicEqualTheTable() {
+    stream
+        .sql("create table t (id int primary key, v int)")
+        .subscribe(
+            "t",
+            "format",
+            "row",
+            "when_clause",
+            "new.v > 0",
+            "metadata",
+            "{\"topic\": \"$topic.t\"}");
+    stream
+        .start()
+        .sql("insert into t select i, 1 from generate_series(1, 300) i")
+        .command("wait")
+        .succeeded();
+    stream.stop();
+    Wait.until(
+        "the slot to be let go",
+        () ->
+            !stream.is(
+                "select active from pg_replication_slots where database = current_database()"));
+    stream
+        .sql("select pg_drop_replication_slot('pgstream_$stream')")
+        .sql("delete from t where id % 3 = 0; update t set v = id % 2 * 2 where id < 100");
+    assertThat(stream.command("recover").succeeded().out()).contains("verify KEY --repair");
+    stream.start();
+    assertThat(verify("t", 0, "--repair").get("surplus").text())
+        .isEqualTo(stream.text("select 300 - count(*) from t where v > 0"));
+    new Folded(stream).awaitEqualTo("t", "select * from t where v > 0");
+  }
+
+  @Test
+  void aRepairDoesNotRemoveAKeyThatHasComeBack() {
+    stream
+        .sql("create table t (id int primary key, v int)")
+        .subscribe("t", "format", "row")
+        .sql("insert into t values (1, 1)")
+        .start()
+        .events();
+    String removal =
+        "{\"topic\": \"$topic.events\", \"key\": \"{\\\"id\\\":%d}\", \"removals\": [{\"id\": \"%1$d\", \"operation\": \"TOMBSTONE\"}]}";
+    stream.texts(
+        "select pgstream.start_repair(id, convert_to(?, 'UTF8')) from pgstream.subscriptions",
+        stream.expand("[" + removal.formatted(1) + "," + removal.formatted(2) + "]"));
+    assertThat(stream.next(1)).extracting(Received::id).containsExactly("2");
+    assertThat(stream.events()).isEmpty();
+  }
+
+  @Test
+  void itHonoursFiltersAndSaysWhereItCannotJudge() {
+    stream
+        .sql("create table t (id int primary key, v int, w int); create table keyless (v int)")
+        .subscribe("keyless")
+        .subscribe(
+            "t",
+            "when_clause",
+            "coalesce(new.v, old.v) > 0",
+            "exclude_columns",
+            "{w}",
+            "payload_extensions",
+            "[{\"json_path\": \"at\", \"expression\": \"clock_timestamp()\"}]")
+        .subscribe("t", "key", "edge", "when_clause", "new.v is distinct from old.v")
+        .subscribe("t", "key", "inserts", "operation", "INSERT")
+        .start()
+        .sql(
+            "insert into t select i, i % 2 from generate_series(1, 6) i; insert into keyless values (1); update t set v = 0 where id = 1; alter table t add later int")
+        .sql(
+            "insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"key\": {\"id\": 3}}')");
+    assertThat(stream.command("verify", "t").succeeded().out())
+        .contains("Keys that match: 2.", "when a row leaves a filter or a topic: 1.");
+    assertThat(verify("edge", 1).get("notes").text()).contains("when_clause depends on the change");
+    assertThat(verify("inserts", 1).get("notes").text())
+        .contains("does not send all of INSERT, UPDATE and DELETE");
+    assertThat(verify("keyless", 1).get("notes").text()).contains("have no key");
+    stream.command("verify", "insertz").failedWithOneLine("Did you mean \"inserts\"?");
+  }
+
+  /** Run it with -Drows=10000000. */
+  @Test
+  @EnabledIfSystemProperty(named = "rows", matches = ".+")
+  void aLargeTableIsComparedInAHeapOf512Megabytes() throws Exception {
+    long rows = Long.getLong("rows");
+    stream
+        .sql(
+            "create table t (id bigint primary key, v text); insert into t select i, md5(i::text) from generate_series(1, "
+                + rows
+                + ") i")
+        .subscribe("t", "format", "row")
+        .spawn();
+    stream.command("backfill", "t").succeeded();
+    stream.sql(
+        "update pgstream.subscriptions set enabled = false; delete from t where id % 1000 = 1; update t set v = '' where id % 1000 = 2; update pgstream.subscriptions set enabled = true");
+    Program verify =
+        stream.closes(
+            new Program(
+                List.of(
+                    Servers.ROOT.resolve("pgstream").toString(),
+                    "verify",
+                    "t",
+                    "--repair",
+                    "--config",
+                    stream.configFile()),
+                Map.of("JAVA_OPTS", "-Xmx512m")));
+    verify.awaitEnd();
+    assertThat(verify.out())
+        .as(verify::err)
+        .contains(
+            (rows - rows / 500)
+                + " same, 0 missing, "
+                + rows / 1000
+                + " stale, "
+                + rows / 1000
+                + " surplus",
+            "They are repaired");
+  }
+}
