@@ -6,6 +6,11 @@ groups:
         for: 5m
         annotations:
           summary: No stream is being read, so Postgres keeps its log and the disk fills.
+      - alert: PgstreamLate
+        expr: flink_taskmanager_job_task_operator_oldestUndeliveredMs > 60000
+        for: 1m
+        annotations:
+          summary: "{{ $labels.job_name }} has a commit that is over a minute old and not in Kafka."
       - alert: PgstreamSlotLag
         expr: flink_taskmanager_job_task_operator_slotLagBytes > 1e9
         for: 10m

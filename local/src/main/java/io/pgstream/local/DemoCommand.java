@@ -3,6 +3,7 @@ package io.pgstream.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.job.cli.Main;
 import io.pgstream.job.cli.Shutdown;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
@@ -26,7 +27,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Starts Postgres, Kafka and the job, writes a few rows, and prints the events. */
+/** Starts Postgres, Kafka and the job, writes a few rows, prints the events, and verifies them. */
 @Command(
     name = "demo",
     description = "Start Postgres, Kafka and Flink on this machine, and show events arriving.")
@@ -104,6 +105,10 @@ final class DemoCommand implements Callable<Integer> {
             + file
             + ")");
     out.println("Web UI:  " + run.webUi());
+    out.println("\n./pgstream verify order-changed --config " + file);
+    if (Main.commandLine().execute("verify", "order-changed", "--config", file.toString()) != 0) {
+      throw new PgstreamException("The demo's topic does not match its table.");
+    }
     if (!once) {
       out.println(
           "\nChange a row, and its event appears here. Ctrl-C stops everything and removes it.");

@@ -8,4 +8,6 @@ update orders set status = 'shipped' where id = 1;
 
 delete from orders where id = 1;
 
+insert into orders (status, total) values ('pending', 5);
+
 insert into pgstream.events (payload, stream_id) values ('{"type": "day-closed", "orders": 1}', 1);

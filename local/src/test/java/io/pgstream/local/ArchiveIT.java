@@ -177,13 +177,15 @@ class ArchiveIT {
                   HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port)).build(),
                   HttpResponse.BodyHandlers.ofString())
               .body();
-      List<String> alertedOn =
+      List<String> used =
           Pattern.compile("flink_\\w+")
-              .matcher(Files.readString(home.resolve("conf/prometheus/alerts.yml")))
+              .matcher(
+                  Files.readString(home.resolve("conf/prometheus/alerts.yml"))
+                      + Files.readString(home.resolve("conf/grafana/pgstream.json")))
               .results()
               .map(name -> name.group() + "{")
               .toList();
-      assertThat(alertedOn).isNotEmpty().allMatch(page::contains);
+      assertThat(used).isNotEmpty().allMatch(page::contains);
       run.terminate();
       assertThat(run.err()).isEmpty();
     }

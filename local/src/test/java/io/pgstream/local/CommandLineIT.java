@@ -39,7 +39,9 @@ class CommandLineIT {
             "{\"type\":\"day-closed\"",
             "psql",
             "Kafka",
-            "http://127.0.0.1:");
+            "http://127.0.0.1:",
+            "verify order-changed",
+            "No differences. Keys that match: 1.");
     assertThat(demo.err()).isEmpty();
     assertThat(temp).isEmptyDirectory();
   }

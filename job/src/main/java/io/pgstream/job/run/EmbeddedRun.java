@@ -219,7 +219,7 @@ public final class EmbeddedRun implements AutoCloseable {
     settings.set(CoreOptions.TMP_DIRS, folder.toString());
     settings.set(WebOptions.TMP_DIR, folder.toString());
     // The logging settings write a copy of the log to the file that this property names.
-    String log = folder.resolve("pgstream.log").toString();
+    String log = Files.createFile(folder.resolve("pgstream.log")).toString();
     System.setProperty("pgstream.log", log);
     settings.set(WebOptions.LOG_PATH, log);
     settings.set(TaskManagerOptions.TASK_MANAGER_LOG_PATH, log);

@@ -69,13 +69,7 @@ final class TimeEncodings {
                 text -> millis(Times.parseTimestamp(text)))
             : number("int64", TIME + "MicroTimestamp", text -> micros(Times.parseTimestamp(text)));
       }
-      case "timestamptz" ->
-          string(
-              "ZonedTimestamp",
-              text ->
-                  text.endsWith("infinity")
-                      ? text
-                      : ZONED.format(local(Times.parseTimestamp(text))));
+      case "timestamptz" -> string("ZonedTimestamp", TimeEncodings::zoned);
       case "timetz" -> string("ZonedTime", TimeEncodings::inUtc);
       default ->
           options.get("interval.handling.mode").equals("string")
@@ -93,6 +87,15 @@ final class TimeEncodings {
   private static Encoding number(String type, String name, ToLongFunction<String> value) {
     return Encoding.of(
         ConnectSchema.of(type).named(name, 1), text -> ConnectValue.of(value.applyAsLong(text)));
+  }
+
+  /** In the years 1 to 9999, Postgres's text needs only other punctuation and all six decimals. */
+  private static String zoned(String text) {
+    if (text.endsWith("+00") && text.charAt(4) == '-') {
+      String clock = text.substring(11, text.length() - 3);
+      return text.substring(0, 10) + 'T' + clock + "00:00:00.000000Z".substring(clock.length());
+    }
+    return text.endsWith("infinity") ? text : ZONED.format(local(Times.parseTimestamp(text)));
   }
 
   private static long finite(long time) {

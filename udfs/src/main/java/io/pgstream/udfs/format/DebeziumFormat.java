@@ -35,6 +35,7 @@ final class DebeziumFormat implements Format {
   private final String skipped;
   private final Route defaultRoute;
   private final boolean backfill;
+  private final boolean mayHaveOwnKey;
 
   DebeziumFormat(
       Table table, Definition definition, Subscription subscription, StreamSettings settings) {
@@ -43,6 +44,9 @@ final class DebeziumFormat implements Format {
     json = new ConnectJson(options.schemas());
     skipped = options.get("skipped.operations").toLowerCase(Locale.ROOT).replace("none", "");
     backfill = definition.backfill() != null;
+    mayHaveOwnKey =
+        !subscription.metadata().get("key").isNull()
+            || !subscription.expressionsOf("metadata_extensions").isEmpty();
     defaultRoute =
         new Route(
             records.topic(),
@@ -157,7 +161,9 @@ final class DebeziumFormat implements Format {
             : records.value(change, shownAs, order);
     ConnectRecord key = key(shownAs == Operation.DELETE ? change.oldRow() : change.newRow());
     byte[] routedKey = record.route().key();
-    if (routedKey != null && (key == null || !Arrays.equals(routedKey, json.key(key)))) {
+    if (mayHaveOwnKey
+        && routedKey != null
+        && (key == null || !Arrays.equals(routedKey, json.key(key)))) {
       // The subscription's metadata gives the key.
       key = ConnectRecord.ofText(routedKey);
     }
