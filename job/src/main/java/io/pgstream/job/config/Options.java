@@ -1,6 +1,5 @@
 package io.pgstream.job.config;
 
-
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.util.LinkedHashMap;
 import java.util.List;
