@@ -77,6 +77,10 @@ create table pgstream.pattern_tables (
   primary key (relid, pattern_id)
 );
 
+-- What a pattern's entries have come to stand for in a table or a partition. It outlasts the
+-- subscription, so that a secret stays one in a table that matches again, or is detached.
+create table pgstream.pattern_secrets (relid regclass, pattern_id uuid, secrets jsonb not null, primary key (relid, pattern_id));
+
 alter table pgstream.subscriptions
   add exclude_columns text[],
   add column_masks jsonb,
@@ -119,7 +123,9 @@ alter table pgstream.plans
   -- For each excluded or masked name, the columns that it has come to stand for. See secrets.sql.
   add secrets jsonb,
   -- Under a contract, the table and the columns that DDL must leave as they are.
-  add promised jsonb;
+  add promised jsonb,
+  -- When what shapes its events, and its secrets, were last edited. An older dead letter is not sent as it is.
+  add edits jsonb;
 
 alter table pgstream.definitions set (fillfactor = 25);
 

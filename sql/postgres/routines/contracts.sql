@@ -3,7 +3,8 @@
 -- The columns that it sends, keys its events by or reads in an expression.
 create or replace function pgstream.promise(s pgstream.subscriptions, p pgstream.plans) returns jsonb
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select jsonb_build_object('key', s.key, 'id', s.id, 'table', s.relid::oid, 'name', pgstream.qualified_name(s.relid), 'columns', array(
+  select jsonb_build_object('key', s.key, 'id', s.id, 'table', s.relid::oid, 'name', pgstream.qualified_name(s.relid),
+    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.primary_key(s.relid) end, 'columns', array(
     select jsonb_build_object('name', attname, 'number', attnum, 'type', atttypid, 'modifier', atttypmod, 'type_name', format_type(atttypid, atttypmod))
     from pgstream.columns(s.relid)
     where p.columns is null or attname = any (p.columns || pgstream.visible_key(s.relid, p.secrets))
@@ -41,6 +42,9 @@ begin
       where a.attname is distinct from c.name
         or case when is_same then (a.atttypid, a.atttypmod) <> (c.type, c.modifier) else format_type(a.atttypid, a.atttypmod) <> c.type_name end
       limit 1) end;
+    if breach is null and promise -> 'primary_key' not in ('null', to_jsonb(pgstream.primary_key(target))) then
+      breach := format('change the primary key of %s, which keys its events', promise ->> 'name');
+    end if;
     if breach is not null then
       raise exception 'Subscription "%" has a contract, and this statement would %. To lift it: update pgstream.subscriptions set contract = false where key = %;',
         promise ->> 'key', breach, quote_literal(promise ->> 'key') using errcode = 'PGS02';

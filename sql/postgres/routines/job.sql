@@ -110,7 +110,7 @@ $$;
 
 create or replace function pgstream.stream_problems(stream bigint) returns setof text
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = stream and problem is not null
+  select format('Subscription "%s": %s.', key, rtrim(problem, '.')) from pgstream.subscription_status where stream_id = stream and problem is not null
 $$;
 
 create or replace function pgstream.stream_status(stream bigint, checkpoint_interval interval) returns json

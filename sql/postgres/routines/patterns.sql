@@ -182,19 +182,22 @@ $$;
 create or replace function pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  word text := substring(entry from '\\\.(\w+)$');
+  word text := substring(entry from '\.(\w+)$');
   meant text;
 begin
   if entry !~ '[.\\[]' then
     perform pgstream.refuse(p.key, format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
   elsif not exists (select from unnest(targets) t, pgstream.columns(t) where pgstream.matches(pgstream.plain_name(t) || '.' || attname, entry)) then
+    if exists (select from pg_class c, pgstream.columns(c.oid) where c.oid = any (targets) and pgstream.matches(relname || '.' || attname, entry)) then
+      perform pgstream.refuse(p.key, format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+    end if;
     meant := (
       select name from (select distinct attname::text from unnest(targets) t, pgstream.columns(t)) c (name)
       where name <> word and case when abs(length(name) - length(word)) <= 2 then pgstream.edit_distance(word, name) <= least(2, length(word) / 4)
         or length(name) = length(word) and length(word) > 3 and string_to_array(word, null) @> string_to_array(name, null) and pgstream.edit_distance(word, name) = 2 end
       limit 1);
     if meant is not null then
-      perform pgstream.refuse(p.key, format('"%s" matches no column. Did you mean "%s"?', entry, meant));
+      perform pgstream.refuse(p.key, format('"%s" matches no column. Did you mean "%s"? If it is for a later column, put its name in parentheses.', entry, meant));
     end if;
     raise warning 'Pattern "%": "%" matches no column yet.', p.key, entry;
   end if;
@@ -260,6 +263,14 @@ begin
     if matching = '{}' then
       raise warning 'Pattern "%": no table matches yet. table_pattern must match the whole of schema.table.', new.key;
     end if;
+    for target in
+      select oid from pg_class c where relispartition and relkind in ('r', 'p') and pg_partition_root(oid) <> all (matching)
+        and pgstream.matches(pgstream.plain_name(oid), new.table_pattern) and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
+        and not pgstream.matches(pgstream.plain_name(pg_partition_root(oid)), new.except_pattern) limit 5
+    loop
+      raise warning 'Pattern "%": % matches, but a partition comes only under its parent. Make it match %.',
+        new.key, pgstream.qualified_name(target), pgstream.qualified_name(pg_partition_root(target));
+    end loop;
     -- All at once, so that no writer comes between two of them.
     perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
       where relreplident <> 'f' and new.replica_identity = 'full' and new.operation in ('UPDATE', 'DELETE', 'ALL') and new.capture <> 'trigger'))
@@ -270,6 +281,7 @@ begin
   foreach target in array matching loop
     perform pgstream.join_pattern(new, target, 'written');
   end loop;
+  delete from pgstream.pattern_secrets where pgstream.qualified_name(relid) is null or pattern_id not in (select id from pgstream.subscription_patterns);
   perform pgstream.set_refreshing(was);
   return null;
 end

@@ -101,6 +101,9 @@ begin
         format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)), 'new := pgstream_input.found;', left_to_show))) result
     loop
       e := json_populate_record(null::pgstream.events, stored::json);
+      if (e.metadata ->> 'topic') collate "C" !~ '^(?!__|[.][.]?$)[A-Za-z0-9._-]{1,249}$' then
+        e.failure := coalesce(e.failure, 'its topic''s name is illegal');
+      end if;
       topic := case when e.failure is null then coalesce(e.metadata ->> 'topic', case
         when s.format = 'debezium' then regexp_replace(concat_ws('.', one.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g') else one.topic end) end;
       key := coalesce(pgstream.routing_text(e.metadata -> 'key'), pgstream.compact(e.row_key::text));

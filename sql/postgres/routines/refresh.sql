@@ -109,9 +109,9 @@ begin
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
-      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets, promised)
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets, promised, edits)
         = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
-           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets, made.promised)
+           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets, made.promised, made.edits)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;
@@ -187,6 +187,7 @@ begin
     end if;
   end if;
 
+  perform pgstream.remember_secrets(target) where tidies;
   -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
   if exists (select from pgstream.log_readers(target)) then
     perform pgstream.set_full_identity(target) where pgstream.gets_full_identity(target);

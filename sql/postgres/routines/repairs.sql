@@ -24,12 +24,6 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   where s.format <> 'row' and s.payload_expression is not null
   union all select 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
   where s.format <> 'row' and 'key' in (select pgstream.metadata_keys(s))
-  union all select format('"%s" writes rows of %s.%s to the same topic, and the two cannot be told apart', o.key, o.schema_name, o.table_name)
-  from pgstream.subscriptions o
-  where s.format = 'row' and o.format = 'row' and o.stream_id = s.stream_id and (o.key, o.relid) <> (s.key, s.relid)
-    and (o.metadata ->> 'topic', jsonb_path_query_array(o.metadata_extensions, '$[*] ? (@.json_path == "topic")'))
-      is not distinct from (s.metadata ->> 'topic', jsonb_path_query_array(s.metadata_extensions, '$[*] ? (@.json_path == "topic")'))
-    and (o.relid = s.relid or s.metadata_extensions::text !~* 'tg_table_name')
   limit 1
 $$;
 
@@ -57,16 +51,30 @@ begin
     'id', s.id, 'key', s.key, 'oid', s.relid::oid::bigint, 'schema', s.schema_name, 'table', s.table_name, 'format', s.format,
     'topic', pgstream.fixed_topic(s, p), 'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
     'former_name', p.former_schema || '.' || p.former_table, 'sends', p.capture <> 'none', 'obstacle', pgstream.verify_obstacle(s, p),
-    'keeps_identity', s.replica_identity = 'keep', 'has_expressions', p.expressions <> '[]',
+    'keeps_identity', s.replica_identity = 'keep', 
     'has_filter', p.expressions @> '[{"field": "when_clause"}]', 'has_payload_expression', s.payload_expression is not null,
     'routes_by_row', pgstream.routes_by_row(p),
     'extensions', array(select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e where e ->> 'field' = 'payload_extensions'),
     'secrets', array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets))),
-    'others', array(select o.id from pgstream.subscriptions o where o.stream_id = stream and o.key <> s.key))
+    'from_log', p.capture = 'wal', 'edits', p.edits)
   from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
   where s.stream_id = stream and s.key = wanted and pgstream.qualified_name(s.relid) is not null
   order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation);
 end
+$$;
+
+-- Every subscription of the database. One in the format row has its topic, unless that depends on the row.
+create or replace function pgstream.neighbours() returns table (id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), s.format = 'row',
+         case when s.format = 'row' and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p) then coalesce(pgstream.fixed_topic(s, p), t.topic) end
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id join pgstream.streams t on t.id = s.stream_id
+$$;
+
+create or replace function pgstream.topics_of_keyed_manual_events() returns setof text
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select distinct coalesce(metadata ->> 'topic', t.topic) from pgstream.events join pgstream.streams t on t.id = stream_id
+  where subscription is null and metadata ->> 'key' is not null
 $$;
 
 -- A repair is a backfill that sends only the given keys. Returns its id; null if one is running.
@@ -126,17 +134,28 @@ $$;
 
 -- Gives an envelope's "new" or "old" the table's row type. What the envelope lacks or has masked
 -- comes from the row as it is now, for the expressions alone.
-create or replace function pgstream.row_from_letter(target oid, side text, secrets text[], may_read boolean) returns text
+create or replace function pgstream.row_from_letter(target oid, side text, secrets text[], reads text[], may_read boolean) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select format($code$
       %1$I := null;
-      if pgstream_input.letter -> %1$L <> 'null' then
-        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> 'key') - %2$L::text[]);%3$s
+      if pgstream_input.letter -> %1$L <> 'null' then declare pgstream_now record; begin
+        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> 'key') - %2$L::text[]);
+        select (t.*)::%3$s as whole into pgstream_now from %4$s;
+        if found then
+          %1$I := pgstream_now.whole;
+        elsif not ((pgstream_input.letter -> %1$L) || (pgstream_input.letter -> 'key')) - %2$L::text[] ?& %5$L::text[] then
+          raise 'an expression reads a column that is not known';
+        end if;
+        if (pgstream_input.letter -> %1$L) - %6$L::text[] <> '{}' then
+          raise 'a column has been renamed or dropped since';
+        end if;
         %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> %1$L) - %2$L::text[]);
-      end if;$code$, side, secrets,
-    (select format(E'\n        %1$I := coalesce((select (t.*)::%2$s from %3$s t where %4$s), %1$I);', side, pgstream.qualified_name(target), pgstream.rows_of(target),
-       string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and '))
-     from unnest(pgstream.primary_key(target)) k having may_read and count(*) > 0))
+      end; end if;$code$, side, secrets, pgstream.qualified_name(target),
+    coalesce((
+      select pgstream.rows_of(target) || ' t where ' || string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and ')
+      from unnest(pgstream.primary_key(target)) k where may_read), format('unnest(null::%s[]) t', pgstream.qualified_name(target))),
+    coalesce(reads, names), names)
+  from (select array_agg(attname::text) from pgstream.columns(target)) c (names)
 $$;
 
 -- Takes envelopes through the subscription as it is now, as the table's owner. Each has "tg_op",
@@ -157,7 +176,8 @@ begin
   end if;
   return pgstream.ask_as_owner(s.relid, format('select pgstream.evaluate(%L)', pgstream.evaluation_code(s, p,
     format('select letter from jsonb_array_elements(%L) letter', letters),
-    concat(format('tg_op := %L;', $2), pgstream.row_from_letter(s.relid, 'new', secrets, may_read), pgstream.row_from_letter(s.relid, 'old', secrets, may_read)),
+    concat(format('tg_op := %L;', $2),
+      pgstream.row_from_letter(s.relid, 'new', secrets, p.columns, may_read), pgstream.row_from_letter(s.relid, 'old', secrets, p.columns, may_read)),
     jsonb_array_length(letters))));
 end
 $$;

@@ -76,12 +76,23 @@ begin
     return null;
   end if;
   prefix := pgstream.plain_name(s.relid) || '.';
+  if former is null and s.pattern_id is not null then
+    former := (select secrets from pgstream.pattern_secrets where relid = s.relid and pattern_id = s.pattern_id);
+  end if;
   for e in
     select 'name ' || key as id, key, value as rule, false as is_pattern from jsonb_each(pgstream.rules_of(s.exclude_columns, s.column_masks))
     union all
     select 'pattern ' || key, key, value, true from jsonb_each(pgstream.pattern_rules(s))
   loop
     names := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'names']) union select e.key where not e.is_pattern);
+    if e.is_pattern and former #> array['entries', e.id] is null then
+      -- An edited entry that still matches a column's former name takes over the names that it was given since.
+      names := array(
+        select given from jsonb_each(former -> 'entries') f, jsonb_array_elements_text(f.value -> 'names') given
+        where starts_with(f.key, 'pattern ') and not pgstream.matches(prefix || given, substr(f.key, 9)) and exists (
+          select from jsonb_array_elements_text(f.value -> 'names') gone
+          where pgstream.matches(prefix || gone, e.key) and gone not in (select attname::text from pgstream.columns(s.relid))));
+    end if;
     numbers := array(
       select jsonb_array_elements_text(former #> array['entries', e.id, 'numbers'])::int where (former ->> 'table')::oid = s.relid::oid
       union
@@ -98,6 +109,18 @@ begin
       array(select unnest(names) collate "C" union select attname::text from pgstream.columns(s.relid) where attnum = any (numbers) order by 1)));
   end loop;
   return case when entries <> '{}' then jsonb_build_object('table', s.relid::oid, 'entries', entries) end;
+end
+$$;
+
+-- See pgstream.pattern_secrets.
+create or replace function pgstream.remember_secrets(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  insert into pgstream.pattern_secrets
+  select member, (subscription).pattern_id, (plan).secrets from pgstream.planned(target), pgstream.family(target) member
+  where (subscription).pattern_id is not null and (plan).secrets @? '$.entries.*.names[*]'
+    and (plan).secrets is distinct from (select secrets from pgstream.pattern_secrets where relid = member and pattern_id = (subscription).pattern_id)
+  on conflict (relid, pattern_id) do update set secrets = excluded.secrets;
 end
 $$;
 

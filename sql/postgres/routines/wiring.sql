@@ -53,7 +53,7 @@ begin
   for routine in
     select oid from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request', 'catch_up', 'republish',
-      'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters', 'describe_subscriptions', 'check_pattern', 'apply_pattern')
+      'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters', 'describe_subscriptions', 'neighbours', 'check_pattern', 'apply_pattern')
   loop
     execute format($set$alter function %s
       set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on set transform_null_equals = off

@@ -2,6 +2,7 @@ package io.pgstream.connect;
 
 import io.pgstream.udfs.debezium.ConnectPlugins;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.transforms.Transformation;
 import org.apache.kafka.connect.transforms.predicates.Predicate;
@@ -17,6 +18,14 @@ record Stage(
   @SuppressWarnings("unchecked") // A plugin takes any kind of record, and gives back the same kind.
   static Stage of(String alias, PluginSettings settings) {
     Map<String, Object> own = settings.under("transforms." + alias);
+    if (String.valueOf(own.get("type")).contains("ReplaceField")) {
+      // Kafka 4 ignores these names, and would send what they were to hide.
+      Map.of("blacklist", "exclude", "whitelist", "include")
+          .forEach(
+              (former, name) ->
+                  Optional.ofNullable(own.get(former))
+                      .ifPresent(value -> own.putIfAbsent(name, value)));
+    }
     Object condition = own.remove("predicate");
     boolean negate = Boolean.parseBoolean(String.valueOf(own.remove("negate")));
     Predicate<SourceRecord> predicate = null;

@@ -77,7 +77,12 @@ class ArchiveIT {
       try (TestStream stream = new TestStream(postgres, kafka.brokers(), 1)) {
         stream.consumers();
         stream
-            .set("debezium", "transforms", "unwrap")
+            .set("debezium", "transforms", "unwrap,hide")
+            .set(
+                "debezium",
+                "transforms.hide.type",
+                "org.apache.kafka.connect.transforms.ReplaceField$Value")
+            .set("debezium", "transforms.hide.blacklist", "ssn")
             .set(
                 "debezium",
                 "transforms.unwrap.type",
@@ -130,7 +135,7 @@ class ArchiveIT {
             .containsExactly("true");
         assertThat(
                 stream
-                    .sql("create table u (n numeric(3,1))")
+                    .sql("create table u (n numeric(3,1), ssn text default 'secret')")
                     .subscribe("u", "format", "debezium")
                     .sql("insert into u values (1.5)")
                     .event()

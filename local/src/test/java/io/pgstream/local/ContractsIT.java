@@ -35,6 +35,7 @@ class ContractsIT {
             "alter table t alter sent type text",
             "alter table t alter sent type varchar(5)",
             "alter table t drop id",
+            "alter table t drop constraint t_pkey",
             "alter table t drop sent, add sent varchar(9)",
             "drop schema other cascade",
             "drop table t",

@@ -282,6 +282,23 @@ class MovingIT {
                 "table.include.list=public.t\ntransforms=broken\ntransforms.broken.type=org.apache.kafka.connect.transforms.ExtractField$Value\ntransforms.broken.field=nothing"));
     stream.sql("insert into t values (1)");
     importInto(stream, url);
+    stream
+        .sql("create table u (); alter publication theirs set table u")
+        .command("take-over", url)
+        .failedWithOneLine("lacks public.t");
+    stream
+        .sql(
+            "alter publication theirs set table t; update pgstream.subscription_patterns set table_pattern = 'public.u'")
+        .command("take-over", url)
+        .failedWithOneLine("sends public.t, but");
+    stream.sql("update pgstream.subscription_patterns set table_pattern = 'public.t'");
+    if (stream.postgresVersion() > 14) {
+      stream
+          .sql("alter publication theirs set table t where (id < 100)")
+          .command("take-over", url)
+          .failedWithOneLine("row filter");
+      stream.sql("alter publication theirs set table t");
+    }
     stream.command("take-over", url).failedWithOneLine("FAILED", "older than the subscriptions");
     assertThat(stream.texts("select take_over from pgstream.streams")).isEmpty();
     stream.command("take-over", url + "x").failedWithOneLine("404", "connector's name");

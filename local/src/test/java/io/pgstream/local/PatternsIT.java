@@ -115,12 +115,41 @@ class PatternsIT {
       'public\\..*', | '*',            | invalid regular expression
       \\.password    | \\.pasword      | Did you mean "password"?
       .*\\.password  | password        | the whole of schema.table.column
-      'row'          | 'rows'          | Use one of
+      .*\\.password | users\\.password | the whole of schema.table.column
+          .*\\.password | public.users.pasword | Did you mean "password"?
+          'row'          | 'rows'          | Use one of
       tg_table_name  | tg_table_name ( | Write one expression
       """)
   void aMistakeIsRefused(String right, String wrong, String reason) {
     stream.install().sql("create table users (id int primary key, password text)");
     assertThatThrownBy(() -> stream.sql(SHOP.replace(right, wrong))).hasMessageContaining(reason);
+  }
+
+  @Test
+  void aSecretOutlastsAnEditOfThePatternLeavingTheMatchAndADetach() {
+    stream
+        .install()
+        .sql(
+            """
+  create table acct (id int primary key, password text); insert into acct values (1, 'hunter2');
+  create table ev (id int primary key, card text) partition by list (id); create table ev1 partition of ev default; insert into ev values (1, 'hunter2')
+  """)
+        .sql(SHOP.replace("array[", "array['public\\.ev\\.card', "))
+        .start()
+        .sql("alter table acct rename password to pw")
+        .sql(
+            "update pgstream.subscription_patterns set exclude_columns[2] = '.*\\.(password|token)'")
+        .sql("insert into acct values (2, 'hunter2')")
+        .sql("alter table acct rename to tmp_acct")
+        .sql("alter table tmp_acct rename to acct; alter table ev detach partition ev1");
+    Wait.until(
+        "the backfills",
+        () ->
+            stream.is(
+                "select bool_and(state = 'done') and bool_or(table_name = 'ev1') from pgstream.backfills"));
+    assertThat(stream.events())
+        .anyMatch(event -> event.topic().endsWith(".ev1"))
+        .noneMatch(event -> event.value().contains("hunter2"));
   }
 
   @Test

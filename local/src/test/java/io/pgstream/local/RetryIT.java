@@ -138,4 +138,38 @@ class RetryIT {
         .isEqualTo("c3000 1500002");
     assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("0");
   }
+
+  @Test
+  void aRetrySendsNothingWithdrawnKeepsAHashedKeyAndBringsNoRowBack() {
+    String illegal = "[{\"json_path\": \"topic\", \"expression\": \"'no spaces' || new.v\"}]";
+    stream
+        .sql(
+            "create table h (email text primary key, v int); create table m (like t including all)")
+        .subscribe("t", "payload_expression", "to_jsonb(new)", "metadata_extensions", illegal)
+        .subscribe(
+            "h", "when_clause", "1 / new.v > 0", "column_masks", "{\"email\": {\"hash\": \"s\"}}")
+        .subscribe("m", "when_clause", "1 / new.v > 0")
+        .start()
+        .sql(
+            "insert into t values (1, 0, 'hunter2'); insert into h values ('a', 0); insert into m values (1, 0)")
+        .sql("update m set id = 2, v = 1");
+    Received hashed =
+        stream.events().stream()
+            .filter(event -> isLetter(event) && event.get("subscription").equals("h"))
+            .findAny()
+            .orElseThrow();
+    stream.sql(
+        "update pgstream.subscriptions set when_clause = null, metadata_extensions = '[]'; update pgstream.subscriptions set payload_expression = 'new.id', exclude_columns = '{card}' where key = 't'");
+    assertThat(letters(1, "--retry").get("remarks").items())
+        .singleElement()
+        .matches(remark -> remark.get("result").text().equals("overtaken"));
+    assertThat(stream.events())
+        .extracting(
+            event ->
+                event.key() + (event.json() instanceof Json.Obj ? event.get("new") : event.value()))
+        .containsExactlyInAnyOrder("{\"id\":1}1", hashed.get("key") + hashed.get("payload.new"));
+    stream
+        .command("dead-letters", "--retry", "--id", "nope")
+        .failedWithOneLine("No open dead letter");
+  }
 }

@@ -251,6 +251,45 @@ class VerifyIT {
     stream.command("verify", "insertz").failedWithOneLine("Did you mean \"inserts\"?");
   }
 
+  @Test
+  void aRepairRemovesNoKeyThatMayBeAnothersAndLeaksNothingWithdrawn() {
+    String topic = "[{\"json_path\": \"topic\", \"expression\": \"'$topic.' || tg_table_name\"}]";
+    stream
+        .sql(
+            "create schema other; create table inv (id int primary key); create table other.inv (like inv including all); create table r (like inv including all); create table e (id int primary key deferrable, pw text, big text)")
+        .subscribe("inv", "format", "row", "capture", "trigger", "metadata_extensions", topic)
+        .subscribe(
+            "inv",
+            "schema_name",
+            "other",
+            "format",
+            "row",
+            "capture",
+            "trigger",
+            "metadata_extensions",
+            topic)
+        .subscribe("r", "format", "row", "metadata_extensions", topic)
+        .subscribe("e", "capture", "trigger")
+        .start()
+        .sql(
+            "insert into inv values (1); insert into other.inv values (101); insert into r values (1); insert into e select generate_series(1, 300), 'hunter2'; update e set id = id + 1")
+        .sql(
+            "insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"topic\": \"$topic.r\", \"key\": {\"id\": 77}}')")
+        .events();
+    assertThat(verify("inv", 1, "--repair").get("notes").text())
+        .contains("the rows of other.inv under", "look alike");
+    assertThat(verify("r", 0, "--repair").get("notes").text()).contains("may be manual events");
+    assertThat(stream.events()).isEmpty();
+
+    stream.sql(
+        "update pgstream.subscriptions set enabled = false; delete from e where id = 2; update e set big = repeat('x', 2 << 20) where id = 3; update pgstream.subscriptions set enabled = true, column_names = '{id,big}' where key = 'e'");
+    Json report = verify("e", 1, "--repair");
+    assertThat(differences(report))
+        .containsExactly("stale public.e {id:3}", "surplus public.e {id:2}");
+    assertThat(report.get("repaired").intValue()).as("the other is a dead letter").isOne();
+    assertThat(stream.events()).hasSize(2).noneMatch(event -> event.value().contains("hunter2"));
+  }
+
   /** Run it with -Drows=10000000. */
   @Test
   @EnabledIfSystemProperty(named = "rows", matches = ".+")

@@ -77,6 +77,12 @@ final class DeadLettersCommand extends StreamCommand {
       Precondition.RIGHT_TO_RUN.require(database);
       Store store = streamWith(requireNonNullElse(subscription, ""), config, database);
       OpenLetters open = new OpenLetters(store.repairs(), kafka, config.kafka().deadLetterTopic());
+      if ((retry || discard)
+          && (subscription != null || !ids.isEmpty())
+          && open.count(this::isWanted) == 0) {
+        throw new PgstreamException(
+            "No open dead letter has that id or subscription. Run it without --retry and --discard to list them.");
+      }
       if (discard) {
         long count = open.discard(this::isWanted);
         result.field("discarded").number(count);

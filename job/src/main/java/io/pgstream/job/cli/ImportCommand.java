@@ -56,6 +56,9 @@ final class ImportCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    if (stream < 0) {
+      throw new PgstreamException("--stream-id is negative. Give a whole number from 0 on.");
+    }
     Import result =
         Import.of(
             ConnectorSource.read(source),

@@ -162,7 +162,8 @@ final class StatusCommand extends StreamCommand {
     try (RangeReader reader =
         new RangeReader(kafka, Duration.ofMinutes(1), (unit, done, total) -> {})) {
       return new Json.Num(
-          BigDecimal.valueOf(new OpenLetters(store, reader, kafka.deadLetterTopic()).count()));
+          BigDecimal.valueOf(
+              new OpenLetters(store, reader, kafka.deadLetterTopic()).count(letter -> true)));
     }
   }
 }

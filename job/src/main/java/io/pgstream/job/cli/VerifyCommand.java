@@ -3,6 +3,7 @@ package io.pgstream.job.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.RangeReader;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
@@ -51,6 +52,9 @@ final class VerifyCommand extends StreamCommand {
 
   @Override
   int run(Config config, PrintWriter out) throws IOException {
+    if (limit < 0) {
+      throw new PgstreamException("--limit is negative. Give a number of keys, or leave it out.");
+    }
     Report report;
     try (Database database = Database.open(config.postgres());
         ProgressBar bar = new ProgressBar(err());
@@ -65,7 +69,7 @@ final class VerifyCommand extends StreamCommand {
               .run(key, limit, repair);
     }
     out.println(json ? asJson(report) : asText(report));
-    return report.tables() > 0 && (repair || report.differenceCount() == 0) ? 0 : 1;
+    return report.isSound() ? 0 : 1;
   }
 
   private String asText(Report report) {
@@ -83,13 +87,24 @@ final class VerifyCommand extends StreamCommand {
     }
     lines.addAll(report.notes());
     if (report.tables() > 0 && differences == 0) {
-      lines.add("No differences. Keys that match: " + report.count(Finding.SAME) + ".");
+      lines.add(
+          (report.isSound() ? "No differences. " : "")
+              + "Keys that match: "
+              + report.count(Finding.SAME)
+              + ".");
     } else if (differences > 0) {
       lines.add(
           JUDGED.stream()
               .map(finding -> report.count(finding) + " " + finding.label())
               .collect(joining(", ", "Keys: ", ".")));
-      lines.add(repair ? "They are repaired." : "To mend them, run it again with --repair.");
+      lines.add(
+          !repair
+              ? "To mend them, run it again with --repair."
+              : report.repaired() == differences
+                  ? "They are repaired."
+                  : "Repairs that became dead letters: "
+                      + (differences - report.repaired())
+                      + ". See \"pgstream dead-letters\".");
     }
     return String.join(System.lineSeparator(), lines);
   }
@@ -104,10 +119,7 @@ final class VerifyCommand extends StreamCommand {
                 .filter(finding -> !JUDGED.contains(finding))
                 .mapToLong(report::count)
                 .sum());
-    out.field("repaired")
-        .number(repair ? report.differenceCount() : 0)
-        .field("differences")
-        .raw('[');
+    out.field("repaired").number(report.repaired()).field("differences").raw('[');
     report
         .differences()
         .forEach(

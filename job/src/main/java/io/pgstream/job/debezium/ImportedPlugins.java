@@ -78,6 +78,10 @@ record ImportedPlugins(Ledger ledger, Map<String, String> worker) {
   Map<String, String> renamedTransformOptions() {
     Map<String, String> renamed = new TreeMap<>();
     for (String type : ledger.open(option -> option.matches("transforms\\..+\\.type"))) {
+      if (ledger.peek(type).orElse("").matches(".*(Replace|Mask)Field.*")) {
+        ledger.note(
+            "A dead letter has its record as it was before the transforms. To keep a column out of those too, put it in exclude_columns in subscriptions.sql.");
+      }
       if (ledger
           .peek(type)
           .orElse("")
@@ -107,6 +111,10 @@ record ImportedPlugins(Ledger ledger, Map<String, String> worker) {
       return;
     } else if (former.stream().allMatch(option -> ledger.peek(option).isEmpty())
         && !ledger.isOfTheFirstVersion()) {
+      ledger.note(
+          "A delete gives a null value, as from Debezium 3.2 on. If the connector is older, it dropped deletes: set "
+              + today
+              + " to drop.");
       return;
     }
     String deletes = ledger.peek(former.get(0)).orElse("drop").toLowerCase(Locale.ROOT);

@@ -20,7 +20,7 @@ record ImportedServers(Ledger ledger, Map<String, String> worker, Secrets secret
   /** What pgstream sets itself, or sets for exactly-once. */
   private static final Pattern OURS =
       Pattern.compile(
-          "bootstrap\\.servers|acks|enable\\.idempotence|transactional\\.id|isolation\\.level|(key|value)\\.serializer|max\\.in\\.flight.*|retries|client\\.id|interceptor\\.classes");
+          "bootstrap\\.servers|acks|enable\\.idempotence|transactional\\.id|isolation\\.level|(key|value)\\.serializer|max\\.in\\.flight.*|retries|client\\.id");
 
   private static final String OVERRIDE = "producer.override.";
 

@@ -37,13 +37,14 @@ final class ImportedTables {
           schemas.isEmpty()
               ? List.of(".*")
               : schemas.stream().map(ImportedTables::tablesOf).toList();
-      ledger.note(
-          "No list names the tables. If Debezium's publication leaves some out, or has row filters or column lists, say the same in subscriptions.sql.");
+
       if (schemas.isEmpty()) {
         ledger.note(
             "So that Debezium does not send pgstream's own tables meanwhile, add pgstream to its schema.exclude.list before you install.");
       }
     }
+    ledger.note(
+        "If Debezium's publication leaves tables out, or has row filters or column lists, say the same in subscriptions.sql. take-over checks that.");
     String rest =
         String.join(
             ", ",

@@ -17,7 +17,7 @@ record Secrets(Ledger ledger) {
 
   private static final Pattern SECRET =
       Pattern.compile(
-          "(?i).*(password|secret|token|jaas\\.config|user\\.info|keystore\\.key|secret\\.access\\.key)");
+          "(?i).*(password|secret|token|(secret|api|access)[._]?key|jaas\\.config|user\\.info|keystore\\.key|secret\\.access\\.key)");
 
   static boolean isProvided(String value) {
     return PROVIDED.matcher(value).find();
@@ -31,7 +31,9 @@ record Secrets(Ledger ledger) {
    * @param escape for the parts that are written as they are
    */
   String text(String option, String value, UnaryOperator<String> escape) {
-    if (SECRET.matcher(option).matches() && !isProvided(value) && !value.isEmpty()) {
+    if ((SECRET.matcher(option).matches() || value.matches("(?s).*://[^/@]*:[^/@]*@.*"))
+        && !isProvided(value)
+        && !value.isEmpty()) {
       return variable(option, "the value of " + option);
     }
     StringBuilder text = new StringBuilder();

@@ -7,6 +7,7 @@ import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.TakeOverStore;
 import io.pgstream.job.stream.Slot;
+import io.pgstream.udfs.debezium.NameList;
 import io.pgstream.udfs.debezium.Seam;
 import java.time.Duration;
 import java.util.Locale;
@@ -83,6 +84,7 @@ public final class TakeOver {
                         "Stream "
                             + store.stream()
                             + " has no subscriptions yet. Run subscriptions.sql first."));
+    requireSameTables();
     awaitPassed(subscribed);
     log.begin();
     api.stop();
@@ -102,6 +104,49 @@ public final class TakeOver {
         "To go back, stop pgstream and run: curl -X PUT "
             + api
             + "/resume. Debezium then repeats what pgstream has sent.");
+  }
+
+  /**
+   * The connector's publication narrows what it sends, and its lists can name partitions. An import
+   * sees neither.
+   */
+  private void requireSameTables() {
+    for (TakeOverStore.Published table :
+        log.published(connector.peek("publication.name").orElse("dbz_publication"))) {
+      if (!isListed("schema", table.schema()) || !isListed("table", table.name())) {
+        continue;
+      }
+      if (!table.isSubscribed()) {
+        throw new PgstreamException(
+            "The connector sends "
+                + table.name()
+                + ", but stream "
+                + store.stream()
+                + " does not. Subscribe it, or its parent if it is a partition.");
+      } else if (table.isNarrower()) {
+        throw new PgstreamException(
+            "The connector's publication has a row filter or a column list for "
+                + table.name()
+                + ". Give its subscription the same, as when_clause and column_names.");
+      }
+    }
+    log.unpublished(connector.peek("publication.name").orElse("dbz_publication")).stream()
+        .findFirst()
+        .ifPresent(
+            table -> {
+              throw new PgstreamException(
+                  "The connector's publication lacks "
+                      + table
+                      + ", which stream "
+                      + store.stream()
+                      + " would send. Put it in except_pattern; you can add it after the take-over.");
+            });
+  }
+
+  private boolean isListed(String kind, String name) {
+    NameList included = NameList.of(connector.peek(kind + ".include.list").orElse(""));
+    return (included.isEmpty() || included.has(name))
+        && !NameList.of(connector.peek(kind + ".exclude.list").orElse("")).has(name);
   }
 
   private void awaitPassed(Lsn subscribed) throws InterruptedException {

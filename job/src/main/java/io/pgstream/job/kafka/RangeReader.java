@@ -40,6 +40,10 @@ public final class RangeReader implements AutoCloseable {
     consumer = TopicReader.consumerOf(kafka);
   }
 
+  public String deadLetterTopic() {
+    return broker.config().deadLetterTopic();
+  }
+
   /** Those that events may go to. */
   public List<String> topics() {
     return broker.await(broker.admin().listTopics().names()).stream()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
 import io.pgstream.event.Origin;
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.verify.Written;
 import io.pgstream.udfs.format.DeadLetter;
 import io.pgstream.udfs.json.Json;
@@ -12,6 +13,7 @@ import io.pgstream.udfs.route.Route;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
@@ -47,6 +49,18 @@ public record Letter(String id, long millis, Json json, Written event) {
     return parts.matches()
         ? String.format(Locale.ROOT, "%16s%18s", parts.group(1), parts.group(2))
         : null;
+  }
+
+  /** Empty unless it is from the log. */
+  Optional<Lsn> commit() {
+    Matcher parts = POSITION.matcher(id);
+    return parts.matches()
+        ? Optional.of(new Lsn(Long.parseUnsignedLong(parts.group(1), 16)))
+        : Optional.empty();
+  }
+
+  boolean hasFailedExpression() {
+    return reason().matches("(?s)(when_clause|payload_|metadata_|the log lacks|column ).*");
   }
 
   /** Null for a manual event. */

@@ -24,9 +24,9 @@ public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
   private static final int MAX_LETTERS = 5000;
   private static final int MAX_BYTES = 8 << 20;
 
-  public long count() {
+  public long count(Predicate<Letter> isWanted) {
     AtomicLong count = new AtomicLong();
-    forEach(letter -> true, letter -> count.incrementAndGet());
+    forEach(isWanted, letter -> count.incrementAndGet());
     return count.get();
   }
 

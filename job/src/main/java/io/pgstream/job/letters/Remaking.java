@@ -1,7 +1,6 @@
 package io.pgstream.job.letters;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.backfill.TableScan;
@@ -121,7 +120,6 @@ record Remaking(RepairStore store, StreamSettings settings, Meter meter) {
       SubscribedTable table, String operation, List<Letter> letters, Map<String, Remade> made) {
     List<Json> inputs = new ArrayList<>();
     for (Letter letter : letters) {
-      Json key = Json.ofRecord(requireNonNullElse(letter.key(), "").getBytes(UTF_8));
       inputs.add(
           new Json.Obj(
               Map.of(
@@ -130,7 +128,7 @@ record Remaking(RepairStore store, StreamSettings settings, Meter meter) {
                   "old",
                   letter.event().before(),
                   "key",
-                  key instanceof Json.Obj ? key : new Json.Obj())));
+                  keyOf(letter))));
     }
     List<Json> results;
     try {
@@ -152,46 +150,59 @@ record Remaking(RepairStore store, StreamSettings settings, Meter meter) {
       }
       Json stored = Json.parseInOrder(result.get("event").text());
       Json envelope = stored.get("payload");
+      boolean hasItsMasks = letter.event().millis() > table.secretsSince();
       if (!table.is(Trait.HAS_PAYLOAD_EXPRESSION) && envelope instanceof Json.Obj) {
         envelope.fields().put("timestamp", letter.event().value().get("timestamp"));
-        keepKnown(envelope.get("new"), letter.event().after(), table);
-        keepKnown(envelope.get("old"), letter.event().before(), table);
+        keepKnown(envelope.get("new"), letter.event().after(), table, hasItsMasks);
+        keepKnown(envelope.get("old"), letter.event().before(), table, hasItsMasks);
+      }
+      Json rowKey = stored.get("row_key");
+      if (rowKey.fields().keySet().stream().anyMatch(table.secrets()::contains)) {
+        // A hashed key leads to no row, and cannot be made again.
+        if (!hasItsMasks || !keyOf(letter).fields().keySet().equals(rowKey.fields().keySet())) {
+          made.remove(letter.id());
+          continue;
+        }
+        stored.fields().put("row_key", keyOf(letter));
       }
       made.put(letter.id(), Remade.of(eventOf(letter, stored, operation)));
     }
   }
 
+  private static Json keyOf(Letter letter) {
+    String key = letter.key();
+    return key != null && Json.ofRecord(key.getBytes(UTF_8)) instanceof Json.Obj fields
+        ? fields
+        : new Json.Obj(Map.of());
+  }
+
   /**
    * What the letter lacks or has masked was taken from the row as it is now, and may not be what
    * the change had.
+   *
+   * @param hasItsMasks whether the letter was made with the masks that apply now
    */
-  private static void keepKnown(Json remade, Json original, SubscribedTable table) {
+  private static void keepKnown(
+      Json remade, Json original, SubscribedTable table, boolean hasItsMasks) {
     if (remade instanceof Json.Obj) {
-      remade
-          .fields()
-          .entrySet()
-          .removeIf(
-              field ->
-                  !original.fields().containsKey(field.getKey())
-                      || table.secrets().contains(field.getKey())
-                          && !field.getValue().isSameAs(original.get(field.getKey())));
+      Map<String, Json> fields = remade.fields();
+      fields.keySet().retainAll(original.fields().keySet());
+      if (!hasItsMasks) {
+        fields.keySet().removeAll(table.secrets());
+      }
+      fields.replaceAll(
+          (name, value) -> table.secrets().contains(name) ? original.get(name) : value);
     }
   }
 
+  /** Only delivery failed, and the subscription would give the same record today. */
   private Optional<Remade> asItWas(SubscribedTable table, Letter letter) {
-    boolean isDebeziums =
-        table.isDebeziums() && (letter.event().table() != null || letter.event().value().isNull());
-    boolean isPlain = isDebeziums && !table.is(Trait.HAS_EXPRESSIONS);
-    // The expression has given its value, so only delivery failed.
-    boolean isComputed =
-        table.is(Trait.HAS_PAYLOAD_EXPRESSION)
-            && !table.isRows()
-            && letter.event().subscription() == null;
     return letter.isWhole()
-            && (isComputed
-                || table.secrets().isEmpty()
-                    && (isPlain || isDebeziums && letter.event().isDelete()))
-        ? Optional.of(new Remade.Ready(letter.as(topicOf(table, letter)), isDebeziums && !isPlain))
+            && !table.isRows()
+            && letter.event().subscription() == null
+            && !letter.hasFailedExpression()
+            && letter.commit().filter(commit -> commit.isAfter(table.shapedAt())).isPresent()
+        ? Optional.of(Remade.of(letter.as(topicOf(table, letter))))
         : Optional.empty();
   }
 

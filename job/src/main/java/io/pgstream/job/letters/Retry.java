@@ -24,6 +24,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -90,12 +91,11 @@ public record Retry(
         Map.of(),
         ends,
         record -> {
-          Place place = new Place(record.topic(), TopicReader.text(record.key()));
-          for (Letter letter : byPlace.getOrDefault(place, List.of())) {
+          for (Place place : placesOf(record, byPlace.keySet())) {
             known.add(place);
-            if (isNewer(record, letter, closed, tables)) {
-              newer.put(letter.id(), describe(record));
-            }
+            requireNonNull(byPlace.get(place)).stream()
+                .filter(letter -> isNewer(record, letter, closed, tables))
+                .forEach(letter -> newer.put(letter.id(), describe(record)));
           }
         });
     Map<String, Outcome> outcomes = new LinkedHashMap<>();
@@ -125,13 +125,30 @@ public record Retry(
             outcomes.put(
                 own.letter().id(),
                 new Outcome(own.letter(), Result.OVERWROTE, requireNonNull(between.get(place))));
-          } else if (own == null
-              && byPlace.getOrDefault(place, List.of()).stream()
-                  .anyMatch(letter -> isNewer(record, letter, closed, tables))) {
-            between.put(place, describe(record));
+          } else if (own == null) {
+            placesOf(record, byPlace.keySet()).stream()
+                .filter(
+                    touched ->
+                        requireNonNull(byPlace.get(touched)).stream()
+                            .anyMatch(letter -> isNewer(record, letter, closed, tables)))
+                .forEach(touched -> between.put(touched, describe(record)));
           }
         });
     outcomes.values().forEach(report);
+  }
+
+  /**
+   * Those that a record speaks of: its own key, the one that it takes a row from, or all for a
+   * TRUNCATE.
+   */
+  private static List<Place> placesOf(ConsumerRecord<byte[], byte[]> record, Set<Place> wanted) {
+    Written written = Written.of(record);
+    return written.isTruncate()
+        ? wanted.stream().filter(place -> place.topic().equals(record.topic())).toList()
+        : Stream.of(TopicReader.text(record.key()), written.formerKey(record.key()))
+            .map(key -> new Place(record.topic(), key))
+            .filter(wanted::contains)
+            .toList();
   }
 
   /** Empty if someone else has closed it meanwhile. */
@@ -169,7 +186,9 @@ public record Retry(
     String id = requireNonNullElse(TopicReader.header(record, Header.ID), "");
     Written written = Written.of(record);
     Written event = letter.event();
-    if (written.subscription() != null && !written.subscription().equals(letter.subscription())
+    if (written.subscription() != null
+            && !written.subscription().equals(letter.subscription())
+            && !(written.isTruncate() && letter.subscription() != null)
         || written.table() != null
             && !written.table().equals(letter.table())
             && tables.containsAll(List.of(written.table(), letter.table()))) {

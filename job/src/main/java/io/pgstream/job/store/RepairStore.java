@@ -8,12 +8,44 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code verify} and {@code dead-letters} read and write. */
 @Internal
 public record RepairStore(Database database, long stream) {
+  /**
+   * @param topic null unless it is in the format row and has one topic for all rows
+   */
+  public record Neighbour(
+      String id,
+      long stream,
+      String key,
+      int oid,
+      String table,
+      boolean isRows,
+      @Nullable String topic) {}
+
+  /** The subscriptions of all the database's streams. */
+  public List<Neighbour> neighbours() {
+    return database.list(
+        row ->
+            new Neighbour(
+                row.getString(1),
+                row.getLong(2),
+                row.getString(3),
+                (int) row.getLong(4),
+                row.getString(5),
+                row.getBoolean(6),
+                row.getString(7)),
+        "select * from pgstream.neighbours()");
+  }
+
+  public Set<String> topicsOfKeyedManualEvents() {
+    return Set.copyOf(database.texts("select pgstream.topics_of_keyed_manual_events()"));
+  }
+
   /** Those of the key's tables that exist. */
   public List<SubscribedTable> tablesOf(String key) {
     return database.list(

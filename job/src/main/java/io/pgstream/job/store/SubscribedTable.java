@@ -1,5 +1,8 @@
 package io.pgstream.job.store;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.udfs.debezium.DebeziumRecords;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
@@ -18,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * @param obstacle why folding its topics need not give the table
  * @param extensions the fields that its payload extensions add
  * @param secrets its excluded and masked columns
- * @param others the ids of the stream's subscriptions with other keys
+ * @param shapedAt when anything but its fixed metadata and its extensions was last edited
+ * @param secretsSince when its secrets were, in milliseconds
  */
 @Internal
 public record SubscribedTable(
@@ -33,11 +37,13 @@ public record SubscribedTable(
     Set<Trait> traits,
     Set<String> extensions,
     Set<String> secrets,
-    Set<String> others) {
+    Lsn shapedAt,
+    long secretsSince) {
   public enum Trait {
     SENDS,
+    FROM_LOG,
     KEEPS_IDENTITY,
-    HAS_EXPRESSIONS,
+
     HAS_FILTER,
     HAS_PAYLOAD_EXPRESSION,
     HAS_OWN_KEY,
@@ -59,7 +65,10 @@ public record SubscribedTable(
             .collect(Collectors.toSet()),
         texts(json.get("extensions")),
         texts(json.get("secrets")),
-        texts(json.get("others")));
+        Lsn.parse(
+            requireNonNullElse(json.get("edits").get("shape").get("lsn").textOrNull(), "0/0")),
+        Long.parseLong(
+            requireNonNullElse(json.get("edits").get("secrets").get("millis").textOrNull(), "0")));
   }
 
   private static Set<String> texts(Json list) {

@@ -5,6 +5,7 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.udfs.debezium.Seam;
 import io.pgstream.udfs.json.Json;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
 
@@ -79,6 +80,43 @@ public record TakeOverStore(Database database, long stream) {
         new Lsn(seam.lsn()).toString(),
         seam.endsInDoubt(),
         stream);
+  }
+
+  /**
+   * @param isNarrower whether the publication filters its rows or its columns, and the subscription
+   *     does not
+   */
+  public record Published(String schema, String name, boolean isSubscribed, boolean isNarrower) {}
+
+  /** The application's tables in another's publication. */
+  public List<Published> published(String publication) {
+    return database.list(
+        row ->
+            new Published(row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)),
+        """
+  select schemaname, schemaname || '.' || tablename, count(s.id) > 0,
+         bool_or(listed ->> 'prqual' is not null and when_clause is null or listed ->> 'prattrs' is not null and column_names is null and exclude_columns is null)
+  from pg_publication_tables t cross join pgstream.table_named(schemaname, tablename) own
+  left join lateral (select to_jsonb(r) from pg_publication_rel r join pg_publication p on p.oid = prpubid where p.pubname = t.pubname and prrelid = own) r (listed) on true
+  left join pgstream.subscriptions s on stream_id = ? and operation <> 'TRUNCATE' and relid::oid in (select pgstream.lineage(own))
+  where pubname = ? and schemaname <> 'pgstream' and tablename <> 'spatial_ref_sys' group by 1, 2 order by 2
+  """,
+        stream,
+        publication);
+  }
+
+  /** The tables that the stream sends in Debezium's format, and that a publication lacks. */
+  public List<String> unpublished(String publication) {
+    return database.texts(
+        """
+  select distinct pgstream.qualified_name(relid) from pgstream.subscriptions s
+  where stream_id = ? and format = 'debezium' and exists (select from pg_publication where pubname = ? and not puballtables)
+    and (select relkind = 'r' and relpersistence = 'p' from pg_class where oid = relid)
+    and relid::oid not in (select pgstream.table_named(schemaname, tablename) from pg_publication_tables where pubname = ?)
+  """,
+        stream,
+        publication,
+        publication);
   }
 
   public boolean hasSlot(String name) {

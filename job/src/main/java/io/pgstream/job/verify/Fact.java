@@ -25,6 +25,10 @@ record Fact(int fold, String key, Kind kind, long digest, long millis, Location 
     UNDELIVERABLE,
     /** A record has this row. */
     IN_TOPIC,
+    /** The same, by an update that gave the row this key. */
+    MOVED_IN,
+    /** The same, but the record may be another writer's. */
+    UNSURE,
     /** A record has the row, but for a TOASTed value that the log lacked. */
     PARTIAL,
     DELETED,
@@ -32,6 +36,16 @@ record Fact(int fold, String key, Kind kind, long digest, long millis, Location 
     MOVED,
     /** A record was written after the reading of the table had begun. */
     RECENT
+  }
+
+  /**
+   * Positive if this came after the other, and zero if that cannot be told. Across partitions only
+   * times give an order.
+   */
+  int compareInTime(Fact other) {
+    return location.partition() == other.location.partition()
+        ? Long.compare(location.offset(), other.location.offset())
+        : Long.compare(millis, other.millis);
   }
 
   record Location(int partition, long offset, int bytes) {

@@ -16,6 +16,7 @@ public enum Finding {
   UNDELIVERABLE("the row's event would be a dead letter"),
   PARTIAL(
       "the latest record lacks a TOASTed value, since the subscription keeps the replica identity"),
+  FOREIGN("the table lacks them, but their records may be manual events or another subscription's"),
   LEFT_BEHIND("only the format row says when a row leaves a filter or a topic");
 
   private final @Nullable String doubt;

@@ -15,12 +15,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** One table's rows in one topic: which records are theirs, and what each says. */
 final class Fold {
-  private static final int UUID_LENGTH = 36;
+
+  private static final int PLAIN_ID_LENGTH = 36;
 
   final int number;
   final SubscribedTable table;
@@ -30,6 +32,8 @@ final class Fold {
   private final boolean isAlone;
 
   private final String placeholder;
+  private final Neighbours neighbours;
+  private final boolean mayBeShared;
 
   /**
    * Those of the table's rows as they are now. A column that has been dropped since is no
@@ -38,10 +42,18 @@ final class Fold {
   private Set<String> fields = Set.of();
 
   private Set<String> keyFields = Set.of();
-  private long truncatedAt = Long.MIN_VALUE;
+  private @Nullable Fact truncated;
   private boolean wasJustTruncated;
 
-  Fold(int number, SubscribedTable table, String topic, boolean isAlone, DebeziumOptions options) {
+  Fold(
+      int number,
+      SubscribedTable table,
+      String topic,
+      boolean isAlone,
+      DebeziumOptions options,
+      Neighbours neighbours) {
+    this.neighbours = neighbours;
+    mayBeShared = neighbours.mayShareAny(table);
     placeholder = options.get("unavailable.value.placeholder");
     this.number = number;
     this.table = table;
@@ -76,7 +88,8 @@ final class Fold {
     if (table.is(Trait.HAS_PAYLOAD_EXPRESSION) || !(row instanceof Json.Obj)) {
       out.value(normal(row));
     } else {
-      fields.stream()
+      // An excluded column that a record still has is a difference.
+      Stream.concat(fields.stream(), table.secrets().stream())
           .filter(name -> !(table.isRows() && table.extensions().contains(name)))
           .forEach(name -> out.next().value(normal(row.get(name))));
     }
@@ -97,36 +110,31 @@ final class Fold {
       boolean isRecent,
       Consumer<Fact> out) {
     String key = TopicReader.text(record.key());
-    if (written.isTruncate() && isOfTable(written)) {
-      truncatedAt = Math.max(truncatedAt, written.millis());
-      wasJustTruncated |= isRecent;
-    }
-    if (key == null || written.isTruncate() || !isOwn(record, written)) {
-      return;
-    }
     Fact.Location location =
         new Fact.Location(
             record.partition(),
             record.offset(),
             record.serializedKeySize() + Math.max(0, record.serializedValueSize()));
-    Json row = table.isRows() ? written.value() : written.after();
-    Fact.Kind kind =
-        isRecent
-            ? Fact.Kind.RECENT
-            : (table.isRows() ? record.value() == null : written.isDelete())
-                ? Fact.Kind.DELETED
-                : isPartial(written) ? Fact.Kind.PARTIAL : Fact.Kind.IN_TOPIC;
+    if (written.isTruncate() && isOfTable(written)) {
+      truncated =
+          KeyHistory.later(
+              truncated, new Fact(number, "", Fact.Kind.DELETED, 0, written.millis(), location));
+      wasJustTruncated |= isRecent;
+    }
+    if (key == null || written.isTruncate() || !isOwn(record, written)) {
+      return;
+    }
+    String formerKey = written.formerKey(record.key());
+    Fact.Kind kind = isRecent ? Fact.Kind.RECENT : kindOf(record, written, formerKey != null);
     out.accept(
         new Fact(
             number,
             key,
             kind,
-            kind == Fact.Kind.IN_TOPIC ? digest(row) : 0,
+            isRecent ? 0 : digest(table.isRows() ? written.value() : written.after()),
             written.millis(),
             location));
-    String formerKey =
-        written.operation().equals("UPDATE") ? keyOf(written.before(), record.key()) : key;
-    if (!formerKey.equals(key)) {
+    if (formerKey != null) {
       out.accept(
           new Fact(
               number,
@@ -136,6 +144,36 @@ final class Fold {
               written.millis(),
               location));
     }
+  }
+
+  private Fact.Kind kindOf(
+      ConsumerRecord<byte[], byte[]> record, Written written, boolean hasMoved) {
+    if (table.isRows()) {
+      return record.value() == null
+          ? Fact.Kind.DELETED
+          : mayBeAnothers(record) ? Fact.Kind.UNSURE : Fact.Kind.IN_TOPIC;
+    }
+    return written.isDelete()
+        ? Fact.Kind.DELETED
+        : isPartial(written)
+            ? Fact.Kind.PARTIAL
+            : hasMoved ? Fact.Kind.MOVED_IN : Fact.Kind.IN_TOPIC;
+  }
+
+  /** Manual events, and those of a backfill or a trigger, have a plain UUID for an id. */
+  private boolean mayBeAnothers(ConsumerRecord<byte[], byte[]> record) {
+    String id = TopicReader.header(record, Header.ID);
+    return id != null
+        && id.length() == PLAIN_ID_LENGTH
+        && (mayBeShared
+            || TopicReader.header(record, "pgstream-backfill") == null
+                && (table.is(Trait.FROM_LOG) || neighbours.hasManualEvents(topic)));
+  }
+
+  /** Whether a field of an old record is one that the subscription sends now, and unmasked. */
+  boolean sendsOpenly(String field, byte[] key) {
+    return !table.secrets().contains(field)
+        && (fields.isEmpty() ? fieldsOf(key) : fields).contains(field);
   }
 
   private boolean isOfTable(Written written) {
@@ -148,8 +186,9 @@ final class Fold {
    */
   private boolean isOwn(ConsumerRecord<byte[], byte[]> record, Written written) {
     String id = TopicReader.header(record, Header.ID);
-    if (id != null && isOfAnother(id)) {
-      return false;
+    Optional<Boolean> byItsId = id == null ? Optional.empty() : neighbours.isOf(table, id);
+    if (byItsId.isPresent() && (table.isRows() || !byItsId.get())) {
+      return byItsId.get();
     } else if (table.isRows()) {
       return (written.table() == null || table.is(Trait.HAS_PAYLOAD_EXPRESSION))
           && (table.is(Trait.HAS_OWN_KEY) || hasOwnKeyFields(record.key()));
@@ -168,13 +207,6 @@ final class Fold {
     return keyFields.isEmpty() ? !given.isEmpty() : keyFields.equals(given);
   }
 
-  /** The id of an event from the log has its subscription's after the position. */
-  private boolean isOfAnother(String id) {
-    int start = id.indexOf('-', id.indexOf('-') + 1) + 1;
-    return id.length() >= start + UUID_LENGTH
-        && table.others().contains(id.substring(start, start + UUID_LENGTH));
-  }
-
   private boolean isPartial(Written written) {
     return table.is(Trait.KEEPS_IDENTITY)
         && (table.isDebeziums()
@@ -183,20 +215,11 @@ final class Fold {
                 && !written.after().fields().keySet().containsAll(fields));
   }
 
-  /** The key that a row had, as far as the envelope has its columns. */
-  private static String keyOf(Json before, byte[] present) {
-    Json key = Json.ofRecord(present);
-    key.fields()
-        .keySet()
-        .forEach(name -> key.fields().put(name, before.fields().getOrDefault(name, key.get(name))));
-    return key.text();
-  }
-
   Optional<Finding> judge(KeyHistory history) {
     return wasJustTruncated
         ? Optional.of(Finding.CHANGED)
         : history.judge(
-            truncatedAt,
+            truncated,
             table.isRows() || !(table.is(Trait.HAS_FILTER) || table.is(Trait.ROUTES_BY_ROW)));
   }
 }

@@ -11,7 +11,7 @@ final class KeyHistory {
   private long expected;
   private @Nullable Finding doubt;
   private @Nullable Fact latest;
-  private long movedAt = Long.MIN_VALUE;
+  private @Nullable Fact moved;
 
   KeyHistory(int fold, String key) {
     this.fold = fold;
@@ -26,16 +26,13 @@ final class KeyHistory {
       }
       case UNDELIVERABLE -> doubt = Finding.UNDELIVERABLE;
       case RECENT -> doubt = Finding.CHANGED;
-      case MOVED -> movedAt = Math.max(movedAt, fact.millis());
-      case IN_TOPIC, PARTIAL, DELETED -> {
-        // A key has two partitions once the topic has been given more.
-        if (latest == null
-            || latest.location().partition() == fact.location().partition()
-            || fact.millis() >= latest.millis()) {
-          latest = fact;
-        }
-      }
+      case MOVED -> moved = later(moved, fact);
+      case IN_TOPIC, MOVED_IN, UNSURE, PARTIAL, DELETED -> latest = later(latest, fact);
     }
+  }
+
+  static Fact later(@Nullable Fact former, Fact fact) {
+    return former == null || fact.compareInTime(former) >= 0 ? fact : former;
   }
 
   Fact.Location latest() {
@@ -43,29 +40,46 @@ final class KeyHistory {
   }
 
   /**
-   * Empty if neither has the key. A move and a TRUNCATE are in other partitions than the key's own
-   * records, so only their times give the order, and a tie may be read either way.
+   * Empty if neither has the key. A tie between a record and a move or a TRUNCATE may be read
+   * either way.
    *
    * @param judgesSurplus whether the topic is told of every row that leaves it
    */
-  Optional<Finding> judge(long truncatedAt, boolean judgesSurplus) {
-    long clearedAt = Math.max(movedAt, truncatedAt);
-    Fact row =
-        latest != null && latest.kind() != Fact.Kind.DELETED && latest.millis() >= clearedAt
-            ? latest
-            : null;
+  Optional<Finding> judge(@Nullable Fact truncated, boolean judgesSurplus) {
     if (doubt != null || rows > 1) {
       return Optional.of(doubt != null ? doubt : Finding.SHARED);
-    } else if (rows == 0) {
-      return row == null || row.millis() == clearedAt
+    }
+    Fact row = latest;
+    int age =
+        row == null || row.kind() == Fact.Kind.DELETED
+            ? -1
+            : Math.min(after(row, truncated), after(row, moved));
+    if (row == null || age < 0) {
+      // One statement can shift keys under a deferrable constraint, so that a row takes a key
+      // before another leaves it.
+      boolean wasShifted =
+          row != null
+              && row.kind() == Fact.Kind.MOVED_IN
+              && row.digest() == expected
+              && after(row, truncated) >= 0;
+      return rows == 0
           ? Optional.empty()
-          : Optional.of(judgesSurplus ? Finding.SURPLUS : Finding.LEFT_BEHIND);
-    } else if (row == null) {
-      return Optional.of(Finding.MISSING);
+          : Optional.of(wasShifted ? Finding.SAME : Finding.MISSING);
+    } else if (rows == 0) {
+      return age == 0
+          ? Optional.empty()
+          : Optional.of(
+              row.kind() == Fact.Kind.UNSURE
+                  ? Finding.FOREIGN
+                  : judgesSurplus ? Finding.SURPLUS : Finding.LEFT_BEHIND);
     }
     return Optional.of(
         row.kind() == Fact.Kind.PARTIAL
             ? Finding.PARTIAL
             : row.digest() == expected ? Finding.SAME : Finding.STALE);
+  }
+
+  private static int after(Fact row, @Nullable Fact removal) {
+    return removal == null ? 1 : row.compareInTime(removal);
   }
 }

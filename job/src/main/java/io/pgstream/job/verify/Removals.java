@@ -11,6 +11,7 @@ import io.pgstream.udfs.json.JsonBuffer;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
@@ -24,28 +25,29 @@ final class Removals {
   /** Writes each as an object with the text of some columns of the outbox. */
   static void write(
       ConsumerRecord<byte[], byte[]> last,
-      SubscribedTable table,
+      Fold fold,
       boolean debeziumWantsTombstones,
       JsonBuffer out) {
+    SubscribedTable table = fold.table;
     if (!table.isRows()) {
-      write(last, table, "DELETE", deletion(Written.of(last), table).compact(), out);
+      write(
+          last,
+          table,
+          "DELETE",
+          deletion(Written.of(last), table, field -> fold.sendsOpenly(field, last.key())).compact(),
+          out);
     }
     if (table.isRows() || table.isDebeziums() && debeziumWantsTombstones) {
       write(last, table, "TOMBSTONE", "null", out);
     }
   }
 
-  private static Json deletion(Written last, SubscribedTable table) {
+  private static Json deletion(Written last, SubscribedTable table, Predicate<String> isSent) {
     Json before = last.after();
-    // The record can be from before a column became a secret.
-    table
-        .secrets()
-        .forEach(
-            name -> {
-              if (before.fields().containsKey(name)) {
-                before.fields().put(name, Json.Null.VALUE);
-              }
-            });
+    // The record can be from before a column was withdrawn or masked. Debezium's keeps its schema.
+    for (String name : before.fields().keySet().stream().filter(isSent.negate()).toList()) {
+      before.fields().compute(name, (same, value) -> table.isDebeziums() ? Json.Null.VALUE : null);
+    }
     Map<String, Json> envelope = DebeziumRecords.payloadOf(last.value()).fields();
     BigDecimal now = BigDecimal.valueOf(System.currentTimeMillis());
     if (table.isDebeziums()) {

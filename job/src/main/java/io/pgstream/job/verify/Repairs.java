@@ -7,6 +7,7 @@ import io.pgstream.job.kafka.RangeReader;
 import io.pgstream.job.stream.Delivery;
 import io.pgstream.job.stream.Meter;
 import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -38,9 +40,12 @@ final class Repairs {
   private final StreamSettings settings;
   private final Meter meter;
   private final List<Wanted> lot = new ArrayList<>();
+  private final String key;
   private long bytes;
+  private long undelivered;
 
-  Repairs(Delivery delivery, RangeReader kafka, StreamSettings settings, Meter meter) {
+  Repairs(String key, Delivery delivery, RangeReader kafka, StreamSettings settings, Meter meter) {
+    this.key = key;
     this.delivery = delivery;
     this.kafka = kafka;
     this.settings = settings;
@@ -80,12 +85,15 @@ final class Repairs {
                   .get(record.offset());
           if (wanted != null) {
             JsonBuffer out = entry(bySubscription, wanted).field("removals").raw('[');
-            Removals.write(record, wanted.fold().table, settings.debezium().tombstones(), out);
+            Removals.write(record, wanted.fold(), settings.debezium().tombstones(), out);
             out.raw("]}");
           }
         });
+    Set<String> repaired = lot.stream().map(Wanted::key).collect(Collectors.toSet());
     lot.clear();
     bytes = 0;
+    List<String> letters = List.of(kafka.deadLetterTopic());
+    Map<TopicPartition, Long> before = kafka.ends(letters);
     List<String> started = new ArrayList<>();
     bySubscription.forEach(
         (subscription, keys) ->
@@ -102,6 +110,21 @@ final class Repairs {
     if (problem != null) {
       throw new PgstreamException("The repair stopped: " + problem);
     }
+    kafka.read(
+        before,
+        kafka.ends(letters),
+        record -> {
+          Json letter = Json.ofRecord(record.value());
+          if (letter.get("subscription").text().equals(key)
+              && repaired.contains(letter.get("key").text())) {
+            undelivered++;
+          }
+        });
+  }
+
+  /** How many of the repairs have become dead letters. */
+  long undelivered() {
+    return undelivered;
   }
 
   /** Leaves the object open. */

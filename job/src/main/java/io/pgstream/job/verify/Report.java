@@ -18,6 +18,7 @@ public final class Report {
   private final List<Difference> differences = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
   private int tables;
+  private long repaired;
 
   Report(int limit) {
     this.limit = limit;
@@ -36,6 +37,22 @@ public final class Report {
 
   void judged(int tableCount) {
     tables = tableCount;
+  }
+
+  void repaired(long count) {
+    repaired = count;
+  }
+
+  public long repaired() {
+    return repaired;
+  }
+
+  /** Whether it has shown that the topics match, as they were or as they have been repaired. */
+  public boolean isSound() {
+    return tables > 0
+        && repaired == differenceCount()
+        && count(Finding.UNDELIVERABLE) == 0
+        && (counts.isEmpty() || count(Finding.SAME) + repaired > 0);
   }
 
   public long count(Finding finding) {

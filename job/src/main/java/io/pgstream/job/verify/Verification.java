@@ -23,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -68,35 +69,41 @@ public record Verification(
                 : tables.stream().map(table -> table.topic(settings)).collect(Collectors.toSet()));
     try (Facts facts = new Facts(BYTES_AT_ONCE)) {
       List<Fold> folds = new ArrayList<>();
-      Set<SubscribedTable> judged = new HashSet<>(tables);
-      judged.removeIf(table -> !scan(table, all.size() == 1, folds, facts));
-      tables.stream()
-          .filter(table -> !judged.contains(table))
-          .forEach(
-              table -> cannotJudge(table, "its events have no key. Give it a primary key", report));
+      Neighbours neighbours =
+          new Neighbours(store.repairs(), tables.stream().anyMatch(SubscribedTable::isRows));
+      Set<SubscribedTable> judged = new HashSet<>();
+      for (SubscribedTable table : tables) {
+        Function<String, Fold> newFold =
+            topic -> {
+              folds.add(
+                  new Fold(
+                      folds.size(),
+                      table,
+                      topic,
+                      all.size() == 1,
+                      settings.debezium(),
+                      neighbours));
+              return folds.get(folds.size() - 1);
+            };
+        if (scan(table, newFold, facts)) {
+          judged.add(table);
+        } else {
+          cannotJudge(table, "its events have no key. Give it a primary key", report);
+        }
+      }
+      dropRivals(folds, neighbours, judged, report);
       report.judged(judged.size());
       delivery.require();
       Map<String, List<Fold>> byTopic =
           folds.stream()
               .filter(fold -> judged.contains(fold.table))
               .collect(Collectors.groupingBy(fold -> fold.topic));
-      kafka.read(
-          Map.of(),
-          kafka.ends(byTopic.keySet()),
-          record -> {
-            boolean isRecent =
-                record.offset()
-                    >= before.getOrDefault(
-                        new TopicPartition(record.topic(), record.partition()), 0L);
-            Written written = Written.of(record);
-            requireNonNull(byTopic.get(record.topic()))
-                .forEach(fold -> fold.read(record, written, isRecent, facts::add));
-          });
+      readTopics(byTopic, before, facts);
       if (!all.equals(tablesOf(key))) {
         throw new PgstreamException(
             "Subscription \"" + key + "\" changed while it was compared. Run it again.");
       }
-      Repairs mending = new Repairs(delivery, kafka, settings, meter);
+      Repairs mending = new Repairs(key, delivery, kafka, settings, meter);
       facts.forEachKey(
           meter,
           history -> {
@@ -112,9 +119,29 @@ public record Verification(
                     });
           });
       mending.flush();
+      report.repaired(repairs ? report.differenceCount() - mending.undelivered() : 0);
       noteRetention(byTopic.keySet(), report);
     }
     return report;
+  }
+
+  /**
+   * @param before where the topics ended before the tables were read
+   */
+  private void readTopics(
+      Map<String, List<Fold>> byTopic, Map<TopicPartition, Long> before, Facts facts) {
+    kafka.read(
+        Map.of(),
+        kafka.ends(byTopic.keySet()),
+        record -> {
+          boolean isRecent =
+              record.offset()
+                  >= before.getOrDefault(
+                      new TopicPartition(record.topic(), record.partition()), 0L);
+          Written written = Written.of(record);
+          requireNonNull(byTopic.get(record.topic()))
+              .forEach(fold -> fold.read(record, written, isRecent, facts::add));
+        });
   }
 
   private List<SubscribedTable> tablesOf(String key) {
@@ -129,7 +156,7 @@ public record Verification(
               + (keys.contains(key)
                   ? "its table was dropped."
                   : "there is none with this key."
-                      + Spelling.nearest(key, keys, 3)
+                      + Spelling.nearest(key, keys, 2)
                           .map(meant -> " Did you mean \"" + meant + "\"?")
                           .orElse("")));
     }
@@ -161,14 +188,46 @@ public record Verification(
     report.note("Cannot judge " + table.name() + ": " + reason + ".");
   }
 
-  /** Adds a fold for each of the table's topics. Returns false if a row has no key. */
-  private boolean scan(SubscribedTable table, boolean isAlone, List<Fold> folds, Facts facts) {
+  private static void dropRivals(
+      List<Fold> folds, Neighbours neighbours, Set<SubscribedTable> judged, Report report) {
+    for (Fold fold : folds) {
+      rival(fold, folds, neighbours)
+          .filter(rival -> judged.remove(fold.table))
+          .ifPresent(
+              rival ->
+                  cannotJudge(
+                      fold.table,
+                      "the rows of "
+                          + rival
+                          + " go to "
+                          + fold.topic
+                          + " too, and their records look alike",
+                      report));
+    }
+  }
+
+  /** Another table or subscription whose rows are in the fold's topic. */
+  private static Optional<String> rival(Fold fold, List<Fold> folds, Neighbours neighbours) {
+    return !fold.table.isRows()
+        ? Optional.empty()
+        : neighbours
+            .sharing(fold.table, fold.topic)
+            .map(other -> other.table() + " under \"" + other.key() + "\"")
+            .or(
+                () ->
+                    folds.stream()
+                        .filter(
+                            other ->
+                                other.table.isRows()
+                                    && other.number != fold.number
+                                    && other.topic.equals(fold.topic))
+                        .map(other -> other.table.name())
+                        .findFirst());
+  }
+
+  /** Makes a fold for each of the table's topics. Returns false if a row has no key. */
+  private boolean scan(SubscribedTable table, Function<String, Fold> newFold, Facts facts) {
     Map<String, Fold> byTopic = new HashMap<>();
-    Function<String, Fold> newFold =
-        topic -> {
-          folds.add(new Fold(folds.size(), table, topic, isAlone, settings.debezium()));
-          return folds.get(folds.size() - 1);
-        };
     if (!table.is(Trait.ROUTES_BY_ROW)) {
       byTopic.computeIfAbsent(table.topic(settings), newFold);
     }

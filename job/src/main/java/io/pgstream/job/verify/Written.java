@@ -64,4 +64,19 @@ public record Written(
   public boolean isDelete() {
     return value.isNull() || operation.equals("DELETE") || operation.equals("d");
   }
+
+  /**
+   * The key that an update took the row from, as far as pgstream's envelope has its columns; null
+   * if it kept its key.
+   */
+  public @Nullable String formerKey(byte @Nullable [] present) {
+    if (present == null
+        || !operation.equals("UPDATE")
+        || !(Json.ofRecord(present) instanceof Json.Obj key)) {
+      return null;
+    }
+    String same = key.compact();
+    key.fields().replaceAll((name, value) -> before.fields().getOrDefault(name, value));
+    return key.compact().equals(same) ? null : key.compact();
+  }
 }

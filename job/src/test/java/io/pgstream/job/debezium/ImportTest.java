@@ -122,6 +122,16 @@ class ImportTest {
   }
 
   @Test
+  void aLoginInAUrlAndAKeyAreNotWritten() throws IOException {
+    run(
+        PROPERTIES
+            + "value.converter=a.B\nvalue.converter.schema.registry.url=http://svc:hunter2@registry\nvalue.converter.secretKey=hunter2");
+    assertThat(printed + file("pgstream.yaml"))
+        .contains("${VALUE_CONVERTER_SECRETKEY}")
+        .doesNotContain("hunter2");
+  }
+
+  @Test
   void theFirstVersionsNamesAndDefaultsAreKept() throws IOException {
     assertThat(
             run(

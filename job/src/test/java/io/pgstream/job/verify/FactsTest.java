@@ -13,7 +13,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class FactsTest {
   private static Fact fact(String key, Fact.Kind kind, long digest, long millis) {
-    return new Fact(0, key, kind, digest, millis, Fact.Location.NONE);
+    return new Fact(
+        0,
+        key,
+        kind,
+        digest,
+        millis,
+        new Fact.Location(kind == Fact.Kind.MOVED ? 1 : 0, millis, 0));
   }
 
   /** Each letter is a fact in turn, and its digit both its digest and its time. */
@@ -35,7 +41,11 @@ class FactsTest {
     "t1 r1, CHANGED",
     "t1 t2 k2, SHARED",
     "t1 p2, PARTIAL",
-    "p2, SURPLUS"
+    "p2, SURPLUS",
+    "u1, FOREIGN",
+    "t1 u1, SAME",
+    "t1 i1 m2, SAME",
+    "i1 m2, none"
   })
   void aKeyIsJudgedByItsLatestRecord(String facts, String expected) {
     Map<Character, Fact.Kind> kinds =
@@ -51,14 +61,17 @@ class FactsTest {
             'r',
             Fact.Kind.RECENT,
             'p',
-            Fact.Kind.PARTIAL);
+            Fact.Kind.PARTIAL,
+            'u',
+            Fact.Kind.UNSURE,
+            'i',
+            Fact.Kind.MOVED_IN);
     KeyHistory history = new KeyHistory(0, "key");
     Stream.of(facts.split(" "))
         .forEach(
             one ->
                 history.add(fact("key", kinds.get(one.charAt(0)), one.charAt(1), one.charAt(1))));
-    assertThat(history.judge(Long.MIN_VALUE, true).map(Finding::name).orElse("none"))
-        .isEqualTo(expected);
+    assertThat(history.judge(null, true).map(Finding::name).orElse("none")).isEqualTo(expected);
   }
 
   @Test
@@ -80,8 +93,7 @@ class FactsTest {
       facts.forEachKey(
           (unit, done, total) -> {},
           history ->
-              assertThat(found.put(history.key, history.judge(Long.MIN_VALUE, true).orElseThrow()))
-                  .isNull());
+              assertThat(found.put(history.key, history.judge(null, true).orElseThrow())).isNull());
     }
     assertThat(found).isEqualTo(expected);
   }
