@@ -98,6 +98,10 @@ update pgstream.backfill_jobs set state = 'cancelled' where state = 'failed' and
 -- The keys that a running repair is to send or remove, as JSON in UTF-8.
 create table pgstream.repairs (id uuid primary key references pgstream.backfill_jobs on delete cascade, keys bytea not null);
 
+-- Where manual events with a key went, of those that are no longer stored; '' is the default topic.
+-- A repair removes no key there that may be theirs.
+create table pgstream.manual_topics (stream_id bigint, topic text, primary key (stream_id, topic));
+
 -- The dead letters that have been sent again or discarded. A later letter with the same id is open.
 create table pgstream.closed_letters (topic text, id text, letter_millis bigint not null, primary key (topic, id));
 

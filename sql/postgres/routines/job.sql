@@ -145,14 +145,3 @@ exception when untranslatable_character or character_not_in_repertoire then
   return null;
 end
 $$;
-
--- Text that Postgres can send to a client in UTF-8, at the cost of its letters beyond ASCII if need be.
-create or replace function pgstream.readable(value text) returns text
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-  if getdatabaseencoding() <> 'UTF8' and pgstream.to_utf8(convert_to(value, getdatabaseencoding())) is null then
-    return regexp_replace(value, E'[^\\x01-\\x7f]', '?', 'g');
-  end if;
-  return value;
-end
-$$;

@@ -164,13 +164,13 @@ begin
 end
 $$;
 
-create or replace function pgstream.edits(s pgstream.subscriptions, former jsonb) returns jsonb
+create or replace function pgstream.edits(s pgstream.subscriptions, hidden jsonb, former jsonb) returns jsonb
 language sql set search_path = pg_catalog, pg_temp as $$
   select jsonb_object_agg(part, case when former -> part ->> 'digest' = digest then former -> part else jsonb_build_object(
     'digest', digest, 'lsn', pg_current_wal_insert_lsn(), 'millis', floor(extract(epoch from clock_timestamp()) * 1000)) end)
   from (values
-    ('secrets', (s.exclude_columns, s.column_masks)::text),
-    ('shape', (s.exclude_columns, s.column_masks, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)) parts (part, given),
+    ('secrets', hidden::text),
+    ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)) parts (part, given),
     encode(sha256(convert_to(given, getdatabaseencoding())), 'hex') digest
 $$;
 
@@ -217,7 +217,7 @@ begin
   if result.basis is null or result.basis <> pgstream.basis(s, result) then
     result := pgstream.compile_all(s, is_strict, result);
   end if;
-  result.edits := pgstream.edits(s, former.edits);
+  result.edits := pgstream.edits(s, pgstream.hidden(s.relid, result.secrets), former.edits);
   result.promised := case when s.contract then pgstream.promise(s, result) end;
   if not s.enabled then
     select 'none', 'it is disabled', null into result.capture, result.reason, result.problem;

@@ -51,7 +51,7 @@ begin
     'id', s.id, 'key', s.key, 'oid', s.relid::oid::bigint, 'schema', s.schema_name, 'table', s.table_name, 'format', s.format,
     'topic', pgstream.fixed_topic(s, p), 'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
     'former_name', p.former_schema || '.' || p.former_table, 'sends', p.capture <> 'none', 'obstacle', pgstream.verify_obstacle(s, p),
-    'keeps_identity', s.replica_identity = 'keep', 
+    'keeps_identity', s.replica_identity = 'keep',
     'has_filter', p.expressions @> '[{"field": "when_clause"}]', 'has_payload_expression', s.payload_expression is not null,
     'routes_by_row', pgstream.routes_by_row(p),
     'extensions', array(select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e where e ->> 'field' = 'payload_extensions'),
@@ -63,18 +63,20 @@ begin
 end
 $$;
 
--- Every subscription of the database. One in the format row has its topic, unless that depends on the row.
+-- Every subscription of the database. One that writes no envelope has its topic, unless that depends on the row.
 create or replace function pgstream.neighbours() returns table (id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), s.format = 'row',
-         case when s.format = 'row' and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p) then coalesce(pgstream.fixed_topic(s, p), t.topic) end
-  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id join pgstream.streams t on t.id = s.stream_id
+  select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), is_bare,
+         case when is_bare and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p) then coalesce(pgstream.fixed_topic(s, p), t.topic) end
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id join pgstream.streams t on t.id = s.stream_id,
+    lateral (select s.format = 'row' or s.payload_expression is not null) b (is_bare)
 $$;
 
 create or replace function pgstream.topics_of_keyed_manual_events() returns setof text
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select distinct coalesce(metadata ->> 'topic', t.topic) from pgstream.events join pgstream.streams t on t.id = stream_id
-  where subscription is null and metadata ->> 'key' is not null
+  select coalesce(m.topic, t.topic) from pgstream.streams t join (
+    select stream_id, metadata ->> 'topic' from pgstream.events where subscription is null and metadata ->> 'key' is not null
+    union select stream_id, nullif(topic, '') from pgstream.manual_topics) m (stream, topic) on stream = t.id
 $$;
 
 -- A repair is a backfill that sends only the given keys. Returns its id; null if one is running.

@@ -71,6 +71,7 @@ declare
   e record;
   numbers int[];
   names text[];
+  matched text[]; -- Each schema.table.column that a pattern's entry has matched.
 begin
   if s.exclude_columns is null and s.column_masks is null and s.pattern_id is null then
     return null;
@@ -85,13 +86,16 @@ begin
     select 'pattern ' || key, key, value, true from jsonb_each(pgstream.pattern_rules(s))
   loop
     names := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'names']) union select e.key where not e.is_pattern);
+    matched := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'matched']));
     if e.is_pattern and former #> array['entries', e.id] is null then
-      -- An edited entry that still matches a column's former name takes over the names that it was given since.
-      names := array(
-        select given from jsonb_each(former -> 'entries') f, jsonb_array_elements_text(f.value -> 'names') given
-        where starts_with(f.key, 'pattern ') and not pgstream.matches(prefix || given, substr(f.key, 9)) and exists (
-          select from jsonb_array_elements_text(f.value -> 'names') gone
-          where pgstream.matches(prefix || gone, e.key) and gone not in (select attname::text from pgstream.columns(s.relid))));
+      -- An edited entry that still matches a column's former full name takes over the names that it was given since.
+      select coalesce(array_agg(distinct given), '{}'), coalesce(array_agg(distinct gone), '{}') into names, matched
+      from jsonb_each(former -> 'entries') f, jsonb_array_elements_text(f.value -> 'names') given, jsonb_array_elements_text(f.value -> 'matched') gone
+      where not pgstream.matches(prefix || given, case when starts_with(f.key, 'pattern ') then substr(f.key, 9) end) and pgstream.matches(gone, e.key)
+        and gone not in (select prefix || attname from pgstream.columns(s.relid));
+    end if;
+    if e.is_pattern then
+      matched := array(select unnest(matched) collate "C" union select prefix || attname from pgstream.columns(s.relid) where pgstream.matches(prefix || attname, e.key) order by 1);
     end if;
     numbers := array(
       select jsonb_array_elements_text(former #> array['entries', e.id, 'numbers'])::int where (former ->> 'table')::oid = s.relid::oid
@@ -105,7 +109,7 @@ begin
         perform pgstream.refuse(s.key, format('column "%s" is not text, so it cannot be masked. Put it in exclude_columns.', e.key));
       end if;
     end if;
-    entries := entries || jsonb_build_object(e.id, jsonb_build_object('rule', e.rule, 'numbers', numbers, 'names',
+    entries := entries || jsonb_build_object(e.id, jsonb_build_object('rule', e.rule, 'numbers', numbers, 'matched', matched, 'names',
       array(select unnest(names) collate "C" union select attname::text from pgstream.columns(s.relid) where attnum = any (numbers) order by 1)));
   end loop;
   return case when entries <> '{}' then jsonb_build_object('table', s.relid::oid, 'entries', entries) end;

@@ -41,6 +41,10 @@ begin
         execute format('lock table %s in access exclusive mode nowait', part);
         execute format('select exists (select from %s e where not %s)', part, expired) into kept;
       end if;
+      if not kept or not young then
+        execute format($sql$insert into pgstream.manual_topics select distinct stream_id, left(coalesce(metadata ->> 'topic', ''), 250) from %s
+          where subscription is null and metadata ->> 'key' is not null on conflict do nothing$sql$, part);
+      end if;
       -- Deleting is slower, so it is only for a partition that waiting will not free.
       if not kept then
         execute format('truncate %s', part);

@@ -116,8 +116,8 @@ class PatternsIT {
       \\.password    | \\.pasword      | Did you mean "password"?
       .*\\.password  | password        | the whole of schema.table.column
       .*\\.password | users\\.password | the whole of schema.table.column
-          .*\\.password | public.users.pasword | Did you mean "password"?
-          'row'          | 'rows'          | Use one of
+      .*\\.password | public.users.pasword | Did you mean "password"?
+      'row'          | 'rows'          | Use one of
       tg_table_name  | tg_table_name ( | Write one expression
       """)
   void aMistakeIsRefused(String right, String wrong, String reason) {
@@ -141,7 +141,10 @@ class PatternsIT {
             "update pgstream.subscription_patterns set exclude_columns[2] = '.*\\.(password|token)'")
         .sql("insert into acct values (2, 'hunter2')")
         .sql("alter table acct rename to tmp_acct")
-        .sql("alter table tmp_acct rename to acct; alter table ev detach partition ev1");
+        .sql("alter table tmp_acct rename to acct; alter table ev detach partition ev1")
+        .sql(
+            "update pgstream.subscription_patterns set exclude_columns[1] = 'public\\.ev\\.(card|cvv)'")
+        .sql("insert into ev1 values (2, 'hunter2')");
     Wait.until(
         "the backfills",
         () ->

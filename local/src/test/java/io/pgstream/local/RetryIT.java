@@ -139,6 +139,25 @@ class RetryIT {
     assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("0");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"truncate t", "update t set id = 2"})
+  void aLetterThatWouldRemoveANewerRowStaysOpen(String statement) {
+    stream
+        .sql("insert into t values (1, 1)")
+        .subscribe("t", "key", "truncates", "operation", "TRUNCATE")
+        .subscribe("t")
+        .sql(
+            "update pgstream.subscriptions set when_clause = '1 / (length(tg_op) - length(tg_op)) > 0'")
+        .start()
+        .sql(statement)
+        .sql("update pgstream.subscriptions set when_clause = null; insert into t values (1, 2)")
+        .events();
+    assertThat(letters(1, "--retry").get("remarks").items())
+        .singleElement()
+        .matches(remark -> remark.get("result").text().equals("overtaken"));
+    assertThat(stream.events()).isEmpty();
+  }
+
   @Test
   void aRetrySendsNothingWithdrawnKeepsAHashedKeyAndBringsNoRowBack() {
     String illegal = "[{\"json_path\": \"topic\", \"expression\": \"'no spaces' || new.v\"}]";

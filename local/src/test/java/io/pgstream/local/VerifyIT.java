@@ -20,6 +20,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Comparing topics with tables, and mending them. */
 class VerifyIT {
@@ -272,7 +274,7 @@ class VerifyIT {
         .subscribe("e", "capture", "trigger")
         .start()
         .sql(
-            "insert into inv values (1); insert into other.inv values (101); insert into r values (1); insert into e select generate_series(1, 300), 'hunter2'; update e set id = id + 1")
+            "insert into inv values (1); insert into other.inv values (101); insert into r values (1); insert into e select generate_series(1, 300), 'hunter2'; update e set id = id + 1; insert into e values (400, 'hunter2'), (500, 'hunter2')")
         .sql(
             "insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"topic\": \"$topic.r\", \"key\": {\"id\": 77}}')")
         .events();
@@ -282,12 +284,52 @@ class VerifyIT {
     assertThat(stream.events()).isEmpty();
 
     stream.sql(
-        "update pgstream.subscriptions set enabled = false; delete from e where id = 2; update e set big = repeat('x', 2 << 20) where id = 3; update pgstream.subscriptions set enabled = true, column_names = '{id,big}' where key = 'e'");
+        "update pgstream.subscriptions set enabled = false; delete from e where id = 400; update e set big = repeat('x', 2 << 20) where id = 500; update pgstream.subscriptions set enabled = true, column_names = '{id,big}' where key = 'e'");
     Json report = verify("e", 1, "--repair");
     assertThat(differences(report))
-        .containsExactly("stale public.e {id:3}", "surplus public.e {id:2}");
+        .containsExactly("stale public.e {id:500}", "surplus public.e {id:400}");
     assertThat(report.get("repaired").intValue()).as("the other is a dead letter").isOne();
     assertThat(stream.events()).hasSize(2).noneMatch(event -> event.value().contains("hunter2"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"'$topic.' || tg_table_name", "'$topic.' || new.id / 10"})
+  void aRepairKeepsTheKeyOfARowWhoseFilterFails(String topic) {
+    stream
+        .sql("create table t (id int primary key, v int)")
+        .subscribe(
+            "t",
+            "format",
+            "row",
+            "when_clause",
+            "1 / new.v > 0",
+            "metadata_extensions",
+            "[{\"json_path\": \"topic\", \"expression\": \"" + topic + "\"}]")
+        .start()
+        .sql("insert into t values (1, 1), (2, 1); update t set v = 0 where id = 1")
+        .events();
+    assertThat(differences(verify("t", 1, "--repair"))).isEmpty();
+    assertThat(stream.events()).isEmpty();
+  }
+
+  @Test
+  void aRepairKeepsTheKeyOfAManualEventThatIsNoLongerStored() {
+    stream
+        .sql("create table t (id int primary key)")
+        .subscribe("t", "format", "row", "capture", "trigger")
+        .start()
+        .sql(
+            "insert into t values (1); insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"key\": {\"id\": 77}}')")
+        .events();
+    stream.sql("update pgstream.events set created_at = created_at - interval '10 days'");
+    Wait.until(
+        "the outbox to be cleaned",
+        () ->
+            stream
+                .sql("select pgstream.clean_events()")
+                .is("select count(*) = 0 from pgstream.events"));
+    assertThat(verify("t", 0, "--repair").get("notes").text()).contains("may be manual events");
+    assertThat(stream.events()).isEmpty();
   }
 
   /** Run it with -Drows=10000000. */

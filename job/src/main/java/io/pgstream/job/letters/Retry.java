@@ -19,6 +19,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -51,9 +52,19 @@ public record Retry(
    */
   public record Outcome(Letter letter, Result result, String detail) {}
 
+  /** With no key, it is the whole topic. */
   private record Place(String topic, @Nullable String key) {
     static Place of(Event event) {
       return new Place(event.topic(), TopicReader.text(event.key()));
+    }
+
+    /** Its key, the one that it takes a row from, or the whole topic for a TRUNCATE. */
+    static Stream<Place> touchedBy(Event event, Written written) {
+      return written.isTruncate()
+          ? Stream.of(new Place(event.topic(), null))
+          : Stream.of(TopicReader.text(event.key()), written.formerKey(event.key()))
+              .filter(Objects::nonNull)
+              .map(key -> new Place(event.topic(), key));
     }
   }
 
@@ -73,8 +84,10 @@ public record Retry(
     Map<String, Remade> made = new Remaking(open.store(), settings, meter).remake(letters);
     Map<Place, List<Letter>> byPlace = new HashMap<>();
     for (Letter letter : letters) {
-      if (made.get(letter.id()) instanceof Remade.Ready ready && ready.event().key() != null) {
-        byPlace.computeIfAbsent(Place.of(ready.event()), place -> new ArrayList<>()).add(letter);
+      if (made.get(letter.id()) instanceof Remade.Ready ready) {
+        Place.touchedBy(ready.event(), letter.event())
+            .forEach(
+                place -> byPlace.computeIfAbsent(place, first -> new ArrayList<>()).add(letter));
       }
     }
     Set<String> topics = byPlace.keySet().stream().map(Place::topic).collect(Collectors.toSet());
@@ -91,12 +104,9 @@ public record Retry(
         Map.of(),
         ends,
         record -> {
-          for (Place place : placesOf(record, byPlace.keySet())) {
-            known.add(place);
-            requireNonNull(byPlace.get(place)).stream()
-                .filter(letter -> isNewer(record, letter, closed, tables))
-                .forEach(letter -> newer.put(letter.id(), describe(record)));
-          }
+          known.addAll(placesOf(record, byPlace.keySet()));
+          overtakenBy(record, byPlace, closed, tables)
+              .forEach(letter -> newer.put(letter.id(), describe(record)));
         });
     Map<String, Outcome> outcomes = new LinkedHashMap<>();
     open.store()
@@ -114,38 +124,43 @@ public record Retry(
                             .ifPresent(outcome -> outcomes.put(letter.id(), outcome))));
     delivery.require();
     // A live event can come between the look at the topic and the letter.
-    Map<Place, String> between = new HashMap<>();
+    Map<String, String> between = new HashMap<>();
     kafka.read(
         ends,
         kafka.ends(topics),
         record -> {
-          Place place = new Place(record.topic(), TopicReader.text(record.key()));
           Outcome own = outcomes.get(TopicReader.header(record, Header.ID));
-          if (own != null && between.containsKey(place)) {
+          if (own == null) {
+            overtakenBy(record, byPlace, closed, tables)
+                .forEach(letter -> between.put(letter.id(), describe(record)));
+          } else if (between.containsKey(own.letter().id())) {
+            String id = own.letter().id();
             outcomes.put(
-                own.letter().id(),
-                new Outcome(own.letter(), Result.OVERWROTE, requireNonNull(between.get(place))));
-          } else if (own == null) {
-            placesOf(record, byPlace.keySet()).stream()
-                .filter(
-                    touched ->
-                        requireNonNull(byPlace.get(touched)).stream()
-                            .anyMatch(letter -> isNewer(record, letter, closed, tables)))
-                .forEach(touched -> between.put(touched, describe(record)));
+                id, new Outcome(own.letter(), Result.OVERWROTE, requireNonNull(between.get(id))));
           }
         });
     outcomes.values().forEach(report);
   }
 
+  private static Stream<Letter> overtakenBy(
+      ConsumerRecord<byte[], byte[]> record,
+      Map<Place, List<Letter>> byPlace,
+      Map<String, Long> closed,
+      Set<String> tables) {
+    return placesOf(record, byPlace.keySet()).stream()
+        .flatMap(place -> requireNonNull(byPlace.get(place)).stream())
+        .filter(letter -> isNewer(record, letter, closed, tables));
+  }
+
   /**
-   * Those that a record speaks of: its own key, the one that it takes a row from, or all for a
-   * TRUNCATE.
+   * Those that a record speaks of: its own key, the one that it takes a row from and its topic, or
+   * all for a TRUNCATE.
    */
   private static List<Place> placesOf(ConsumerRecord<byte[], byte[]> record, Set<Place> wanted) {
     Written written = Written.of(record);
     return written.isTruncate()
         ? wanted.stream().filter(place -> place.topic().equals(record.topic())).toList()
-        : Stream.of(TopicReader.text(record.key()), written.formerKey(record.key()))
+        : Stream.of(TopicReader.text(record.key()), written.formerKey(record.key()), null)
             .map(key -> new Place(record.topic(), key))
             .filter(wanted::contains)
             .toList();
@@ -188,7 +203,7 @@ public record Retry(
     Written event = letter.event();
     if (written.subscription() != null
             && !written.subscription().equals(letter.subscription())
-            && !(written.isTruncate() && letter.subscription() != null)
+            && !((written.isTruncate() || event.isTruncate()) && letter.subscription() != null)
         || written.table() != null
             && !written.table().equals(letter.table())
             && tables.containsAll(List.of(written.table(), letter.table()))) {

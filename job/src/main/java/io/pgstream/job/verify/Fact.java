@@ -38,14 +38,23 @@ record Fact(int fold, String key, Kind kind, long digest, long millis, Location 
     RECENT
   }
 
+  /** For two records of one key. Across partitions only times give an order. */
+  boolean isAfter(Fact other) {
+    return location.partition() == other.location.partition()
+        ? location.offset() >= other.location.offset()
+        : millis >= other.millis;
+  }
+
   /**
-   * Positive if this came after the other, and zero if that cannot be told. Across partitions only
-   * times give an order.
+   * For records of different keys, which subtasks can write to one partition in either order.
+   * Positive if this came after the other, and zero if that cannot be told.
    */
   int compareInTime(Fact other) {
-    return location.partition() == other.location.partition()
-        ? Long.compare(location.offset(), other.location.offset())
-        : Long.compare(millis, other.millis);
+    int byTime = Long.compare(millis, other.millis);
+    return location.partition() != other.location.partition()
+            || byTime == Long.compare(location.offset(), other.location.offset())
+        ? byTime
+        : 0;
   }
 
   record Location(int partition, long offset, int bytes) {

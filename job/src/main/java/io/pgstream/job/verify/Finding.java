@@ -17,6 +17,7 @@ public enum Finding {
   PARTIAL(
       "the latest record lacks a TOASTed value, since the subscription keeps the replica identity"),
   FOREIGN("the table lacks them, but their records may be manual events or another subscription's"),
+  UNROUTED("the table seems to lack them, but a row's topic or key could not be computed"),
   LEFT_BEHIND("only the format row says when a row leaves a filter or a topic");
 
   private final @Nullable String doubt;

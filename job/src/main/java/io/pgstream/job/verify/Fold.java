@@ -44,6 +44,7 @@ final class Fold {
   private Set<String> keyFields = Set.of();
   private @Nullable Fact truncated;
   private boolean wasJustTruncated;
+  private boolean hasUnroutedRows;
 
   Fold(
       int number,
@@ -59,6 +60,11 @@ final class Fold {
     this.table = table;
     this.topic = topic;
     this.isAlone = isAlone;
+  }
+
+  /** Notes that any key of the topic may be that of a row whose route is not known. */
+  void expectUnroutedRows() {
+    hasUnroutedRows = true;
   }
 
   /** What a row of the table says. */
@@ -151,7 +157,9 @@ final class Fold {
     if (table.isRows()) {
       return record.value() == null
           ? Fact.Kind.DELETED
-          : mayBeAnothers(record) ? Fact.Kind.UNSURE : Fact.Kind.IN_TOPIC;
+          : written.table() != null || mayBeAnothers(record)
+              ? Fact.Kind.UNSURE
+              : Fact.Kind.IN_TOPIC;
     }
     return written.isDelete()
         ? Fact.Kind.DELETED
@@ -216,10 +224,13 @@ final class Fold {
   }
 
   Optional<Finding> judge(KeyHistory history) {
-    return wasJustTruncated
-        ? Optional.of(Finding.CHANGED)
-        : history.judge(
-            truncated,
-            table.isRows() || !(table.is(Trait.HAS_FILTER) || table.is(Trait.ROUTES_BY_ROW)));
+    return wasJustTruncated ? Optional.of(Finding.CHANGED) : history.judge(truncated, ifSurplus());
+  }
+
+  private Finding ifSurplus() {
+    if (!table.isRows() && (table.is(Trait.HAS_FILTER) || table.is(Trait.ROUTES_BY_ROW))) {
+      return Finding.LEFT_BEHIND;
+    }
+    return hasUnroutedRows ? Finding.UNROUTED : Finding.SURPLUS;
   }
 }

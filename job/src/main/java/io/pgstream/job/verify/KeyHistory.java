@@ -27,12 +27,13 @@ final class KeyHistory {
       case UNDELIVERABLE -> doubt = Finding.UNDELIVERABLE;
       case RECENT -> doubt = Finding.CHANGED;
       case MOVED -> moved = later(moved, fact);
-      case IN_TOPIC, MOVED_IN, UNSURE, PARTIAL, DELETED -> latest = later(latest, fact);
+      case IN_TOPIC, MOVED_IN, UNSURE, PARTIAL, DELETED ->
+          latest = latest == null || fact.isAfter(latest) ? fact : latest;
     }
   }
 
   static Fact later(@Nullable Fact former, Fact fact) {
-    return former == null || fact.compareInTime(former) >= 0 ? fact : former;
+    return former == null || fact.millis() >= former.millis() ? fact : former;
   }
 
   Fact.Location latest() {
@@ -43,9 +44,9 @@ final class KeyHistory {
    * Empty if neither has the key. A tie between a record and a move or a TRUNCATE may be read
    * either way.
    *
-   * @param judgesSurplus whether the topic is told of every row that leaves it
+   * @param ifSurplus what to say of a key that only the topic has
    */
-  Optional<Finding> judge(@Nullable Fact truncated, boolean judgesSurplus) {
+  Optional<Finding> judge(@Nullable Fact truncated, Finding ifSurplus) {
     if (doubt != null || rows > 1) {
       return Optional.of(doubt != null ? doubt : Finding.SHARED);
     }
@@ -68,10 +69,7 @@ final class KeyHistory {
     } else if (rows == 0) {
       return age == 0
           ? Optional.empty()
-          : Optional.of(
-              row.kind() == Fact.Kind.UNSURE
-                  ? Finding.FOREIGN
-                  : judgesSurplus ? Finding.SURPLUS : Finding.LEFT_BEHIND);
+          : Optional.of(row.kind() == Fact.Kind.UNSURE ? Finding.FOREIGN : ifSurplus);
     }
     return Optional.of(
         row.kind() == Fact.Kind.PARTIAL

@@ -232,17 +232,30 @@ public record Verification(
       byTopic.computeIfAbsent(table.topic(settings), newFold);
     }
     AtomicBoolean hasKeys = new AtomicBoolean(true);
+    AtomicBoolean hasFailures = new AtomicBoolean();
     new TableScan(delivery.store().database(), settings, meter)
         .scan(
             table,
             (event, primaryKey) -> {
               String key = TopicReader.text(event.key());
+              boolean failed = event.failure() != null;
+              if (failed) {
+                hasFailures.set(true);
+              }
               if (key != null) {
-                facts.add(byTopic.computeIfAbsent(event.topic(), newFold).of(event, key));
-              } else if (event.failure() == null) {
+                // A dead letter lacks the topic that an expression would have given it.
+                String topic =
+                    failed && !table.is(Trait.ROUTES_BY_ROW)
+                        ? table.topic(settings)
+                        : event.topic();
+                facts.add(byTopic.computeIfAbsent(topic, newFold).of(event, key));
+              } else if (!failed) {
                 hasKeys.set(false);
               }
             });
+    if (hasFailures.get() && (table.is(Trait.ROUTES_BY_ROW) || table.is(Trait.HAS_OWN_KEY))) {
+      byTopic.values().forEach(Fold::expectUnroutedRows);
+    }
     return hasKeys.get();
   }
 

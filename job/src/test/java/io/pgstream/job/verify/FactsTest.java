@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FactsTest {
   private static Fact fact(String key, Fact.Kind kind, long digest, long millis) {
@@ -71,7 +72,18 @@ class FactsTest {
         .forEach(
             one ->
                 history.add(fact("key", kinds.get(one.charAt(0)), one.charAt(1), one.charAt(1))));
-    assertThat(history.judge(null, true).map(Finding::name).orElse("none")).isEqualTo(expected);
+    assertThat(history.judge(null, Finding.SURPLUS).map(Finding::name).orElse("none"))
+        .isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {5, 4})
+  void aMoveThatAnotherSubtaskWroteLateDoesNotRemoveTheKeysNewRow(int movedAt) {
+    KeyHistory history = new KeyHistory(0, "key");
+    history.add(fact("key", Fact.Kind.IN_TABLE, 1, 0));
+    history.add(new Fact(0, "key", Fact.Kind.IN_TOPIC, 1, 5, new Fact.Location(0, 10, 0)));
+    history.add(new Fact(0, "key", Fact.Kind.MOVED, 0, movedAt, new Fact.Location(0, 11, 0)));
+    assertThat(history.judge(null, Finding.SURPLUS)).contains(Finding.SAME);
   }
 
   @Test
@@ -93,7 +105,8 @@ class FactsTest {
       facts.forEachKey(
           (unit, done, total) -> {},
           history ->
-              assertThat(found.put(history.key, history.judge(null, true).orElseThrow())).isNull());
+              assertThat(found.put(history.key, history.judge(null, Finding.SURPLUS).orElseThrow()))
+                  .isNull());
     }
     assertThat(found).isEqualTo(expected);
   }
