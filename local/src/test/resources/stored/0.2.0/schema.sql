@@ -89,6 +89,77 @@ $$;
 
 
 --
+-- Name: apply_pattern(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.apply_pattern() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  was boolean;
+  former oid[];
+  matching oid[] := '{}';
+  target oid;
+begin
+  if tg_relid <> 'pgstream.subscription_patterns'::regclass then
+    return null;
+  end if;
+  was := pgstream.set_refreshing(true);
+  former := array(select relid::oid from pgstream.pattern_tables where pattern_id = old.id or tg_op = 'TRUNCATE');
+  if tg_op in ('INSERT', 'UPDATE') then
+    matching := array(select oid from pg_class c where relkind in ('r', 'p') and pgstream.pattern_matches(new, c) order by oid);
+    perform pgstream.check_column_pattern(new, entry, matching)
+    from jsonb_object_keys(pgstream.rules_of(new.exclude_columns, new.column_masks)) entry where not pgstream.rules_of(old.exclude_columns, old.column_masks) ? entry;
+    if matching = '{}' then
+      raise warning 'Pattern "%": no table matches yet. table_pattern must match the whole of schema.table.', new.key;
+    end if;
+    for target in
+      select oid from pg_class c where relispartition and relkind in ('r', 'p') and pg_partition_root(oid) <> all (matching)
+        and pgstream.matches(pgstream.plain_name(oid), new.table_pattern) and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
+        and not pgstream.matches(pgstream.plain_name(pg_partition_root(oid)), new.except_pattern) limit 5
+    loop
+      raise warning 'Pattern "%": % matches, but a partition comes only under its parent. Make it match %.',
+        new.key, pgstream.qualified_name(target), pgstream.qualified_name(pg_partition_root(target));
+    end loop;
+    -- All at once, so that no writer comes between two of them.
+    perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
+      where relreplident <> 'f' and new.replica_identity = 'full' and new.operation in ('UPDATE', 'DELETE', 'ALL') and new.capture <> 'trigger'))
+    from pg_class where oid = any (matching) and pg_has_role(relowner, 'usage') and pg_has_role(new.author, relowner, 'usage');
+  end if;
+  perform pgstream.leave_patterns(t) from unnest(former) t;
+  perform pgstream.refresh(array(select unnest(former) except select unnest(matching)), '{}');
+  foreach target in array matching loop
+    perform pgstream.join_pattern(new, target, 'written');
+  end loop;
+  delete from pgstream.pattern_secrets where pgstream.qualified_name(relid) is null or pattern_id not in (select id from pgstream.subscription_patterns);
+  perform pgstream.set_refreshing(was);
+  return null;
+end
+$$;
+
+
+--
 -- Name: apply_subscriptions(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -200,7 +271,14 @@ CREATE TABLE pgstream.subscriptions (
     capture text DEFAULT 'auto'::text NOT NULL,
     relid regclass,
     search_path name[],
-    settings jsonb
+    settings jsonb,
+    exclude_columns text[],
+    column_masks jsonb,
+    payload_expression text,
+    replica_identity text DEFAULT 'full'::text NOT NULL,
+    enabled boolean DEFAULT true NOT NULL,
+    contract boolean DEFAULT false NOT NULL,
+    pattern_id uuid
 );
 
 
@@ -249,18 +327,24 @@ declare
 begin
   if pgstream.capture_of(target) is not null then
     perform pgstream.let_owners_copy_triggers(target);
+    perform pgstream.release_partitions(target);
   end if;
   for wanted in
     select prefix || step as name, called, level, operations, kind
     from pgstream.wanted_triggers(target), (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
   loop
-    members := case when wanted.level = 'row' then array(select pgstream.family(target)) else array[target] end;
-    if (select count(*) from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgtype = wanted.kind) < cardinality(members) then
+    members := case when wanted.level = 'row' or pgstream.watches_partitions(target) then array(select pgstream.family(target)) else array[target] end;
+    -- Postgres copies a row trigger to the partitions, but not a statement's.
+    for member in
+      select distinct case when wanted.level = 'row' then target else m end from unnest(members) m
+      where not exists (select from pg_trigger where tgrelid = m and tgname = wanted.name::name and tgtype = wanted.kind)
+        and (wanted.level = 'row' or (select relkind from pg_class where oid = m) <> 'f')
+    loop
       amiss := true;
-      perform pgstream.lock_tables(array[target], '{}');
-      perform pgstream.alter_as_owner(target, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
-        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(target), wanted.level, wanted.called));
-    end if;
+      perform pgstream.lock_tables(array[member], '{}');
+      perform pgstream.alter_as_owner(member, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
+        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(member), wanted.level, wanted.called));
+    end loop;
     -- The log has the writes of a replication worker too, which ordinary triggers miss.
     for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
       amiss := true;
@@ -269,6 +353,28 @@ begin
     end loop;
   end loop;
   return amiss;
+end
+$$;
+
+
+--
+-- Name: await(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.await(stream bigint) RETURNS pg_lsn
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '1s'
+    AS $$
+declare
+  log_end pg_lsn := pg_current_wal_insert_lsn();
+begin
+  -- The caller keeps to its timeout, also while a standby or the row's holder does not answer.
+  perform set_config('synchronous_commit', 'local', true);
+  update pgstream.streams set awaited_lsn = greatest(awaited_lsn, log_end) where id = stream;
+  return log_end;
+exception when lock_not_available then
+  return log_end;
 end
 $$;
 
@@ -310,21 +416,37 @@ begin
     perform pgstream.refuse($1, 'there is none with this key.' || pgstream.suggestion(coalesce($1, ''), array(select s.key from pgstream.subscriptions s)));
   elsif cardinality(streams) > 1 then
     perform pgstream.refuse($1, format('the streams %s all have this key. Name one: pgstream.backfill(%L, %s).', streams, $1, streams[1]));
+  elsif not exists (select from pgstream.subscriptions s where s.key = $1 and s.stream_id = streams[1] and enabled) then
+    perform pgstream.refuse($1, 'it is disabled. Set enabled to true first.');
   elsif $3 < 1 then
     perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
   end if;
+  -- A backfill sends all that a repair would, but for its deletes.
+  update pgstream.backfill_jobs b set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
+  where b.key = $1 and b.stream_id = streams[1] and state = 'running' and is_repair;
   return query
     insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
     select distinct on (s.relid) s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3,
-           -- A table that was never analysed is taken to have rows of 100 bytes.
-           (select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pg_class where oid in (select pgstream.family(s.relid)) and relkind = 'r')
+           pgstream.estimate_rows(s.relid)
     from pgstream.subscriptions s
-    where s.key = $1 and s.stream_id = streams[1] and s.relid is not null
-    order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
+    where s.key = $1 and s.stream_id = streams[1] and s.relid is not null and s.enabled
+  order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
     on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
     returning b.id;
 end
 $_$;
+
+
+--
+-- Name: backfill_totals(uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text) RETURNS record
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select sum(b.rows_read), sum(b.rows_estimated), bool_or(state = 'running'), min(error) from pgstream.backfill_jobs b where id = any (ids)
+$$;
 
 
 --
@@ -360,7 +482,10 @@ CREATE TABLE pgstream.plans (
     former_schema text,
     former_table text,
     renamed_in xid8,
-    lapse text
+    lapse text,
+    secrets jsonb,
+    promised jsonb,
+    edits jsonb
 )
 WITH (fillfactor='10');
 
@@ -387,7 +512,7 @@ begin
   end if;
   if objects <> '{}' then
     described := concat(
-      array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
+      array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_expression, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
       array(select key from jsonb_object_keys(pgstream.column_types(s.relid)) key where key::oid = any (objects)));
   end if;
   return encode(sha256(convert_to(concat(s.relid::oid, described,
@@ -453,7 +578,7 @@ CREATE FUNCTION pgstream.cancel_backfill(key text, stream_id bigint DEFAULT NULL
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
   with cancelled as (
-    update pgstream.backfill_jobs b set state = 'failed', error = 'it was cancelled.', finished_at = now()
+    update pgstream.backfill_jobs b set state = 'cancelled', error = 'it was cancelled.', finished_at = now()
     where b.key = $1 and b.stream_id = coalesce($2, b.stream_id) and state = 'running'
     returning 1)
   select count(*) from cancelled
@@ -461,10 +586,10 @@ $_$;
 
 
 --
--- Name: capture_17065(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: capture_17239(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.capture_17065() RETURNS trigger
+CREATE FUNCTION pgstream.capture_17239() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET "TimeZone" TO 'UTC'
@@ -484,17 +609,20 @@ declare
   pgstream_table text := tg_table_name; pgstream_schema text := tg_table_schema;
   pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
   pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
-  pgstream_passes boolean; pgstream_value jsonb;
+  pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key json; pgstream_sent_old_key json;
 begin
  -- Inside a subquery, an expression names these through the block's label.
  <<pgstream_expression>> declare
   new alias for new; old alias for old; tg_op alias for tg_op;
   tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
  begin
-  <<pgstream_event>> begin
-    exit pgstream_event when 'ALL' <> tg_op and ('ALL' <> 'ALL' or tg_op = 'TRUNCATE');
+  <<pgstream_subscription>> begin
+    exit pgstream_subscription when not (tg_op <> 'TRUNCATE');
     pgstream_failure := null;
-    begin
+    pgstream_wanted := false;
+    <<pgstream_event>> begin
+      exit pgstream_event when false;
       pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
       pgstream_step := 'when_clause';
       pgstream_passes := (((new).m = 'ok'::public.mood) IS TRUE);
@@ -502,10 +630,14 @@ begin
       pgstream_step := 'payload_extensions "more"';
       pgstream_value := pg_catalog.to_jsonb(COALESCE(translate((new).v, 'ö'::text, 'Ö'::text)));
       pgstream_computed := jsonb_set(pgstream_computed, '{payload_extensions,more}', coalesce(pgstream_value, 'null'));
+      pgstream_wanted := true;
     exception when others or assert_failure then
       pgstream_failure := pgstream_step || ': ' || sqlerrm;
       pgstream_computed := '{"payload_extensions": {}, "metadata_extensions": null}';
+      pgstream_wanted := true;
     end;
+    exit pgstream_subscription when not pgstream_wanted;
+    pgstream_rules := null;
     begin
       if pgstream_head is null then
         pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);
@@ -524,28 +656,35 @@ begin
           'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
           'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));
       end if;
+      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;
       pgstream_events := pgstream_events || json_build_object(
         'stream_id', 3, 'subscription', 'logged', 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
         'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
-          || jsonb_build_object('tg_name', 'logged', 'new', pgstream_new, 'old', pgstream_old))::text;
+          || jsonb_build_object('tg_name', 'logged', 'new', pgstream_sent_new, 'old', pgstream_sent_old))::text;
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(
-        3, 'logged', NULL, NULL, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+      pgstream_events := pgstream_events || pgstream.salvaged_event(3, 'logged', NULL, '{id}', NULL, pgstream_rules,
+        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
     end;
   end;
-  <<pgstream_event>> begin
-    exit pgstream_event when 'ALL' <> tg_op and ('ALL' <> 'ALL' or tg_op = 'TRUNCATE');
+  <<pgstream_subscription>> begin
+    exit pgstream_subscription when not (tg_op <> 'TRUNCATE');
     pgstream_failure := null;
-    begin
+    pgstream_wanted := false;
+    <<pgstream_event>> begin
+      exit pgstream_event when false;
       pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
       pgstream_step := 'payload_extensions "more"';
       pgstream_value := pg_catalog.to_jsonb(COALESCE(CURRENT_USER));
       pgstream_computed := jsonb_set(pgstream_computed, '{payload_extensions,more}', coalesce(pgstream_value, 'null'));
+      pgstream_wanted := true;
     exception when others or assert_failure then
       pgstream_failure := pgstream_step || ': ' || sqlerrm;
       pgstream_computed := '{"payload_extensions": {}, "metadata_extensions": null}';
+      pgstream_wanted := true;
     end;
+    exit pgstream_subscription when not pgstream_wanted;
+    pgstream_rules := null;
     begin
       if pgstream_head is null then
         pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);
@@ -564,14 +703,15 @@ begin
           'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
           'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));
       end if;
+      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;
       pgstream_events := pgstream_events || json_build_object(
         'stream_id', 3, 'subscription', 'triggered', 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
         'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
-          || jsonb_build_object('tg_name', 'triggered', 'new', pgstream_new, 'old', pgstream_old))::text;
+          || jsonb_build_object('tg_name', 'triggered', 'new', pgstream_sent_new, 'old', pgstream_sent_old))::text;
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(
-        3, 'triggered', NULL, NULL, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+      pgstream_events := pgstream_events || pgstream.salvaged_event(3, 'triggered', NULL, '{id}', NULL, pgstream_rules,
+        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
     end;
   end;
  end;
@@ -593,7 +733,8 @@ declare
   pgstream_table text := %s; pgstream_schema text := %s;
   pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
   pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
-  pgstream_passes boolean; pgstream_value jsonb;
+  pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key json; pgstream_sent_old_key json;
 begin
  -- Inside a subquery, an expression names these through the block's label.
  <<pgstream_expression>> declare
@@ -655,7 +796,8 @@ begin
   return query
     with recursive roots (root) as (
       select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name)) from pgstream.subscriptions where stream_id = stream
-    ), members (root, member) as (
+    union select relid from pgstream.pattern_candidates where stream_id = stream
+  ), members (root, member) as (
       select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member
     ), used (root, object) as (
       select root, unnest(uses) from roots join pgstream.tables on relid = root
@@ -677,7 +819,9 @@ begin
         (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
         (select sum(oid::bigint) from pg_attrdef where adrelid = root), (select sum(xmin::text::bigint) from pg_index where indrelid = root))
       from roots
-      union all select root, writers from used join described using (object)
+      union all select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
+    union all select root, pgstream.plain_name(root) from roots where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
+    union all select root, writers from used join described using (object)
       union all select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
     select root, concat(everywhere, '/', sum(hashtextextended(writer, 0))) from writers where root is not null group by root;
 end
@@ -765,6 +909,110 @@ begin
       format('%s is %L. Use one of: %s.', field, given, array_to_string(choices, ', ')));
   end if;
   return chosen;
+end
+$$;
+
+
+--
+-- Name: subscription_patterns; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.subscription_patterns (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    key text NOT NULL,
+    stream_id bigint NOT NULL,
+    operation text NOT NULL,
+    table_pattern text NOT NULL,
+    except_pattern text,
+    backfill boolean DEFAULT false NOT NULL,
+    when_clause text,
+    column_names text[],
+    exclude_columns text[],
+    column_masks jsonb,
+    metadata jsonb,
+    payload_expression text,
+    payload_extensions jsonb DEFAULT '[]'::jsonb,
+    metadata_extensions jsonb DEFAULT '[]'::jsonb,
+    format text DEFAULT 'pgstream'::text NOT NULL,
+    capture text DEFAULT 'auto'::text NOT NULL,
+    replica_identity text DEFAULT 'full'::text NOT NULL,
+    enabled boolean DEFAULT true NOT NULL,
+    contract boolean DEFAULT false NOT NULL,
+    author regrole,
+    search_path name[],
+    settings jsonb
+);
+
+
+--
+-- Name: check_column_pattern(pgstream.subscription_patterns, text, oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  word text := substring(entry from '\.(\w+)$');
+  meant text;
+begin
+  if entry !~ '[.\\[]' then
+    perform pgstream.refuse(p.key, format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+  elsif not exists (select from unnest(targets) t, pgstream.columns(t) where pgstream.matches(pgstream.plain_name(t) || '.' || attname, entry)) then
+    if exists (select from pg_class c, pgstream.columns(c.oid) where c.oid = any (targets) and pgstream.matches(relname || '.' || attname, entry)) then
+      perform pgstream.refuse(p.key, format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+    end if;
+    meant := (
+      select name from (select distinct attname::text from unnest(targets) t, pgstream.columns(t)) c (name)
+      where name <> word and case when abs(length(name) - length(word)) <= 2 then pgstream.edit_distance(word, name) <= least(2, length(word) / 4)
+        or length(name) = length(word) and length(word) > 3 and string_to_array(word, null) @> string_to_array(name, null) and pgstream.edit_distance(word, name) = 2 end
+      limit 1);
+    if meant is not null then
+      perform pgstream.refuse(p.key, format('"%s" matches no column. Did you mean "%s"? If it is for a later column, put its name in parentheses.', entry, meant));
+    end if;
+    raise warning 'Pattern "%": "%" matches no column yet.', p.key, entry;
+  end if;
+end
+$_$;
+
+
+--
+-- Name: check_columns(pgstream.subscriptions, pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_columns(old pgstream.subscriptions, INOUT new pgstream.subscriptions) RETURNS pgstream.subscriptions
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if coalesce(new.key, '') = '' then
+    perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
+  elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
+    perform pgstream.refuse(new.key, 'stream_id, schema_name and table_name are all required.');
+  elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
+    perform pgstream.refuse(new.key, format(
+      'stream %s is not installed. Run "pgstream install" with that stream.id first.', new.stream_id));
+  elsif array_position(array(select unnest(new.column_names)), null) is not null or array_ndims(new.column_names) > 1 then
+    perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
+  end if;
+  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
+  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium,row}');
+  new.replica_identity := pgstream.check_choice(new.key, 'replica_identity', coalesce(new.replica_identity, 'full'), '{full,keep}');
+  new.payload_expression := case when new.payload_expression ~ '\S' then new.payload_expression end;
+  new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
+  if new.format = 'debezium' and new.payload_extensions not in ('[]', 'null') then
+    perform pgstream.refuse(new.key, 'Debezium''s envelope has no place for payload_extensions. Compute a header instead.');
+  elsif new.payload_expression is not null and (new.format = 'debezium' or new.payload_extensions not in ('[]', 'null')) then
+    perform pgstream.refuse(new.key, 'payload_expression is the whole value, so it goes with neither Debezium''s format nor payload_extensions.');
+  elsif new.format = 'row' and new.operation = 'TRUNCATE' then
+    perform pgstream.refuse(new.key, 'the format row cannot express a TRUNCATE. Use the format pgstream for it.');
+  end if;
+  if new.contract and not coalesce(old.contract, false) and not pgstream.watches_ddl() then
+    perform pgstream.refuse(new.key, 'a contract needs pgstream''s event triggers, to refuse DDL. Run "pgstream install" as a superuser, or leave contract false.');
+  end if;
+  perform pgstream.check_secrets(new.key, new.exclude_columns, new.column_masks);
+  perform pgstream.check_metadata(new);
+  perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
 end
 $$;
 
@@ -860,6 +1108,86 @@ $$;
 
 
 --
+-- Name: check_owners_policies(oid, regrole); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_owners_policies(target oid, reader regrole) RETURNS void
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not pgstream.reads_directly(target, reader) and pgstream.is_bound_by_policies(target, pgstream.owner_of(target)) then
+    raise exception 'row-level security could hide rows from the table''s owner, as whom it has to be read. Run: alter role % bypassrls', pgstream.owner_of(target);
+  end if;
+end
+$$;
+
+
+--
+-- Name: check_pattern(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_pattern() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  s pgstream.subscriptions;
+  pattern text;
+begin
+  if tg_op <> 'INSERT' and not pg_has_role(old.author, 'usage') then
+    raise exception 'Pattern "%": only its author may change it. Write it as %.', old.key, old.author using errcode = 'insufficient_privilege';
+  elsif tg_op = 'DELETE' then
+    return old;
+  end if;
+  -- The author stays, so that a superuser's edit does not spread someone else's expressions to all tables.
+  new.author := coalesce(old.author, quote_ident(current_user)::regrole);
+  new.id := coalesce(old.id, new.id);
+  s := pgstream.check_columns(jsonb_populate_record(s, to_jsonb(old)), jsonb_populate_record(s, to_jsonb(new) || '{"schema_name": "", "table_name": ""}'));
+  perform pgstream.expressions_of(s);
+  select s.operation, s.format, s.capture, s.replica_identity, s.payload_expression, coalesce(new.backfill, false)
+  into new.operation, new.format, new.capture, new.replica_identity, new.payload_expression, new.backfill;
+  if new.table_pattern is null then
+    perform pgstream.refuse(new.key, 'table_pattern is required, such as ''public\..*''.');
+  end if;
+  foreach pattern in array array[new.table_pattern, new.except_pattern] || array(select jsonb_object_keys(pgstream.rules_of(new.exclude_columns, new.column_masks))) loop
+    begin
+      perform '' ~ pattern, pgstream.matches('', pattern);
+    exception when invalid_regular_expression then
+      perform pgstream.refuse(new.key, format('"%s" has an %s. For any text, write .* and for a dot, \.', pattern, sqlerrm));
+    end;
+  end loop;
+  if tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+      is not distinct from (old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
+    new.search_path := old.search_path;
+    new.settings := old.settings;
+  end if;
+  return new;
+end
+$$;
+
+
+--
 -- Name: check_reader(oid, name); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -872,7 +1200,7 @@ declare
   c pg_class := (select r from pg_class r where oid = target);
 begin
   if c.oid is null then
-    raise exception 'its subscription or its table is gone';
+    raise exception 'its subscription is disabled or gone, or its table is';
   elsif not pg_has_role(session_user, role_id, 'member') then
     raise exception 'this session is not of the role %', role_id;
   elsif not (has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
@@ -882,6 +1210,66 @@ begin
     raise exception 'row-level security could hide rows from the job''s role. Run: alter role % bypassrls', role_id;
   end if;
   return role_id;
+end
+$$;
+
+
+--
+-- Name: check_secrets(text, text[], jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_secrets(subscription_key text, exclude_columns text[], column_masks jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  wrong text;
+begin
+  if array_position(array(select unnest(exclude_columns)), null) is not null or array_ndims(exclude_columns) > 1 then
+    perform pgstream.refuse(subscription_key, 'exclude_columns must be a flat list of names.');
+  elsif jsonb_typeof(column_masks) not in ('object', 'null') then
+    perform pgstream.refuse(subscription_key, 'column_masks must be a JSON object, such as {"email": {"hash": "SALT"}}.');
+  end if;
+  -- The mask itself is not quoted, since it can have a salt.
+  wrong := (
+    select key from jsonb_each(nullif(column_masks, 'null'))
+    where not coalesce(value in (
+      jsonb_build_object('hash', value ->> 'hash'),
+      jsonb_build_object('stars', substring(value ->> 'stars' from '^[0-9]{1,6}$')::int),
+      jsonb_build_object('truncate', substring(value ->> 'truncate' from '^[0-9]{1,9}$')::int)) and value = jsonb_strip_nulls(value), false)
+    limit 1);
+  if wrong is not null then
+    perform pgstream.refuse(subscription_key, format(
+      'the mask of "%s" must be one of {"hash": "SALT"}, {"stars": 12} and {"truncate": 20}, with a whole number below a million.', wrong));
+  end if;
+end
+$_$;
+
+
+--
+-- Name: check_shape(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  has_key boolean := pgstream.visible_key(s.relid, secrets) <> '{}' or 'key' in (select pgstream.metadata_keys(s));
+  taken text;
+begin
+  if s.format = 'row' then
+    taken := (
+      select path[1] from pgstream.expressions_of(s) join pgstream.columns(s.relid) on attname = path[1]::name
+      where field = 'payload_extensions' and path[1] = any (coalesce(s.column_names, path)) and pgstream.hidden(s.relid, secrets) -> path[1] is distinct from 'null' limit 1);
+  end if;
+  if taken is not null then
+    perform pgstream.refuse(s.key, format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
+  elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
+    raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.', s.key, pgstream.qualified_name(s.relid);
+  elsif not has_key and s.format = 'row' and pgstream.reads_old_rows(s) then
+    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.', s.key, pgstream.qualified_name(s.relid);
+  end if;
 end
 $$;
 
@@ -921,35 +1309,20 @@ begin
   if tg_op = 'DELETE' then
     return old;
   end if;
-  if tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
+  new.pattern_id := old.pattern_id;
+  if new.pattern_id is not null and (new.schema_name, new.table_name, new.stream_id) is distinct from (old.schema_name, old.table_name, old.stream_id) then
+    perform pgstream.refuse(new.key, 'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
+  elsif tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
       and pgstream.table_named(new.schema_name, new.table_name) is null then
     -- Its table was dropped. Whoever may write here can edit it, so it will not resume by itself.
     new.relid := null;
     return new;
   end if;
-
-  if coalesce(new.key, '') = '' then
-    perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
-  elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
-    perform pgstream.refuse(new.key, 'stream_id, schema_name and table_name are all required.');
-  elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
-    perform pgstream.refuse(new.key, format(
-      'stream %s is not installed. Run "pgstream install" with that stream.id first.', new.stream_id));
-  elsif array_position(array(select unnest(new.column_names)), null) is not null or array_ndims(new.column_names) > 1 then
-    perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
-  end if;
-  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
-  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium}');
-  new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
-  if new.format = 'debezium' and new.payload_extensions not in ('[]', 'null') then
-    perform pgstream.refuse(new.key, 'Debezium''s envelope has no place for payload_extensions. Compute a header instead.');
-  end if;
+  new := pgstream.check_columns(old, new);
   new.relid := pgstream.find_table(new);
   perform pgstream.check_owner(new.key, new.relid);
-  perform pgstream.check_metadata(new);
-  perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
-  if tg_op = 'UPDATE' and (new.when_clause, new.payload_extensions, new.metadata_extensions)
-      is not distinct from (old.when_clause, old.payload_extensions, old.metadata_extensions) then
+  if tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+      is not distinct from (old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
     new.search_path := old.search_path;
     new.settings := old.settings;
   end if;
@@ -1041,14 +1414,17 @@ CREATE FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, re
     SET plan_cache_mode TO 'force_generic_plan'
     AS $_$
 declare
-  s pgstream.subscriptions := (select o from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id where b.id = backfill);
+  s pgstream.subscriptions := (
+    select o from pgstream.subscriptions o where id = coalesce((select subscription_id from pgstream.backfill_jobs where id = backfill), backfill));
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
-  condition text := pgstream.chunk_condition(s.relid, after, next);
+  condition text := pgstream.chunk_condition(s.relid, after, next) || coalesce(
+    (select format(' and t.ctid <= %L', last_row) from pgstream.backfill_jobs where id = backfill and file = pg_relation_filenode(s.relid)), '');
   make_event text;
 begin
   schema_name := s.schema_name;
   table_name := s.table_name;
+  perform pgstream.check_owners_policies(s.relid, role_id);
   -- Then a policy that would hide rows is an error.
   perform set_config('row_security', 'off', true);
   if p.capture = 'wal' then
@@ -1065,10 +1441,11 @@ begin
   make_event := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
     'returns text security definer ' || pgstream.capture_settings(),
     pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
-      pgstream.subscription_code(s, p.expressions, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
   query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, t.event::json) e on true',
     (select string_agg(pgstream.sendable(case attname
        when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
+       when 'payload' then 'case when t.event is not null then coalesce(e.payload, ''null'') end'
        when 'metadata' then format(
          'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)', '{headers,pgstream-backfill}', to_jsonb(backfill))
        else format('e.%I', attname) end), ', ') from pgstream.columns('pgstream.events'::regclass)),
@@ -1080,14 +1457,15 @@ $_$;
 
 
 --
--- Name: claim_stream(bigint, uuid, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: claim_stream(bigint, uuid, bigint, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint) RETURNS void
+CREATE FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint, its_script bigint) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  update pgstream.streams set runs = number, runner = run, run_started_at = now(), committed_checkpoint = null where id = stream and runs < number
+  update pgstream.streams set runs = number, runner = run, script = its_script, run_started_at = now(), committed_checkpoint = null
+  where id = stream and runs < number
 $$;
 
 
@@ -1098,7 +1476,7 @@ $$;
 CREATE FUNCTION pgstream.clean_events() RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
+    AS $_$
 declare
   expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id and s.cluster = (select system_identifier from pg_control_system())
     and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
@@ -1119,6 +1497,10 @@ begin
         execute format('lock table %s in access exclusive mode nowait', part);
         execute format('select exists (select from %s e where not %s)', part, expired) into kept;
       end if;
+      if not kept or not young then
+        execute format($sql$insert into pgstream.manual_topics select distinct stream_id, left(coalesce(metadata ->> 'topic', ''), 250) from %s
+          where subscription is null and metadata ->> 'key' is not null on conflict do nothing$sql$, part);
+      end if;
       -- Deleting is slower, so it is only for a partition that waiting will not free.
       if not kept then
         execute format('truncate %s', part);
@@ -1130,6 +1512,40 @@ begin
     end;
   end loop;
 end
+$_$;
+
+
+--
+-- Name: close_letter(bigint, text, text, bigint, json); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  insert into pgstream.closed_letters as c values (letters_topic, letter, millis)
+  on conflict (topic, id) do update set letter_millis = millis where c.letter_millis < millis;
+  if not found then
+    return false;
+  end if;
+  insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, is_copy)
+  select stream, coalesce(payload, 'null'), metadata, subscription, source_table, operation, true
+  from json_populate_record(null::pgstream.events, event) where event is not null;
+  return true;
+end
+$$;
+
+
+--
+-- Name: closed_letters_of(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.closed_letters_of(letters_topic text) RETURNS TABLE(id text, letter_millis bigint)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select id, letter_millis from pgstream.closed_letters where topic = letters_topic
 $$;
 
 
@@ -1201,15 +1617,15 @@ $$;
 
 
 --
--- Name: columns_read(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: columns_read(oid, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.columns_read(target oid, tree text) RETURNS text[]
+CREATE FUNCTION pgstream.columns_read(target oid, tree text, parameters text) RETURNS text[]
     LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [12] ';
+  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [' || parameters || '] ';
   numbers int[] := array(select m[1]::int from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
 begin
   if cardinality(numbers) < (select count(*) from regexp_matches(tree, row_parameter, 'g')) then
@@ -1217,6 +1633,18 @@ begin
   end if;
   return array(select attname::text from pgstream.columns(target) where attnum = any (numbers));
 end
+$$;
+
+
+--
+-- Name: compact(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compact(value text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select regexp_replace(value, E'("(?:[^"\\\\]|\\\\.)*")|\\s+', E'\\1', 'g')
 $$;
 
 
@@ -1241,12 +1669,14 @@ begin
     if s.id is null then
       added := array_append(added, w);
     elsif s.relid is null
-        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture)
-        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture) then
+        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture,
+        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled, s.contract)
+        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract) then
       edited := array_append(edited, w);
     end if;
   end loop;
-  removed := array(select id from pgstream.subscriptions where stream_id = stream except select unnest(kept));
+  removed := array(select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
 end
 $$;
 
@@ -1287,7 +1717,8 @@ begin
                             where m[1]::bigint >= 16384),
            'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
                                 where m[1]::bigint >= 16384),
-           'reads', pgstream.columns_read(s.relid, tree))
+           'reads', pgstream.columns_read(s.relid, tree, '12'), 'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
+      'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
     || pgstream.for_the_log(s.relid, tree, is_filter);
 end
 $$;
@@ -1319,6 +1750,11 @@ begin
       may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
       compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
     end;
+    if p.secrets is not null and e.field <> 'when_clause' and compiled -> 'reads' = 'null' then
+      compiled := jsonb_build_object('broken', 'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
+    elsif s.format = 'row' and e.field = 'when_clause' and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
+      compiled := jsonb_build_object('broken', 'in the format row it says which rows the topic has, so it may use only new.');
+    end if;
     if compiled ? 'broken' and being_written then
       perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
     elsif being_written and e.field = 'metadata_extensions' and e.path = '{topic}' then
@@ -1342,6 +1778,38 @@ begin
       where key::oid >= 16384 order by 1);
   end if;
   p.basis := case when not may_pass then pgstream.basis(s, p) end;
+end
+$$;
+
+
+--
+-- Name: conceal(jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.conceal(fields jsonb, rules jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  name text;
+  rule jsonb;
+begin
+  for name, rule in
+    select key, h.value from jsonb_each(rules -> 'hidden') h
+    union all
+    select added, p.value from jsonb_each(rules -> 'patterns') p, jsonb_object_keys(fields) added
+    where not rules -> 'known' ? added and not rules -> 'hidden' ? added and pgstream.matches((rules ->> 'prefix') || added, p.key)
+  loop
+    if rule = 'null' or jsonb_typeof(fields -> name) not in ('string', 'null') then
+      fields := fields - name;
+    elsif fields ->> name is not null then
+      fields := jsonb_set(fields, array[name], to_jsonb(case
+        when rule ? 'hash' then encode(sha256(convert_to((rule ->> 'hash') || (fields ->> name), 'UTF8')), 'hex')
+        when rule ? 'stars' then repeat('*', (rule ->> 'stars')::int)
+        else left(fields ->> name, (rule ->> 'truncate')::int) end));
+    end if;
+  end loop;
+  return fields;
 end
 $$;
 
@@ -1484,15 +1952,16 @@ declare
 begin
   select jsonb_agg(jsonb_build_object(
            'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
-           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads}'::text[] order by place), '[]')
+           'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
+           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation}'::text[] order by place), '[]')
                            from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
          ) order by s.key collate "C", s.operation collate "C"),
          array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
   into logged, used
-  from pgstream.planned(target) p, lateral (select (subscription).*) s
+  from pgstream.planned(target) p, unnest(array[subscription]) s
   where s.stream_id = stream and p.capture = 'wal';
   return jsonb_build_object(
-    'version', 1,
+    'version', 2,
     'key', pgstream.primary_key(target),
     'unique', (pgstream.unique_key(target)).names,
     'required', pgstream.required_columns(target),
@@ -1516,6 +1985,53 @@ begin
     (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.zulu_shape(oid))::text from pg_type where oid = object),
     array(select (oid, enumlabel)::text from pg_enum where enumtypid = object and strpos(sources, substring(enumlabel from '^[A-Za-z0-9 _-]*')) > 0 order by oid),
     array(select (attname, atttypid, attcollation)::text from pgstream.columns(coalesce((select nullif(typrelid, 0) from pg_type where oid = object), object))));
+end
+$$;
+
+
+--
+-- Name: describe_subscriptions(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text) RETURNS SETOF jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  return query
+  select distinct on (s.relid) jsonb_build_object(
+    'id', s.id, 'key', s.key, 'oid', s.relid::oid::bigint, 'schema', s.schema_name, 'table', s.table_name, 'format', s.format,
+    'topic', pgstream.fixed_topic(s, p), 'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
+    'former_name', p.former_schema || '.' || p.former_table, 'sends', p.capture <> 'none', 'obstacle', pgstream.verify_obstacle(s, p),
+    'keeps_identity', s.replica_identity = 'keep',
+    'has_filter', p.expressions @> '[{"field": "when_clause"}]', 'has_payload_expression', s.payload_expression is not null,
+    'routes_by_row', pgstream.routes_by_row(p),
+    'extensions', array(select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e where e ->> 'field' = 'payload_extensions'),
+    'secrets', array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets))),
+    'from_log', p.capture = 'wal', 'edits', p.edits)
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
+  where s.stream_id = stream and s.key = wanted and pgstream.qualified_name(s.relid) is not null
+  order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation);
 end
 $$;
 
@@ -1585,10 +2101,12 @@ declare
   plans text;
   streams bigint[];
   has_triggers boolean;
+  keeps_identity boolean;
 begin
   select string_agg(concat((subscription).id, pgstream.basis(subscription, plan), (plan).former_table), ','),
-         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger')
-  into plans, streams, has_triggers
+         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger'),
+         bool_or((subscription).replica_identity = 'keep' or not pgstream.reads_old_rows(subscription))
+  into plans, streams, has_triggers, keeps_identity
   from pgstream.planned(target);
   return (
     select encode(sha256(convert_to(jsonb_build_array(
@@ -1596,7 +2114,9 @@ begin
       pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
       array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
             from pgstream.columns(target)),
-      array(select pgstream.table_obstacle(stream, target) from unnest(streams) stream),
+      array(select pgstream.table_obstacle(stream, target, true) from unnest(streams) stream),
+      case when keeps_identity then concat(pgstream.lacks_identity(target), pgstream.identity_columns(target), reltoastrelid <> 0,
+        array(select attstorage from pgstream.columns(target))) end,
       case when has_triggers then pgstream.zulu_shape(reltype) end
     )::text, getdatabaseencoding())), 'hex')
     from pg_class where oid = target and plans is not null);
@@ -1647,6 +2167,23 @@ $$;
 
 
 --
+-- Name: edits(pgstream.subscriptions, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.edits(s pgstream.subscriptions, hidden jsonb, former jsonb) RETURNS jsonb
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_object_agg(part, case when former -> part ->> 'digest' = digest then former -> part else jsonb_build_object(
+    'digest', digest, 'lsn', pg_current_wal_insert_lsn(), 'millis', floor(extract(epoch from clock_timestamp()) * 1000)) end)
+  from (values
+    ('secrets', hidden::text),
+    ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)) parts (part, given),
+    encode(sha256(convert_to(given, getdatabaseencoding())), 'hex') digest
+$$;
+
+
+--
 -- Name: end_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -1668,6 +2205,132 @@ begin
   perform pgstream.set_refreshing(was);
 end
 $$;
+
+
+--
+-- Name: estimate_rows(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.estimate_rows(target oid) RETURNS bigint
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pgstream.members(target) where relkind = 'r'
+$$;
+
+
+--
+-- Name: evaluate(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluate(code text) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET standard_conforming_strings TO 'on'
+    SET lc_monetary TO 'C'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET quote_all_identifiers TO 'off'
+    SET exit_on_error TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  results jsonb;
+begin
+  execute code;
+  results := pg_catalog.current_setting('pgstream.evaluated');
+  perform pg_catalog.set_config('pgstream.evaluated', '', true);
+  return results;
+end
+$$;
+
+
+--
+-- Name: evaluate_letters(uuid, text, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluate_letters(subscription uuid, operation text, letters jsonb) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+#variable_conflict use_column
+declare
+  s pgstream.subscriptions := (
+    select o from pgstream.subscriptions o join pgstream.subscriptions given using (stream_id, key, relid)
+    where given.id = $1 and o.operation in ($2, case when $2 <> 'TRUNCATE' then 'ALL' end) and o.enabled order by o.operation desc limit 1);
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
+  secrets text[] := array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets)));
+  may_read boolean := has_table_privilege(session_user, s.relid, 'select') and not pgstream.is_bound_by_policies(s.relid, quote_ident(session_user)::regrole);
+begin
+  if s.id is null then
+    return '[]';
+  end if;
+  return pgstream.ask_as_owner(s.relid, format('select pgstream.evaluate(%L)', pgstream.evaluation_code(s, p,
+    format('select letter from jsonb_array_elements(%L) letter', letters),
+    concat(format('tg_op := %L;', $2),
+      pgstream.row_from_letter(s.relid, 'new', secrets, p.columns, may_read), pgstream.row_from_letter(s.relid, 'old', secrets, p.columns, may_read)),
+    jsonb_array_length(letters))));
+end
+$_$;
+
+
+--
+-- Name: evaluation_code(pgstream.subscriptions, pgstream.plans, text, text, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format('do %L', format($code$#variable_conflict use_column
+<<pgstream_letter>> declare
+  new %1$s; old %1$s; tg_op text := 'INSERT'; tg_relid oid := %2$s;
+  pgstream_input record; pgstream_place bigint := 0; pgstream_results jsonb[] := '{}';
+begin
+  for pgstream_input in %3$s loop
+    exit when cardinality(pgstream_results) >= %4$s;
+    pgstream_place := pgstream_place + 1;
+    begin
+      %5$s
+    exception when others then
+      pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'error', sqlstate);
+      continue;
+    end;
+    %6$s;
+  end loop;
+  perform set_config('pgstream.evaluated', to_jsonb(pgstream_results)::text, true);
+end$code$, pgstream.qualified_name(s.relid), s.relid::oid, query, most, setup,
+    substr(pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)),
+      $code$if pgstream_events <> '{}' then
+    pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'event', pgstream_events[1]);
+  end if;$code$), length('#variable_conflict use_column') + 1)))
+$_$;
 
 
 --
@@ -1753,6 +2416,9 @@ begin
   if s.when_clause ~ '\S' then
     return query values ('when_clause', '{}'::text[], 'when_clause', s.when_clause);
   end if;
+  if s.payload_expression is not null then
+    return query values ('payload_expression', '{}'::text[], 'payload_expression', s.payload_expression);
+  end if;
   for field, list in values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions) loop
     continue when list is null or list = 'null';
     seen := '{}';
@@ -1773,7 +2439,7 @@ begin
         perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
       elsif rival is not null then
         perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
-      elsif field = 'payload_extensions'
+      elsif field = 'payload_extensions' and s.format <> 'row'
           and path[1] in ('tg_name', 'tg_op', 'tg_table_name', 'tg_table_schema', 'timestamp', 'new', 'old') then
         perform pgstream.refuse(s.key, format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
       elsif field = 'metadata_extensions' and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
@@ -1853,6 +2519,20 @@ $$;
 
 
 --
+-- Name: fixed_topic(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select case when computed is null or pgstream.routes_by_row(p) then s.metadata ->> 'topic' else pgstream.ask_as_owner(s.relid, format(
+    'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression', computed, s.table_name, s.schema_name)) end
+  from (values (jsonb_path_query_first(p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == "topic").sql') #>> '{}')) topic (computed)
+$_$;
+
+
+--
 -- Name: follow(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -1866,9 +2546,11 @@ declare
   failure text;
 begin
   begin
+    perform pgstream.leave_patterns(target);
     foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
       perform pgstream.refresh_table(affected, '{}', cause);
     end loop;
+    perform pgstream.join_patterns(target, cause);
     if cause <> 'statement' then
       delete from pgstream.unfollowed where relid = target;
     end if;
@@ -1975,15 +2657,17 @@ declare
   relations oid[];
   types oid[];
   publications oid[];
+  schemas oid[];
   names text[];
   targets oid[];
   target oid;
   dropped text;
+  promises jsonb[];
 begin
   select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
          array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
-         array_agg(object) filter (where kind in ('publication', 'publication namespace'))
-  into objects, relations, names, types, publications
+         array_agg(object) filter (where kind in ('publication', 'publication namespace')), array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
+  into objects, relations, names, types, publications, schemas
   from pgstream.touched_objects(event);
   if objects is null then
     return;
@@ -1995,6 +2679,9 @@ begin
 
   targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
     || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
+  promises := pgstream.promises_on(targets);
+  perform pgstream.keep_promises(promises);
+  targets := targets || pgstream.pattern_targets(relations, schemas);
   if types <> '{}' then
     targets := targets || pgstream.follow_types(types);
   end if;
@@ -2014,7 +2701,7 @@ begin
     select oid from pg_class where oid = any (relations) and relkind in ('r', 'p') and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
   foreach target in array pgstream.in_order(targets) loop
     if pgstream.qualified_name(target) is null then
-      for dropped in select key from pgstream.subscriptions where relid = target loop
+      for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
         raise warning 'Subscription "%": its table was dropped, so it sends no events. It resumes if the same owner creates a table of that name.', dropped;
       end loop;
     elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
@@ -2022,6 +2709,8 @@ begin
     end if;
     perform pgstream.follow(target, 'statement');
   end loop;
+  -- A subscription may just have moved to a table that took its name.
+  perform pgstream.keep_promises(promises);
   if event <> 'sql_drop' then
     perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
   end if;
@@ -2135,6 +2824,18 @@ $_$;
 
 
 --
+-- Name: forget_letters(text, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.forget_letters(letters_topic text, before_millis bigint) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  delete from pgstream.closed_letters where topic = letters_topic and letter_millis < before_millis
+$$;
+
+
+--
 -- Name: forget_table(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2155,8 +2856,51 @@ begin
   delete from pgstream.definitions where stream_id = any (array(select id from pgstream.publications())) and relid = target;
   delete from pgstream.published where stream_id = any (array(select id from pgstream.publications())) and relid = target and membership <> 0;
   delete from pgstream.tables where relid = target;
+  delete from pgstream.pattern_secrets where relid = target;
   perform pgstream.restore_identities(target);
   perform pgstream.drop_capture(pgstream.capture_of(target));
+end
+$$;
+
+
+--
+-- Name: former_route_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.former_route_code(s pgstream.subscriptions, expressions jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format($code$
+    pgstream_former := null;
+    if tg_op in ('UPDATE', 'DELETE') then
+      <<pgstream_expression>> declare
+        new alias for old; old alias for old; tg_op alias for tg_op; tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+      begin
+        <<pgstream_event>> begin
+%s        pgstream_former := coalesce(nullif(pgstream_computed -> 'metadata_extensions', 'null'), '{}');
+        end;
+      exception when others or assert_failure then
+        pgstream_former := %L; -- That row was a dead letter, but an earlier one may have been sent.
+      end;
+    end if;$code$,
+    pgstream.expression_code(s, (
+      select coalesce(jsonb_agg(e), '[]') from jsonb_array_elements(expressions) e
+      where e ->> 'field' = 'metadata_extensions' or e ->> 'field' = 'when_clause' and not e ?| '{obstacle,broken}')),
+    case when not expressions @> '[{"field": "metadata_extensions"}]' then coalesce(nullif(s.metadata, 'null'), '{}') end)
+$_$;
+
+
+--
+-- Name: gets_full_identity(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.gets_full_identity(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (select from pgstream.planned(target) where capture = 'wal' and pgstream.needs_full_identity(subscription));
 end
 $$;
 
@@ -2197,6 +2941,18 @@ $_$;
 
 
 --
+-- Name: has_patterns_or_manual_events(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select exists (select from pgstream.subscription_patterns where stream_id = stream) or exists (select from pgstream.events where stream_id = stream and subscription is null)
+$$;
+
+
+--
 -- Name: heir(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2211,7 +2967,10 @@ declare
   former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
   heir oid;
 begin
-  if renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
+  if s.pattern_id is not null then
+    -- Its pattern subscribes the other table, if that matches.
+    return null;
+  elsif renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
     heir := namesake;
   elsif p.renamed_in = pg_current_xact_id_if_assigned() then
     heir := former_namesake;
@@ -2224,6 +2983,134 @@ begin
     return heir;
   end if;
   return null;
+end
+$$;
+
+
+--
+-- Name: hidden(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hidden(target oid, secrets jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if secrets is null then
+    return '{}';
+  end if;
+  return coalesce((
+    select jsonb_object_agg(name, case when rules = 1 and coalesce(pgstream.is_text(atttypid), true) then rule end)
+    from (
+      select name, count(distinct value -> 'rule'), (array_agg(value -> 'rule'))[1]
+      from jsonb_each(secrets -> 'entries'), jsonb_array_elements_text(value -> 'names') names (name) group by name) claimed (name, rules, rule)
+    left join pgstream.columns(target) on attname = name::name), '{}');
+end
+$$;
+
+
+--
+-- Name: hidden_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('pgstream.hidden_now(%s, %L, %L, %L, tg_table_schema || ''.'' || tg_table_name || ''.'')', s.relid::oid, hidden,
+    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)), pgstream.pattern_rules(s))
+  from pgstream.hidden(s.relid, secrets) hidden where secrets is not null
+$$;
+
+
+--
+-- Name: hidden_now(oid, jsonb, jsonb, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  now jsonb := hidden;
+  secret text;
+  name text;
+begin
+  for secret in select jsonb_object_keys(hidden) loop
+    name := (pg_identify_object_as_address('pg_class'::regclass, target, (numbers ->> secret)::int)).object_names[3];
+    if name <> secret then
+      now := now || jsonb_build_object(name, case when not hidden ? name then hidden -> secret end);
+    end if;
+  end loop;
+  return jsonb_build_object('hidden', now, 'known', numbers, 'patterns', patterns, 'prefix', prefix);
+end
+$$;
+
+
+--
+-- Name: identity_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.identity_columns(target oid) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was pgstream.identities := (select i from pgstream.identities i where relid = target);
+begin
+  return case coalesce(was.identity, (select relreplident from pg_class where oid = target))
+    when 'f' then null
+    when 'i' then array(
+      select attname::text from pg_index join pgstream.columns(target) on attnum = any (indkey[:indnkeyatts - 1])
+      where indrelid = target and (indisreplident or indexrelid = was.identity_index))
+    else pgstream.primary_key(target) end;
+end
+$$;
+
+
+--
+-- Name: identity_obstacle(pgstream.subscriptions, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  logged text[];
+  toasted text[];
+begin
+  if s.replica_identity <> 'keep' or not pgstream.needs_main_publication(s) then
+    return null;
+  elsif pgstream.lacks_identity(s.relid) then
+    return 'the table has no replica identity, so publishing it would make its UPDATEs fail';
+  elsif s.capture <> 'wal' and not pgstream.watches_ddl() then
+    return 'with no event trigger, dropping the table''s key would make its UPDATEs fail until the job noticed; capture = ''wal'' accepts that';
+  end if;
+  logged := pgstream.identity_columns(s.relid);
+  if logged is null or not pgstream.reads_old_rows(s) then
+    return null;
+  end if;
+  toasted := array(
+    select attname::text from pgstream.columns(s.relid)
+    where s.operation <> 'DELETE' and attstorage <> 'p' and attname <> all (logged)
+      and exists (select from pgstream.members(s.relid) where reltoastrelid <> 0 or relkind = 'p'));
+  return (
+    select 'the replica identity lacks a column of the key'
+    where not coalesce(case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.primary_key(s.relid)) <@ logged
+    union all
+    select format('%s needs old values that the log lacks without a full replica identity', e ->> 'label')
+    from jsonb_array_elements(expressions) e
+    -- The row format routes a tombstone by the old row.
+    where not e -> case when s.format = 'row' and e ->> 'field' = 'metadata_extensions' then 'reads' else 'reads_of_old' end <@ to_jsonb(logged)
+    union all
+    select format('%s reads a column that may be TOASTed, and the log lacks such a value if it is unchanged', e ->> 'label')
+    from jsonb_array_elements(expressions) e where toasted <> '{}' and (e -> 'reads' = 'null' or e -> 'reads' ?| toasted)
+    union all
+    select format('column "%s" may be TOASTed, and the log lacks such a value if it is unchanged', name) from unnest(toasted) name
+    where s.format = 'row' and s.payload_expression is null and name = any (coalesce(s.column_names, toasted))
+      and pgstream.hidden(s.relid, secrets) -> name is distinct from 'null'
+    limit 1);
 end
 $$;
 
@@ -2272,6 +3159,18 @@ $$;
 
 
 --
+-- Name: is_changelog(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_changelog(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select starts_with(s.key, 'pgstream-cdc:')
+$$;
+
+
+--
 -- Name: is_cut_by_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2280,8 +3179,21 @@ CREATE FUNCTION pgstream.is_cut_by_key(target oid) RETURNS boolean
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
   select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+    and not exists (select from pgstream.tables_with_secret_keys where relid = target)
   from pgstream.key_columns(target) join pg_type t on t.oid = compared_as
 $$;
+
+
+--
+-- Name: is_delivered(pg_lsn, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_delivered(lsn pg_lsn, stream_id bigint DEFAULT NULL::bigint) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select coalesce(bool_and(coalesce(delivered_lsn >= $1, false)), false) from pgstream.delivery d where d.stream_id = coalesce($2, d.stream_id)
+$_$;
 
 
 --
@@ -2370,6 +3282,18 @@ $$;
 
 
 --
+-- Name: is_text(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_text(type oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select typcategory = 'S' from pg_type where oid = type
+$$;
+
+
+--
 -- Name: is_uncommitted(xid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2388,15 +3312,133 @@ $$;
 
 
 --
--- Name: key_code(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: join_pattern(pgstream.subscription_patterns, oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.key_code(target oid, row_json text) RETURNS text
+CREATE FUNCTION pgstream.join_pattern(p pgstream.subscription_patterns, target oid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  seen pgstream.pattern_tables := (select t from pgstream.pattern_tables t where relid = target and pattern_id = p.id);
+  had pgstream.subscriptions := (select o from pgstream.subscriptions o where relid = target and pattern_id = p.id);
+  s pgstream.subscriptions;
+  failure text;
+begin
+  begin
+    if not pg_has_role(p.author, pgstream.owner_of(target), 'usage') then
+      raise exception 'it belongs to %, and the pattern is %''s', pgstream.owner_of(target), p.author;
+    elsif had.id is null then
+      s := pgstream.subscription_for(p, target);
+      insert into pgstream.subscriptions select (s).*;
+      -- A table that is noticed late, or was refused, may have been written since it matched.
+      perform pgstream.send_existing_rows(s, p.backfill or seen.problem is not null and cause <> 'written'
+        or cause = 'asked' and not pgstream.is_being_altered(target) or cause = 'statement' and pgstream.was_left(target));
+    elsif cause = 'written' then
+      s := pgstream.subscription_for(p, target);
+      update pgstream.subscriptions
+      set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata, payload_expression,
+           payload_extensions, metadata_extensions, format, capture, replica_identity, enabled, contract, search_path, settings)
+        = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata, s.payload_expression,
+           s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity, s.enabled, s.contract, s.search_path, s.settings)
+      where id = had.id;
+      perform pgstream.refresh(array[target], array[had.id]);
+    elsif p.backfill and seen.name <> pgstream.plain_name(target) and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then
+      -- Its topic has changed with its name.
+      perform pgstream.send_existing_rows(had, true);
+    end if;
+  exception when lock_not_available or deadlock_detected or serialization_failure then
+    raise;
+  when others or assert_failure then
+    if cause = 'written' and sqlerrm like '%Write one expression, as in a WHERE clause.' then
+      raise;
+    end if;
+    failure := rtrim(case when sqlstate = '23505' then 'another subscription has that key and operation on it'
+      else replace(sqlerrm, format('Subscription "%s": ', p.key), '') end, '.;');
+    if had.id is not null then
+      perform pgstream.unsubscribe(p.id, target);
+      perform pgstream.refresh_table(target, '{}', cause);
+    end if;
+  end;
+  if failure <> coalesce(seen.problem, '') then
+    raise warning 'Pattern "%": % is not subscribed: %.', p.key, pgstream.qualified_name(target), failure;
+  end if;
+  if (seen.name, seen.problem) is distinct from (pgstream.plain_name(target), failure) then
+    insert into pgstream.pattern_tables values (target, p.id, pgstream.plain_name(target), failure)
+    on conflict (relid, pattern_id) do update set name = excluded.name, problem = excluded.problem;
+  end if;
+end
+$$;
+
+
+--
+-- Name: join_patterns(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.join_patterns(target oid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  p pgstream.subscription_patterns;
+begin
+  for p in select o.* from pgstream.subscription_patterns o, pg_class c where c.oid = target and pgstream.pattern_matches(o, c) order by o.id loop
+    -- Serializable transactions would conflict over pgstream's indexes, so the job subscribes and backfills it.
+    continue when cause = 'statement' and pgstream.is_serializable();
+    perform pgstream.join_pattern(p, target, cause);
+  end loop;
+end
+$$;
+
+
+--
+-- Name: keep_promises(jsonb[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keep_promises(promises jsonb[]) RETURNS void
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  promise jsonb;
+  target oid;
+  breach text;
+begin
+  foreach promise in array promises loop
+    target := (select relid from pgstream.subscriptions where id = (promise ->> 'id')::uuid);
+    -- A pattern's subscription ends when its table is renamed out of the match.
+    target := coalesce(target, (promise ->> 'table')::oid);
+    breach := case when pgstream.qualified_name(target) is null then 'drop its table ' || (promise ->> 'name') else (
+      select format('%s the column "%s" of %s',
+               case when a.attname is null then 'drop' when a.attname <> c.name then 'rename' else 'change the type of' end, c.name, promise ->> 'name')
+      from jsonb_to_recordset(promise -> 'columns') c (name name, number int, type oid, modifier int, type_name text)
+      cross join lateral (values (target = (promise ->> 'table')::oid)) t (is_same)
+      left join pgstream.columns(target) a on case when is_same then a.attnum = c.number else a.attname = c.name end
+      where a.attname is distinct from c.name
+        or case when is_same then (a.atttypid, a.atttypmod) <> (c.type, c.modifier) else format_type(a.atttypid, a.atttypmod) <> c.type_name end
+      limit 1) end;
+    if breach is null and promise -> 'primary_key' not in ('null', to_jsonb(pgstream.primary_key(target))) then
+      breach := format('change the primary key of %s, which keys its events', promise ->> 'name');
+    end if;
+    if breach is not null then
+      raise exception 'Subscription "%" has a contract, and this statement would %. To lift it: update pgstream.subscriptions set contract = false where key = %;',
+        promise ->> 'key', breach, quote_literal(promise ->> 'key') using errcode = 'PGS02';
+    end if;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: key_code(text[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_code(columns text[], row_json text) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
-  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null')
-  from unnest(pgstream.primary_key(target)) with ordinality u (k, place)
+  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null::json')
+  from unnest(columns) with ordinality u (k, place)
 $_$;
 
 
@@ -2485,6 +3527,50 @@ CREATE FUNCTION pgstream.known_functions() RETURNS TABLE(signature text, argumen
     ('jsonb_(contains|contained|concat|delete|typeof|array_length)\(.*|jsonb_strip_nulls\(jsonb\)', null, null),
     ('jsonb_strip_nulls\(jsonb,bool\)', 1, 'false'),
     ('(to_jsonb?|row_to_json|array_to_json)\([^,]*\)|jsonb?_build_(object|array)\(.*', null, null)
+$$;
+
+
+--
+-- Name: lacks_identity(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lacks_identity(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.members(target) m, lateral (select (select i from pgstream.identities i where relid = m.oid) offset 0) own (was)
+    where relkind = 'r' and not case coalesce((was).identity, relreplident)
+      when 'd' then exists (select from pg_index where indrelid = m.oid and indisprimary and indimmediate)
+      when 'i' then exists (select from pg_index where indrelid = m.oid and (indisreplident or indexrelid = (was).identity_index))
+      else coalesce((was).identity, relreplident) = 'f' end);
+end
+$$;
+
+
+--
+-- Name: leave_patterns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.leave_patterns(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  c pg_class := (select r from pg_class r where oid = target);
+  p record;
+begin
+  for p in
+    select pattern_id, (select pgstream.pattern_matches(o, c) from pgstream.subscription_patterns o where id = pattern_id) as matches,
+           (select pg_has_role(author, c.relowner, 'usage') from pgstream.subscription_patterns where id = pattern_id) as is_owned
+    from pgstream.pattern_tables where relid = target
+  loop
+    continue when p.matches and p.is_owned;
+    perform pgstream.unsubscribe(p.pattern_id, target);
+    delete from pgstream.pattern_tables where relid = target and pattern_id = p.pattern_id and p.matches is not true;
+  end loop;
+end
 $$;
 
 
@@ -2629,6 +3715,30 @@ $$;
 
 
 --
+-- Name: manual_events(bigint, uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.manual_events(stream bigint, ids uuid[]) RETURNS TABLE(id uuid, payload jsonb, metadata jsonb)
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select id, payload, metadata from pgstream.events where stream_id = stream and id = any (ids) and subscription is null and not is_copy
+$$;
+
+
+--
+-- Name: matches(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.matches(name text, pattern text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select coalesce(name collate "C" ~ regexp_replace(pattern, E'^(\\(\\?i\\))?(.*)$', E'\\1^(?:\\2)$'), false)
+$_$;
+
+
+--
 -- Name: members(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2674,6 +3784,70 @@ $$;
 
 
 --
+-- Name: needs_full_identity(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.needs_full_identity(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return s.replica_identity = 'full' and (pgstream.reads_old_rows(s)
+    or pgstream.needs_main_publication(s) and (pgstream.lacks_identity(s.relid) or not pgstream.watches_ddl()));
+end
+$$;
+
+
+--
+-- Name: needs_main_publication(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.needs_main_publication(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.reads_old_rows(s) and not pgstream.sends_only_inserts(s) or not (select has_insert_publication from pgstream.streams where id = s.stream_id);
+end
+$$;
+
+
+--
+-- Name: neighbours(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.neighbours() RETURNS TABLE(id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), is_bare,
+         case when is_bare and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p) then coalesce(pgstream.fixed_topic(s, p), t.topic) end
+  from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id join pgstream.streams t on t.id = s.stream_id,
+    lateral (select s.format = 'row' or s.payload_expression is not null) b (is_bare)
+$$;
+
+
+--
 -- Name: next_chunk(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2685,6 +3859,7 @@ begin
   if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
     return pgstream.cut(target, after, size);
   end if;
+  perform pgstream.check_owners_policies(target, quote_ident(current_user)::regrole);
   return pgstream.cut_as_owner(target, after, size, current_user);
 end
 $$;
@@ -2788,6 +3963,19 @@ $$;
 
 
 --
+-- Name: note_names(bigint, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_names(stream bigint, default_topic text, stream_name text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
+  where id = stream and (topic, name) is distinct from (default_topic, stream_name)
+$$;
+
+
+--
 -- Name: note_publication(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2799,7 +3987,7 @@ CREATE FUNCTION pgstream.note_publication(stream bigint) RETURNS void
   delete from pgstream.published where stream_id = stream;
   insert into pgstream.published
   select stream, prrelid, r.oid from pg_publication_rel r join pg_publication p on p.oid = prpubid
-  where pubname = 'pgstream_' || stream;
+  where pubname in ('pgstream_' || stream, 'pgstream_' || stream || '_inserts');
 $$;
 
 
@@ -2927,7 +4115,9 @@ begin
   if not pgstream.refreshing() and to_regclass('pgstream.tables') is not null then
     perform pgstream.follow_statement(tg_event, tg_tag);
   end if;
-exception when others or assert_failure then
+exception when sqlstate 'PGS02' then
+  raise exception using message = sqlerrm, errcode = 'dependent_objects_still_exist';
+when others or assert_failure then
   raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
 end
 $$;
@@ -3021,6 +4211,65 @@ $_$;
 
 
 --
+-- Name: pattern_matches(pgstream.subscription_patterns, pg_class); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pattern_matches(p pgstream.subscription_patterns, c pg_class) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  name text;
+begin
+  if c.oid is null or c.relkind not in ('r', 'p') or c.relispartition or c.relpersistence = 't' or c.oid < 16384 or c.relnamespace = 'pgstream'::regnamespace then
+    return false;
+  end if;
+  name := pgstream.plain_name(c.oid);
+  return pgstream.matches(name, p.table_pattern) and not pgstream.matches(name, p.except_pattern);
+end
+$$;
+
+
+--
+-- Name: pattern_rules(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pattern_rules(s pgstream.subscriptions) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if s.pattern_id is null then
+    return '{}';
+  end if;
+  return coalesce((select pgstream.rules_of(exclude_columns, column_masks) from pgstream.subscription_patterns where id = s.pattern_id), '{}');
+end
+$$;
+
+
+--
+-- Name: pattern_targets(oid[], oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pattern_targets(relations oid[], schemas oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not exists (select from pgstream.subscription_patterns) then
+    return '{}';
+  elsif schemas is not null then
+    relations := relations || array(select oid from pg_class where relnamespace = any (schemas) and relkind in ('r', 'p'));
+  end if;
+  relations := array(select pgstream.family(r) from unnest(relations) r);
+  return array(
+    select relid::oid from pgstream.pattern_tables where relid = any (relations::regclass[])
+    union select c.oid from pg_class c, pgstream.subscription_patterns p where c.oid = any (relations) and pgstream.pattern_matches(p, c));
+end
+$$;
+
+
+--
 -- Name: pick(jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3043,6 +4292,20 @@ $$;
 
 
 --
+-- Name: plain_name(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plain_name(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select (select nspname from pg_namespace where oid = relnamespace) || '.' || relname from pg_class where oid = target);
+end
+$$;
+
+
+--
 -- Name: plan(pgstream.subscriptions, pgstream.plans, boolean, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3055,11 +4318,14 @@ declare
   relative oid;
   result pgstream.plans := former;
   obstacle text;
+  is_strict boolean;
 begin
   if s.column_names is not null then
     missing := (select wanted from unnest(s.column_names) wanted where wanted not in (select attname::text from pgstream.columns(s.relid)) limit 1);
   end if;
-  if being_written then
+  -- One that DDL has broken can be disabled as it is.
+  is_strict := being_written and (s.enabled or former.subscription_id is null or not former.broken and missing is null);
+  if is_strict then
     relative := (
       select relid from pgstream.subscriptions
       where relid = any (array(select pgstream.family(s.relid) union select pgstream.lineage(s.relid))::regclass[])
@@ -3071,13 +4337,25 @@ begin
         'this stream already subscribes %s, and the log cannot tell a partition from its parent. Use another stream.',
         pgstream.qualified_name(relative)));
     end if;
+  end if;
+  if being_written then
     -- Writing it settles what was to be noticed.
     result := null;
+  end if;
+  result.secrets := pgstream.track_secrets(s, former.secrets, is_strict);
+  if is_strict then
+    perform pgstream.check_shape(s, result.secrets);
   end if;
   result.subscription_id := s.id;
   result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
   if result.basis is null or result.basis <> pgstream.basis(s, result) then
-    result := pgstream.compile_all(s, being_written, result);
+    result := pgstream.compile_all(s, is_strict, result);
+  end if;
+  result.edits := pgstream.edits(s, pgstream.hidden(s.relid, result.secrets), former.edits);
+  result.promised := case when s.contract then pgstream.promise(s, result) end;
+  if not s.enabled then
+    select 'none', 'it is disabled', null into result.capture, result.reason, result.problem;
+    return result;
   end if;
 
   select 'wal', 'the log has all that it needs',
@@ -3091,18 +4369,22 @@ begin
     obstacle,
     case when result.broken and former.capture = 'trigger' then former.reason end,
     table_obstacle,
-    case when s.format = 'pgstream' then pgstream.column_obstacle(s.relid,
-      case when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid) end) end,
+    pgstream.identity_obstacle(s, result.expressions, result.secrets),
+    case when s.format <> 'debezium' then pgstream.column_obstacle(s.relid, case
+      when s.payload_expression is not null then pgstream.primary_key(s.relid)
+      when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
+      when result.secrets is not null then array(
+        select attname::text from pgstream.columns(s.relid) except select key from jsonb_each(pgstream.hidden(s.relid, result.secrets)) where value = 'null') end) end,
     -- Postgres copies triggers to a new partition, but not the replica identity.
-    case when s.capture = 'auto' and s.format = 'pgstream' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
-      then 'a new partition would lack the full replica identity until the job noticed it' end);
+    case when s.capture = 'auto' and s.format <> 'debezium' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
+      and pgstream.needs_full_identity(s) then 'a new partition would lack the full replica identity until the job noticed it' end);
   if obstacle is not null and s.format = 'debezium' then
     if being_written then
-      perform pgstream.refuse(s.key, format('Debezium''s format is always read from the log, but %s. Use the format pgstream.', obstacle));
+      perform pgstream.refuse(s.key, format('%s''s format is always read from the log, but %s. Use the format pgstream.', initcap(s.format collate "C"), obstacle));
     end if;
     result.capture := 'none';
     result.reason := obstacle;
-    result.problem := 'it sends no events, since Debezium''s format cannot use a trigger';
+    result.problem := format('it sends no events, since %s''s format cannot use a trigger', initcap(s.format collate "C"));
   elsif obstacle is not null and being_written and s.capture = 'wal' then
     perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
   elsif obstacle is not null then
@@ -3162,6 +4444,70 @@ $_$;
 
 
 --
+-- Name: preview(text, integer, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.preview(subscription_key text, max_rows integer DEFAULT 10, stream_id bigint DEFAULT NULL::bigint) RETURNS TABLE(topic text, key text, headers jsonb, value jsonb)
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+#variable_conflict use_column
+declare
+  streams bigint[] := array(
+    select distinct s.stream_id from pgstream.subscriptions s where s.key = $1 and s.relid is not null and s.stream_id = coalesce($3, s.stream_id));
+  left_to_show bigint := max_rows;
+  one record;
+  s pgstream.subscriptions;
+  stored text;
+  e pgstream.events;
+begin
+  if cardinality(streams) = 0 then
+    perform pgstream.refuse($1, 'there is none with this key.' || pgstream.suggestion(coalesce($1, ''), array(select s.key from pgstream.subscriptions s)));
+  elsif cardinality(streams) > 1 then
+    perform pgstream.refuse($1, format('the streams %s all have this key. Name one: pgstream.preview(%L, 10, %s).', streams, $1, streams[1]));
+  elsif max_rows is null or max_rows not between 0 and 10000 then
+    perform pgstream.refuse($1, 'a preview has 0 to 10000 rows.');
+  end if;
+  for one in
+    select distinct on ((subscription).relid) * from pgstream.previewable
+    where (subscription).key = $1 and (subscription).stream_id = streams[1] and (subscription).relid is not null
+    order by (subscription).relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', (subscription).operation)
+  loop
+    exit when left_to_show = 0;
+    s := one.subscription;
+    s.operation := 'INSERT';
+    -- The plan has the pattern's secrets.
+    s.pattern_id := null;
+    if s.format = 'debezium' then
+      raise notice 'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. Here they are as Postgres has them.', s.key;
+    end if;
+    for stored in
+      select result ->> 'event' from jsonb_array_elements(pgstream.evaluate(pgstream.evaluation_code(s, one.plan,
+        format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)), 'new := pgstream_input.found;', left_to_show))) result
+    loop
+      e := json_populate_record(null::pgstream.events, stored::json);
+      if (e.metadata ->> 'topic') collate "C" !~ '^(?!__|[.][.]?$)[A-Za-z0-9._-]{1,249}$' then
+        e.failure := coalesce(e.failure, 'its topic''s name is illegal');
+      end if;
+      topic := case when e.failure is null then coalesce(e.metadata ->> 'topic', case
+        when s.format = 'debezium' then regexp_replace(concat_ws('.', one.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g') else one.topic end) end;
+      key := coalesce(pgstream.routing_text(e.metadata -> 'key'), pgstream.compact(e.row_key::text));
+      headers := coalesce((
+        select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
+        from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h), '{}');
+      value := case
+        when e.failure is not null then jsonb_build_object('reason', e.failure, 'payload', e.payload)
+        when s.format = 'debezium' then jsonb_build_object('before', null, 'after', e.payload -> 'new', 'op', 'r')
+        else coalesce(e.payload, 'null') end;
+      left_to_show := left_to_show - 1;
+      return next;
+    end loop;
+  end loop;
+end
+$_$;
+
+
+--
 -- Name: primary_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3174,6 +4520,39 @@ begin
     select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
     from pg_index, unnest(indkey) with ordinality k (number, place)
     where indrelid = target and indisprimary and place <= indnkeyatts order by place);
+end
+$$;
+
+
+--
+-- Name: promise(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.promise(s pgstream.subscriptions, p pgstream.plans) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_build_object('key', s.key, 'id', s.id, 'table', s.relid::oid, 'name', pgstream.qualified_name(s.relid),
+    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.primary_key(s.relid) end, 'columns', array(
+    select jsonb_build_object('name', attname, 'number', attnum, 'type', atttypid, 'modifier', atttypmod, 'type_name', format_type(atttypid, atttypmod))
+    from pgstream.columns(s.relid)
+    where p.columns is null or attname = any (p.columns || pgstream.visible_key(s.relid, p.secrets))
+      or s.format = 'debezium' and attname = any ((pgstream.unique_key(s.relid)).names)
+      or s.payload_expression is null and s.operation <> 'TRUNCATE' and (s.column_names is null or attname = any (s.column_names))
+        and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null'))
+$$;
+
+
+--
+-- Name: promises_on(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.promises_on(targets oid[]) RETURNS jsonb[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(select (plan).promised from unnest(targets) t, pgstream.planned(t) where (plan).promised is not null);
 end
 $$;
 
@@ -3210,7 +4589,9 @@ CREATE FUNCTION pgstream.publication_version(stream bigint) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select jsonb_build_array(to_jsonb(p) - 'pubowner', pubowner, xmin::text)::text from pg_publication p where pubname = 'pgstream_' || stream
+  select jsonb_build_array(to_jsonb(p) - 'pubowner' || coalesce(
+      (select jsonb_build_object('inserts', to_jsonb(i) - 'pubowner') from pg_publication i where pubname = p.pubname || '_inserts'), '{}'), pubowner, xmin::text)::text
+  from pg_publication p where pubname = 'pgstream_' || stream
 $$;
 
 
@@ -3268,26 +4649,29 @@ CREATE FUNCTION pgstream.publish(target oid) RETURNS void
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  readers bigint[] := array(select pgstream.log_readers(target));
   p record;
 begin
   for p in
-    select id, pubname, id = any (readers) as wanted,
+    select id, pubname is not null as exists, wanted is not null as wanted,
+           case when wanted then pubname when not wanted then pubname || '_inserts' end as wanted_in,
            (select membership from pgstream.published where stream_id = id and relid = target) is not null as noted,
-           (select oid from pg_publication_rel where prrelid = target and prpubid = pub.oid) is not null as present,
+           (select found.pubname from pg_publication_rel join pg_publication found on found.oid = prpubid
+            where prrelid = target and found.pubname in (pub.pubname, pub.pubname || '_inserts') limit 1) as present_in,
            (select relid from pgstream.definitions where stream_id = id and relid = target) is not null as defined
-    from pgstream.publications() pub
+    from pgstream.publications() pub left join (
+      select (subscription).stream_id, bool_or(pgstream.needs_main_publication(subscription))
+      from pgstream.planned(target) where capture = 'wal' group by 1) readers (id, wanted) using (id)
   loop
     -- A table that was taken out by hand stays out, so that the gap is noticed.
-    if p.pubname is not null and p.wanted <> p.noted and (p.wanted or p.present) then
-      if p.present then
-        execute format('alter publication %I drop table only %s', p.pubname, pgstream.qualified_name(target));
+    if p.exists and (p.wanted and not p.noted or p.noted and p.present_in is not null and p.present_in is distinct from p.wanted_in) then
+      if p.present_in is not null then
+        execute format('alter publication %I drop table only %s', p.present_in, pgstream.qualified_name(target));
       end if;
       delete from pgstream.published where stream_id = p.id and relid = target;
       if p.wanted then
-        execute format('alter publication %I add table only %s', p.pubname, pgstream.qualified_name(target));
+        execute format('alter publication %I add table only %s', p.wanted_in, pgstream.qualified_name(target));
         insert into pgstream.published
-        select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.pubname);
+        select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.wanted_in);
       end if;
     end if;
     if p.wanted then
@@ -3343,8 +4727,10 @@ CREATE FUNCTION pgstream.read_subscriptions(stream bigint, list jsonb) RETURNS p
     SET plan_cache_mode TO 'force_generic_plan'
     AS $_$
 declare
-  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture}';
-  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto"}';
+  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture,
+    exclude_columns,column_masks,payload_expression,replica_identity,enabled,contract}';
+  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto", "replica_identity": "full",
+    "enabled": true, "contract": false}';
   result pgstream.subscriptions[] := '{}';
   entry jsonb;
   stranger text;
@@ -3369,6 +4755,7 @@ begin
     s.operation := upper(btrim(s.operation) collate "C");
     s.format := lower(btrim(s.format) collate "C");
     s.capture := lower(btrim(s.capture) collate "C");
+    s.replica_identity := lower(btrim(s.replica_identity) collate "C");
     result := result || s;
   end loop;
   for s.key in select key from unnest(result) group by key, schema_name, table_name, operation having count(*) > 1 loop
@@ -3421,6 +4808,18 @@ $$;
 
 
 --
+-- Name: reads_old_rows(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.reads_old_rows(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select s.operation in ('UPDATE', 'DELETE', 'ALL')
+$$;
+
+
+--
 -- Name: record_backfill(uuid, bigint, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3437,6 +4836,7 @@ begin
     where id = backfill and state = 'running' returning subscription_id)
   update pgstream.plans set lapse = null where subscription_id in (
     select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+  delete from pgstream.repairs where done and id = backfill;
   return true;
 exception when lock_not_available then
   return false;
@@ -3445,29 +4845,34 @@ $$;
 
 
 --
--- Name: record_commit(bigint, uuid, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: record_commit(bigint, uuid, bigint, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint) RETURNS void
-    LANGUAGE sql SECURITY DEFINER
+CREATE FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET lock_timeout TO '15s'
     AS $$
-  update pgstream.streams set committed_checkpoint = checkpoint where id = stream and runner = run
+begin
+  update pgstream.streams set committed_checkpoint = checkpoint
+  where id = stream and runner = run and (not only_if_awaited or awaited_lsn > coalesce(delivered_lsn, start_lsn));
+  return found or not only_if_awaited;
+end
 $$;
 
 
 --
--- Name: record_delivery(bigint, pg_lsn, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: record_delivery(bigint, pg_lsn, jsonb, timestamp with time zone); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) RETURNS void
+CREATE FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone) RETURNS void
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET lock_timeout TO '15s'
     AS $$
   update pgstream.streams
-  set delivered_lsn = position_lsn, delivered_at = now(), delivered_definitions = coalesce(definitions, delivered_definitions),
+  set delivered_lsn = position_lsn, delivered_at = now(), undelivered_since = position_time,
+      delivered_definitions = coalesce(definitions, delivered_definitions),
       -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
       cluster = (pg_control_system()).system_identifier,
       publication_version = case when pgstream.publication_damage(stream) is null then pgstream.publication_version(stream) else publication_version end
@@ -3494,7 +4899,8 @@ begin
   -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
   -- is about to change gets that stronger lock at once, so that writers do not queue for it.
   perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
-    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null))
+    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null
+      and exists (select from pgstream.planned(c.oid) where pgstream.needs_full_identity(subscription))))
   from pg_class c where oid = any (ordered) and pg_has_role(relowner, 'usage');
   foreach target in array ordered loop
     perform pgstream.refresh_table(target, written, 'written');
@@ -3552,9 +4958,10 @@ begin
     end if;
   end if;
 
+  perform pgstream.remember_secrets(target) where tidies;
   -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
   if exists (select from pgstream.log_readers(target)) then
-    perform pgstream.set_full_identity(target);
+    perform pgstream.set_full_identity(target) where pgstream.gets_full_identity(target);
     perform pgstream.wake_decoder(target);
   end if;
   if pgstream.attach_triggers(target) and cause <> 'written' and not switched and (is_late or pgstream.was_left(target)) then
@@ -3594,6 +5001,60 @@ $$;
 
 
 --
+-- Name: release_partitions(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.release_partitions(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  kept oid[] := target || array(select pgstream.family(target) where pgstream.watches_partitions(target));
+  stale record;
+begin
+  for stale in
+    select t.tgrelid, t.tgname from pg_depend join pg_trigger found on classid = 'pg_trigger'::regclass and found.oid = objid
+    join pg_trigger t on t.tgrelid = found.tgrelid and starts_with(t.tgname, format('!pgstream_%s_truncate_', target))
+    where refclassid = 'pg_proc'::regclass and refobjid = pgstream.capture_of(target) and found.tgtype = 32 and found.tgrelid <> all (kept)
+  loop
+    perform pgstream.lock_tables('{}', array[stale.tgrelid], with_partitions => false);
+    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(stale.tgrelid));
+  end loop;
+end
+$$;
+
+
+--
+-- Name: remember_secrets(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.remember_secrets(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  insert into pgstream.pattern_secrets
+  select member, (subscription).pattern_id, (plan).secrets from pgstream.planned(target), pgstream.family(target) member
+  where (subscription).pattern_id is not null and (plan).secrets @? '$.entries.*.names[*]'
+    and (plan).secrets is distinct from (select secrets from pgstream.pattern_secrets where relid = member and pattern_id = (subscription).pattern_id)
+  on conflict (relid, pattern_id) do update set secrets = excluded.secrets;
+end
+$_$;
+
+
+--
+-- Name: repair_keys(uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.repair_keys(backfill uuid) RETURNS bytea
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select keys from pgstream.repairs where id = backfill
+$$;
+
+
+--
 -- Name: replan(oid, uuid[], boolean); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3604,23 +5065,25 @@ CREATE FUNCTION pgstream.replan(target oid, written uuid[], is_late boolean) RET
 declare
   switched boolean := false;
   stream bigint;
+  needs_full boolean;
   obstacle text;
   o record;
   made pgstream.plans;
 begin
   for o in select subscription as s, plan as former from pgstream.planned(target) loop
-    if stream is distinct from (o.s).stream_id then
+    if (stream, needs_full) is distinct from ((o.s).stream_id, pgstream.needs_full_identity(o.s)) then
       stream := (o.s).stream_id;
-      obstacle := pgstream.table_obstacle(stream, target);
+      needs_full := pgstream.needs_full_identity(o.s);
+      obstacle := pgstream.table_obstacle(stream, target, needs_full);
     end if;
     made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle);
     if (o.former).subscription_id is null then
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
-      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse)
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets, promised, edits)
         = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
-           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse)
+           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets, made.promised, made.edits)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;
@@ -3709,7 +5172,7 @@ CREATE FUNCTION pgstream.restart_stream(stream bigint, position_lsn pg_lsn, defi
     AS $$
   update pgstream.streams
   set generation = generation + 1, runs = runs + 1, start_lsn = position_lsn, start_definitions = definitions,
-      delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
+      delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null, awaited_lsn = null,
       -- A snapshot of now would call rows delivered whose copies have yet to commit.
       next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
       timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
@@ -3726,14 +5189,14 @@ CREATE FUNCTION pgstream.restore_identities(target oid) RETURNS void
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  still_read oid[] := array(select pgstream.family(target) where exists (select from pgstream.log_readers(target)));
+  still_read oid[] := array(select pgstream.family(target) where pgstream.gets_full_identity(target));
   i pgstream.identities;
   reader oid;
   key_index name;
   key_columns name[];
 begin
   for i in select * from pgstream.identities where root = target and relid::oid not in (select unnest(still_read)) loop
-    reader := (select l from pgstream.lineage(i.relid) l where exists (select from pgstream.log_readers(l)) limit 1);
+    reader := (select l from pgstream.lineage(i.relid) l where pgstream.gets_full_identity(l) limit 1);
     if reader is not null and pgstream.qualified_name(i.relid) is not null then
       update pgstream.identities set root = reader where relid = i.relid;
       continue;
@@ -3756,6 +5219,32 @@ begin
     delete from pgstream.identities where relid = i.relid;
   end loop;
 end
+$$;
+
+
+--
+-- Name: routes_by_row(pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.routes_by_row(p pgstream.plans) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select exists (
+    select from jsonb_array_elements(p.expressions) e
+    where e @> '{"field": "metadata_extensions", "path": ["topic"]}' and (e ?| '{obstacle,broken}' or not e @> '{"reads_operation": false}' or e -> 'reads' <> '[]'))
+$$;
+
+
+--
+-- Name: routing_text(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.routing_text(value jsonb) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case when jsonb_typeof(value) in ('string', 'null') then value #>> '{}' else pgstream.compact(value::text) end
 $$;
 
 
@@ -3790,9 +5279,73 @@ CREATE FUNCTION pgstream.row_code(target oid, schemas name[]) RETURNS text
         if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
           pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_class c where c.oid = tg_relid));
         end if;$code$, array(select attname from pgstream.columns(target))) end,
-    pgstream.key_code(target, 'coalesce(pgstream_new, pgstream_old)'),
-    pgstream.key_code(target, 'pgstream_old'))
+    pgstream.key_code(pgstream.primary_key(target), 'coalesce(pgstream_new, pgstream_old)'),
+    pgstream.key_code(pgstream.primary_key(target), 'pgstream_old'))
   from (values ('pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);')) c (conversion)
+$_$;
+
+
+--
+-- Name: row_events(json, boolean, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_events(event json, is_wanted boolean, former jsonb) RETURNS text[]
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  e pgstream.events;
+  old_key json;
+  events text[] := '{}';
+begin
+  if former is null and is_wanted then
+    return array[event::text];
+  end if;
+  e := json_populate_record(null::pgstream.events, event);
+  old_key := coalesce(e.old_key, e.row_key);
+  if e.operation = 'TRUNCATE' or not is_wanted and old_key is null and former ->> 'key' is null then
+    e.failure := case when e.operation = 'TRUNCATE' then 'the table was truncated, which the format row cannot express'
+      else 'the row has no key, so no tombstone can remove it' end;
+    return array[to_json(e)::text];
+  end if;
+  if coalesce(former ->> 'key', old_key::text) is not null and (not is_wanted or e.failure is null
+      and (former ->> 'topic', coalesce(former ->> 'key', old_key::text)) is distinct from (e.metadata ->> 'topic', coalesce(e.metadata ->> 'key', e.row_key::text))) then
+    events := array[json_build_object('stream_id', e.stream_id, 'subscription', e.subscription, 'source_table', e.source_table,
+      'operation', 'TOMBSTONE', 'row_key', old_key, 'metadata', former)::text];
+  end if;
+  return events || case when is_wanted then array[event::text] end;
+end
+$$;
+
+
+--
+-- Name: row_from_letter(oid, text, text[], text[], boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_from_letter(target oid, side text, secrets text[], reads text[], may_read boolean) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format($code$
+      %1$I := null;
+      if pgstream_input.letter -> %1$L <> 'null' then declare pgstream_now record; begin
+        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> 'key') - %2$L::text[]);
+        select (t.*)::%3$s as whole into pgstream_now from %4$s;
+        if found then
+          %1$I := pgstream_now.whole;
+        elsif not ((pgstream_input.letter -> %1$L) || (pgstream_input.letter -> 'key')) - %2$L::text[] ?& %5$L::text[] then
+          raise 'an expression reads a column that is not known';
+        end if;
+        if (pgstream_input.letter -> %1$L) - %6$L::text[] <> '{}' then
+          raise 'a column has been renamed or dropped since';
+        end if;
+        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> %1$L) - %2$L::text[]);
+      end; end if;$code$, side, secrets, pgstream.qualified_name(target),
+    coalesce((
+      select pgstream.rows_of(target) || ' t where ' || string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and ')
+      from unnest(pgstream.primary_key(target)) k where may_read), format('unnest(null::%s[]) t', pgstream.qualified_name(target))),
+    coalesce(reads, names), names)
+  from (select array_agg(attname::text) from pgstream.columns(target)) c (names)
 $_$;
 
 
@@ -3805,6 +5358,18 @@ CREATE FUNCTION pgstream.rows_of(target oid) RETURNS text
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
   select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target)) from pg_class where oid = target
+$$;
+
+
+--
+-- Name: rules_of(text[], jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.rules_of(exclude_columns text[], column_masks jsonb) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(nullif(column_masks, 'null'), '{}') || coalesce((select jsonb_object_agg(e, null) from unnest(exclude_columns) e), '{}')
 $$;
 
 
@@ -3875,20 +5440,21 @@ $_$;
 
 
 --
--- Name: salvaged_event(bigint, text, text[], jsonb, oid, text, text, text, jsonb, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: salvaged_event(bigint, text, text[], text[], jsonb, jsonb, text, text, text, jsonb, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.salvaged_event(stream bigint, subscription text, names text[], metadata jsonb, target oid, schema_name text, table_name text, operation text, new_row jsonb, old_row jsonb, error text) RETURNS text
+CREATE FUNCTION pgstream.salvaged_event(stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, rules jsonb, schema_name text, table_name text, operation text, whole_new jsonb, whole_old jsonb, error text) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
   select json_build_object(
     'stream_id', stream, 'subscription', subscription, 'source_table', schema_name || '.' || table_name, 'operation', operation,
-    'row_key', (select json_object_agg(k, coalesce(new_row, old_row) -> k order by place) from unnest(pgstream.primary_key(target)) with ordinality u (k, place)),
+    'row_key', (select json_object_agg(k, coalesce(new_row, old_row) -> k order by place) from unnest(key_columns) with ordinality u (k, place)),
     'failure', 'the row has no jsonb form: ' || error, 'metadata', metadata,
     'payload', jsonb_build_object('tg_name', subscription, 'tg_op', operation, 'tg_table_name', table_name, 'tg_table_schema', schema_name,
       'timestamp', floor(extract(epoch from clock_timestamp()) * 1000),
       'new', coalesce(pgstream.pick(new_row, names), new_row), 'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
+  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row
 $$;
 
 
@@ -3919,6 +5485,21 @@ $$;
 
 
 --
+-- Name: secrets_for_the_log(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.secrets_for_the_log(s pgstream.subscriptions, secrets jsonb) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_build_object('hidden', pgstream.hidden(s.relid, secrets), 'patterns', pgstream.pattern_rules(s),
+    'columns', array(select jsonb_build_object('name', attname, 'number', attnum, 'text_type', case when pgstream.is_text(atttypid) then atttypid::bigint end)
+                     from pgstream.logged_columns(s.relid)))
+  where secrets is not null
+$$;
+
+
+--
 -- Name: send_again(bigint, timestamp with time zone, timestamp with time zone, pg_snapshot); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3939,6 +5520,33 @@ $$;
 
 
 --
+-- Name: send_existing_rows(pgstream.subscriptions, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.send_existing_rows(s pgstream.subscriptions, is_wanted boolean) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  -- No DDL but CREATE writes the row of a system column.
+  is_new boolean := pgstream.is_uncommitted((select xmin from pg_attribute where attrelid = s.relid and attnum = -1));
+  last_row tid;
+begin
+  if not (is_wanted or is_new) or not s.enabled or s.operation in ('DELETE', 'TRUNCATE')
+      or not exists (select from pgstream.members(s.relid) where pg_relation_size(oid) > 0) then
+    return;
+  elsif is_new and pgstream.primary_key(s.relid) = '{}' and (select relkind from pg_class where oid = s.relid) = 'r' then
+    last_row := pgstream.ask_as_owner(s.relid, format('select max(ctid) from only %s', pgstream.qualified_name(s.relid)));
+  end if;
+  delete from pgstream.backfill_jobs where subscription_id = s.id and state = 'running';
+  insert into pgstream.backfill_jobs (stream_id, key, schema_name, table_name, subscription_id, rows_estimated, last_row, file)
+  values (s.stream_id, s.key, s.schema_name, s.table_name, s.id, pgstream.estimate_rows(s.relid), last_row,
+          case when last_row is not null then pg_relation_filenode(s.relid) end);
+end
+$$;
+
+
+--
 -- Name: sendable(text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3949,6 +5557,20 @@ CREATE FUNCTION pgstream.sendable(value text) RETURNS text
   select case when getdatabaseencoding() = 'UTF8' then value
     else format('case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value) end
 $_$;
+
+
+--
+-- Name: sends_only_inserts(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.sends_only_inserts(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return s.pattern_id is not null and s.format = 'debezium' and s.replica_identity = 'keep' and pgstream.lacks_identity(s.relid);
+end
+$$;
 
 
 --
@@ -4047,14 +5669,18 @@ begin
   delete from pgstream.subscriptions where id operator(pg_catalog.=) any (changes.removed);
 
   update pgstream.subscriptions s
-  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
-    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture)
+  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract)
+    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract)
   from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
 
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
-    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture)
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract)
   select stream_id, key, schema_name, table_name, operation,
-    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract
   from pg_catalog.unnest(changes.added);
 end
 $_$;
@@ -4072,6 +5698,23 @@ CREATE FUNCTION pgstream.signature(function_id oid) RETURNS text
     select string_agg(typname, ',' order by place)
     from unnest(proargtypes) with ordinality a (type_id, place) join pg_type t on t.oid = type_id))
   from pg_proc where oid = function_id
+$$;
+
+
+--
+-- Name: start_repair(uuid, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.start_repair(subscription uuid, keys bytea) RETURNS uuid
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  delete from pgstream.repairs r using pgstream.backfill_jobs b where b.id = r.id and state <> 'running';
+  with started as (
+    insert into pgstream.backfill_jobs (stream_id, key, schema_name, table_name, subscription_id, rows_estimated, is_repair)
+    select stream_id, key, schema_name, table_name, id, pgstream.estimate_rows(relid), true from pgstream.subscriptions where id = subscription
+    on conflict do nothing returning id)
+  insert into pgstream.repairs select id, keys from started returning id;
 $$;
 
 
@@ -4104,7 +5747,7 @@ begin
       e.failure := 'it cannot be stored: ' || sqlerrm;
     end;
     insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
-    values (e.stream_id, e.payload, e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
+    values (e.stream_id, coalesce(e.payload, 'null'), e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
   end loop;
   return null;
 end
@@ -4136,6 +5779,15 @@ CREATE TABLE pgstream.streams (
     runs bigint DEFAULT 0 NOT NULL,
     run_started_at timestamp with time zone,
     upgrade_prepared_in xid8,
+    script bigint,
+    is_temporary boolean DEFAULT false NOT NULL,
+    is_from_first_release boolean DEFAULT false NOT NULL,
+    has_insert_publication boolean DEFAULT false NOT NULL,
+    take_over jsonb,
+    undelivered_since timestamp with time zone,
+    awaited_lsn pg_lsn,
+    topic text,
+    name text,
     CONSTRAINT streams_id_check CHECK ((id >= 0)),
     CONSTRAINT streams_retention_check CHECK (((retention >= '00:00:00'::interval) AND (retention <= '29 days'::interval)))
 )
@@ -4164,7 +5816,7 @@ CREATE FUNCTION pgstream.stream_problems(stream bigint) RETURNS SETOF text
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select format('Subscription "%s": %s.', key, problem) from pgstream.subscription_status where stream_id = stream and problem is not null
+  select format('Subscription "%s": %s.', key, rtrim(problem, '.')) from pgstream.subscription_status where stream_id = stream and problem is not null
 $$;
 
 
@@ -4182,8 +5834,10 @@ CREATE FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interv
     'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
     'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
     'acknowledged_at', s.delivered_at,
+    'oldest_undelivered_seconds', round(extract(epoch from now() - coalesce(s.undelivered_since, s.delivered_at)), 1),
     -- Even an idle job acknowledges every ten seconds, at most three checkpoints behind.
     'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval) then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    'problems', array(select pgstream.stream_problems(s.id)),
     'subscriptions', array(
       select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
       from pgstream.subscription_status where stream_id = s.id order by key),
@@ -4193,6 +5847,21 @@ CREATE FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interv
   from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
     lateral (values (now() - greatest(s.delivered_at, s.run_started_at))) quiet (silence)
   where s.id = stream
+$$;
+
+
+--
+-- Name: streams_of_script(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.streams_of_script(wanted bigint) RETURNS TABLE(id bigint, catalog_table text)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select id, null from pgstream.streams where script = wanted
+  union all
+  select s.id, format('%I.%I', schema_name, table_name) from pgstream.streams s join pgstream.subscriptions on stream_id = s.id
+  where is_from_first_release and script is null and starts_with(key, 'pgstream-cdc:')
 $$;
 
 
@@ -4221,51 +5890,77 @@ $$;
 
 
 --
--- Name: subscription_code(pgstream.subscriptions, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: subscription_code(pgstream.subscriptions, pgstream.plans, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.subscription_code(s pgstream.subscriptions, expressions jsonb, row_code text) RETURNS text
+CREATE FUNCTION pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text) RETURNS text
     LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 declare
   -- A cast from text to a date reads day and month in the author's order.
   date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
+  is_row boolean := s.format = 'row';
+  plain text := case when is_row then 'coalesce(pgstream_sent_new, pgstream_sent_old, ''{}'') || (pgstream_computed -> ''payload_extensions'')'
+    else format('(pgstream_computed -> ''payload_extensions'') || pgstream_head
+          || jsonb_build_object(''tg_name'', %L, ''new'', pgstream_sent_new, ''old'', pgstream_sent_old)', s.key) end;
+  event text := format($code$json_build_object(
+        'stream_id', %s, 'subscription', %L, 'source_table', tg_table_schema || '.' || tg_table_name,
+        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
+        'payload', %s)$code$, s.stream_id, s.key,
+    case when s.payload_expression is null then plain else format('coalesce(pgstream_computed -> ''payload_expression'', %s)', plain) end);
   code text;
 begin
   code := format($code$
-  <<pgstream_event>> begin
-    exit pgstream_event when %1$L <> tg_op and (%1$L <> 'ALL' or tg_op = 'TRUNCATE');
+  <<pgstream_subscription>> begin
+    exit pgstream_subscription when not (%1$s);%2$s
     pgstream_failure := null;
-    begin
-%2$s    exception when others or assert_failure then
+    pgstream_wanted := false;
+    <<pgstream_event>> begin
+      exit pgstream_event when %3$s;
+%4$s      pgstream_wanted := true;
+    exception when others or assert_failure then
       pgstream_failure := pgstream_step || ': ' || sqlerrm;
-      pgstream_computed := %3$L;
+      pgstream_computed := %5$L;
+      pgstream_wanted := true;
     end;
+    exit pgstream_subscription when not pgstream_wanted%6$s;
+    pgstream_rules := %7$s;
     begin
-      if pgstream_head is null then%4$s
-      end if;
-      pgstream_events := pgstream_events || json_build_object(
-        'stream_id', %5$s, 'subscription', %6$L, 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_key, 'old_key', pgstream_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
-        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
-          || jsonb_build_object('tg_name', %6$L, 'new', %7$s, 'old', %8$s))::text;
+      if pgstream_head is null then%8$s
+      end if;%9$s
+      %10$s
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(
-        %5$s, %6$L, %9$L, %10$L, tg_relid, tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
+      pgstream_events := pgstream_events || pgstream.salvaged_event(%11$s, %12$L, %13$L, %14$L, %15$L, pgstream_rules,
+        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %16$s);
     end;
   end;$code$,
-    s.operation,
-    pgstream.expression_code(s, expressions),
+    case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
+      || case when is_row and pgstream.reads_old_rows(s) then ' or tg_op = ''TRUNCATE''' else '' end,
+    concat(
+      case when s.operation = 'INSERT' or pgstream.is_changelog(s) then null when pgstream.watches_partitions(s.relid)
+           then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
+      case when is_row then pgstream.former_route_code(s, p.expressions) end),
+    case when is_row then 'tg_op in (''DELETE'', ''TRUNCATE'')' else 'false' end,
+    pgstream.expression_code(s, p.expressions),
     jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb),
+    case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end,
+    coalesce(pgstream.hidden_code(s, p.secrets), 'null'),
     row_code,
+    pgstream.view_code(s, p.secrets),
+    case when is_row
+      then format('pgstream_computed := case when pgstream_wanted then pgstream_computed else %L end;
+      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);',
+        jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb), event)
+      else format('pgstream_events := pgstream_events || %s::text;', event) end,
     s.stream_id,
     s.key,
-    case when s.column_names is null then 'pgstream_new' else format('pgstream.pick(pgstream_new, %L)', s.column_names) end,
-    case when s.column_names is null then 'pgstream_old' else format('pgstream.pick(pgstream_old, %L)', s.column_names) end,
     s.column_names,
-    s.metadata);
-  if date_order is null or expressions = '[]' then
+    pgstream.visible_key(s.relid, p.secrets),
+    s.metadata,
+    -- Postgres's words can quote a value.
+    case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end);
+  if date_order is null or p.expressions = '[]' then
     return code;
   end if;
   return format(E'\n  perform set_config(''datestyle'', %L, true);%s\n  perform set_config(''datestyle'', ''MDY'', true);', date_order, code);
@@ -4274,14 +5969,38 @@ $_$;
 
 
 --
+-- Name: subscription_for(pgstream.subscription_patterns, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscription_for(p pgstream.subscription_patterns, target oid) RETURNS pgstream.subscriptions
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  s pgstream.subscriptions := jsonb_populate_record(null::pgstream.subscriptions, to_jsonb(p));
+  prefix text := pgstream.plain_name(target) || '.';
+begin
+  s.id := gen_random_uuid();
+  s.pattern_id := p.id;
+  s.relid := target;
+  select (select nspname from pg_namespace where oid = relnamespace), relname into s.schema_name, s.table_name from pg_class where oid = target;
+  s.exclude_columns := (select array_agg(distinct attname) from pgstream.columns(target), unnest(p.exclude_columns) e where pgstream.matches(prefix || attname, e));
+  s.column_masks := (
+    select jsonb_object_agg(attname, value) from pgstream.columns(target), jsonb_each(nullif(p.column_masks, 'null')) where pgstream.matches(prefix || attname, key));
+  return s;
+end
+$$;
+
+
+--
 -- Name: subscriptions_of(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.subscriptions_of(stream bigint) RETURNS TABLE(key text, schema_name text, table_name text, relid oid)
+CREATE FUNCTION pgstream.subscriptions_of(stream bigint) RETURNS TABLE(key text, schema_name text, table_name text, relid oid, operation text, column_names text[])
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select key, schema_name, table_name, relid from pgstream.subscriptions where stream_id = stream
+  select key, schema_name, table_name, relid, operation, column_names from pgstream.subscriptions where stream_id = stream
 $$;
 
 
@@ -4319,10 +6038,10 @@ $$;
 
 
 --
--- Name: table_obstacle(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: table_obstacle(bigint, oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.table_obstacle(stream bigint, target oid) RETURNS text
+CREATE FUNCTION pgstream.table_obstacle(stream bigint, target oid, with_full_identity boolean) RETURNS text
     LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
@@ -4331,14 +6050,14 @@ begin
     select 'the table is unlogged' from pgstream.members(target) where relpersistence <> 'p'
     union all
     (select format('publication "%s" has a column list for the table, so a full replica identity would make its UPDATEs fail', publication)
-     from pgstream.publications_of(target) where has_column_list order by 1)
+     from pgstream.publications_of(target) where with_full_identity and has_column_list order by 1)
     union all
     select format('column "%s" is virtual, so a full replica identity would make the table''s UPDATEs fail', attname)
-    from pgstream.columns(target) where attgenerated = 'v'
+    from pgstream.columns(target) where with_full_identity and attgenerated = 'v'
     union all
     (select format('publication "%s" leaves out the generated column "%s", so a full replica identity would make the table''s UPDATEs fail', publication, attname)
      from pgstream.columns(target), pgstream.publications_of(target)
-     where attgenerated = 's' and not sends_generated and current_setting('server_version_num')::int >= 180000 order by 1)
+     where with_full_identity and attgenerated = 's' and not sends_generated and current_setting('server_version_num')::int >= 180000 order by 1)
     union all
     select format('the log gives its changes to %s, which this stream also reads', pgstream.qualified_name(parent))
     from pgstream.lineage(target) parent where parent <> target and stream in (select pgstream.log_readers(parent))
@@ -4395,6 +6114,20 @@ $$;
 
 
 --
+-- Name: topics_of_keyed_manual_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.topics_of_keyed_manual_events() RETURNS SETOF text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(m.topic, t.topic) from pgstream.streams t join (
+    select stream_id, metadata ->> 'topic' from pgstream.events where subscription is null and metadata ->> 'key' is not null
+    union select stream_id, nullif(topic, '') from pgstream.manual_topics) m (stream, topic) on stream = t.id
+$$;
+
+
+--
 -- Name: touched_objects(text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -4428,6 +6161,66 @@ begin
                when 'pg_type'::regclass then (select typname from pg_type where oid = objid) end::text
       from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
   end if;
+end
+$$;
+
+
+--
+-- Name: track_secrets(pgstream.subscriptions, jsonb, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.track_secrets(s pgstream.subscriptions, former jsonb, being_written boolean) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  prefix text;
+  entries jsonb := '{}';
+  e record;
+  numbers int[];
+  names text[];
+  matched text[]; -- Each schema.table.column that a pattern's entry has matched.
+begin
+  if s.exclude_columns is null and s.column_masks is null and s.pattern_id is null then
+    return null;
+  end if;
+  prefix := pgstream.plain_name(s.relid) || '.';
+  if former is null and s.pattern_id is not null then
+    former := (select secrets from pgstream.pattern_secrets where relid = s.relid and pattern_id = s.pattern_id);
+  end if;
+  for e in
+    select 'name ' || key as id, key, value as rule, false as is_pattern from jsonb_each(pgstream.rules_of(s.exclude_columns, s.column_masks))
+    union all
+    select 'pattern ' || key, key, value, true from jsonb_each(pgstream.pattern_rules(s))
+  loop
+    names := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'names']) union select e.key where not e.is_pattern);
+    matched := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'matched']));
+    if e.is_pattern and former #> array['entries', e.id] is null then
+      -- An edited entry that still matches a column's former full name takes over the names that it was given since.
+      select coalesce(array_agg(distinct given), '{}'), coalesce(array_agg(distinct gone), '{}') into names, matched
+      from jsonb_each(former -> 'entries') f, jsonb_array_elements_text(f.value -> 'names') given, jsonb_array_elements_text(f.value -> 'matched') gone
+      where not pgstream.matches(prefix || given, case when starts_with(f.key, 'pattern ') then substr(f.key, 9) end) and pgstream.matches(gone, e.key)
+        and gone not in (select prefix || attname from pgstream.columns(s.relid));
+    end if;
+    if e.is_pattern then
+      matched := array(select unnest(matched) collate "C" union select prefix || attname from pgstream.columns(s.relid) where pgstream.matches(prefix || attname, e.key) order by 1);
+    end if;
+    numbers := array(
+      select jsonb_array_elements_text(former #> array['entries', e.id, 'numbers'])::int where (former ->> 'table')::oid = s.relid::oid
+      union
+      select attnum from pgstream.columns(s.relid) where attname = any (names) or case when e.is_pattern then pgstream.matches(prefix || attname, e.key) end
+      order by 1);
+    if being_written and s.pattern_id is null and former #> array['entries', e.id] is null then
+      if numbers = '{}' then
+        perform pgstream.refuse(s.key, pgstream.no_such_column(s.relid, e.key));
+      elsif e.rule <> 'null' and not pgstream.is_text((select atttypid from pgstream.columns(s.relid) where attname = e.key)) then
+        perform pgstream.refuse(s.key, format('column "%s" is not text, so it cannot be masked. Put it in exclude_columns.', e.key));
+      end if;
+    end if;
+    entries := entries || jsonb_build_object(e.id, jsonb_build_object('rule', e.rule, 'numbers', numbers, 'matched', matched, 'names',
+      array(select unnest(names) collate "C" union select attname::text from pgstream.columns(s.relid) where attnum = any (numbers) order by 1)));
+  end loop;
+  return case when entries <> '{}' then jsonb_build_object('table', s.relid::oid, 'entries', entries) end;
 end
 $$;
 
@@ -4485,6 +6278,20 @@ $$;
 
 
 --
+-- Name: unsubscribe(uuid, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unsubscribe(pattern uuid, target oid) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with gone as (delete from pgstream.subscriptions where relid = target and pattern_id = pattern returning id),
+       stopped as (delete from pgstream.backfill_jobs where state = 'running' and subscription_id = any (array(select id from gone)))
+  delete from pgstream.plans where subscription_id = any (array(select id from gone))
+$$;
+
+
+--
 -- Name: upgrade_trigger(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -4512,6 +6319,7 @@ begin
   return array(
     select unnest(objects)
     union select reloftype from pg_class where oid = target and reloftype <> 0
+    union select indexrelid from pg_index where indisreplident and indrelid = any (array(select pgstream.family(target)))
     union select index_id from pgstream.unique_key(target) where index_id is not null
     union select relnamespace from pg_class where oid = any (objects || target)
     union select pronamespace from pg_proc where oid = any (objects)
@@ -4520,6 +6328,61 @@ begin
     order by 1);
 end
 $$;
+
+
+--
+-- Name: verify_obstacle(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.verify_obstacle(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with alike as (
+    select operation from pgstream.subscriptions o
+    where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid) and o.enabled
+      and (o.when_clause, o.column_names, o.exclude_columns, o.column_masks, o.metadata, o.metadata_extensions, o.payload_expression, o.format)
+      is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata, s.metadata_extensions, s.payload_expression, s.format)),
+  deciding as (
+    select e from jsonb_array_elements(p.expressions) e
+    where e ->> 'field' in ('when_clause', 'payload_expression') or e ->> 'field' = 'metadata_extensions' and e -> 'path' ->> 0 in ('topic', 'key'))
+  select 'it sends no events: ' || p.reason where p.capture = 'none'
+  union all select 'DDL has broken it' where p.broken
+  union all select 'it does not send all of INSERT, UPDATE and DELETE alike'
+  where not exists (select from alike where operation = 'ALL') and (select count(*) from alike where operation <> 'TRUNCATE') < 3
+  union all select format('its %s %s, so it may have said otherwise when the row was written', e ->> 'label', e ->> 'obstacle') from deciding where e ? 'obstacle'
+  -- In coalesce(new.c, old.c), the old row only stands in for the new one that a DELETE lacks.
+  union all select format('its %s depends on the change, and not only on the row', e ->> 'label') from deciding
+  where e -> 'reads_operation' = 'true' or e -> 'reads_of_old' <> '[]'
+    and regexp_replace(e ->> 'sql', E'COALESCE\\(\\(new\\)\\.([^,]+), \\(old\\)\\.\\1\\)', '', 'g') ~ E'\\mold\\M'
+  union all select 'its records do not say whether a row was deleted. The format row does'
+  where s.format <> 'row' and s.payload_expression is not null
+  union all select 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
+  where s.format <> 'row' and 'key' in (select pgstream.metadata_keys(s))
+  limit 1
+$$;
+
+
+--
+-- Name: view_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select concat(
+    case when secrets is null then $code$
+      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;$code$
+    else format($code$
+      pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules); pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);
+      pgstream_sent_key := case when tg_op <> 'TRUNCATE' then %s end;
+      pgstream_sent_old_key := case when tg_op = 'UPDATE' then nullif(%s::text, pgstream_sent_key::text) end;$code$,
+      pgstream.key_code(key, 'coalesce(pgstream_sent_new, pgstream_sent_old)'), pgstream.key_code(key, 'pgstream_sent_old')) end,
+    case when s.column_names is not null then format($code$
+      pgstream_sent_new := pgstream.pick(pgstream_sent_new, %1$L); pgstream_sent_old := pgstream.pick(pgstream_sent_old, %1$L);$code$, s.column_names) end)
+  from pgstream.visible_key(s.relid, secrets) key
+$_$;
 
 
 --
@@ -4542,6 +6405,19 @@ CREATE FUNCTION pgstream.virtual_code(target oid) RETURNS text
     (values ('new', 'DELETE'), ('old', 'INSERT')) sides (side, absent_in)
   where attgenerated = 'v'
 $_$;
+
+
+--
+-- Name: visible_key(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.visible_key(target oid, secrets jsonb) RETURNS text[]
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case when exists (select from jsonb_each(pgstream.hidden(target, secrets)) where key = any (columns) and not value ? 'hash') then '{}' else columns end
+  from pgstream.primary_key(target) columns
+$$;
 
 
 --
@@ -4569,7 +6445,9 @@ CREATE FUNCTION pgstream.wanted_triggers(target oid) RETURNS TABLE(prefix text, 
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  asked text[] := array(select operation from pgstream.planned(target) where capture = 'trigger');
+  asked text[] := array(
+    select unnest(array[operation, case when (subscription).format = 'row' and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
+    from pgstream.planned(target) where capture = 'trigger');
 begin
   return query
     select format('!pgstream_%s_%s_', target, case when o = 'TRUNCATE' then 'truncate' else 'row' end),
@@ -4644,6 +6522,20 @@ $$;
 
 
 --
+-- Name: watches_partitions(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.watches_partitions(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (select from pgstream.planned(target) where capture = 'trigger' and operation = 'TRUNCATE' and pgstream.is_changelog(subscription));
+end
+$$;
+
+
+--
 -- Name: with_field_names(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -4698,6 +6590,7 @@ declare
   row_code text;
   body text;
 begin
+  perform pgstream.release_partitions(target);
   -- After a dump is restored, the table has another oid and its triggers have the old names.
   for stale in
     select tgname, tgfoid from pg_trigger
@@ -4718,7 +6611,7 @@ begin
     case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
     case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
     concat(pgstream.virtual_code(target), (
-      select string_agg(pgstream.subscription_code(subscription, (plan).expressions, row_code), '' order by (subscription).key collate "C", operation collate "C")
+      select string_agg(pgstream.subscription_code(subscription, plan, row_code), '' order by (subscription).key collate "C", operation collate "C")
       from pgstream.planned(target) where capture = 'trigger')),
     -- JSON text never holds this separator unescaped.
     $code$pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);
@@ -4825,7 +6718,10 @@ CREATE TABLE pgstream.backfill_jobs (
     rows_per_second integer,
     error text,
     started_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    finished_at timestamp with time zone
+    finished_at timestamp with time zone,
+    last_row tid,
+    file oid,
+    is_repair boolean DEFAULT false NOT NULL
 );
 
 
@@ -4845,7 +6741,8 @@ CREATE VIEW pgstream.backfills AS
     backfill_jobs.error,
     backfill_jobs.started_at,
     backfill_jobs.finished_at,
-    backfill_jobs.id
+    backfill_jobs.id,
+    backfill_jobs.is_repair
    FROM pgstream.backfill_jobs;
 
 
@@ -4855,6 +6752,17 @@ CREATE VIEW pgstream.backfills AS
 
 CREATE VIEW pgstream.byte_order AS
  SELECT 1 AS one;
+
+
+--
+-- Name: closed_letters; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.closed_letters (
+    topic text NOT NULL,
+    id text NOT NULL,
+    letter_millis bigint NOT NULL
+);
 
 
 --
@@ -4876,6 +6784,17 @@ CREATE TABLE pgstream.definitions (
     definition jsonb NOT NULL
 )
 WITH (fillfactor='25');
+
+
+--
+-- Name: delivery; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.delivery AS
+ SELECT streams.id AS stream_id,
+    streams.delivered_lsn
+   FROM pgstream.streams
+  WHERE (NOT streams.is_temporary);
 
 
 --
@@ -5683,6 +7602,16 @@ CREATE TABLE pgstream.identities (
 
 
 --
+-- Name: manual_topics; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.manual_topics (
+    stream_id bigint NOT NULL,
+    topic text NOT NULL
+);
+
+
+--
 -- Name: migrations; Type: TABLE; Schema: pgstream; Owner: -
 --
 
@@ -5690,6 +7619,62 @@ CREATE TABLE pgstream.migrations (
     version integer NOT NULL,
     applied_at timestamp with time zone DEFAULT now() NOT NULL
 );
+
+
+--
+-- Name: pattern_tables; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.pattern_tables (
+    relid regclass NOT NULL,
+    pattern_id uuid NOT NULL,
+    name text NOT NULL,
+    problem text
+);
+
+
+--
+-- Name: pattern_candidates; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.pattern_candidates AS
+ SELECT p.stream_id,
+    p.id AS pattern_id,
+    c.oid AS relid
+   FROM (pgstream.subscription_patterns p
+     JOIN pg_class c ON (((c.relkind = ANY (ARRAY['r'::"char", 'p'::"char"])) AND (c.oid >= (16384)::oid) AND (NOT c.relispartition) AND pgstream.pattern_matches(p.*, c.*))))
+UNION ALL
+ SELECT p.stream_id,
+    p.id AS pattern_id,
+    (t.relid)::oid AS relid
+   FROM (pgstream.subscription_patterns p
+     JOIN pgstream.pattern_tables t ON ((t.pattern_id = p.id)));
+
+
+--
+-- Name: pattern_secrets; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.pattern_secrets (
+    relid regclass NOT NULL,
+    pattern_id uuid NOT NULL,
+    secrets jsonb NOT NULL
+);
+
+
+--
+-- Name: previewable; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.previewable WITH (security_barrier='true') AS
+ SELECT s.*::pgstream.subscriptions AS subscription,
+    p.*::pgstream.plans AS plan,
+    t.topic,
+    t.name
+   FROM ((pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
+     JOIN pgstream.streams t ON ((t.id = s.stream_id)))
+  WHERE has_table_privilege('pgstream.subscriptions'::text, 'select'::text);
 
 
 --
@@ -5738,6 +7723,16 @@ CREATE TABLE pgstream.published (
 
 
 --
+-- Name: repairs; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.repairs (
+    id uuid NOT NULL,
+    keys bytea NOT NULL
+);
+
+
+--
 -- Name: unfollowed; Type: TABLE; Schema: pgstream; Owner: -
 --
 
@@ -5746,6 +7741,8 @@ CREATE TABLE pgstream.unfollowed (
     reason text NOT NULL,
     left_by xid8 DEFAULT pg_current_xact_id() NOT NULL
 );
+
+ALTER TABLE ONLY pgstream.unfollowed REPLICA IDENTITY FULL;
 
 
 --
@@ -5772,7 +7769,10 @@ CREATE VIEW pgstream.subscription_status AS
     s.schema_name,
     s.table_name,
     s.operation,
-    s.id
+    s.id,
+    ( SELECT subscription_patterns.table_pattern
+           FROM pgstream.subscription_patterns
+          WHERE (subscription_patterns.id = s.pattern_id)) AS pattern
    FROM (pgstream.subscriptions s
      JOIN pgstream.plans p ON ((p.subscription_id = s.id))),
     LATERAL ( VALUES ((pgstream.qualified_name((s.relid)::oid) IS NULL))) gone(is_gone),
@@ -5780,15 +7780,43 @@ CREATE VIEW pgstream.subscription_status AS
                 CASE
                     WHEN gone.is_gone THEN 'it sends no events until it is written again, or its owner creates a table of that name'::text
                     ELSE p.problem
-                END, p.lapse, ( SELECT string_agg(problems_nearby.problem, '; '::text) AS string_agg
+                END, p.lapse,
+                CASE
+                    WHEN (s.contract AND (NOT pgstream.watches_ddl())) THEN 'its contract is not enforced, since pgstream''s event triggers are disabled or gone'::text
+                    ELSE NULL::text
+                END, ( SELECT string_agg(problems_nearby.problem, '; '::text) AS string_agg
                    FROM pgstream.problems_nearby
-                  WHERE (problems_nearby.id = s.id)), ( SELECT ('DDL on its table has yet to be followed, since '::text || unfollowed.reason)
+                  WHERE (problems_nearby.id = s.id)), ( SELECT 'its table has no replica identity, so its updates and deletes send no events; give it a primary key'::text
+                   FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+                  WHERE (pgstream.reads_old_rows(s.*) AND ((pg_stat_get_tuples_updated(members.oid) + pg_stat_get_tuples_deleted(members.oid)) > 0) AND (NOT pgstream.needs_main_publication(s.*)))
+                 LIMIT 1), ( SELECT ('DDL on its table has yet to be followed, since '::text || unfollowed.reason)
                    FROM pgstream.unfollowed
                   WHERE (unfollowed.relid = (s.relid)::oid)
                  LIMIT 1), ( SELECT format('%s is unlogged or lacks its full replica identity, until the running job notices'::text, pgstream.qualified_name(members.oid)) AS format
                    FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
-                  WHERE ((p.capture = 'wal'::text) AND (members.relkind = 'r'::"char") AND ((members.relreplident <> 'f'::"char") OR (members.relpersistence <> 'p'::"char")))
-                 LIMIT 1)), ''::text))) found(problem);
+                  WHERE ((p.capture = 'wal'::text) AND (members.relkind = 'r'::"char") AND (((members.relreplident <> 'f'::"char") AND (s.replica_identity = 'full'::text) AND pgstream.reads_old_rows(s.*)) OR (members.relpersistence <> 'p'::"char")))
+                 LIMIT 1)), ''::text))) amiss(problem),
+    LATERAL ( VALUES (
+                CASE
+                    WHEN s.enabled THEN amiss.problem
+                    ELSE NULL::text
+                END)) found(problem)
+UNION ALL
+ SELECT p.key,
+    'none'::text AS capture,
+    ('its pattern could not subscribe it: '::text || t.problem) AS reason,
+    format('%s is not subscribed: %s'::text, t.name, t.problem) AS problem,
+    p.stream_id,
+    ((n.nspname)::text COLLATE "default") AS schema_name,
+    ((c.relname)::text COLLATE "default") AS table_name,
+    p.operation,
+    NULL::uuid AS id,
+    p.table_pattern AS pattern
+   FROM (((pgstream.pattern_tables t
+     JOIN pgstream.subscription_patterns p ON ((p.id = t.pattern_id)))
+     JOIN pg_class c ON ((c.oid = (t.relid)::oid)))
+     JOIN pg_namespace n ON ((n.oid = c.relnamespace)))
+  WHERE (t.problem IS NOT NULL);
 
 
 --
@@ -5802,6 +7830,17 @@ CREATE TABLE pgstream.tables (
     uses oid[] DEFAULT '{}'::oid[] NOT NULL
 )
 WITH (fillfactor='25');
+
+
+--
+-- Name: tables_with_secret_keys; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.tables_with_secret_keys AS
+ SELECT (s.relid)::oid AS relid
+   FROM (pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
+  WHERE ((p.secrets IS NOT NULL) AND (pgstream.hidden((s.relid)::oid, p.secrets) ?| pgstream.primary_key((s.relid)::oid)));
 
 
 --
@@ -5824,6 +7863,8 @@ CREATE TABLE pgstream.upgrade_writes (
     relid regclass NOT NULL
 );
 
+ALTER TABLE ONLY pgstream.upgrade_writes REPLICA IDENTITY FULL;
+
 
 --
 -- Name: watched_tables; Type: VIEW; Schema: pgstream; Owner: -
@@ -5839,7 +7880,10 @@ UNION
 UNION
  SELECT pgstream.table_named(subscriptions.schema_name, subscriptions.table_name) AS relid
    FROM pgstream.subscriptions
-  WHERE (subscriptions.relid IS NULL);
+  WHERE (subscriptions.relid IS NULL)
+UNION
+ SELECT pattern_candidates.relid
+   FROM pgstream.pattern_candidates;
 
 
 --
@@ -6083,14 +8127,20 @@ ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES I
 -- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.backfill_jobs VALUES ('e40090e6-b7a4-4533-bca3-2446f964b96b', 3, '67dcee6b-744c-4f76-af21-741029fa9daf', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-26 10:35:09.630238+00', NULL);
+INSERT INTO pgstream.backfill_jobs VALUES ('366f7b39-6d2f-43e3-a044-fda10379b48d', 3, 'e09136fa-29a2-49ce-b9b0-58a7b09b1f6b', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-27 07:46:53.557361+00', NULL, NULL, NULL, false);
+
+
+--
+-- Data for Name: closed_letters; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
 
 
 --
 -- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.definitions VALUES (3, 17065, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17063": {"kind": "enum", "name": "mood", "labels": [{"oid": 17064, "label": "ok"}]}}, "unique": null, "version": 1, "required": {"id": null}, "subscriptions": [{"id": "86349c36-eac3-458f-b0a2-a36286f346d5", "key": "debezium", "format": "debezium", "columns": null, "metadata": null, "operation": "ALL", "expressions": []}]}');
+INSERT INTO pgstream.definitions VALUES (3, 17239, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17236": {"kind": "enum", "name": "mood", "labels": [{"oid": 17238, "label": "ok"}]}}, "unique": null, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "2181e189-cb0f-43f4-ac8c-c8eb287f1e01", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
 
 
 --
@@ -6127,15 +8177,15 @@ INSERT INTO pgstream.definitions VALUES (3, 17065, '{"key": ["id"], "types": {"2
 -- Data for Name: events_13; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.events_13 VALUES ('97836d8a-755c-4526-a3ef-64d06d558be2', '"marker"', NULL, 3, '2026-12-26 10:35:16.405025+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '750', 13);
-INSERT INTO pgstream.events_13 VALUES ('cda4ea9b-4bdd-4804-a12a-d64727a5c0d7', '"marker"', NULL, 3, '2026-12-26 10:35:19.400103+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '755', 13);
-INSERT INTO pgstream.events_13 VALUES ('0babe03c-70d3-47bb-935c-5d66d31a6c91', '"undelivered"', NULL, 3, '2026-12-26 10:35:21.443029+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '761', 13);
 
 
 --
 -- Data for Name: events_14; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
+INSERT INTO pgstream.events_14 VALUES ('d4b31bd9-5945-42af-9fc6-ffcb4938758e', '"marker"', NULL, 3, '2026-12-27 07:47:08.00303+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '766', 14);
+INSERT INTO pgstream.events_14 VALUES ('e6ecf753-2d5d-4bf8-b5d4-0c0cf2190579', '"marker"', NULL, 3, '2026-12-27 07:47:10.052305+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '769', 14);
+INSERT INTO pgstream.events_14 VALUES ('f6da302a-958a-46ca-a406-aee87b8c7904', '"undelivered"', NULL, 3, '2026-12-27 07:47:11.770051+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '775', 14);
 
 
 --
@@ -6296,53 +8346,83 @@ INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t')
 
 
 --
+-- Data for Name: manual_topics; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
 -- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.migrations VALUES (1, '2026-12-26 10:35:09.22217+00');
-INSERT INTO pgstream.migrations VALUES (2, '2026-12-26 10:35:09.22217+00');
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-27 07:46:53.048617+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-27 07:46:53.048617+00');
+
+
+--
+-- Data for Name: pattern_secrets; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: pattern_tables; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
 
 
 --
 -- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.plans VALUES ('67dcee6b-744c-4f76-af21-741029fa9daf', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17067, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17063, "resultcollid": 0}, {"node": "CONST", "consttype": 17063, "constvalue": "-88 66 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17063, 17067], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17063]}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": []}]', '{17063}', false, '{m,v}', '{}', '186d502fe6ff087b06fb9fd6faa2e1af51bea3bcd6aecaebed5a038a0d4ba26e', 'postgres', NULL, NULL, NULL, NULL);
-INSERT INTO pgstream.plans VALUES ('b1fe4a4a-784f-4758-a35a-7c259ed21bb9', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": []}]', '{}', false, '{}', '{}', '860912b8d2b187416a031bb0ec7f014ac850e90dcdb6047c96df03fdaba7c01c', 'postgres', NULL, NULL, NULL, NULL);
-INSERT INTO pgstream.plans VALUES ('86349c36-eac3-458f-b0a2-a36286f346d5', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.plans VALUES ('e09136fa-29a2-49ce-b9b0-58a7b09b1f6b', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17241, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17236, "resultcollid": 0}, {"node": "CONST", "consttype": 17236, "constvalue": "86 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17236, 17241], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17236], "reads_of_old": [], "reads_operation": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{17236}', false, '{m,v}', '{}', '6c5e82ca85d6f283afba26d72e0a6e9ee47cf0e5207d2e4f25d6563926078898', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B969B0", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798357613457}, "secrets": {"lsn": "0/1B969B0", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798357613456}}');
+INSERT INTO pgstream.plans VALUES ('db90d2ed-fd68-46ab-9f9b-ebdeba12bc51', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{}', false, '{}', '{}', 'c344345e8f530edc41e1a239325633ac867134a62d8ba24b8ecbc4e97265a6be', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9AED8", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798357613508}, "secrets": {"lsn": "0/1B9AED8", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798357613508}}');
+INSERT INTO pgstream.plans VALUES ('2181e189-cb0f-43f4-ac8c-c8eb287f1e01', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9C338", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798357613539}, "secrets": {"lsn": "0/1B9C338", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798357613539}}');
 
 
 --
 -- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17059);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17060);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17061);
-INSERT INTO pgstream.published VALUES (3, 'public.t', 17085);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17232);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17233);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17234);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 17261);
+
+
+--
+-- Data for Name: repairs; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
 
 
 --
 -- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.streams VALUES (3, 'f2f36098-68e4-40ab-8ac5-c6e18185178f', 1, 1, '0/1B0C7A8', '{}', '[{"oid": "17058", "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '037bf01d-c786-48ed-92fb-30c0264ca2a3', 35, '0/1B22C60', '2026-12-26 10:35:17.17723+00', '{"17065": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17063\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17064, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 1, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"86349c36-eac3-458f-b0a2-a36286f346d5\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": []}]}"}', '749:749:', '754:754:', '0/1B245F0', 7723559398710408921, '7 days', 2, '2026-12-26 10:35:20.221921+00', NULL);
+INSERT INTO pgstream.streams VALUES (3, 'be2f7933-7ce3-4eb1-ac44-8efdab1330da', 1, 1, '0/1B8AD60', '{}', '[{"oid": "17230", "inserts": {"oid": "17231", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', 'fd4ca4aa-708a-488a-aaae-58d6569b981c', 13, '0/2261838', '2026-12-27 07:47:08.576003+00', '{"17239": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17236\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17238, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"2181e189-cb0f-43f4-ac8c-c8eb287f1e01\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '1:1:', '768:768:', '0/2261FC8', 7723887117420801175, '7 days', 2, '2026-12-27 07:47:10.571541+00', NULL, NULL, false, false, true, NULL, '2026-12-27 07:47:07.019+00', NULL, 'test101.events', 'test101');
+
+
+--
+-- Data for Name: subscription_patterns; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
 
 
 --
 -- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscriptions VALUES ('67dcee6b-744c-4f76-af21-741029fa9daf', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}');
-INSERT INTO pgstream.subscriptions VALUES ('b1fe4a4a-784f-4758-a35a-7c259ed21bb9', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}');
-INSERT INTO pgstream.subscriptions VALUES ('86349c36-eac3-458f-b0a2-a36286f346d5', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}');
+INSERT INTO pgstream.subscriptions VALUES ('e09136fa-29a2-49ce-b9b0-58a7b09b1f6b', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('db90d2ed-fd68-46ab-9f9b-ebdeba12bc51', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('2181e189-cb0f-43f4-ac8c-c8eb287f1e01', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
 
 
 --
 -- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.tables VALUES ('public.t', 'dc0e6b04a5b2777d67097303aef81ab5ae1d0be3075804208bf887eca6d3fe70', '436fbaaacb0dabc8b2f0f39005f6a0d0b2cfb5bc07fbcfc25157a4c23fc537da', '{2200,17063}');
+INSERT INTO pgstream.tables VALUES ('public.t', '951422c18fa30f3c40f216f29781d147ac3153441a65903e9910702cd1b01d34', '9982d776416c040f4a6692b75926c283e0179ad9ddc16c8458b06947b4aa6b8e', '{2200,17236}');
 
 
 --
@@ -6398,6 +8478,14 @@ ALTER TABLE ONLY pgstream.backfill_jobs
 
 
 --
+-- Name: closed_letters closed_letters_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.closed_letters
+    ADD CONSTRAINT closed_letters_pkey PRIMARY KEY (topic, id);
+
+
+--
 -- Name: definitions definitions_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
 --
 
@@ -6414,11 +8502,35 @@ ALTER TABLE ONLY pgstream.identities
 
 
 --
+-- Name: manual_topics manual_topics_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.manual_topics
+    ADD CONSTRAINT manual_topics_pkey PRIMARY KEY (stream_id, topic);
+
+
+--
 -- Name: migrations migrations_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
 --
 
 ALTER TABLE ONLY pgstream.migrations
     ADD CONSTRAINT migrations_pkey PRIMARY KEY (version);
+
+
+--
+-- Name: pattern_secrets pattern_secrets_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.pattern_secrets
+    ADD CONSTRAINT pattern_secrets_pkey PRIMARY KEY (relid, pattern_id);
+
+
+--
+-- Name: pattern_tables pattern_tables_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.pattern_tables
+    ADD CONSTRAINT pattern_tables_pkey PRIMARY KEY (relid, pattern_id);
 
 
 --
@@ -6438,11 +8550,35 @@ ALTER TABLE ONLY pgstream.published
 
 
 --
+-- Name: repairs repairs_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.repairs
+    ADD CONSTRAINT repairs_pkey PRIMARY KEY (id);
+
+
+--
 -- Name: streams streams_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
 --
 
 ALTER TABLE ONLY pgstream.streams
     ADD CONSTRAINT streams_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscription_patterns subscription_patterns_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscription_patterns
+    ADD CONSTRAINT subscription_patterns_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscription_patterns subscription_patterns_stream_id_key_table_pattern_operation_key; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscription_patterns
+    ADD CONSTRAINT subscription_patterns_stream_id_key_table_pattern_operation_key UNIQUE (stream_id, key, table_pattern, operation);
 
 
 --
@@ -6520,12 +8656,30 @@ CREATE TRIGGER a_check INSTEAD OF INSERT ON pgstream.ddl_requests FOR EACH ROW E
 
 
 --
+-- Name: subscription_patterns a_note_search_path; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER a_note_search_path BEFORE INSERT OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW EXECUTE FUNCTION pgstream.note_search_path();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER a_note_search_path;
+
+
+--
 -- Name: subscriptions a_note_search_path; Type: TRIGGER; Schema: pgstream; Owner: -
 --
 
 CREATE TRIGGER a_note_search_path BEFORE INSERT OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.note_search_path();
 
 ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER a_note_search_path;
+
+
+--
+-- Name: subscription_patterns apply; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply AFTER INSERT OR DELETE OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW EXECUTE FUNCTION pgstream.apply_pattern();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER apply;
 
 
 --
@@ -6547,6 +8701,15 @@ ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_insert;
 
 
 --
+-- Name: subscription_patterns apply_truncate; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_truncate AFTER TRUNCATE ON pgstream.subscription_patterns FOR EACH STATEMENT EXECUTE FUNCTION pgstream.apply_pattern();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER apply_truncate;
+
+
+--
 -- Name: subscriptions apply_truncate; Type: TRIGGER; Schema: pgstream; Owner: -
 --
 
@@ -6562,6 +8725,15 @@ ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_truncate;
 CREATE TRIGGER apply_update AFTER UPDATE ON pgstream.subscriptions REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_subscriptions();
 
 ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_update;
+
+
+--
+-- Name: subscription_patterns b_check; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER b_check BEFORE INSERT OR DELETE OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW EXECUTE FUNCTION pgstream.check_pattern();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER b_check;
 
 
 --
@@ -6588,21 +8760,21 @@ CREATE TRIGGER check_owner BEFORE INSERT OR UPDATE ON pgstream.backfill_jobs FOR
 
 
 --
--- Name: t !pgstream_17065_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17239_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17065_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17065();
+CREATE TRIGGER "!pgstream_17239_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17239();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17065_row_evaluate";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17239_row_evaluate";
 
 
 --
--- Name: t !pgstream_17065_row_store; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17239_row_store; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17065_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+CREATE TRIGGER "!pgstream_17239_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17065_row_store";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17239_row_store";
 
 
 --
@@ -6611,6 +8783,22 @@ ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17065_row_store";
 
 ALTER TABLE ONLY pgstream.backfill_jobs
     ADD CONSTRAINT backfill_jobs_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id) ON DELETE CASCADE;
+
+
+--
+-- Name: repairs repairs_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.repairs
+    ADD CONSTRAINT repairs_id_fkey FOREIGN KEY (id) REFERENCES pgstream.backfill_jobs(id) ON DELETE CASCADE;
+
+
+--
+-- Name: subscription_patterns subscription_patterns_stream_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscription_patterns
+    ADD CONSTRAINT subscription_patterns_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id);
 
 
 --
@@ -6626,6 +8814,13 @@ ALTER TABLE ONLY pgstream.subscriptions
 --
 
 CREATE PUBLICATION pgstream_3 WITH (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);
+
+
+--
+-- Name: pgstream_3_inserts; Type: PUBLICATION; Schema: -; Owner: -
+--
+
+CREATE PUBLICATION pgstream_3_inserts WITH (publish = 'insert, truncate', publish_via_partition_root = true);
 
 
 --
@@ -6664,10 +8859,32 @@ GRANT USAGE ON SCHEMA pgstream TO PUBLIC;
 
 
 --
+-- Name: FUNCTION apply_pattern(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.apply_pattern() FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION apply_subscriptions(); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.apply_subscriptions() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION await(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.await(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text) TO pg_read_all_data;
 
 
 --
@@ -6693,10 +8910,10 @@ REVOKE ALL ON FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next js
 
 
 --
--- Name: FUNCTION claim_stream(stream bigint, run uuid, number bigint); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION claim_stream(stream bigint, run uuid, number bigint, its_script bigint); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint, its_script bigint) FROM PUBLIC;
 
 
 --
@@ -6707,10 +8924,39 @@ REVOKE ALL ON FUNCTION pgstream.clean_events() FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION closed_letters_of(letters_topic text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.closed_letters_of(letters_topic text) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.closed_letters_of(letters_topic text) TO pg_read_all_data;
+
+
+--
 -- Name: FUNCTION cut_as_owner(target oid, after jsonb, size integer, reader name); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION describe_subscriptions(stream bigint, wanted text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION evaluate_letters(subscription uuid, operation text, letters jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.evaluate_letters(subscription uuid, operation text, letters jsonb) FROM PUBLIC;
 
 
 --
@@ -6721,11 +8967,47 @@ REVOKE ALL ON FUNCTION pgstream.fail_backfill(backfill uuid, reason text, may_pa
 
 
 --
+-- Name: FUNCTION forget_letters(letters_topic text, before_millis bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.forget_letters(letters_topic text, before_millis bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION has_patterns_or_manual_events(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) TO pg_read_all_data;
+
+
+--
 -- Name: FUNCTION is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) FROM PUBLIC;
 GRANT ALL ON FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION manual_events(stream bigint, ids uuid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.manual_events(stream bigint, ids uuid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION neighbours(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.neighbours() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_names(stream bigint, default_topic text, stream_name text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_names(stream bigint, default_topic text, stream_name text) FROM PUBLIC;
 
 
 --
@@ -6758,17 +9040,24 @@ REVOKE ALL ON FUNCTION pgstream.record_backfill(backfill uuid, rows bigint, done
 
 
 --
--- Name: FUNCTION record_commit(stream bigint, run uuid, checkpoint bigint); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean) FROM PUBLIC;
 
 
 --
--- Name: FUNCTION record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION repair_keys(backfill uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.repair_keys(backfill uuid) FROM PUBLIC;
 
 
 --
@@ -6784,6 +9073,13 @@ GRANT ALL ON FUNCTION pgstream.running_backfills(stream bigint) TO pg_read_all_d
 --
 
 REVOKE ALL ON FUNCTION pgstream.serve_ddl_request() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION start_repair(subscription uuid, keys bytea); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.start_repair(subscription uuid, keys bytea) FROM PUBLIC;
 
 
 --
@@ -6818,11 +9114,26 @@ GRANT ALL ON FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval 
 
 
 --
+-- Name: FUNCTION streams_of_script(wanted bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.streams_of_script(wanted bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.streams_of_script(wanted bigint) TO pg_read_all_data;
+
+
+--
 -- Name: FUNCTION subscriptions_of(stream bigint); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.subscriptions_of(stream bigint) FROM PUBLIC;
 GRANT ALL ON FUNCTION pgstream.subscriptions_of(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION topics_of_keyed_manual_events(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.topics_of_keyed_manual_events() FROM PUBLIC;
 
 
 --
@@ -6840,10 +9151,31 @@ GRANT INSERT ON TABLE pgstream.ddl_requests TO PUBLIC;
 
 
 --
+-- Name: TABLE delivery; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.delivery TO PUBLIC;
+
+
+--
 -- Name: TABLE migrations; Type: ACL; Schema: pgstream; Owner: -
 --
 
 GRANT SELECT ON TABLE pgstream.migrations TO PUBLIC;
+
+
+--
+-- Name: TABLE previewable; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.previewable TO PUBLIC;
+
+
+--
+-- Name: TABLE tables_with_secret_keys; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.tables_with_secret_keys TO PUBLIC;
 
 
 --

@@ -9,6 +9,7 @@ import io.pgstream.local.fixture.Relay;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import java.util.Collections;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -98,7 +99,11 @@ class HealthIT {
             .withTable()
             .flink("parallelism.default", parallelism)
             .flink("metrics.fetcher.update-interval", "100ms")) {
-      stream.sql("insert into t select generate_series(1, 3000)").start();
+      stream
+          .sql("insert into t select generate_series(1, 3000)")
+          .start()
+          .command("wait")
+          .succeeded();
       assertThat(Metrics.job(stream.run()).get("name").text())
           .isEqualTo("pgstream " + stream.id + " on " + stream.name);
       Wait.until(
@@ -106,11 +111,12 @@ class HealthIT {
           () ->
               Metrics.job(stream.run()).get("vertices").items().stream()
                   .limit(parallelism)
-                  .allMatch(
+                  .flatMap(
                       task ->
                           Stream.of("read-records", "write-records")
-                              .allMatch(
-                                  count -> task.get("metrics").get(count).text().equals("3000"))));
+                              .map(count -> task.get("metrics").get(count).text()))
+                  .toList()
+                  .equals(Collections.nCopies(2 * parallelism, "3000")));
       assertThat(Metrics.text(stream.run().webUi() + "/jobmanager/log"))
           .contains("Stream " + stream.id + " reads");
     }

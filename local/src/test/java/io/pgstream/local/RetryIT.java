@@ -159,6 +159,24 @@ class RetryIT {
   }
 
   @Test
+  void aColumnThatARenameHasMadeSecretIsNotSentAsTheLetterHasIt() {
+    stream
+        .sql(
+            """
+      insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, when_clause, column_masks)
+      values ('all', $stream, 'ALL', 'public[.].*', '1 / new.v > 0', '{"public[.]users[.]card": {"hash": "s"}}')
+      """)
+        .start()
+        .sql("insert into t values (1, 0, 'hunter2')")
+        .events();
+    stream
+        .sql("update pgstream.subscription_patterns set when_clause = null")
+        .sql("alter table t rename to users");
+    assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("1");
+    assertThat(stream.event().value()).doesNotContain("hunter2");
+  }
+
+  @Test
   void aRetrySendsNothingWithdrawnKeepsAHashedKeyAndBringsNoRowBack() {
     String illegal = "[{\"json_path\": \"topic\", \"expression\": \"'no spaces' || new.v\"}]";
     stream

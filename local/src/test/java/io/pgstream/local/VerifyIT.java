@@ -319,15 +319,14 @@ class VerifyIT {
         .subscribe("t", "format", "row", "capture", "trigger")
         .start()
         .sql(
-            "insert into t values (1); insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"key\": {\"id\": 77}}')")
+            "insert into t values (1); insert into pgstream.events (payload, stream_id, metadata, created_at, ring) values ('{}', $stream, '{\"key\": {\"id\": 77}}', now() - interval '10 days', (extract(epoch from now()) / 86400 + 10)::bigint % 32)")
         .events();
-    stream.sql("update pgstream.events set created_at = created_at - interval '10 days'");
     Wait.until(
         "the outbox to be cleaned",
         () ->
             stream
                 .sql("select pgstream.clean_events()")
-                .is("select count(*) = 0 from pgstream.events"));
+                .is("select not exists (select from pgstream.events where payload = '{}')"));
     assertThat(verify("t", 0, "--repair").get("notes").text()).contains("may be manual events");
     assertThat(stream.events()).isEmpty();
   }

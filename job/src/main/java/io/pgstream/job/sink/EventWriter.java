@@ -9,7 +9,6 @@ import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.kafka.TransactionalWriter;
 import io.pgstream.job.kafka.WriterState;
-import io.pgstream.job.wire.RecordCounts;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -46,7 +45,7 @@ public final class EventWriter
       KafkaOutput output, WriterInitContext context, Collection<WriterState> restored) {
     kafka = output.writer(context, restored);
     topics = kafka.topics();
-    RecordCounts.showOutput(context.metricGroup().getIOMetricGroup());
+
     deadLetters =
         new DeadLetters(output.config(), topics, context.metricGroup().counter("deadLetters"));
   }

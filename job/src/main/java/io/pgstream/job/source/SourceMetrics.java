@@ -3,7 +3,6 @@ package io.pgstream.job.source;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.stream.Slot;
 import io.pgstream.job.wire.Batch;
-import io.pgstream.job.wire.RecordCounts;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.LogItem;
 import org.apache.flink.metrics.Counter;
@@ -25,7 +24,7 @@ final class SourceMetrics {
     changesIn = group.getIOMetricGroup().getNumRecordsInCounter();
     changesOut = group.getIOMetricGroup().getNumRecordsOutCounter();
     bytesIn = group.getIOMetricGroup().getNumBytesInCounter();
-    RecordCounts.showInput(group.getIOMetricGroup());
+
     group.setPendingBytesGauge(() -> Math.max(0, logEnd - position));
     group.gauge("currentFetchEventTimeLag", () -> fetchLag);
     // Flink's own stops its clock while no record comes, but the watermark goes on.

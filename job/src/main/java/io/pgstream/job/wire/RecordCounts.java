@@ -4,14 +4,12 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.SimpleCounter;
-import org.apache.flink.metrics.groups.OperatorIOMetricGroup;
-import org.apache.flink.runtime.metrics.groups.InternalOperatorIOMetricGroup;
 import org.apache.flink.runtime.metrics.groups.InternalOperatorMetricGroup;
 import org.apache.flink.runtime.metrics.groups.TaskIOMetricGroup;
 
 /**
- * The counts of a task's records that Flink's web UI shows. Flink counts only what crosses between
- * tasks, and a batch as one, so each end of the pipeline makes up the difference here.
+ * The counts of a task's records that Flink's web UI shows. Between tasks Flink counts a batch as
+ * one, and a message about a commit too, so the operators there make up the difference.
  */
 @Internal
 public record RecordCounts(Counter received, Counter sent) {
@@ -22,19 +20,5 @@ public record RecordCounts(Counter received, Counter sent) {
       return new RecordCounts(task.getNumRecordsInCounter(), task.getNumRecordsOutCounter());
     }
     return new RecordCounts(new SimpleCounter(), new SimpleCounter());
-  }
-
-  /** For a source, whose own count of what it has read does not reach its task. */
-  public static void showInput(OperatorIOMetricGroup source) {
-    if (source instanceof InternalOperatorIOMetricGroup group) {
-      group.reuseInputMetricsForTask();
-    }
-  }
-
-  /** Likewise for what a sink has written. */
-  public static void showOutput(OperatorIOMetricGroup sink) {
-    if (sink instanceof InternalOperatorIOMetricGroup group) {
-      group.reuseOutputMetricsForTask();
-    }
   }
 }
