@@ -180,7 +180,7 @@ class BackfillIT {
         "the failure",
         () ->
             STREAM.is(
-                "select state = 'failed' and error like '%is gone%' from pgstream.backfills"));
+                "select state = 'failed' and error like '%or gone%' from pgstream.backfills"));
     assertThat(STREAM.events()).isEmpty();
     assertThatThrownBy(() -> STREAM.sql("select pgstream.backfill('t')"))
         .hasMessageContaining("there is none with this key");

@@ -99,11 +99,11 @@ class SourceIT {
     awaitReplyAfterUnsubscribedWrite(reading);
     assertThat(slot()).isEqualTo(start);
 
-    stream.sql("select pgstream.record_commit($stream, gen_random_uuid(), 2)");
+    stream.sql("select pgstream.record_commit($stream, gen_random_uuid(), 2, false)");
     awaitReplyAfterUnsubscribedWrite(reading);
     assertThat(slot()).isEqualTo(start);
 
-    stream.database().execute("select pgstream.record_commit(?, ?, 1)", stream.id, run.id());
+    stream.database().execute("select pgstream.record_commit(?, ?, 1, false)", stream.id, run.id());
     Wait.until("the acknowledgement", () -> slot().isAfter(start));
     awaitReplyAfterUnsubscribedWrite(reading);
     assertThat(slot()).isEqualTo(first.lsn());
