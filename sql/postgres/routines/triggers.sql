@@ -29,16 +29,8 @@ $$;
 
 create or replace function pgstream.pick(value jsonb, names text[]) returns jsonb
 language plpgsql immutable strict set search_path = pg_catalog, pg_temp as $$
-declare
-  picked jsonb := '{}';
-  field text;
 begin
-  foreach field in array names loop
-    if value ? field then
-      picked := picked || jsonb_build_object(field, value -> field);
-    end if;
-  end loop;
-  return picked;
+  return (select coalesce(jsonb_object_agg(field, value -> field), '{}') from unnest(names) field where value ? field);
 end
 $$;
 
