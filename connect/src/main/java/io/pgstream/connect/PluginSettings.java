@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.apache.kafka.connect.transforms.RegexRouter;
 
 /** A connector's settings, read as a Connect worker reads them. */
 record PluginSettings(Map<String, String> all) {
@@ -60,7 +62,13 @@ record PluginSettings(Map<String, String> all) {
                 + kind.getSimpleName()
                 + " of Kafka Connect. Check the name.");
       }
-      T plugin = kind.cast(found.getConstructor().newInstance());
+      T plugin =
+          kind.cast(
+              found == JsonConverter.class
+                  ? new DirectJson()
+                  : found == RegexRouter.class
+                      ? new RememberingRouter()
+                      : found.getConstructor().newInstance());
       configure.accept(plugin);
       return plugin;
     } catch (ClassNotFoundException e) {

@@ -103,6 +103,11 @@ public final class DebeziumRecords {
         : new ConnectRecord(keySchema, key.encode(values, true, new BitSet()));
   }
 
+  /** A quick answer for most updates. If it is false, the keys may still be equal. */
+  public boolean surelyKeepsKey(Row oldRow, Row newRow) {
+    return key.isSameText(oldRow, newRow);
+  }
+
   /** Debezium's placeholder for an unchanged TOASTed value fits only some types. */
   public boolean canMarkAbsentValues(Change change) {
     return change.newRow() == null || row.canMarkGaps(change.newRow());

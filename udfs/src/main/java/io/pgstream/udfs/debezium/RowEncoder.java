@@ -10,6 +10,7 @@ import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Row;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -114,6 +115,20 @@ final class RowEncoder {
 
   boolean isEmpty() {
     return columns.isEmpty();
+  }
+
+  /** True only if the two rows have the same text in each of the columns. */
+  boolean isSameText(Row one, Row other) {
+    for (Encoded column : columns) {
+      int i = column.index();
+      if (one.isNull(i)
+          || other.isNull(i)
+          || !Arrays.equals(
+              one.bytes(), one.start(i), one.end(i), other.bytes(), other.start(i), other.end(i))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Whether each value that the log lacks has a placeholder. */

@@ -110,6 +110,8 @@ final class DebeziumFormat implements Format {
       return PendingRecord.one(keyed);
     } else if (change.operation() == Operation.DELETE) {
       return deletion(PendingRecord.Kind.CHANGE, keyed);
+    } else if (records.surelyKeepsKey(oldRow, change.row())) {
+      return PendingRecord.one(keyed);
     }
     ConnectRecord oldKey = records.key(oldRow);
     if (oldKey == null
