@@ -51,8 +51,8 @@ final class DirectJson extends JsonConverter {
   /** A struct has checked each value's class against its field's schema. */
   @SuppressWarnings("ReferenceEquality") // The converter compares the others.
   private void write(String topic, Schema schema, @Nullable Object value) {
-    if (value instanceof String text && isPlain(text)) {
-      out.string(text);
+    if (value instanceof String text) {
+      write(topic, text);
     } else if (value instanceof Long || value instanceof Integer || value instanceof Short) {
       out.number(((Number) value).longValue());
     } else if (value instanceof Boolean) {
@@ -91,13 +91,17 @@ final class DirectJson extends JsonConverter {
     out.raw('}');
   }
 
-  /** Jackson has its own escapes for the other characters. */
-  private static boolean isPlain(String text) {
-    for (int i = 0; i < text.length(); i++) {
-      if (text.charAt(i) < ' ' || Character.isSurrogate(text.charAt(i))) {
-        return false;
-      }
+  /**
+   * Jackson has its own escapes for control characters and surrogates, of which a lone one becomes
+   * a '?' here.
+   */
+  private void write(String topic, String text) {
+    int start = out.size();
+    out.string(text);
+    if ((out.size() - start != text.length() + 2 || text.indexOf('?') >= 0)
+        && text.chars().anyMatch(c -> c < ' ' || Character.isSurrogate((char) c))) {
+      out.truncate(start);
+      out.raw(super.fromConnectData(topic, Schema.STRING_SCHEMA, text));
     }
-    return true;
   }
 }

@@ -21,7 +21,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class DirectJsonTest {
   private static final List<String> PIECES =
-      List.of("a", "{", "[", "\"", "\\", "/", "\n", "\037", "\177", "é", "€", "😀");
+      List.of(
+          "a", "{", "[", "\"", "\\", "/", "\n", "\037", "\177", "é", "€", "😀", "😀".substring(1));
 
   private final Random random = new Random(1);
 

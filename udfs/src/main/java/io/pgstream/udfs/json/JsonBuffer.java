@@ -3,6 +3,9 @@ package io.pgstream.udfs.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
@@ -20,6 +23,9 @@ public final class JsonBuffer {
   private static final int KEPT_CAPACITY = 1 << 20;
   private static final int LONGEST_NUMBER = 20;
   private static final byte[] NULL = {'n', 'u', 'l', 'l'};
+  private static final long ONES = 0x0101010101010101L;
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private byte[] bytes;
   private int size;
@@ -102,7 +108,7 @@ public final class JsonBuffer {
   public JsonBuffer string(byte[] utf8, int from, int to) {
     raw('"');
     int plain = from;
-    for (int i = from; i < to; i++) {
+    for (int i = skipPlain(utf8, from, to); i < to; i++) {
       int b = utf8[i] & 0xff;
       if (b < ' ' || b == '"' || b == '\\') {
         raw(utf8, plain, i).escape(b);
@@ -110,6 +116,22 @@ public final class JsonBuffer {
       }
     }
     return raw(utf8, plain, to).raw('"');
+  }
+
+  /** Skips what needs no escape, eight bytes at a time. It may stop early. */
+  private static int skipPlain(byte[] utf8, int from, int to) {
+    int at = from;
+    while (at + Long.BYTES <= to) {
+      long word = (long) WORDS.get(utf8, at);
+      // A byte's top bit is set by the subtraction if it was below what is taken away.
+      long below =
+          (word - ONES * ' ') | ((word ^ ONES * '"') - ONES) | ((word ^ ONES * '\\') - ONES);
+      if ((below & ~word & ONES << 7) != 0) {
+        break;
+      }
+      at += Long.BYTES;
+    }
+    return at;
   }
 
   private void escape(int b) {

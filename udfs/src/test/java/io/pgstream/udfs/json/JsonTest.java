@@ -56,6 +56,23 @@ class JsonTest {
     }
   }
 
+  @Test
+  void eachCharacterIsEscapedWhereverItStandsInALongText() {
+    for (char letter = 0; letter < 256; letter++) {
+      for (int place = 0; place < 18; place++) {
+        String text = "a".repeat(place) + letter + "a".repeat(17 - place);
+        String alone = new JsonBuffer().string(String.valueOf(letter)).toString();
+        assertThat(new JsonBuffer().string(text))
+            .hasToString(
+                '"'
+                    + "a".repeat(place)
+                    + alone.substring(1, alone.length() - 1)
+                    + "a".repeat(17 - place)
+                    + '"');
+      }
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(longs = {0, -1, Long.MIN_VALUE, Long.MAX_VALUE})
   void aNumberFitsAFullBuffer(long number) {
