@@ -1,5 +1,8 @@
 package io.pgstream.connect;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.pgstream.udfs.json.JsonBuffer;
 import java.math.BigDecimal;
 import java.util.Base64;
@@ -91,15 +94,14 @@ final class DirectJson extends JsonConverter {
     out.raw('}');
   }
 
-  /**
-   * Jackson has its own escapes for control characters and surrogates, of which a lone one becomes
-   * a '?' here.
-   */
+  /** Jackson has its own escapes for control characters and surrogates. */
   private void write(String topic, String text) {
     int start = out.size();
-    out.string(text);
-    if ((out.size() - start != text.length() + 2 || text.indexOf('?') >= 0)
-        && text.chars().anyMatch(c -> c < ' ' || Character.isSurrogate((char) c))) {
+    byte[] utf8 = text.getBytes(UTF_8);
+    out.string(utf8, 0, utf8.length);
+    boolean isPlainAscii =
+        out.size() - start == utf8.length + 2 && text.equals(new String(utf8, ISO_8859_1));
+    if (!isPlainAscii && text.chars().anyMatch(c -> c < ' ' || Character.isSurrogate((char) c))) {
       out.truncate(start);
       out.raw(super.fromConnectData(topic, Schema.STRING_SCHEMA, text));
     }
