@@ -30,6 +30,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -166,6 +167,7 @@ class ApiIT {
   }
 
   @Test
+  @Tag(Servers.DEPLOYMENT)
   void theManualsExampleBuildsAgainstTheInstalledArtifactAndRuns() throws Exception {
     String page = Files.readString(Servers.ROOT.resolve("docs/java.md"));
     UserProject project = new UserProject(block(page, "xml"), "Orders", block(page, "java"));

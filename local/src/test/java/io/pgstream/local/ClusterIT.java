@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The shaded jar on a real cluster. */
+@Tag(Servers.DEPLOYMENT)
 class ClusterIT {
   @AutoClose static Cluster cluster;
 
@@ -193,7 +194,6 @@ class ClusterIT {
   }
 
   @Test
-  @Tag(Servers.DEPLOYMENT)
   void inFlinksOwnSqlClientAQueryLeavesNoSlotAndTenTablesShareOneThroughAKillAndARescale()
       throws Exception {
     TenTables tables = new TenTables(stream);

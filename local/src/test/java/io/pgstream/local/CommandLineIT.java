@@ -15,6 +15,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,6 +24,7 @@ class CommandLineIT {
   @AutoClose final TestStream stream = new TestStream();
 
   @Test
+  @Tag(Servers.DEPLOYMENT)
   void demoShowsItsSamplesAndLeavesNothingBehind(@TempDir Path temp) throws Exception {
     Files.setPosixFilePermissions(temp, PosixFilePermissions.fromString("rwxr-xr-x"));
     Program demo =
