@@ -24,10 +24,15 @@ import org.jspecify.annotations.Nullable;
  * An instance is for one thread.
  */
 final class DirectJson extends JsonConverter {
-  private static final int MAX_CACHED = 20_000;
+  /** A transform may make a schema for each record, so the cache of their names is bounded. */
+  private static final int MAX_CACHED_BYTES = 16 << 20;
+
+  private static final int BYTES_PER_FIELD = 256;
 
   private final JsonBuffer out = new JsonBuffer();
   private final IdentityHashMap<Schema, byte[][]> labels = new IdentityHashMap<>();
+  private final JsonBuffer label = new JsonBuffer();
+  private long cachedBytes;
   private boolean withSchemas;
   private boolean decimalsInBase64;
 
@@ -43,8 +48,9 @@ final class DirectJson extends JsonConverter {
   public byte[] fromConnectData(String topic, @Nullable Schema schema, @Nullable Object value) {
     if (withSchemas || schema == null || !(value instanceof Struct)) {
       return super.fromConnectData(topic, schema, value);
-    } else if (labels.size() > MAX_CACHED) {
+    } else if (cachedBytes > MAX_CACHED_BYTES) {
       labels.clear();
+      cachedBytes = 0;
     }
     out.truncate(0);
     write(topic, schema, value);
@@ -55,7 +61,7 @@ final class DirectJson extends JsonConverter {
   @SuppressWarnings("ReferenceEquality") // The converter compares the others.
   private void write(String topic, Schema schema, @Nullable Object value) {
     if (value instanceof String text) {
-      write(topic, text);
+      write(out, topic, text);
     } else if (value instanceof Long || value instanceof Integer || value instanceof Short) {
       out.number(((Number) value).longValue());
     } else if (value instanceof Boolean) {
@@ -75,10 +81,13 @@ final class DirectJson extends JsonConverter {
     List<Field> fields = struct.schema().fields();
     byte[][] names = labels.get(struct.schema());
     if (names == null) {
-      names =
-          fields.stream()
-              .map(field -> super.fromConnectData(topic, Schema.STRING_SCHEMA, field.name()))
-              .toArray(byte[][]::new);
+      names = new byte[fields.size()][];
+      for (Field field : fields) {
+        write(label, topic, field.name());
+        cachedBytes += BYTES_PER_FIELD + 2L * label.size();
+        names[field.index()] = label.take();
+      }
+      cachedBytes += BYTES_PER_FIELD;
       labels.put(struct.schema(), names);
     }
     out.raw('{');
@@ -95,15 +104,15 @@ final class DirectJson extends JsonConverter {
   }
 
   /** Jackson has its own escapes for control characters and surrogates. */
-  private void write(String topic, String text) {
-    int start = out.size();
+  private void write(JsonBuffer to, String topic, String text) {
+    int start = to.size();
     byte[] utf8 = text.getBytes(UTF_8);
-    out.string(utf8, 0, utf8.length);
+    to.string(utf8, 0, utf8.length);
     boolean isPlainAscii =
-        out.size() - start == utf8.length + 2 && text.equals(new String(utf8, ISO_8859_1));
+        to.size() - start == utf8.length + 2 && text.equals(new String(utf8, ISO_8859_1));
     if (!isPlainAscii && text.chars().anyMatch(c -> c < ' ' || Character.isSurrogate((char) c))) {
-      out.truncate(start);
-      out.raw(super.fromConnectData(topic, Schema.STRING_SCHEMA, text));
+      to.truncate(start);
+      to.raw(super.fromConnectData(topic, Schema.STRING_SCHEMA, text));
     }
   }
 }

@@ -3,12 +3,14 @@ package io.pgstream.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.ref.WeakReference;
 import java.math.BigDecimal;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -16,6 +18,7 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.data.Timestamp;
 import org.apache.kafka.connect.json.JsonConverter;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -49,6 +52,27 @@ class DirectJsonTest {
                 new String(stock.fromConnectData("t", record.schema(), record.value()), UTF_8));
       }
     }
+  }
+
+  @Test
+  void itLetsGoOfSchemasThatAreMadeForOneRecord() {
+    try (JsonConverter direct = new DirectJson()) {
+      direct.configure(Map.of("schemas.enable", "false"), false);
+      WeakReference<Schema> first = writeWideRecord(direct);
+      for (int i = 0; i < 200; i++) {
+        writeWideRecord(direct);
+      }
+      System.gc();
+      assertThat(first.refersTo(null)).isTrue();
+    }
+  }
+
+  private static WeakReference<Schema> writeWideRecord(JsonConverter converter) {
+    SchemaBuilder builder = SchemaBuilder.struct();
+    IntStream.range(0, 500).forEach(i -> builder.field("f" + i, Schema.OPTIONAL_STRING_SCHEMA));
+    Schema schema = builder.build();
+    converter.fromConnectData("t", schema, new Struct(schema));
+    return new WeakReference<>(schema);
   }
 
   private SchemaAndValue struct(int depth) {
