@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.RangeReader;
+import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.letters.Letter;
 import io.pgstream.job.letters.OpenLetters;
 import io.pgstream.job.letters.Reasons;
@@ -65,7 +66,7 @@ final class DeadLettersCommand extends StreamCommand {
   private final List<String> lines = new ArrayList<>();
 
   @Override
-  int run(Config config, PrintWriter out) {
+  int run(Config config, PrintWriter out) throws InterruptedException {
     if (retry && discard || force && !retry) {
       throw new PgstreamException(
           retry ? "Give --retry or --discard, not both." : "--force goes with --retry.");
@@ -88,6 +89,8 @@ final class DeadLettersCommand extends StreamCommand {
         result.field("discarded").number(count);
         lines.add("Discarded: " + count + ".");
       } else if (retry) {
+        // The topic may have been mended a moment ago, while the job still remembers its refusal.
+        Thread.sleep(Topics.REFUSAL_LIFETIME.toMillis());
         try (RangeReader topics = new RangeReader(config.kafka(), timeout.value, bar)) {
           isDone =
               retry(

@@ -41,7 +41,7 @@ public final class Topics {
   private static final int MAX_REMEMBERED = 10_000;
 
   /** So that a topic which was created, or a limit which was raised, is noticed. */
-  private static final Duration REFUSAL_LIFETIME = Duration.ofSeconds(5);
+  public static final Duration REFUSAL_LIFETIME = Duration.ofSeconds(2);
 
   /**
    * @param refusal why nothing can be written to it
