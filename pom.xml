@@ -34,6 +34,8 @@
     <debezium.version>3.7.1.Final</debezium.version>
     <log4j.version>2.25.3</log4j.version>
     <!-- Tests run far from UTC, in a locale whose letter case and decimal mark are not English's. -->
+    <!-- True keeps the jar of an earlier build, for another round of tests. -->
+    <shade.skip>false</shade.skip>
     <test.jvm>-Xms768m -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</test.jvm>
   </properties>
 

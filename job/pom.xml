@@ -224,19 +224,25 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <skip>${shade.skip}</skip>
               <outputFile>${project.build.directory}/pgstream.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <!-- So that nothing clashes with a cluster's own classes, or a user's Kafka connector. -->
               <relocations>
+                <!-- The first match counts, so these two stay as they are. Excludes would double the time that shading takes. -->
+                <relocation>
+                  <!-- System properties, which users set by the names in Kafka's manual. -->
+                  <pattern>org.apache.kafka.sasl.oauthbearer.allowed</pattern>
+                  <shadedPattern>org.apache.kafka.sasl.oauthbearer.allowed</shadedPattern>
+                </relocation>
+                <relocation>
+                  <!-- The names of Connect's logical types and plugins, which are text in records and settings. -->
+                  <pattern>org.apache.kafka.connect.</pattern>
+                  <shadedPattern>org.apache.kafka.connect.</shadedPattern>
+                </relocation>
                 <relocation>
                   <pattern>org.apache.kafka</pattern>
                   <shadedPattern>io.pgstream.shaded.org.apache.kafka</shadedPattern>
-                  <!-- System properties, which users set by the names in Kafka's manual. -->
-                  <excludes>
-                    <exclude>org.apache.kafka.sasl.oauthbearer.allowed.*</exclude>
-                    <!-- The names of Connect's logical types and plugins, which are text in records and settings. -->
-                    <exclude>org.apache.kafka.connect.**</exclude>
-                  </excludes>
                 </relocation>
                 <!-- The names of Kafka's security providers, which the JVM has one list of. See SaslMechanisms. -->
                 <relocation>
