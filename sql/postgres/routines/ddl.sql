@@ -291,11 +291,14 @@ begin
 end
 $$;
 
--- For the running job. Returns false if it should ask again even though nothing changes.
+-- For the running job. Returns false if it should ask again even though nothing changes. It holds a
+-- lock on the table, which whoever has written the table's subscriptions may need next, so it waits
+-- for their rows only briefly. For the table's writers it waits as long as a user would.
 create or replace function pgstream.catch_up(target oid) returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   own_timeout text := current_setting('lock_timeout');
+  followed boolean;
 begin
   begin
     -- A migration of this table then waits for an instant, rather than find its rows in use.
@@ -307,6 +310,9 @@ begin
   when insufficient_privilege then
     null; -- Following it says which grant is missing.
   end;
-  return pgstream.follow(target, 'asked') and not exists (select from pgstream.planned(target) where (plan).broken);
+  perform set_config('pgstream.lock_patience', own_timeout, true), set_config('lock_timeout', '250ms', true);
+  followed := pgstream.follow(target, 'asked');
+  perform set_config('pgstream.lock_patience', '', true), set_config('lock_timeout', own_timeout, true);
+  return followed and not exists (select from pgstream.planned(target) where (plan).broken);
 end
 $$;

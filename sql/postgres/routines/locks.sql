@@ -3,11 +3,12 @@
 -- Locks tables against writers, all or none, without queueing writers for long or making one the
 -- victim of a deadlock. A try ends well before deadlock_timeout, and does not wait at all while
 -- someone waits for this session. Ten seconds in all, unless the session has a lock_timeout.
+-- A caller that has shortened that for other locks leaves the session's in pgstream.lock_patience.
 create or replace function pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean default true) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   own_timeout text := current_setting('lock_timeout');
-  patience interval := coalesce(nullif(own_timeout, '0'), '10s');
+  patience interval := coalesce(nullif(coalesce(nullif(current_setting('pgstream.lock_patience', true), ''), own_timeout), '0'), '10s');
   deadline timestamptz := clock_timestamp() + patience;
   slice interval := least(patience, current_setting('deadlock_timeout')::interval / 4);
   try_ends timestamptz;

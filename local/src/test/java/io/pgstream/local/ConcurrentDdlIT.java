@@ -136,6 +136,21 @@ class ConcurrentDdlIT {
   }
 
   @Test
+  void theJobGivesWayToWhoeverIsWritingTheTablesSubscriptions() {
+    STREAM.sql("create table t (id int)").subscribe("t");
+    STREAM.sql("set pgstream.refreshing = on; alter table t add n int; reset pgstream.refreshing");
+    String catchUp = "select pgstream.catch_up('t'::regclass)";
+    try (Database user = STREAM.connect();
+        Database job = STREAM.connect()) {
+      user.script("begin; update pgstream.subscriptions set key = 'renamed'");
+      job.script("set statement_timeout = '30s'");
+      assertThat(job.is(catchUp)).isFalse();
+      user.script("delete from pgstream.subscriptions; commit");
+      assertThat(job.is(catchUp)).isTrue();
+    }
+  }
+
+  @Test
   void aForeignPartitionIsReported() {
     STREAM
         .sql(
