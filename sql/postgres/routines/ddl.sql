@@ -304,7 +304,6 @@ begin
     -- A migration of this table then waits for an instant, rather than find its rows in use.
     perform set_config('lock_timeout', '10ms', true);
     execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
-    perform set_config('lock_timeout', own_timeout, true);
   exception when lock_not_available then
     return false;
   when insufficient_privilege then
