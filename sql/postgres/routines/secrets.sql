@@ -134,17 +134,27 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- The rule for each secret name. A column that is not text, or that two masks claim, is excluded.
+-- A backfill or a preview can meet DDL that the plan has not followed yet, so today's columns count too.
 create or replace function pgstream.hidden(target oid, secrets jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  prefix text;
 begin
   if secrets is null then
     return '{}';
   end if;
+  prefix := pgstream.plain_name(target) || '.';
   return coalesce((
     select jsonb_object_agg(name, case when rules = 1 and coalesce(pgstream.is_text(atttypid), true) then rule end)
     from (
       select name, count(distinct value -> 'rule'), (array_agg(value -> 'rule'))[1]
-      from jsonb_each(secrets -> 'entries'), jsonb_array_elements_text(value -> 'names') names (name) group by name) claimed (name, rules, rule)
+      from jsonb_each(secrets -> 'entries'), lateral (
+        select jsonb_array_elements_text(value -> 'names') collate "C"
+        union
+        select attname::text from pgstream.columns(target)
+        where (secrets ->> 'table')::oid = target and value -> 'numbers' @> to_jsonb(attnum)
+          or case when starts_with(key, 'pattern ') then pgstream.matches(prefix || attname, substr(key, 9)) end) names (name)
+      group by name) claimed (name, rules, rule)
     left join pgstream.columns(target) on attname = name::name), '{}');
 end
 $$;

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -93,6 +94,39 @@ class SecretsIT {
             .isFalse();
       }
     }
+  }
+
+  @Test
+  void whatReadsTheTableBeforeTheJobHasFollowedAMigrationLeavesThemOut() {
+    stream
+        .withoutSuperuser()
+        .install()
+        .sql(
+            """
+            create table t (login text primary key, pin text); insert into t values ('%1$s', '%1$s');
+            insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, capture, exclude_columns, column_masks)
+            select c, $stream, 'ALL', 'public.t', 'row', c, '{.*\\.pin,.*\\.card}', '{".*[.]login": {"hash": "salt"}}'
+            from unnest('{wal,trigger}'::text[]) c
+            """
+                .formatted(SECRET))
+        .start();
+    // The job cannot follow DDL while these rows are held.
+    stream.connect().script("begin; select from pgstream.tables for update");
+    stream.sql(
+        "alter table t rename pin to p; alter table t rename login to l; alter table t add card text default '%s'"
+            .formatted(SECRET));
+    String masked = stream.text("select encode(sha256(('salt' || l)::bytea), 'hex') from t");
+    assertThat(
+            stream.texts(
+                "select value::text from pgstream.subscriptions s, pgstream.preview(s.key)"))
+        .hasSize(2)
+        .containsOnly("{\"l\": \"" + masked + "\"}");
+    assertThat(stream.texts("select relid::regclass::text from pgstream.tables_with_secret_keys"))
+        .contains("t");
+    stream.sql("select pgstream.backfill(key) from pgstream.subscriptions");
+    assertThat(stream.next(2))
+        .extracting(Received::value)
+        .containsOnly("{\"l\":\"" + masked + "\"}");
   }
 
   private String randomDdl() {
