@@ -159,10 +159,8 @@ public record KafkaConfig(
   public Properties producer() {
     Properties all = client();
     PRODUCER_DEFAULTS.forEach(all::putIfAbsent);
-    if (exactlyOnce) {
-      // It delays nothing: events show at the checkpoint, which sends what is waiting.
-      all.putIfAbsent("linger.ms", "100");
-    }
+    // Exactly once, it delays nothing: events show at the checkpoint, which sends what is waiting.
+    all.putIfAbsent("linger.ms", exactlyOnce ? "100" : "0");
     // A retried batch must not overtake a later one, in either mode.
     all.put("enable.idempotence", "true");
     return all;

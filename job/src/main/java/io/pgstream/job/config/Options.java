@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.MemorySize;
 import org.jspecify.annotations.Nullable;
 
 /** Every option, declared once. A test holds {@code docs/configuration.md} to them. */
@@ -38,6 +39,12 @@ public final class Options {
       declare("postgres.username", null, text -> text, "The role, unless the URL has it");
   public static final Option<String> PASSWORD =
       declare("postgres.password", null, text -> text, "The role's password");
+  public static final Option<Long> CATCH_UP_WINDOW =
+      declare(
+          "postgres.catch-up-window",
+          "256MB",
+          Options::window,
+          "The most log that one COPY reads when the job is far behind; 0 for none");
   public static final Option<String> BROKERS =
       declare("kafka.brokers", null, KafkaConfig::brokerList, "host:port, one or several");
   public static final Option<String> TOPIC =
@@ -130,6 +137,14 @@ public final class Options {
       throw new IllegalArgumentException("must be a whole number, such as 1");
     }
     return Long.parseLong(text.strip());
+  }
+
+  private static long window(String text) {
+    if (!text.strip().matches("(?i)0|[0-9]{1,6} *[km]b")
+        || MemorySize.parse(text).getMebiBytes() > 512) {
+      throw new IllegalArgumentException("must be a size of up to 512MB, such as 64MB, or 0");
+    }
+    return MemorySize.parseBytes(text);
   }
 
   private static Function<String, Boolean> isFirstOf(String first, String second) {

@@ -21,9 +21,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param address {@code host:port/database} as the URL spells it, which is safe to print
  * @param properties for the driver; the password is among them
+ * @param catchUpBytes the most log that one COPY reads; 0 to read the log only as a stream
  */
 @Internal
-public record PostgresConfig(String address, Map<String, String> properties)
+public record PostgresConfig(String address, Map<String, String> properties, long catchUpBytes)
     implements Serializable {
   private static final String HOST = "(?:[\\w.-]+|\\[[0-9a-fA-F:.]+])(?::[1-9]\\d{0,4})?";
   private static final Pattern URL =
@@ -66,7 +67,8 @@ public record PostgresConfig(String address, Map<String, String> properties)
 
   public static PostgresConfig of(Settings settings) {
     PostgresConfig config = settings.get(Options.URL);
-    return config
+    return new PostgresConfig(
+            config.address, config.properties, settings.get(Options.CATCH_UP_WINDOW))
         .with(
             "user",
             config.user().isEmpty()
@@ -83,7 +85,7 @@ public record PostgresConfig(String address, Map<String, String> properties)
           "must look like postgresql://host:5432/database, with special characters percent-encoded");
     }
     PostgresConfig config =
-        new PostgresConfig(parts.group("address"), Map.of())
+        new PostgresConfig(parts.group("address"), Map.of(), 0)
             .with("user", decoded(parts, "user"))
             .with("password", decoded(parts, "password"));
     for (String parameter : requireNonNullElse(parts.group("query"), "").split("&", -1)) {
@@ -125,7 +127,7 @@ public record PostgresConfig(String address, Map<String, String> properties)
     if (value != null) {
       all.put(property, value);
     }
-    return new PostgresConfig(address, Map.copyOf(all));
+    return new PostgresConfig(address, Map.copyOf(all), catchUpBytes);
   }
 
   public String database() {

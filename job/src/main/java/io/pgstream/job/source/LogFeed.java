@@ -1,31 +1,34 @@
 package io.pgstream.job.source;
 
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.pgoutput.Message;
-import io.pgstream.job.pgoutput.Pgoutput;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.ServerText;
-import io.pgstream.job.store.StreamRow;
-import io.pgstream.job.stream.JobRun;
-import java.nio.ByteBuffer;
+import io.pgstream.job.stream.Slot;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
-import org.postgresql.PGConnection;
-import org.postgresql.replication.LogSequenceNumber;
-import org.postgresql.replication.PGReplicationStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The replication connection, on a thread of its own so that it keeps answering the server under
- * back-pressure. It polls, because the driver cannot write while a read is blocked.
+ * Fills the inbox, on a thread of its own so that it keeps answering the server under
+ * back-pressure.
+ *
+ * <p>When it is far behind, it reads by {@link CatchUp}. The slot's stream is then left unread, and
+ * only holds the slot and takes acknowledgements. However the catch-up ends, a new stream begins
+ * where it got to.
  */
 final class LogFeed implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LogFeed.class);
   private static final int MAX_MESSAGES = 1024;
   private static final int MAX_BYTES = 256 * 1024;
 
@@ -40,28 +43,37 @@ final class LogFeed implements AutoCloseable {
 
   private static final int POLLS_BEFORE_DOZING = 100;
   private static final Duration DOZE = Duration.ofMillis(10);
+  private static final Duration REST_AFTER_FAILURE = Duration.ofMinutes(10);
 
-  /** Held for as long as the stream: the driver closes a connection that nothing refers to. */
-  private final Database session;
-
-  private final PGReplicationStream stream;
-  private final ServerText text;
+  private final HeldSlot slot;
+  private final Decoding decoding;
   private final Inbox inbox;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(new ExecutorThreadFactory("pgstream log"));
+  private final AtomicReference<Slot.@Nullable Usage> observed = new AtomicReference<>();
+  private volatile @Nullable CatchUp catchUp;
+  private boolean isStreamDue;
+  private long mayCatchUpAt = System.nanoTime();
   private volatile long acknowledged;
-  private long reported;
   private long lastStatus = System.nanoTime();
   private int emptyPolls;
+
+  /**
+   * Where another transport would go on. Inside a transaction that is its start, and the cursor
+   * skips what it has had, as after a restore.
+   */
+  private long position;
+
+  private boolean isInTransaction;
 
   /** The size of the last chunk. */
   private long bytes;
 
-  private LogFeed(Database session, PGReplicationStream stream, ServerText text, Inbox inbox) {
-    this.text = text;
-    this.session = session;
-    this.stream = stream;
+  LogFeed(Database session, Database control, Decoding decoding, Lsn from, Inbox inbox) {
+    this.decoding = decoding;
     this.inbox = inbox;
+    slot = new HeldSlot(session, control, decoding, from);
+    position = from.value();
     thread.execute(
         () -> {
           try {
@@ -70,54 +82,10 @@ final class LogFeed implements AutoCloseable {
             }
           } catch (Throwable e) {
             inbox.fail(e);
+          } finally {
+            close();
           }
         });
-  }
-
-  static Database connect(JobRun run) {
-    return Database.openForReplication(
-        run.postgres(),
-        Map.of(
-            "socketFactory",
-            run.postgres()
-                .driverProperties()
-                .getOrDefault("socketFactory", PacedSockets.class.getName())));
-  }
-
-  static LogFeed open(
-      Database session,
-      long streamId,
-      String publications,
-      Lsn from,
-      ServerText text,
-      Inbox inbox) {
-    String name = StreamRow.nameOf(streamId);
-    if (!text.isUtf8()) {
-      // This name means that the server sends its bytes as they are.
-      session.script("set client_encoding = 'SQL_ASCII'");
-    }
-    session.waitWithoutLimit();
-    try {
-      PGReplicationStream stream =
-          session
-              .connection()
-              .unwrap(PGConnection.class)
-              .getReplicationAPI()
-              .replicationStream()
-              .logical()
-              .withSlotName(name)
-              .withStartPosition(LogSequenceNumber.valueOf(from.value()))
-              .withSlotOption("proto_version", 1)
-              .withSlotOption("publication_names", publications)
-              .withSlotOption("messages", true)
-              // Else the driver acknowledges keepalives by itself, ahead of any checkpoint.
-              .withAutomaticFlush(false)
-              .withStatusInterval(10, TimeUnit.SECONDS)
-              .start();
-      return new LogFeed(session, stream, text, inbox);
-    } catch (SQLException e) {
-      throw session.failure(e);
-    }
   }
 
   /** Lets Postgres forget every transaction that committed before this. */
@@ -125,8 +93,22 @@ final class LogFeed implements AutoCloseable {
     acknowledged = delivered.value();
   }
 
+  /** Empty if the server has dropped the connection. */
+  Optional<Slot.Usage> usage() {
+    return slot.usage();
+  }
+
+  /** Not for a temporary slot, which would end with its connection. */
+  void catchUpIfBehind(Slot.Usage usage) {
+    observed.set(usage);
+  }
+
   private void step() throws InterruptedException {
     try {
+      if (isStreamDue) {
+        streamAgain();
+      }
+      beginCatchUpIfDue();
       long started = System.nanoTime();
       List<Message> messages = read();
       // A poll waits by itself, unless the URL names a socket factory of the user's.
@@ -135,56 +117,133 @@ final class LogFeed implements AutoCloseable {
               ? Math.min(emptyPolls + 1, POLLS_BEFORE_DOZING)
               : 0;
       do {
-        sendStatusIfDue();
+        keepAlive();
       } while (!messages.isEmpty() && !inbox.offer(messages, STATUS_INTERVAL));
       while (bytes > HUGE_BYTES && !inbox.isEmpty()) {
-        sendStatusIfDue();
+        keepAlive();
         TimeUnit.NANOSECONDS.sleep(DOZE.toNanos());
       }
       if (emptyPolls == POLLS_BEFORE_DOZING) {
         TimeUnit.NANOSECONDS.sleep(DOZE.toNanos());
       }
     } catch (SQLException e) {
-      throw session.failure(e);
+      throw slot.stream().session().failure(e);
     }
   }
 
-  private List<Message> read() throws SQLException {
-    List<Message> messages = new ArrayList<>();
-    long started = System.nanoTime();
-    bytes = 0;
-    while (messages.size() < MAX_MESSAGES
-        && bytes < MAX_BYTES
-        && System.nanoTime() - started < MAX_AGE_NANOS) {
-      ByteBuffer next = stream.readPending();
-      if (next == null) {
-        long sent = stream.getLastReceiveLSN().asLong();
-        if (sent != reported) {
-          reported = sent;
-          messages.add(new Message.Progress(new Lsn(sent)));
-        }
-        break;
+  private void beginCatchUpIfDue() {
+    Slot.Usage usage = isInTransaction ? null : observed.getAndSet(null);
+    if (usage == null || catchUp != null || System.nanoTime() - mayCatchUpAt < 0) {
+      return;
+    }
+    Lsn from = new Lsn(position);
+    if (CatchUp.isWorthwhile(from, usage, decoding.run().postgres().catchUpBytes())) {
+      CatchUp begun = new CatchUp(decoding, from);
+      catchUp = begun;
+      try {
+        slot.requireRoomForCopies();
+        begun.begin(slot.stream().sender());
+        LOG.info("Stream {} catches up by COPY, from {}.", decoding.run().streamId(), from);
+      } catch (PgstreamException e) {
+        rest(e.getMessage());
+        endCatchUp();
       }
-      bytes += next.remaining();
-      messages.add(Pgoutput.parse(next, stream.getLastReceiveLSN().asLong(), text));
+    }
+  }
+
+  private List<Message> read() throws SQLException, InterruptedException {
+    List<Message> messages = new ArrayList<>();
+    CatchUp behind = catchUp;
+    if (behind == null) {
+      read(slot.stream(), messages);
+      return messages;
+    }
+    try {
+      read(behind, messages);
+      isStreamDue = behind.isDone();
+    } catch (SQLException | PgstreamException e) {
+      rest(PgstreamException.describe(e));
+      isStreamDue = true;
     }
     return messages;
   }
 
-  private void sendStatusIfDue() throws SQLException {
+  private void read(Transport transport, List<Message> messages)
+      throws SQLException, InterruptedException {
+    long started = System.nanoTime();
+    long before = transport.bytes();
+    Message next;
+    do {
+      next = transport.next();
+      bytes = transport.bytes() - before;
+      if (next != null) {
+        messages.add(next);
+        follow(next);
+      }
+    } while (next != null
+        && !(next instanceof Message.Progress)
+        && messages.size() < MAX_MESSAGES
+        && bytes < MAX_BYTES
+        && System.nanoTime() - started < MAX_AGE_NANOS);
+  }
+
+  private void follow(Message message) {
+    if (message instanceof Message.Begin begin) {
+      isInTransaction = true;
+      position = begin.commitLsn();
+    } else if (message instanceof Message.End end) {
+      isInTransaction = false;
+      position = end.end().value();
+    } else if (message instanceof Message.Logical logical && !logical.isTransactional()) {
+      position = logical.lsn();
+    } else if (message instanceof Message.Progress progress && !isInTransaction) {
+      position = Math.max(position, progress.sent().value());
+    }
+  }
+
+  private void keepAlive() throws SQLException {
     if (System.nanoTime() - lastStatus >= STATUS_INTERVAL.toNanos()) {
-      LogSequenceNumber delivered = LogSequenceNumber.valueOf(acknowledged);
-      stream.setFlushedLSN(delivered);
-      stream.setAppliedLSN(delivered);
-      stream.forceUpdateStatus();
+      CatchUp behind = catchUp;
+      if (behind != null && behind.isOverdue()) {
+        rest("One window has taken minutes.");
+        streamAgain();
+      }
+      slot.stream().sendStatus(acknowledged);
       lastStatus = System.nanoTime();
     }
   }
 
-  /** A polite end would first read the rest of the transaction, however large. */
+  private void streamAgain() {
+    isStreamDue = false;
+    endCatchUp();
+    slot.reopen(new Lsn(position));
+    observed.set(null);
+    LOG.info("Stream {} streams again, from {}.", decoding.run().streamId(), new Lsn(position));
+  }
+
+  private void rest(@Nullable String reason) {
+    mayCatchUpAt = System.nanoTime() + REST_AFTER_FAILURE.toNanos();
+    if (!thread.isShutdown()) {
+      LOG.info("Stream {} does without COPY for a while. {}", decoding.run().streamId(), reason);
+    }
+  }
+
+  private void endCatchUp() {
+    CatchUp behind = catchUp;
+    catchUp = null;
+    if (behind != null) {
+      behind.close();
+    }
+  }
+
+  /** The thread calls this too as it ends, for what it was opening meanwhile. */
   @Override
   public void close() {
     thread.shutdownNow();
-    session.abort();
+    CatchUp behind = catchUp;
+    if (behind != null) {
+      behind.close();
+    }
+    slot.close();
   }
 }

@@ -28,6 +28,7 @@ import io.pgstream.udfs.format.StreamSettings;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -107,7 +108,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       opened.push(() -> Installer.removeTemporary(run.postgres(), run.streamId()));
     }
     Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(control);
-    Database replication = LogFeed.connect(run);
+    Database replication = HeldSlot.connect(run);
     opened.push(replication::abort);
     boolean fromDelivered =
         tables != null
@@ -127,12 +128,11 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     acknowledged = stream.delivered();
     Continuity.verify(control, stream, from, timeline);
     LogFeed feed =
-        LogFeed.open(
+        new LogFeed(
             replication,
-            run.streamId(),
-            store.publicationNames(),
+            control,
+            new Decoding(run, store.publicationNames(), ServerText.of(control)),
             from.position().lsn(),
-            ServerText.of(control),
             inbox);
     opened.push(feed);
     // Only now is the slot ours, so that nobody can move it between the check and the read.
@@ -214,7 +214,15 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       }
 
       @Override
+      public Optional<Slot.Usage> usage() {
+        return feed.usage();
+      }
+
+      @Override
       public void observed(Slot.Usage slot) {
+        if (use() == TableSetup.Use.DURABLE) {
+          feed.catchUpIfBehind(slot);
+        }
         clock.serverTime(slot.logEnd(), slot.serverMillis());
         metrics.observed(slot);
         // So that the watermark moves.

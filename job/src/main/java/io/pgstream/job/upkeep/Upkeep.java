@@ -37,6 +37,9 @@ public final class Upkeep implements AutoCloseable {
     /** Postgres may forget every transaction that committed before this. */
     void acknowledge(Lsn delivered);
 
+    /** Empty if the server has dropped the replication connection. */
+    Optional<Slot.Usage> usage();
+
     void observed(Slot.Usage slot);
 
     void fail(Throwable cause);
@@ -93,7 +96,8 @@ public final class Upkeep implements AutoCloseable {
     Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(lease.database());
     // A connection that was cut without a word would look like a quiet database for ever.
     reader.observed(
-        Slot.usage(lease.database(), run.streamId())
+        reader
+            .usage()
             .orElseThrow(
                 () ->
                     new PgstreamException(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.job.error.PgstreamException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Checks that a topic has each of a backlog's events, and no others. */
 final class Audit {
@@ -33,8 +34,9 @@ final class Audit {
     return 0;
   }
 
-  void note(byte[] value) {
-    int id = idOf(value);
+  /** A tombstone has its id in its key. */
+  void note(byte[] key, byte @Nullable [] value) {
+    int id = idOf(value == null ? key : value);
     if (id < awaited.length && awaited[id] > 0) {
       awaited[id]--;
     } else {

@@ -40,7 +40,7 @@ record Drain(double rate, double cpuSeconds, double peakMegabytes) {
     Audit audit = new Audit(trial.backlog());
     try (KafkaConsumer<byte[], byte[]> consumer = trial.consumer()) {
       while (consumer.position(trial.partition()) < last.offset()) {
-        consumer.poll(POLL).forEach(record -> audit.note(record.value()));
+        consumer.poll(POLL).forEach(record -> audit.note(record.key(), record.value()));
       }
     }
     audit.requireIntact(trial.contender().name());

@@ -47,6 +47,10 @@ record Pgstream(
         {"json_path": "moved", "expression": "new.status is distinct from old.status"}]
       """;
 
+  private static final String ROWS =
+      "\"format\": \"row\", \"column_masks\": {\"email\": {\"hash\": \"salt\"}}";
+  private static final String BY_PATTERN = "\"table_pattern\": \"public[.]t[0-9]+\"";
+
   private static final String SCRIPT =
       """
       LOAD MODULE pgstream;
@@ -80,6 +84,17 @@ record Pgstream(
           "",
           true,
           null);
+  static final Pgstream MASKED =
+      new Pgstream("pgstream, row format, a hashed column", ROWS, "", true, null);
+  static final Pgstream PATTERN =
+      new Pgstream("pgstream, by a pattern", BY_PATTERN, "", true, null);
+  static final Pgstream MASKED_PATTERN =
+      new Pgstream(
+          "pgstream, by a pattern, row format, a hashed column",
+          BY_PATTERN + "," + ROWS.replace("email", ".*[.]email"),
+          "",
+          true,
+          null);
   static final Pgstream TRANSFORMING =
       new Pgstream(
           "pgstream, two transforms",
@@ -101,6 +116,18 @@ record Pgstream(
   @Override
   public void prepare(Trial trial, Database database) {
     new Installer(database, trial.id()).install();
+    if (subscription.startsWith(BY_PATTERN)) {
+      database.execute(
+          """
+          insert into pgstream.subscription_patterns (key, stream_id, operation, capture, metadata, table_pattern, format, column_masks)
+          select 'all', ?, 'ALL', 'wal', jsonb_build_object('topic', ?::text), p ->> 'table_pattern', coalesce(p ->> 'format', 'pgstream'), p -> 'column_masks'
+          from (values (?::jsonb)) given (p)
+          """,
+          trial.id(),
+          trial.topic(),
+          "{" + subscription + "}");
+      return;
+    }
     database.execute(
         """
         select pgstream.set_subscriptions(?, jsonb_agg(?::jsonb || jsonb_build_object(

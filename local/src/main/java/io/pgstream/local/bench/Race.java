@@ -1,6 +1,5 @@
 package io.pgstream.local.bench;
 
-import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -12,11 +11,10 @@ import java.util.stream.Stream;
 
 /** Contenders drain one backlog in turn, round after round, each from a slot of its own. */
 final class Race {
-  private static final String CEILING = "Postgres alone (the ceiling)";
 
   private Race() {}
 
-  /** Each contender's runs by its name, and the ceiling's if that is asked for. */
+  /** Each contender's runs by its name, and the ceilings' if those are asked for. */
   static Map<String, List<Drain>> run(
       Rig rig, Backlog backlog, List<Contender> contenders, boolean withCeiling) throws Exception {
     Map<String, List<Drain>> results = new LinkedHashMap<>();
@@ -32,19 +30,19 @@ final class Race {
           trials.add(rig.enter(contender, database, backlog));
         }
       }
-      database.script(
-          "create publication ceiling for table " + String.join(", ", backlog.tableNames()));
-      database.execute("select pg_create_logical_replication_slot('ceiling', 'pgoutput')");
+      Ceiling.prepare(database, backlog);
       if (!backlog.isExisting()) {
         backlog.write(database);
       }
       String end = database.text("select pg_current_wal_lsn()");
       Iterator<Trial> next = trials.iterator();
       for (int round = 0; round < rig.plan().rounds(); round++) {
-        if (withCeiling) {
-          results
-              .computeIfAbsent(CEILING, name -> new ArrayList<>())
-              .add(ceiling(database, backlog, end));
+        for (Ceiling ceiling : Ceiling.values()) {
+          if (withCeiling && rig.plan().includes(ceiling.title)) {
+            results
+                .computeIfAbsent(ceiling.title, name -> new ArrayList<>())
+                .add(ceiling.drain(database, backlog, end));
+          }
         }
         for (Contender contender : contenders) {
           results
@@ -56,26 +54,9 @@ final class Race {
     return results;
   }
 
-  /** Decoding inside the server, with nothing sent anywhere. */
-  private static Drain ceiling(Database database, Backlog backlog, String end) {
-    long started = System.nanoTime();
-    String messages =
-        database.text(
-            "select count(*) from pg_logical_slot_peek_binary_changes('ceiling', ?::pg_lsn, null, 'proto_version', '1', 'publication_names', 'ceiling')",
-            end);
-    double rate = backlog.changes() * 1e9 / (System.nanoTime() - started);
-    if (Long.parseLong(messages) < backlog.changes()) {
-      throw new PgstreamException(
-          "Postgres decoded only " + messages + " messages of the backlog.");
-    }
-    Rig.progress("%s: %,.0f a second", CEILING, rate);
-    return new Drain(rate, Double.NaN, Double.NaN);
-  }
-
   static Report report(Rig rig, String title, Backlog backlog, List<Contender> contenders)
       throws Exception {
-    Map<String, List<Drain>> results =
-        run(rig, backlog, contenders, !backlog.isExisting() && rig.plan().includes(CEILING));
+    Map<String, List<Drain>> results = run(rig, backlog, contenders, !backlog.isExisting());
     double debezium =
         fastest(
             results,
@@ -90,7 +71,7 @@ final class Race {
             "Range",
             "× Debezium",
             "× Flink CDC",
-            "Of the ceiling",
+            "Of the reader",
             "CPU s",
             "Peak MB");
     results.forEach(
@@ -104,7 +85,8 @@ final class Race {
                   Report.range(runs, Drain::rate),
                   Report.number("%.1f", median.rate() / debezium),
                   Report.number("%.1f", median.rate() / fastest(results, new FlinkCdc().name())),
-                  Report.number("%.0f%%", 100 * median.rate() / fastest(results, CEILING)),
+                  Report.number(
+                      "%.0f%%", 100 * median.rate() / fastest(results, Ceiling.READER.title)),
                   Report.number("%.1f", median.cpuSeconds()),
                   Report.number("%,.0f", median.peakMegabytes()));
         });

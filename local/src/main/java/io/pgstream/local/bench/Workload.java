@@ -9,6 +9,7 @@ enum Workload {
   ONE_ROW,
   WIDE,
   TABLES,
+  PATTERN,
   TRANSFORMS,
   BACKFILL,
   LATENCY,
@@ -62,6 +63,7 @@ enum Workload {
               "200 tables",
               Backlog.of(plan.scaled(500_000), 100).over(200),
               plan.among(Pgstream.EXTENDED, debezium, cdc));
+      case PATTERN -> Patterns.report(rig);
       case TRANSFORMS ->
           Race.report(
               rig,

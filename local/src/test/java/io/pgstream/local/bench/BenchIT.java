@@ -38,7 +38,10 @@ class BenchIT {
   void anEventSentTwiceDoesNotMakeUpForOneThatIsMissing() {
     Audit audit = new Audit(Backlog.of(10, 10));
     IntStream.of(1, 1, 2, 2, 3, 3, 4, 4, 6, 6)
-        .forEach(id -> audit.note(("{\"old\":null,\"new\":{\"id\":" + id + "}}").getBytes(UTF_8)));
+        .forEach(
+            id ->
+                audit.note(
+                    new byte[0], ("{\"old\":null,\"new\":{\"id\":" + id + "}}").getBytes(UTF_8)));
     assertThatThrownBy(() -> audit.requireIntact("It"))
         .hasMessageContaining("1 missing, 1 unexpected");
   }

@@ -1,0 +1,86 @@
+package io.pgstream.job.source;
+
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.stream.Slot;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
+/** Keeps the stream's slot in this job's hands, also from one connection to the next. */
+final class HeldSlot implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration POLL = Duration.ofMillis(5);
+
+  private final Database control;
+  private final Decoding decoding;
+  private final long streamId;
+  private volatile SlotStream stream;
+  private volatile Database next;
+
+  HeldSlot(Database session, Database control, Decoding decoding, Lsn from) {
+    this.control = control;
+    this.decoding = decoding;
+    streamId = decoding.run().streamId();
+    next = session;
+    stream = new SlotStream(session, decoding, from);
+  }
+
+  static Database connect(JobRun run) {
+    return Database.openForReplication(
+        run.postgres(),
+        Map.of(
+            "socketFactory",
+            run.postgres()
+                .driverProperties()
+                .getOrDefault("socketFactory", PacedSockets.class.getName())));
+  }
+
+  SlotStream stream() {
+    return stream;
+  }
+
+  /** It waits for a {@link #reopen}, so it is empty only if the server has dropped the stream. */
+  synchronized Optional<Slot.Usage> usage() {
+    return Slot.usage(control, streamId);
+  }
+
+  void requireRoomForCopies() {
+    String obstacle = SlotCopy.obstacle(control);
+    if (!obstacle.isEmpty()) {
+      throw new PgstreamException("On the server, " + obstacle + ".");
+    }
+  }
+
+  /** Has the stream begin elsewhere, which takes a new connection. */
+  synchronized void reopen(Lsn from) {
+    Database session = connect(decoding.run());
+    next = session;
+    SlotCopy.requireSameServer(session, decoding, stream.sender());
+    stream.session().abort();
+    long since = System.nanoTime();
+    while (usage().isPresent() && System.nanoTime() - since < PATIENCE.toNanos()) {
+      LockSupport.parkNanos(POLL.toNanos());
+    }
+    session.waitWithoutLimit();
+    // This confirms nothing new. It passes over what is confirmed, far faster than a sender would.
+    session.execute(
+        "select pg_replication_slot_advance(slot_name, confirmed_flush_lsn) from pg_replication_slots where slot_name = ?",
+        decoding.slot());
+    stream = new SlotStream(session, decoding, from);
+    // The slot was free for a moment. Only now can nobody move it between the check and the read.
+    if (usage().filter(slot -> !slot.confirmed().isAfter(from)).isEmpty()) {
+      throw new PgstreamException("The slot of stream " + streamId + " was moved or let go.");
+    }
+  }
+
+  /** A polite end would first read the rest of the transaction, however large. */
+  @Override
+  public void close() {
+    stream.session().abort();
+    next.abort();
+  }
+}
