@@ -39,60 +39,6 @@ begin
 end
 $$;
 
-create or replace function pgstream.key_code(columns text[], row_json text) returns text
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null::json')
-  from unnest(columns) with ordinality u (k, place)
-$$;
-
--- The statements that turn the rows into JSON, once for all of a table's subscriptions. A type's
--- own cast to json runs on the given path.
-create or replace function pgstream.row_code(target oid, schemas name[]) returns text
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format($code$
-        %s
-        pgstream_shape := %L;%s
-        if pgstream_shape is not null then
-          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
-          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
-        end if;
-        if tg_op <> 'TRUNCATE' then
-          pgstream_key := %s;
-        end if;
-        if tg_op = 'UPDATE' then
-          pgstream_old_key := nullif(%s::text, pgstream_key::text);
-        end if;
-        pgstream_head := jsonb_build_object(
-          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
-          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));$code$,
-    case when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
-      then pgstream.on_authors_path(schemas, conversion) else conversion end,
-    pgstream.zulu_shape((select reltype from pg_class where oid = target)),
-    case when not pgstream.watches_ddl() then format($code$
-        if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
-          pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_class c where c.oid = tg_relid));
-        end if;$code$, array(select attname from pgstream.columns(target))) end,
-    pgstream.key_code(pgstream.primary_key(target), 'coalesce(pgstream_new, pgstream_old)'),
-    pgstream.key_code(pgstream.primary_key(target), 'pgstream_old'))
-  from (values ('pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);')) c (conversion)
-$$;
-
--- The statements that leave a subscription's view of the change in the variables pgstream_sent_*.
-create or replace function pgstream.view_code(s pgstream.subscriptions, secrets jsonb) returns text
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select concat(
-    case when secrets is null then $code$
-      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;$code$
-    else format($code$
-      pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules); pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);
-      pgstream_sent_key := case when tg_op <> 'TRUNCATE' then %s end;
-      pgstream_sent_old_key := case when tg_op = 'UPDATE' then nullif(%s::text, pgstream_sent_key::text) end;$code$,
-      pgstream.key_code(key, 'coalesce(pgstream_sent_new, pgstream_sent_old)'), pgstream.key_code(key, 'pgstream_sent_old')) end,
-    case when s.column_names is not null then format($code$
-      pgstream_sent_new := pgstream.pick(pgstream_sent_new, %1$L); pgstream_sent_old := pgstream.pick(pgstream_sent_old, %1$L);$code$, s.column_names) end)
-  from pgstream.visible_key(s.relid, secrets) key
-$$;
-
 -- For the format row: the statements that work out where the old row was sent, if it was. The
 -- expressions see it as "new". A filter that Postgres alone can evaluate may have said otherwise then.
 create or replace function pgstream.former_route_code(s pgstream.subscriptions, expressions jsonb) returns text
@@ -124,38 +70,40 @@ declare
   -- A cast from text to a date reads day and month in the author's order.
   date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
   is_row boolean := s.format = 'row';
-  plain text := case when is_row then 'coalesce(pgstream_sent_new, pgstream_sent_old, ''{}'') || (pgstream_computed -> ''payload_extensions'')'
-    else format('(pgstream_computed -> ''payload_extensions'') || pgstream_head
-          || jsonb_build_object(''tg_name'', %L, ''new'', pgstream_sent_new, ''old'', pgstream_sent_old)', s.key) end;
-  event text := format($code$json_build_object(
-        'stream_id', %s, 'subscription', %L, 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
-        'payload', %s)$code$, s.stream_id, s.key,
-    case when s.payload_expression is null then plain else format('coalesce(pgstream_computed -> ''payload_expression'', %s)', plain) end);
+  is_computed boolean := is_row or p.expressions <> '[]';
+  uncomputed jsonb := jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb);
+  event text := pgstream.event_code(s, p.secrets is not null, is_computed);
+  computing text;
   code text;
 begin
-  code := format($code$
-  <<pgstream_subscription>> begin
-    exit pgstream_subscription when not (%1$s);%2$s
+  if is_computed then
+    computing := format($code$%s
     pgstream_failure := null;
     pgstream_wanted := false;
-    <<pgstream_event>> begin
-      exit pgstream_event when %3$s;
-%4$s      pgstream_wanted := true;
+    <<pgstream_event>> begin%s
+%s      pgstream_wanted := true;
     exception when others or assert_failure then
       pgstream_failure := pgstream_step || ': ' || sqlerrm;
-      pgstream_computed := %5$L;
+      pgstream_computed := %L;
       pgstream_wanted := true;
     end;
-    exit pgstream_subscription when not pgstream_wanted%6$s;
-    pgstream_rules := %7$s;
+    exit pgstream_subscription when not pgstream_wanted%s;$code$,
+      case when is_row then pgstream.former_route_code(s, p.expressions) end,
+      case when is_row then E'\n      exit pgstream_event when tg_op in (''DELETE'', ''TRUNCATE'');' end,
+      pgstream.expression_code(s, p.expressions),
+      uncomputed,
+      case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end);
+  end if;
+  code := format($code$
+  <<pgstream_subscription>> begin
+    exit pgstream_subscription when not (%s);%s
     begin
-      if pgstream_head is null then%8$s
-      end if;%9$s
-      %10$s
+      if pgstream_head is null then%s
+      end if;%s
+      %s
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(%11$s, %12$L, %13$L, %14$L, %15$L, pgstream_rules,
-        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %16$s);
+      pgstream_events := pgstream_events || pgstream.salvaged_event(%7$s, %8$L, %9$L, %10$L, %11$L, %6$s,
+        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %12$s);
     end;
   end;$code$,
     case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
@@ -163,19 +111,14 @@ begin
     concat(
       case when s.operation = 'INSERT' or pgstream.is_changelog(s) then null when pgstream.watches_partitions(s.relid)
            then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
-      case when is_row then pgstream.former_route_code(s, p.expressions) end),
-    case when is_row then 'tg_op in (''DELETE'', ''TRUNCATE'')' else 'false' end,
-    pgstream.expression_code(s, p.expressions),
-    jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb),
-    case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end,
-    coalesce(pgstream.hidden_code(s, p.secrets), 'null'),
+      computing, E'\n    pgstream_rules := ' || pgstream.hidden_code(s, p.secrets) || ';'),
     row_code,
     pgstream.view_code(s, p.secrets),
     case when is_row
       then format('pgstream_computed := case when pgstream_wanted then pgstream_computed else %L end;
-      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);',
-        jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb), event)
-      else format('pgstream_events := pgstream_events || %s::text;', event) end,
+      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);', uncomputed, event)
+      else format('pgstream_events := pgstream_events || %s;', event) end,
+    case when p.secrets is null then 'null' else 'pgstream_rules' end,
     s.stream_id,
     s.key,
     s.column_names,
@@ -223,10 +166,10 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
   select format($code$#variable_conflict use_column
 declare
   pgstream_table text := %s; pgstream_schema text := %s;
-  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
-  pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
+  pgstream_events text[]; pgstream_step text; pgstream_failure text; pgstream_key text; pgstream_old_key text;
+  pgstream_computed jsonb; pgstream_head text; pgstream_new jsonb; pgstream_old jsonb;
   pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
-  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key json; pgstream_sent_old_key json;
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
 begin
  -- Inside a subquery, an expression names these through the block's label.
  <<pgstream_expression>> declare

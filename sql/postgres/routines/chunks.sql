@@ -42,22 +42,28 @@ $$;
 -- "extension" is the schema of those operators if they are not Postgres's own, as for citext.
 create or replace function pgstream.key_columns(target oid)
 returns table (name name, type regtype, compared_as regtype, extension name, sorted_by text)
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select attname, base, opcintype, nullif(nspname, 'pg_catalog'),
-         concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
-  from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
-  join pgstream.columns(target) on attnum = number
-  join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
-  where indrelid = target and indisprimary order by place
+language plpgsql stable rows 2 set search_path = pg_catalog, pg_temp as $$
+begin
+  return query
+    select attname, base::regtype, opcintype::regtype, nullif(nspname, 'pg_catalog'),
+           concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
+    from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
+    join pgstream.columns(target) on attnum = number
+    join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
+    where indrelid = target and indisprimary order by place;
+end
 $$;
 
 -- A row comparison finds its operators by the search_path, where only an exact match is safe from
 -- a namesake that someone else has created. A key for which there is none is cut by pages.
 create or replace function pgstream.is_cut_by_key(target oid) returns boolean
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
-    and not exists (select from pgstream.tables_with_secret_keys where relid = target)
-  from pgstream.key_columns(target) join pg_type t on t.oid = compared_as
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return (
+    select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+      and not exists (select from pgstream.tables_with_secret_keys where relid = target)
+    from pgstream.key_columns(target) join pg_type t on t.oid = compared_as);
+end
 $$;
 
 create or replace function pgstream.key_search_path(target oid) returns text

@@ -27,6 +27,12 @@ begin
 end
 $$;
 
+-- For a row whose table may have other columns than when its trigger was written.
+create or replace function pgstream.zulu_of(target oid, value jsonb) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select pgstream.zulu(value, pgstream.zulu_shape((select reltype from pg_class where oid = target)))
+$$;
+
 create or replace function pgstream.pick(value jsonb, names text[]) returns jsonb
 language plpgsql immutable strict set search_path = pg_catalog, pg_temp as $$
 begin
@@ -65,7 +71,7 @@ begin
     end;
     salvaged := salvaged || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
   end loop;
-  return pgstream.zulu(salvaged, pgstream.zulu_shape((select reltype from pg_class where oid = target)));
+  return pgstream.zulu_of(target, salvaged);
 exception when others then
   return null;
 end
@@ -87,7 +93,7 @@ $$;
 
 -- The format row: a tombstone where the old row was sent, unless the new row takes its place there,
 -- and then the new row if it is wanted. "former" is the old row's metadata; null if it was not sent.
-create or replace function pgstream.row_events(event json, is_wanted boolean, former jsonb) returns text[]
+create or replace function pgstream.row_events(event text, is_wanted boolean, former jsonb) returns text[]
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 declare
   e pgstream.events;
@@ -95,9 +101,9 @@ declare
   events text[] := '{}';
 begin
   if former is null and is_wanted then
-    return array[event::text];
+    return array[event];
   end if;
-  e := json_populate_record(null::pgstream.events, event);
+  e := json_populate_record(null::pgstream.events, event::json);
   old_key := coalesce(e.old_key, e.row_key);
   if e.operation = 'TRUNCATE' or not is_wanted and old_key is null and former ->> 'key' is null then
     e.failure := case when e.operation = 'TRUNCATE' then 'the table was truncated, which the format row cannot express'
@@ -109,7 +115,7 @@ begin
     events := array[json_build_object('stream_id', e.stream_id, 'subscription', e.subscription, 'source_table', e.source_table,
       'operation', 'TOMBSTONE', 'row_key', old_key, 'metadata', former)::text];
   end if;
-  return events || case when is_wanted then array[event::text] end;
+  return events || case when is_wanted then array[event] end;
 end
 $$;
 
@@ -118,24 +124,24 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp set exit
 declare
   handed text := current_setting('pgstream.captured', true);
   captured text;
-  e pgstream.events;
+  e jsonb;
+  keys json;
 begin
-  if coalesce(handed, '') = '' then
-    return null;
-  end if;
-  perform set_config('pgstream.captured', '', true);
-  foreach captured in array string_to_array(handed, E'\x1e') loop
+  -- That call empties the setting, and gives an empty text.
+  foreach captured in array string_to_array(concat(handed, set_config('pgstream.captured', '', true)), E'\x1e') loop
     begin
-      e := json_populate_record(null::pgstream.events, captured::json);
+      e := captured::jsonb;
+      -- jsonb would sort a key's columns.
+      keys := (case when strpos(captured, E'\n') > 0 then split_part(captured, E'\n', 1) || '}' else captured end)::json;
     exception when others then
-      -- JSON at the very limit of depth no longer parses inside an envelope.
+      -- JSON at the very limit of depth or size no longer parses inside an envelope.
       -- All before the metadata still does, and says which row it was.
-      e := json_populate_record(null::pgstream.events, (substring(captured from '^(.*), "metadata" : ') || '}')::json);
-      e.payload := jsonb_build_object('text', left(captured, 10000000));
-      e.failure := 'it cannot be stored: ' || sqlerrm;
+      keys := (substring(captured from '^(.*), "metadata" : ') || '}')::json;
+      e := keys::jsonb || jsonb_build_object('payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm);
     end;
     insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
-    values (e.stream_id, coalesce(e.payload, 'null'), e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
+    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'), e ->> 'subscription', e ->> 'source_table', e ->> 'operation',
+            (keys ->> 'row_key')::json, (keys ->> 'old_key')::json, e ->> 'failure');
   end loop;
   return null;
 end
@@ -295,7 +301,7 @@ begin
       select string_agg(pgstream.subscription_code(subscription, plan, row_code), '' order by (subscription).key collate "C", operation collate "C")
       from pgstream.planned(target) where capture = 'trigger')),
     -- JSON text never holds this separator unescaped.
-    $code$pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);
+    $code$pgstream_step := set_config('pgstream.captured', coalesce(array_to_string(pgstream_events, E'\x1e'), ''), true);
  return null;$code$);
   if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
     execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);

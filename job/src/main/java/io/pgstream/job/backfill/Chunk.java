@@ -28,8 +28,8 @@ record Chunk(
   /** Small, until the size of the rows is known. */
   static final int FIRST_SIZE = 16;
 
-  private static final int MAX_ROWS = 8000;
-  private static final int TARGET_BYTES = 2 << 20;
+  private static final int MAX_ROWS = 20_000;
+  private static final int TARGET_BYTES = 4 << 20;
 
   private long bytes() {
     return rows.stream().mapToLong(row -> row.bytes().length).sum();

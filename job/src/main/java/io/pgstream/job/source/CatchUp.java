@@ -88,7 +88,7 @@ final class CatchUp implements Transport, AutoCloseable {
     Lsn restart = copy.copy(source, from);
     // Small, so that events flow soon, unless Postgres has much to read again for it.
     long size =
-        Math.min(largestWindow, Math.max(largestWindow / 8, from.value() - restart.value()));
+        Math.min(largestWindow, Math.max(largestWindow / 8, 2 * (from.value() - restart.value())));
     long behind = copy.logEnd().value() - from.value();
     Lsn until = new Lsn(from.value() + Math.min(size, behind));
     boolean isLast = behind <= largestWindow / 8 || until.value() - start.value() > MAX_STRETCH;

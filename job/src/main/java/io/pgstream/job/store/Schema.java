@@ -27,6 +27,7 @@ public final class Schema {
           "evaluator",
           "expressions",
           "secrets",
+          "event_code",
           "capture_code",
           "triggers",
           "locks",

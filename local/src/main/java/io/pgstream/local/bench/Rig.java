@@ -45,10 +45,11 @@ final class Rig {
                 "shared_buffers = 512MB",
                 "max_replication_slots = 200"));
     kafka =
+        // With no delay at all, the broker's chore that deletes logs would spin.
         shutdown.closes(
             LocalKafka.start(
                 Map.of(
-                    "group.initial.rebalance.delay.ms", "0", "log.segment.delete.delay.ms", "0")));
+                    "group.initial.rebalance.delay.ms", "0", "log.segment.delete.delay.ms", "1000")));
     admin = shutdown.closes(Admin.create(Map.of("bootstrap.servers", kafka.brokers())));
     server = shutdown.closes(Database.openAsApplication(postgres.config("postgres")));
   }
