@@ -6,6 +6,7 @@ import io.pgstream.local.fixture.AuditedLoad;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Relay;
+import io.pgstream.local.fixture.SchemaLoad;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
@@ -36,7 +37,12 @@ class SoakIT {
     CUT_POSTGRES,
     CUT_KAFKA,
     DDL,
-    EDIT
+    EDIT,
+    CUT_COPY,
+    KILL_SQL_JOB,
+    NEW_TABLE,
+    BACKFILL,
+    REPAIR
   }
 
   private static final long SEED = Long.getLong("seed", 1);
@@ -52,7 +58,12 @@ class SoakIT {
   @AutoClose private Relay toPostgres;
   @AutoClose private Relay toKafka;
   private TestStream stream;
+  private TestStream sqlStream;
   private AuditedLoad load;
+  private SchemaLoad schema;
+
+  /** The slots that were seen to be copied for a catch-up. */
+  private final Set<String> copies = new HashSet<>();
 
   @Test
   void nothingIsLostDoubledOrReordered() throws Exception {
@@ -74,13 +85,13 @@ class SoakIT {
     toKafka.leadTo(kafka.port());
     startBroker();
     try (TestStream own = new TestStream(postgres, toKafka.address(), 1)) {
-      stream =
-          own.install()
-              .through(toPostgres)
-              .flink("execution.checkpointing.interval", "200ms")
-              .flink("restart-strategy.exponential-delay.max-backoff", "2s");
+      stream = configured(own.install());
+      sqlStream = configured(stream.closes(stream.sibling()));
+      schema = stream.closes(new SchemaLoad(stream));
       load = stream.closes(new AuditedLoad(stream, SEED));
       stream.spawn();
+      spawnSqlJob();
+      schema.start(SEED);
       Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
       for (int fault = 0; fault < Integer.getInteger("faults"); fault++) {
         // One in four falls into the recovery from the one before.
@@ -93,11 +104,51 @@ class SoakIT {
         counts.merge(kind, 1, Integer::sum);
       }
       load.close();
+      schema.close();
+      awaitBackfills();
       stream.events().forEach(this::note);
       verify(load.expected());
+      schema.verifyRows();
+      assertThat(schema.hasAllCounted(stream.topic + ".counters")).isTrue();
+      Wait.until(
+          "the SQL job's events",
+          () -> {
+            sqlStream.consumers().poll().forEach(schema::note);
+            return schema.hasAllCounted(sqlStream.topic);
+          });
+      sqlStream.consumers().catchUp().forEach(schema::note);
+      assertThat(schema.hasAllCounted(sqlStream.topic)).isTrue();
+      assertThat(copies).isNotEmpty();
       System.out.println(
-          "seed " + SEED + ": " + events + " events, each once and in order, through " + counts);
+          "seed "
+              + SEED
+              + ": "
+              + events
+              + " events, each once and in order, through "
+              + counts
+              + " and at least "
+              + copies.size() / 2
+              + " catch-ups");
     }
+  }
+
+  /** The window is so small that every outage is followed by a catch-up. */
+  private TestStream configured(TestStream plain) {
+    return plain
+        .through(toPostgres)
+        .set("postgres", "catch-up-window", "64kb")
+        .flink("execution.checkpointing.interval", "200ms")
+        .flink("restart-strategy.exponential-delay.max-backoff", "2s");
+  }
+
+  private void spawnSqlJob() throws IOException {
+    sqlStream.spawn("--sql", sqlStream.file(SchemaLoad.SCRIPT).toString());
+  }
+
+  private void awaitBackfills() {
+    Wait.until(
+        "the backfills",
+        () -> stream.is("select count(*) = 0 from pgstream.backfills where state = 'running'"));
   }
 
   private void inject(Fault fault) throws Exception {
@@ -121,11 +172,37 @@ class SoakIT {
         postgres.halt();
         postgres.resume();
         stream.reconnect();
+        sqlStream.reconnect();
       }
       case CUT_POSTGRES -> toPostgres.cut();
       case CUT_KAFKA -> toKafka.cut();
       case DDL -> load.alterTable(random);
       case EDIT -> load.editSubscription(random);
+      case CUT_COPY -> {
+        // A burst puts the job behind, and its copies are ended as soon as one is seen.
+        stream.sql(
+            "select pg_logical_emit_message(true, 'burst', repeat('x', 1000)) from generate_series(1, 3000)");
+        stream.sql(
+            """
+            do $$ begin for look in 1..200 loop
+              perform pg_terminate_backend(active_pid) from pg_replication_slots where temporary;
+              exit when found;
+              perform pg_sleep(0.005);
+            end loop; end $$
+            """);
+      }
+      case KILL_SQL_JOB -> {
+        sqlStream.kill();
+        spawnSqlJob();
+      }
+      case NEW_TABLE -> schema.addTable();
+      case BACKFILL -> schema.backfill();
+      case REPAIR -> {
+        awaitProgress();
+        awaitBackfills();
+        schema.loseADelete();
+        stream.command("verify", "shop", "--repair").succeeded();
+      }
     }
   }
 
@@ -157,6 +234,7 @@ class SoakIT {
         "progress",
         () -> {
           assertThat(stream.process().isAlive()).as(stream.process()::err).isTrue();
+          copies.addAll(stream.texts("select slot_name from pg_replication_slots where temporary"));
           List<Received> more = stream.consumers().poll();
           more.forEach(this::note);
           return more.stream()
@@ -167,11 +245,15 @@ class SoakIT {
   }
 
   private void note(Received event) {
+    events++;
+    if (schema.isOwn(event)) {
+      schema.note(event);
+      return;
+    }
     assertThat(ids.add(event.id())).as("%s comes once", event).isTrue();
     received
         .computeIfAbsent(event.key(), key -> new ArrayList<>())
         .add(AuditedLoad.essence(event.json()));
-    events++;
   }
 
   private void verify(Map<String, List<String>> expected) {

@@ -7,8 +7,15 @@ import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -28,6 +35,36 @@ class UpkeepIT {
     stream.sql("insert into t values (1)").awaitAcknowledged();
     assertThat(stream.texts(waiting)).isEqualTo(stuck);
     holder.script("rollback");
+  }
+
+  @Test
+  void aCheckpointLeavesTheDefinitionsToTheStreamsRowAndNoticesIfThatHasOthers() throws Exception {
+    stream.start().awaitAcknowledged();
+    Wait.until("a checkpoint with no definition", () -> !checkpointHas("subscriptions"));
+    stream.stop();
+    assertThat(checkpointHas("subscriptions")).isFalse();
+    String recorded = stream.text("select delivered_definitions::text from pgstream.streams");
+
+    stream.sql(
+        "insert into t values (1); update pgstream.streams set delivered_definitions = '{}'");
+    assertThat(stream.start().failure()).contains("no longer has the definitions");
+    stream
+        .database()
+        .execute("update pgstream.streams set delivered_definitions = ?::jsonb", recorded);
+    assertThat(stream.start().event().get("new.id")).isEqualTo("1");
+  }
+
+  private boolean checkpointHas(String text) throws IOException {
+    try (Stream<Path> files = Files.walk(stream.checkpoints)) {
+      for (Path file : files.filter(path -> path.endsWith("_metadata")).toList()) {
+        if (Files.readString(file, StandardCharsets.ISO_8859_1).contains(text)) {
+          return true;
+        }
+      }
+      return false;
+    } catch (NoSuchFileException | UncheckedIOException replacedMeanwhile) {
+      return true;
+    }
   }
 
   @Test

@@ -3,8 +3,10 @@ package io.pgstream.job.source;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Slot;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +72,21 @@ final class Continuity {
               + ", past the stream's position "
               + position);
     }
+  }
+
+  /** Gives a checkpoint that has been verified the definitions that it left to the stream's row. */
+  static LogSplit completed(LogSplit from, StreamRow stream, Store store) {
+    Integer hash = from.omittedHash();
+    if (hash == null) {
+      return from;
+    }
+    Map<Integer, String> recorded = store.deliveredDefinitions();
+    if (recorded.hashCode() != hash) {
+      throw gap(
+          stream,
+          "its row in pgstream.streams no longer has the definitions that the checkpoint counts on");
+    }
+    return from.withDefinitions(recorded);
   }
 
   private static RuntimeException olderDatabase(StreamRow stream) {

@@ -72,6 +72,7 @@ final class LogCursor {
         acknowledged,
         previousEnd,
         catalog.definitions(),
+        null,
         backfills.snapshot(),
         backfills.invisible(),
         filled);

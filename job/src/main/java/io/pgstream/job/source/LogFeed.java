@@ -182,6 +182,8 @@ final class LogFeed implements AutoCloseable {
       }
     } while (next != null
         && !(next instanceof Message.Progress)
+        // A catch-up begins only between two transactions.
+        && !(next instanceof Message.End && observed.get() != null)
         && messages.size() < MAX_MESSAGES
         && bytes < MAX_BYTES
         && System.nanoTime() - started < MAX_AGE_NANOS);

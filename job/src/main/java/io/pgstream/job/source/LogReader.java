@@ -18,6 +18,7 @@ import io.pgstream.job.upkeep.Acknowledgement;
 import io.pgstream.job.upkeep.Acknowledger;
 import io.pgstream.job.upkeep.Covered;
 import io.pgstream.job.upkeep.Lease;
+import io.pgstream.job.upkeep.Recorded;
 import io.pgstream.job.upkeep.Upkeep;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Commit;
@@ -70,6 +71,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private @Nullable Started started;
 
   private volatile Lsn acknowledged = new Lsn(0);
+  private volatile @Nullable Recorded recorded;
   private long polls;
   private long lastHeartbeat;
 
@@ -121,12 +123,13 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     }
     run.requireNotReplaced(control);
     Timeline timeline = Timeline.of(replication);
-    LogSplit from =
+    LogSplit resumed =
         restored == null && fromDelivered
             ? LogSplit.deliveredOf(stream, store.deliveredDefinitions(), timeline)
             : Continuity.resumeFrom(restored, stream);
     acknowledged = stream.delivered();
-    Continuity.verify(control, stream, from, timeline);
+    Continuity.verify(control, stream, resumed, timeline);
+    LogSplit from = Continuity.completed(resumed, stream, store);
     LogFeed feed =
         new LogFeed(
             replication,
@@ -150,7 +153,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         from.position().ordinal(),
         restored == null
             ? "its start"
-            : from.equals(restored)
+            : resumed.equals(restored)
                 ? "restored from a checkpoint"
                 : "where it was recovered, which is later than the checkpoint");
 
@@ -230,6 +233,11 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       }
 
       @Override
+      public void recorded(Recorded definitions) {
+        recorded = definitions;
+      }
+
+      @Override
       public void fail(Throwable cause) {
         inbox.fail(cause);
       }
@@ -304,7 +312,11 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     if (use() == TableSetup.Use.DURABLE) {
       cover(checkpoint, split);
     }
-    return List.of(split);
+    Recorded inRow = recorded;
+    return List.of(
+        inRow != null && inRow.covers(split.definitions(), split.position().lsn())
+            ? split.withoutDefinitions()
+            : split);
   }
 
   private void cover(long checkpoint, LogSplit split) {

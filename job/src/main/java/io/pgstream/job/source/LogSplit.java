@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceSplit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The source's whole state, as its one split.
@@ -16,6 +17,8 @@ import org.apache.flink.api.connector.source.SourceSplit;
  * @param acknowledged what the stream's row had recorded as delivered, which never goes back
  * @param previousEnd where the last commit that was read ends, for Debezium's {@code sequence}
  * @param definitions those in force at the position, by table oid
+ * @param omittedHash set if the definitions are left out, since the stream's row has them; their
+ *     hash
  * @param invisible transactions that have been emitted, but that other sessions could not see yet
  * @param filled which SQL tables have been given their existing rows, in {@link TableSetup}'s words
  */
@@ -28,6 +31,7 @@ public record LogSplit(
     Lsn acknowledged,
     long previousEnd,
     Map<Integer, String> definitions,
+    @Nullable Integer omittedHash,
     Map<String, Progress> backfills,
     Set<Integer> invisible,
     Set<String> filled)
@@ -45,6 +49,7 @@ public record LogSplit(
         stream.start(),
         0,
         stream.startDefinitions(),
+        null,
         Map.of(),
         Set.of(),
         Set.of());
@@ -61,9 +66,34 @@ public record LogSplit(
         stream.delivered(),
         0,
         definitions,
+        null,
         Map.of(),
         Set.of(),
         Set.of());
+  }
+
+  /** For a checkpoint, which would otherwise write them all twice a second. */
+  LogSplit withoutDefinitions() {
+    return with(Map.of(), definitions.hashCode());
+  }
+
+  LogSplit withDefinitions(Map<Integer, String> recorded) {
+    return with(recorded, null);
+  }
+
+  private LogSplit with(Map<Integer, String> given, @Nullable Integer hash) {
+    return new LogSplit(
+        streamIdentity,
+        generation,
+        timeline,
+        position,
+        acknowledged,
+        previousEnd,
+        given,
+        hash,
+        backfills,
+        invisible,
+        filled);
   }
 
   @Override

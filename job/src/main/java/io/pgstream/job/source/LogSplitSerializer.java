@@ -20,6 +20,8 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 /** The stored form of a {@link LogSplit}. Every later release must read every version of it. */
 @Internal
 public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSplit> {
+  private static final int OMITTED = -1;
+
   @Override
   public int getVersion() {
     return 2;
@@ -36,7 +38,11 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     out.writeLong(split.position().messages());
     out.writeLong(split.acknowledged().value());
     out.writeLong(split.previousEnd());
-    out.writeInt(split.definitions().size());
+    Integer omittedHash = split.omittedHash();
+    out.writeInt(omittedHash == null ? split.definitions().size() : OMITTED);
+    if (omittedHash != null) {
+      out.writeInt(omittedHash);
+    }
     for (Map.Entry<Integer, String> definition : split.definitions().entrySet()) {
       out.writeInt(definition.getKey());
       Fields.writeText(definition.getValue(), out);
@@ -73,7 +79,9 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
     Lsn acknowledged = new Lsn(in.readLong());
     long previousEnd = in.readLong();
     Map<Integer, String> definitions = new HashMap<>();
-    for (int left = in.readInt(); left > 0; left--) {
+    int count = in.readInt();
+    Integer omittedHash = count == OMITTED ? in.readInt() : null;
+    for (int left = count; left > 0; left--) {
       definitions.put(in.readInt(), Fields.readText(in));
     }
     Map<String, Progress> backfills = new HashMap<>();
@@ -99,6 +107,7 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
         acknowledged,
         previousEnd,
         definitions,
+        omittedHash,
         backfills,
         invisible,
         filled);

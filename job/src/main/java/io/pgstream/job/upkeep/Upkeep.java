@@ -42,6 +42,8 @@ public final class Upkeep implements AutoCloseable {
 
     void observed(Slot.Usage slot);
 
+    void recorded(Recorded definitions);
+
     void fail(Throwable cause);
   }
 
@@ -118,13 +120,20 @@ public final class Upkeep implements AutoCloseable {
             throw PgstreamException.gap(run.streamId(), damage.get()).withoutRestart();
           }
           store.recordDelivery(
-              covered.log(),
-              covered.millis(),
-              covered.definitions().equals(recordedDefinitions) ? null : covered.definitions());
+              covered.log(), covered.millis(), isRecorded(covered) ? null : covered.definitions());
+          // Read back, since not every encoding of a database holds every text.
+          if (!isRecorded(covered) && store.deliveredDefinitions().equals(covered.definitions())) {
+            reader.recorded(new Recorded(covered.definitions(), Lsn.now(store.database())));
+          }
           recordedDefinitions = covered.definitions();
           deliveredBackfills = covered.backfills();
           reader.acknowledge(covered.log());
         });
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The source replaces the map at each change.
+  private boolean isRecorded(Covered covered) {
+    return covered.definitions() == recordedDefinitions;
   }
 
   /** Shows users the progress that Kafka has committed, and asks which backfills should run. */

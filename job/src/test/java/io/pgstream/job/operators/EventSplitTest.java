@@ -34,6 +34,7 @@ class EventSplitTest {
               new Lsn(400),
               450,
               Map.of(8, "{}"),
+              null,
               Map.of("b", new Progress("[9]", 10, false)),
               Set.of(11),
               Set.of("t")),

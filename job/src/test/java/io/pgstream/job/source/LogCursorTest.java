@@ -46,6 +46,7 @@ class LogCursorTest {
           new Lsn(1),
           0,
           Map.of(TABLE, "{\"version\": 1, \"types\": {\"23\": {}}}"),
+          null,
           Map.of(),
           Set.of(),
           Set.of());

@@ -13,10 +13,10 @@ import java.util.stream.IntStream;
  * @param perTransaction 1 or a multiple of ten; 0 for rows that exist and have to be read
  */
 record Backlog(int changes, int perTransaction, int tables, boolean wide) {
-  private static final String COLUMNS =
+  static final String COLUMNS =
       "id bigint primary key, customer_id int, status text, quantity int, total numeric(12, 2), email text, note text, paid boolean, created_at timestamptz";
 
-  private static final String VALUES =
+  static final String VALUES =
       "n, n % 100003, 'pending', 1 + n % 9, n % 99991 / 100.0, 'user' || n % 100003 || '@example.com', 'Leave it with the neighbour if nobody is at home. Reference ' || md5(n::text) || ', gate code ' || n % 9973, false, clock_timestamp()";
 
   /** With these, a row is about 2 KB. */

@@ -49,7 +49,10 @@ final class Rig {
         shutdown.closes(
             LocalKafka.start(
                 Map.of(
-                    "group.initial.rebalance.delay.ms", "0", "log.segment.delete.delay.ms", "1000")));
+                    "group.initial.rebalance.delay.ms",
+                    "0",
+                    "log.segment.delete.delay.ms",
+                    "1000")));
     admin = shutdown.closes(Admin.create(Map.of("bootstrap.servers", kafka.brokers())));
     server = shutdown.closes(Database.openAsApplication(postgres.config("postgres")));
   }

@@ -14,6 +14,7 @@ enum Workload {
   BACKFILL,
   LATENCY,
   WRITES,
+  TRIGGERS,
   DDL,
   GROWTH,
   IDLE;
@@ -80,6 +81,7 @@ enum Workload {
           Latency.report(
               rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
       case WRITES -> WriteCost.report(rig);
+      case TRIGGERS -> TriggerCost.report(rig);
       case DDL -> DdlCost.report(rig);
       case GROWTH -> Growth.report(rig);
       case IDLE -> Idle.report(rig);

@@ -24,13 +24,14 @@ class BenchIT {
             "large",
             "--rounds=1",
             "--scale=0.001",
-            "--only=SQL|alone",
+            "--only=SQL|Postgres",
             "--chart=" + chart)) {
       assertThat(bench.exitCode()).as(bench::err).isZero();
       assertThat(bench.out())
           .contains("2,000 changes")
           .containsPattern("\\| pgstream, the same in Flink SQL +\\| +[\\d,]+ \\| +\\d+% \\|");
-      assertThat(Files.readString(chart)).contains("Postgres alone", "<rect x=");
+      assertThat(Files.readString(chart))
+          .contains("decoding alone", "a reader that discards", "<rect x=");
     }
   }
 

@@ -1,0 +1,109 @@
+package io.pgstream.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Logged;
+import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Wait;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** A job that is far behind reads by COPY, and consumers cannot tell. */
+class CatchUpIT {
+  @AutoClose final Logged log = Logged.info("io.pgstream.job.source.LogFeed");
+  @AutoClose TestStream stream;
+
+  /** Each row's id is its place in commit order. The first rows may come before the switch. */
+  private void backlog(TestStream made, String window) {
+    stream = made;
+    stream
+        .set("postgres", "catch-up-window", window)
+        .install()
+        .sql("create table t (id int primary key, v text default 'é')")
+        .subscribe("t", "metadata", "{\"key\": \"one\"}")
+        .sql(
+            "do $$ begin for i in 0..1999 loop insert into t select generate_series(5 * i + 1, 5 * i + 5); commit; end loop; end $$");
+  }
+
+  private List<Received> assertThatEachRowComesOnceInOrder() {
+    List<Received> events = stream.events();
+    assertThat(events.stream().map(event -> event.get("new.id") + event.get("new.v")).toList())
+        .isEqualTo(stream.texts("select id || v from t order by id"));
+    return events;
+  }
+
+  private void awaitLogged(String words) {
+    Wait.until(
+        words,
+        () ->
+            log.messages().stream()
+                .anyMatch(
+                    line -> line.startsWith("Stream " + stream.id + " ") && line.contains(words)));
+  }
+
+  @Test
+  void transactionsAndDefinitionsCrossWindowsAndTheSwitchBack() {
+    backlog(TestStream.encodedIn("LATIN1").withoutSuperuser(), "128kb");
+    Database early = stream.connect();
+    Database late = stream.connect();
+    stream.sql(
+        "alter table t add later int; update pgstream.subscriptions set column_names = '{id,v,later}'");
+    early.script("begin; insert into t select generate_series(12001, 15000)");
+    late.script("begin; insert into t values (15001)");
+    stream.sql("insert into t select generate_series(10001, 12000)");
+    stream.sql("begin; insert into t select generate_series(20001, 22000); rollback");
+    early.script("commit");
+    stream.start();
+    awaitLogged("catches up by COPY");
+    awaitLogged("streams again");
+    late.script("commit");
+
+    List<Received> events = assertThatEachRowComesOnceInOrder();
+    assertThat(events.get(9_999).get("new")).doesNotContain("later");
+    assertThat(events.get(10_000).get("new")).contains("later");
+    assertThat(log.messages())
+        .noneMatch(line -> line.startsWith("Stream " + stream.id + " does without"));
+    stream.awaitAcknowledged();
+    Wait.until("the copies to go", () -> stream.slots().size() == 1);
+  }
+
+  @Test
+  void aCopyThatIsCutInsideATransactionIsStreamedOn() {
+    backlog(new TestStream(), "4mb");
+    // More than the sockets hold, so that Postgres is still sending when it is seen to wait.
+    stream.sql("insert into t select i, repeat('x', 1500) from generate_series(10001, 30000) i");
+    Database watcher = stream.connect();
+    CompletableFuture<Void> cut =
+        CompletableFuture.runAsync(
+            () ->
+                watcher.script(
+                    """
+                    do $$ begin loop
+                      perform pg_stat_clear_snapshot(), pg_sleep(0.002);
+                      perform pg_terminate_backend(pid) from pg_stat_progress_copy where datname = current_database() and tuples_processed > 0 and bytes_processed > 8e6;
+                      exit when found;
+                    end loop; end $$
+                    """));
+    stream.start();
+    awaitLogged("does without COPY");
+    cut.join();
+    assertThatEachRowComesOnceInOrder();
+  }
+
+  @Test
+  void aServerThatAllowsNoTemporaryFileIsStreamedFrom() {
+    backlog(new TestStream(), "1mb");
+    stream
+        .sql("insert into t select generate_series(10001, 20000)")
+        .sql(
+            "alter database $name set work_mem = 64; alter database $name set temp_file_limit = 0"
+                .replace("$name", stream.name))
+        .start();
+    awaitLogged("temp_file_limit");
+    assertThatEachRowComesOnceInOrder();
+  }
+}
