@@ -75,7 +75,9 @@ class CatchUpIT {
   void aCopyThatIsCutInsideATransactionIsStreamedOn() {
     backlog(new TestStream(), "4mb");
     // More than the sockets hold, so that Postgres is still sending when it is seen to wait.
-    stream.sql("insert into t select i, repeat('x', 1500) from generate_series(10001, 30000) i");
+    String insideIt =
+        stream.text(
+            "with rows as (insert into t select i, repeat('x', 1500) from generate_series(10001, 30000) i returning id) select pg_current_wal_insert_lsn() from rows order by id desc limit 1");
     Database watcher = stream.connect();
     CompletableFuture<Void> cut =
         CompletableFuture.runAsync(
@@ -84,10 +86,12 @@ class CatchUpIT {
                     """
                     do $$ begin loop
                       perform pg_stat_clear_snapshot(), pg_sleep(0.002);
-                      perform pg_terminate_backend(pid) from pg_stat_progress_copy where datname = current_database() and tuples_processed > 0 and bytes_processed > 8e6;
+                      perform pg_terminate_backend(pid) from pg_stat_activity join pg_replication_slots on active_pid = pid
+                      where datname = current_database() and temporary and wait_event = 'ClientWrite' and confirmed_flush_lsn > '%s';
                       exit when found;
                     end loop; end $$
-                    """));
+                    """
+                        .formatted(insideIt)));
     stream.start();
     awaitLogged("does without COPY");
     cut.join();
