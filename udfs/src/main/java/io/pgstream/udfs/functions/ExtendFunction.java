@@ -7,6 +7,8 @@ import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.json.JsonFields;
 import io.pgstream.udfs.json.JsonText;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +30,9 @@ public final class ExtendFunction extends ScalarFunction {
   /** Paths are nearly always constants. */
   private transient @Nullable Map<String, List<byte[]>> paths;
 
+  private transient byte @Nullable [] lastResult;
+  private transient @Nullable List<ByteBuffer> lastNames;
+
   public @Nullable StringData eval(
       @Nullable StringData envelope, @Nullable String path, @Nullable Object value) {
     if (envelope == null || path == null) {
@@ -43,7 +48,35 @@ public final class ExtendFunction extends ScalarFunction {
             && json.get(steps.get(0)).isNull())) {
       return envelope; // It has no fields, as a manual event may not, or it does not have that row.
     }
-    return StringData.fromBytes(put(json, steps, value, new JsonBuffer(json.to() + 128)).take());
+    JsonBuffer out = new JsonBuffer(json.to() + 128);
+    if (path.startsWith("new.") || path.startsWith("old.")) {
+      return StringData.fromBytes(put(json, steps, value, out).take());
+    }
+    List<ByteBuffer> names = namesOf(json);
+    ByteBuffer name = ByteBuffer.wrap(steps.get(0));
+    // Until this call has succeeded, the names are of no envelope.
+    lastResult = null;
+    if (names.contains(name)) {
+      put(json, steps, value, out);
+    } else {
+      append(json, !names.isEmpty(), steps, value, out);
+      names.add(name);
+    }
+    lastResult = out.take();
+    lastNames = names;
+    return StringData.fromBytes(lastResult);
+  }
+
+  /** Calls are mostly nested, and then the envelope is scanned only by the first. */
+  private List<ByteBuffer> namesOf(JsonText envelope) {
+    if (envelope.bytes() == lastResult && lastNames != null) {
+      return lastNames;
+    }
+    List<ByteBuffer> names = new ArrayList<>();
+    for (JsonFields fields = envelope.fields(); fields.next(); ) {
+      names.add(fields.nameBytes());
+    }
+    return names;
   }
 
   /** Replaces every field of that name, so that a repeated one cannot escape a mask. */
@@ -62,14 +95,25 @@ public final class ExtendFunction extends ScalarFunction {
         copied = old.to();
       }
     }
-    if (copied > target.from()) {
-      return out.raw(target.bytes(), copied, target.to());
-    } else if (target.fields().next()) {
-      out.raw(target.bytes(), copied, target.to() - 1).raw(',');
+    return copied > target.from()
+        ? out.raw(target.bytes(), copied, target.to())
+        : append(target, target.fields().next(), steps, value, out);
+  }
+
+  private static JsonBuffer append(
+      JsonText target,
+      boolean hasFields,
+      List<byte[]> steps,
+      @Nullable Object value,
+      JsonBuffer out) {
+    if (hasFields) {
+      out.raw(target.bytes(), target.from(), target.to() - 1).raw(',');
     } else {
       out.raw('{');
     }
-    return put(JsonText.NULL, rest, value, out.string(name, 0, name.length).raw(':')).raw('}');
+    byte[] name = steps.get(0);
+    out.string(name, 0, name.length).raw(':');
+    return put(JsonText.NULL, steps.subList(1, steps.size()), value, out).raw('}');
   }
 
   /** Unlike a subscription's extension, it may replace a column, which is how one is masked. */

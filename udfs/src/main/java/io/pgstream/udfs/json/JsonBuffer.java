@@ -25,7 +25,7 @@ public final class JsonBuffer {
   private static final byte[] NULL = {'n', 'u', 'l', 'l'};
   private static final long ONES = 0x0101010101010101L;
   private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private byte[] bytes;
   private int size;
@@ -118,16 +118,20 @@ public final class JsonBuffer {
     return raw(utf8, plain, to).raw('"');
   }
 
-  /** Skips what needs no escape, eight bytes at a time. It may stop early. */
-  private static int skipPlain(byte[] utf8, int from, int to) {
+  /**
+   * Skips what needs no escape, eight bytes at a time. It stops at the first byte that may need
+   * one, or near the end.
+   */
+  static int skipPlain(byte[] utf8, int from, int to) {
     int at = from;
     while (at + Long.BYTES <= to) {
       long word = (long) WORDS.get(utf8, at);
       // A byte's top bit is set by the subtraction if it was below what is taken away.
       long below =
           (word - ONES * ' ') | ((word ^ ONES * '"') - ONES) | ((word ^ ONES * '\\') - ONES);
-      if ((below & ~word & ONES << 7) != 0) {
-        break;
+      long found = below & ~word & ONES << 7;
+      if (found != 0) {
+        return at + Long.numberOfTrailingZeros(found) / Byte.SIZE;
       }
       at += Long.BYTES;
     }

@@ -2,6 +2,7 @@ package io.pgstream.udfs.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.flink.annotation.Internal;
 
@@ -25,7 +26,7 @@ public final class JsonFields {
   }
 
   static boolean isSpace(byte b) {
-    return b == ' ' || b == '\n' || b == '\t' || b == '\r';
+    return b <= ' ' && (b == ' ' || b == '\n' || b == '\t' || b == '\r');
   }
 
   /** Throws {@link InvalidValueException} where the text is not shaped like an object. */
@@ -65,6 +66,13 @@ public final class JsonFields {
             && Arrays.equals(bytes, nameFrom + 1, nameTo - 1, utf8, 0, utf8.length);
   }
 
+  /** The name's own bytes, for comparing. */
+  public ByteBuffer nameBytes() {
+    return nameEscaped
+        ? ByteBuffer.wrap(name().parse().text().getBytes(UTF_8))
+        : ByteBuffer.wrap(bytes, nameFrom + 1, nameTo - nameFrom - 2);
+  }
+
   public JsonText name() {
     return new JsonText(bytes, nameFrom, nameTo);
   }
@@ -83,13 +91,13 @@ public final class JsonFields {
   }
 
   private int afterString(int quote) {
-    int i = quote + 1;
+    int i = JsonBuffer.skipPlain(bytes, quote + 1, end);
     while (i < end && bytes[i] != '"') {
       if (bytes[i] == '\\') {
         escaped = true;
         i++;
       }
-      i++;
+      i = JsonBuffer.skipPlain(bytes, i + 1, end);
     }
     require(i < end);
     return i + 1;
