@@ -91,8 +91,6 @@ begin
     exit when left_to_show = 0;
     s := one.subscription;
     s.operation := 'INSERT';
-    -- The plan has the pattern's secrets.
-    s.pattern_id := null;
     if s.format = 'debezium' then
       raise notice 'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. Here they are as Postgres has them.', s.key;
     end if;

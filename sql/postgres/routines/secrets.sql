@@ -184,7 +184,8 @@ $$;
 create or replace function pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select format('pgstream.hidden_now(%s, %L, %L, %L, tg_table_schema || ''.'' || tg_table_name || ''.'')', s.relid::oid, hidden,
-    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)), pgstream.pattern_rules(s))
+    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)),
+    (select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}') from jsonb_each(secrets -> 'entries') where starts_with(key, 'pattern ')))
   from pgstream.hidden(s.relid, secrets) hidden where secrets is not null
 $$;
 

@@ -136,7 +136,7 @@ begin
     exception when others then
       -- JSON at the very limit of depth or size no longer parses inside an envelope.
       -- All before the metadata still does, and says which row it was.
-      keys := (substring(captured from '^(.*), "metadata" : ') || '}')::json;
+      keys := (substring(left(captured, 10000000) from E'^([^\n]*)\n?, "metadata" : ') || '}')::json;
       e := keys::jsonb || jsonb_build_object('payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm);
     end;
     insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
@@ -15,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -180,6 +182,19 @@ class CaptureIT {
             "create publication theirs for table t where (v = 'a'); delete from pgstream.subscriptions");
     assertThat(STREAM.sql("insert into t values (1); update t set v = 'b'").text("select v from t"))
         .isEqualTo("b");
+  }
+
+  @Test
+  @Tag(Servers.DEPLOYMENT)
+  void twoRowsThatJsonbCannotHoldTogetherDoNotFailTheWrite() throws Exception {
+    try (TestStream own = TestStream.installed()) {
+      own.sql(
+              "create table big (id int primary key, v text); insert into big values (1, repeat('x', 136000000))")
+          .subscribe("big", "capture", "trigger")
+          .sql("update big set id = 1");
+      assertThat(own.text("select row_key::text || failure from pgstream.events"))
+          .startsWith("{\"id\" : 1}it cannot be stored");
+    }
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import java.util.List;
@@ -96,6 +97,21 @@ class CatchUpIT {
     awaitLogged("does without COPY");
     cut.join();
     assertThatEachRowComesOnceInOrder();
+  }
+
+  @Test
+  void aSlotNearItsLimitIsStreamedFrom() throws Exception {
+    try (LocalPostgres limited = LocalPostgres.start("max_slot_wal_keep_size = 96MB")) {
+      backlog(new TestStream(limited, Servers.KAFKA.brokers(), 9001), "1mb");
+      stream
+          .sql(
+              "select pg_logical_emit_message(false, 'other', 'x'), pg_switch_wal() from generate_series(1, 4)")
+          .start();
+      awaitLogged("max_slot_wal_keep_size");
+      assertThatEachRowComesOnceInOrder();
+      stream.close();
+      stream = null;
+    }
   }
 
   @Test

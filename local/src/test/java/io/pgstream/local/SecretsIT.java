@@ -2,6 +2,7 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.TestStream;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -127,6 +129,30 @@ class SecretsIT {
     assertThat(stream.next(2))
         .extracting(Received::value)
         .containsOnly("{\"l\":\"" + masked + "\"}");
+  }
+
+  @Test
+  void aPreviewThatWaitsForAMigrationLeavesItsSecretsOut() {
+    stream
+        .install()
+        .sql(
+            """
+        create table t (id int primary key); insert into t values (1);
+        insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, exclude_columns)
+        values ('p', $stream, 'ALL', 'public.t', 'row', '{.*[.]card}')
+        """);
+    Database migration = stream.connect();
+    migration.script("begin; alter table t add card text default '" + SECRET + "'");
+    Database reader = stream.connect();
+    CompletableFuture<String> preview =
+        CompletableFuture.supplyAsync(
+            () -> reader.text("select value::text from pgstream.preview('p')"));
+    Wait.until(
+        "the preview to wait",
+        () ->
+            stream.is("select true from pg_locks where relation = 't'::regclass and not granted"));
+    migration.script("commit");
+    assertThat(preview.join()).isEqualTo("{\"id\": 1}");
   }
 
   private String randomDdl() {

@@ -3,6 +3,7 @@ package io.pgstream.job.run;
 import io.pgstream.api.PgstreamSink;
 import io.pgstream.api.PgstreamSource;
 import io.pgstream.job.config.Config;
+import io.pgstream.job.source.PostgresSource;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -49,6 +50,7 @@ public interface Job {
             PgstreamSink.builder().setAll(config.options()).setSource(source).build();
         // The uids name the state in users' checkpoints, so they never change.
         source.addTo(env).sinkTo(sink).name("Kafka").uid("pgstream-sink");
+        PostgresSource.in(env).forEach(log -> log.restWhenQuiet(env));
       }
     };
   }

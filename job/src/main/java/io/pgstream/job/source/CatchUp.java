@@ -91,7 +91,10 @@ final class CatchUp implements Transport, AutoCloseable {
         Math.min(largestWindow, Math.max(largestWindow / 8, 2 * (from.value() - restart.value())));
     long behind = copy.logEnd().value() - from.value();
     Lsn until = new Lsn(from.value() + Math.min(size, behind));
-    boolean isLast = behind <= largestWindow / 8 || until.value() - start.value() > MAX_STRETCH;
+    boolean isLast =
+        behind <= largestWindow / 8
+            || until.value() - start.value() > MAX_STRETCH
+            || copy.isShortOfLog();
     if (until.value() - restart.value() > MAX_SPAN) {
       throw new PgstreamException("A transaction was open for over 1 GB of log.");
     }

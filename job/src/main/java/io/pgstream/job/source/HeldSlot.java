@@ -49,7 +49,7 @@ final class HeldSlot implements AutoCloseable {
   }
 
   void requireRoomForCopies() {
-    String obstacle = SlotCopy.obstacle(control);
+    String obstacle = SlotCopy.obstacle(control, decoding.slot());
     if (!obstacle.isEmpty()) {
       throw new PgstreamException("On the server, " + obstacle + ".");
     }
@@ -65,7 +65,6 @@ final class HeldSlot implements AutoCloseable {
     while (usage().isPresent() && System.nanoTime() - since < PATIENCE.toNanos()) {
       LockSupport.parkNanos(POLL.toNanos());
     }
-    session.waitWithoutLimit();
     // This confirms nothing new. It passes over what is confirmed, far faster than a sender would.
     session.execute(
         "select pg_replication_slot_advance(slot_name, confirmed_flush_lsn) from pg_replication_slots where slot_name = ?",

@@ -4,6 +4,7 @@ import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.stream.RunnerLock;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -11,6 +12,8 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * There is nothing to hand out: the reader restores its one split, or makes it from the stream's
@@ -38,9 +41,12 @@ public final class LogEnumerator<S extends SourceSplit>
     }
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(LogEnumerator.class);
+
   private final JobRun run;
   private final SplitEnumeratorContext<S> context;
   private @Nullable AutoCloseable lock;
+  private boolean isQuiet;
 
   public LogEnumerator(JobRun run, SplitEnumeratorContext<S> context) {
     this.context = context;
@@ -63,7 +69,25 @@ public final class LogEnumerator<S extends SourceSplit>
   public void addSplitsBack(List<S> splits, int subtask) {}
 
   @Override
-  public void addReader(int subtask) {}
+  public void addReader(int subtask) {
+    if (subtask == 0 && isQuiet) {
+      setQuiet(false);
+    }
+  }
+
+  @Override
+  public void handleSourceEvent(int subtask, SourceEvent event) {
+    if (event instanceof Quiet.Changed changed) {
+      setQuiet(changed.isQuiet());
+    }
+  }
+
+  /** Flink's interval for a backlog is its only way to take checkpoints less often for a while. */
+  private void setQuiet(boolean now) {
+    isQuiet = now;
+    context.setIsProcessingBacklog(now);
+    LOG.info("Stream {} {}.", run.streamId(), now ? "is quiet" : "sends again");
+  }
 
   @Override
   public State snapshotState(long checkpoint) {

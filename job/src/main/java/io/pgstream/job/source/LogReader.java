@@ -64,6 +64,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private final long heartbeatMillis;
   private final MetricGroup group;
   private final SourceMetrics metrics;
+  private final Quiet quiet;
   private final Inbox inbox = new Inbox();
   private final EventClock clock = new EventClock();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
@@ -80,7 +81,9 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       Acknowledgement acknowledgement,
       StreamSettings settings,
       @Nullable TableSetup tables,
+      Quiet quiet,
       SourceReaderMetricGroup group) {
+    this.quiet = quiet;
     this.tables = tables;
     filled = tables == null ? Set.of() : tables.filled();
     this.settings = settings;
@@ -259,6 +262,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         batch -> {
           long committed = batch.items().get(batch.items().size() - 1).commit().millis();
           acknowledger.emitted(batch.items().get(0).commit().millis());
+          quiet.sent();
           output.collect(batch, committed);
           metrics.emitted(batch, committed);
           clock.committedAt(committed);
@@ -267,6 +271,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
           }
         });
     beatIfDue(output);
+    quiet.look();
     metrics.readTo(cursor.lsn());
     clock
         .advance(cursor.lsn())
@@ -291,6 +296,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     long now = System.currentTimeMillis();
     if (heartbeatMillis > 0 && now - lastHeartbeat >= heartbeatMillis) {
       lastHeartbeat = now;
+      quiet.sent();
       output.collect(
           new Batch<>(0, List.of(), List.of(new Heartbeat(new Commit(0, now * 1000, 0, 0), 0))),
           now);

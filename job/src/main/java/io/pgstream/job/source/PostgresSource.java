@@ -12,6 +12,8 @@ import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.debezium.Seam;
 import io.pgstream.udfs.format.StreamSettings;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,8 @@ import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
@@ -36,12 +40,16 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, LogEnumerator.State> {
   private static final long serialVersionUID = 1L;
 
+  /** The slot moves only after a checkpoint, and that must show well within the alerts' 30 s. */
+  private static final Duration LONGEST_REST = Duration.ofSeconds(5);
+
   private final JobRun run;
 
   private final Acknowledgement acknowledgement;
 
   private final StreamSettings settings;
   private final @Nullable TableSetup tables;
+  private @Nullable Duration quietAfter;
 
   /**
    * @param tables null unless it serves SQL tables
@@ -120,7 +128,31 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
     if (context.getIndexOfSubtask() > 0) {
       return new IdleReader();
     }
-    return new LogReader(run, acknowledgement, settings, tables, context.metricGroup());
+    return new LogReader(
+        run,
+        acknowledgement,
+        settings,
+        tables,
+        new Quiet(quietAfter, context::sendSourceEventToCoordinator),
+        context.metricGroup());
+  }
+
+  /**
+   * Has the job take fewer checkpoints while the stream is quiet, as each costs CPU even when it is
+   * empty. Only for a job in which nothing else makes output.
+   */
+  public void restWhenQuiet(StreamExecutionEnvironment env) {
+    Duration interval = env.getConfiguration().get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
+    Duration rest =
+        env.getConfiguration()
+            .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG)
+            .orElse(Collections.min(List.of(interval.multipliedBy(10), LONGEST_REST)));
+    if (rest.compareTo(interval) > 0) {
+      env.configure(
+          new Configuration()
+              .set(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG, rest));
+      quietAfter = interval.multipliedBy(40);
+    }
   }
 
   public JobRun run() {

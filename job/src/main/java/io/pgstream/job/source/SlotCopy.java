@@ -13,6 +13,10 @@ import org.postgresql.copy.CopyOut;
  * since a pooler would keep an ordinary session, and so the copy.
  */
 final class SlotCopy {
+  /** A catch-up frees no log until it ends, so it must not bring the slot near its limit. */
+  private static final String IS_SHORT_OF_LOG =
+      "(select 2 * safe_wal_size < pg_size_bytes(current_setting('max_slot_wal_keep_size')) from pg_replication_slots where slot_name = ?)";
+
   private final Decoding decoding;
   private final Database session;
   private final String name;
@@ -43,17 +47,24 @@ final class SlotCopy {
    * others. Only the slot itself waits for the standbys that are to have the log first. Before May
    * 2025, advancing a slot could let vacuum remove catalog rows that it still needed.
    */
-  static String obstacle(Database database) {
+  static String obstacle(Database database, String slot) {
     return database.text(
         """
         select case
           when (select count(*) from pg_replication_slots) + 4 > current_setting('max_replication_slots')::int then 'too few replication slots are free'
           when (select count(*) from pg_stat_replication) + 5 > current_setting('max_wal_senders')::int then 'too few WAL senders are free'
+          when %s then 'the slot holds over half of max_slot_wal_keep_size'
           when current_setting('synchronized_standby_slots', true) <> '' then 'synchronized_standby_slots is set'
           when current_setting('server_version_num')::int <@ any ('{"[140000,140018)", "[150000,150013)", "[160000,160009)", "[170000,170005)"}'::int4range[])
             then 'advancing a slot is not safe in this minor version'
           else '' end
-        """);
+        """
+            .formatted(IS_SHORT_OF_LOG),
+        slot);
+  }
+
+  boolean isShortOfLog() {
+    return session.is("select " + IS_SHORT_OF_LOG, decoding.slot());
   }
 
   Lsn logEnd() {

@@ -2,9 +2,10 @@ package io.pgstream.local.bench;
 
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,7 +16,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 
 /** What a running job costs while nothing is written. */
 final class Idle {
-  private static final int CHECKPOINTS_A_SECOND = 2;
+  private record Checkpoint(long number, long bytes) {}
 
   private Idle() {}
 
@@ -23,7 +24,7 @@ final class Idle {
     Duration window = Duration.ofMillis(rig.plan().scaled(30_000));
     Backlog backlog = Backlog.of(1000, 1000).over(rig.plan().scaled(2000));
     List<Double> shares = new ArrayList<>();
-    long checkpointBytes;
+    double checkpointRate;
     try (Database database = rig.newDatabase()) {
       backlog.createTables(database);
       Trial trial = rig.enter(Pgstream.PLAIN, database, backlog);
@@ -31,14 +32,17 @@ final class Idle {
       try (Child child = trial.start()) {
         // The first minute is left out: the JVM is starting, and compiling.
         TimeUnit.NANOSECONDS.sleep(2 * window.toNanos());
+        long first = latestCheckpoint(trial).number();
         for (int round = 0; round < rig.plan().rounds(); round++) {
           double before = child.cpuSeconds();
           TimeUnit.NANOSECONDS.sleep(window.toNanos());
           child.requireAlive();
           shares.add(100_000 * (child.cpuSeconds() - before) / window.toMillis());
         }
+        Checkpoint last = latestCheckpoint(trial);
+        checkpointRate =
+            (double) last.bytes() * (last.number() - first) / window.toMillis() / shares.size();
       }
-      checkpointBytes = checkpointBytes(trial);
       try (KafkaConsumer<byte[], byte[]> consumer = trial.consumer()) {
         if (consumer.poll(Duration.ofSeconds(10)).isEmpty()) {
           throw new PgstreamException(
@@ -55,17 +59,27 @@ final class Idle {
             "pgstream",
             Report.number("%.1f%%", Report.median(shares, share -> share)),
             Report.range(shares, share -> share),
-            Report.number("%.1f", CHECKPOINTS_A_SECOND * checkpointBytes / 1000.0));
+            Report.number("%.1f", checkpointRate));
   }
 
-  /** Of all that the job has left, which is its last checkpoint and at most one more. */
-  private static long checkpointBytes(Trial trial) throws IOException {
-    try (Stream<Path> files = Files.walk(trial.folder())) {
-      return files
-          .filter(file -> String.valueOf(file.getParent()).matches(".*/chk-\\d+"))
-          .map(Path::toFile)
-          .mapToLong(File::length)
-          .sum();
+  /** The latest that is complete, by the file that Flink writes last. */
+  private static Checkpoint latestCheckpoint(Trial trial) throws IOException {
+    while (true) {
+      try (Stream<Path> files = Files.walk(trial.folder())) {
+        Path folder =
+            files
+                .filter(file -> file.endsWith("_metadata"))
+                .findAny()
+                .orElseThrow()
+                .resolveSibling("");
+        try (Stream<Path> parts = Files.list(folder)) {
+          return new Checkpoint(
+              Long.parseLong(String.valueOf(folder.getFileName()).substring("chk-".length())),
+              parts.mapToLong(part -> part.toFile().length()).sum());
+        }
+      } catch (UncheckedIOException | NoSuchFileException replacedMeanwhile) {
+        Thread.onSpinWait();
+      }
     }
   }
 }
