@@ -586,10 +586,10 @@ $_$;
 
 
 --
--- Name: capture_17239(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: capture_17245(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.capture_17239() RETURNS trigger
+CREATE FUNCTION pgstream.capture_17245() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET "TimeZone" TO 'UTC'
@@ -607,10 +607,10 @@ CREATE FUNCTION pgstream.capture_17239() RETURNS trigger
     AS $$#variable_conflict use_column
 declare
   pgstream_table text := tg_table_name; pgstream_schema text := tg_table_schema;
-  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
-  pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
+  pgstream_events text[]; pgstream_step text; pgstream_failure text; pgstream_key text; pgstream_old_key text;
+  pgstream_computed jsonb; pgstream_head text; pgstream_new jsonb; pgstream_old jsonb;
   pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
-  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key json; pgstream_sent_old_key json;
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
 begin
  -- Inside a subquery, an expression names these through the block's label.
  <<pgstream_expression>> declare
@@ -622,7 +622,6 @@ begin
     pgstream_failure := null;
     pgstream_wanted := false;
     <<pgstream_event>> begin
-      exit pgstream_event when false;
       pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
       pgstream_step := 'when_clause';
       pgstream_passes := (((new).m = 'ok'::public.mood) IS TRUE);
@@ -637,33 +636,28 @@ begin
       pgstream_wanted := true;
     end;
     exit pgstream_subscription when not pgstream_wanted;
-    pgstream_rules := null;
     begin
       if pgstream_head is null then
-        pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);
-        pgstream_shape := NULL;
-        if pgstream_shape is not null then
-          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
-          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
+        if tg_op in ('INSERT', 'UPDATE') then
+          pgstream_new := pg_catalog.to_jsonb(new);
+          
         end if;
-        if tg_op <> 'TRUNCATE' then
-          pgstream_key := pg_catalog.json_build_object('id', coalesce(pgstream_new, pgstream_old) -> 'id');
+        if tg_op in ('DELETE', 'UPDATE') then
+          pgstream_old := pg_catalog.to_jsonb(old);
+          
         end if;
+        pgstream_key := case when tg_op <> 'TRUNCATE' then concat('{"id" : ', coalesce(coalesce(pgstream_new, pgstream_old) -> 'id', 'null'), '}') end;
         if tg_op = 'UPDATE' then
-          pgstream_old_key := nullif(pg_catalog.json_build_object('id', pgstream_old -> 'id')::text, pgstream_key::text);
+          pgstream_old_key := nullif(concat('{"id" : ', coalesce(pgstream_old -> 'id', 'null'), '}'), pgstream_key);
         end if;
-        pgstream_head := jsonb_build_object(
-          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
-          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));
+        pgstream_head := concat('"tg_op": "', tg_op, '", "tg_table_name": ', to_json(tg_table_name), ', "tg_table_schema": ', to_json(tg_table_schema),
+          ', "timestamp": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);
       end if;
-      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;
-      pgstream_events := pgstream_events || json_build_object(
-        'stream_id', 3, 'subscription', 'logged', 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
-        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
-          || jsonb_build_object('tg_name', 'logged', 'new', pgstream_sent_new, 'old', pgstream_sent_old))::text;
+      pgstream_events := pgstream_events || concat('{"stream_id" : 3, "subscription" : "logged", "source_table" : ', to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+        '", "row_key" : ', coalesce(pgstream_key, 'null'), ', "old_key" : ', coalesce(pgstream_old_key, 'null'), ', "failure" : ' || to_json(pgstream_failure)::text,
+        E'\n, "metadata" : ', coalesce(pgstream_computed -> 'metadata_extensions', 'null'), ', "payload" : ', concat('{"tg_name": "logged", ', pgstream_head, ', "new": ', coalesce(pgstream_new, 'null'), ', "old": ', coalesce(pgstream_old, 'null'), coalesce(', ' || substr(nullif(pgstream_computed ->> 'payload_extensions', '{}'), 2), '}')), '}');
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(3, 'logged', NULL, '{id}', NULL, pgstream_rules,
+      pgstream_events := pgstream_events || pgstream.salvaged_event(3, 'logged', NULL, '{id}', NULL, null,
         tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
     end;
   end;
@@ -672,7 +666,6 @@ begin
     pgstream_failure := null;
     pgstream_wanted := false;
     <<pgstream_event>> begin
-      exit pgstream_event when false;
       pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
       pgstream_step := 'payload_extensions "more"';
       pgstream_value := pg_catalog.to_jsonb(COALESCE(CURRENT_USER));
@@ -684,38 +677,33 @@ begin
       pgstream_wanted := true;
     end;
     exit pgstream_subscription when not pgstream_wanted;
-    pgstream_rules := null;
     begin
       if pgstream_head is null then
-        pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);
-        pgstream_shape := NULL;
-        if pgstream_shape is not null then
-          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
-          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
+        if tg_op in ('INSERT', 'UPDATE') then
+          pgstream_new := pg_catalog.to_jsonb(new);
+          
         end if;
-        if tg_op <> 'TRUNCATE' then
-          pgstream_key := pg_catalog.json_build_object('id', coalesce(pgstream_new, pgstream_old) -> 'id');
+        if tg_op in ('DELETE', 'UPDATE') then
+          pgstream_old := pg_catalog.to_jsonb(old);
+          
         end if;
+        pgstream_key := case when tg_op <> 'TRUNCATE' then concat('{"id" : ', coalesce(coalesce(pgstream_new, pgstream_old) -> 'id', 'null'), '}') end;
         if tg_op = 'UPDATE' then
-          pgstream_old_key := nullif(pg_catalog.json_build_object('id', pgstream_old -> 'id')::text, pgstream_key::text);
+          pgstream_old_key := nullif(concat('{"id" : ', coalesce(pgstream_old -> 'id', 'null'), '}'), pgstream_key);
         end if;
-        pgstream_head := jsonb_build_object(
-          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
-          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));
+        pgstream_head := concat('"tg_op": "', tg_op, '", "tg_table_name": ', to_json(tg_table_name), ', "tg_table_schema": ', to_json(tg_table_schema),
+          ', "timestamp": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);
       end if;
-      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;
-      pgstream_events := pgstream_events || json_build_object(
-        'stream_id', 3, 'subscription', 'triggered', 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
-        'payload', (pgstream_computed -> 'payload_extensions') || pgstream_head
-          || jsonb_build_object('tg_name', 'triggered', 'new', pgstream_sent_new, 'old', pgstream_sent_old))::text;
+      pgstream_events := pgstream_events || concat('{"stream_id" : 3, "subscription" : "triggered", "source_table" : ', to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+        '", "row_key" : ', coalesce(pgstream_key, 'null'), ', "old_key" : ', coalesce(pgstream_old_key, 'null'), ', "failure" : ' || to_json(pgstream_failure)::text,
+        E'\n, "metadata" : ', coalesce(pgstream_computed -> 'metadata_extensions', 'null'), ', "payload" : ', concat('{"tg_name": "triggered", ', pgstream_head, ', "new": ', coalesce(pgstream_new, 'null'), ', "old": ', coalesce(pgstream_old, 'null'), coalesce(', ' || substr(nullif(pgstream_computed ->> 'payload_extensions', '{}'), 2), '}')), '}');
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(3, 'triggered', NULL, '{id}', NULL, pgstream_rules,
+      pgstream_events := pgstream_events || pgstream.salvaged_event(3, 'triggered', NULL, '{id}', NULL, null,
         tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), sqlerrm);
     end;
   end;
  end;
- pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);
+ pgstream_step := set_config('pgstream.captured', coalesce(array_to_string(pgstream_events, E'\x1e'), ''), true);
  return null;
 end$$;
 
@@ -731,10 +719,10 @@ CREATE FUNCTION pgstream.capture_body(table_name text, schema_name text, code te
   select format($code$#variable_conflict use_column
 declare
   pgstream_table text := %s; pgstream_schema text := %s;
-  pgstream_events text[] := '{}'; pgstream_step text; pgstream_failure text; pgstream_key json; pgstream_old_key json;
-  pgstream_computed jsonb; pgstream_head jsonb; pgstream_shape jsonb; pgstream_new jsonb; pgstream_old jsonb;
+  pgstream_events text[]; pgstream_step text; pgstream_failure text; pgstream_key text; pgstream_old_key text;
+  pgstream_computed jsonb; pgstream_head text; pgstream_new jsonb; pgstream_old jsonb;
   pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
-  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key json; pgstream_sent_old_key json;
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
 begin
  -- Inside a subquery, an expression names these through the block's label.
  <<pgstream_expression>> declare
@@ -858,18 +846,21 @@ CREATE FUNCTION pgstream.catch_up(target oid) RETURNS boolean
     AS $$
 declare
   own_timeout text := current_setting('lock_timeout');
+  followed boolean;
 begin
   begin
     -- A migration of this table then waits for an instant, rather than find its rows in use.
     perform set_config('lock_timeout', '10ms', true);
     execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
-    perform set_config('lock_timeout', own_timeout, true);
   exception when lock_not_available then
     return false;
   when insufficient_privilege then
     null; -- Following it says which grant is missing.
   end;
-  return pgstream.follow(target, 'asked') and not exists (select from pgstream.planned(target) where (plan).broken);
+  perform set_config('pgstream.lock_patience', own_timeout, true), set_config('lock_timeout', '250ms', true);
+  followed := pgstream.follow(target, 'asked');
+  perform set_config('pgstream.lock_patience', '', true), set_config('lock_timeout', own_timeout, true);
+  return followed and not exists (select from pgstream.planned(target) where (plan).broken);
 end
 $$;
 
@@ -2334,6 +2325,40 @@ $_$;
 
 
 --
+-- Name: event_code(pgstream.subscriptions, boolean, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.event_code(s pgstream.subscriptions, has_secrets boolean, is_computed boolean) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  prefix text := case when has_secrets or s.column_names is not null then 'pgstream_sent_' else 'pgstream_' end;
+  payload text;
+begin
+  if s.format = 'row' then
+    payload := format($code$coalesce(%1$snew, %1$sold, '{}') || (pgstream_computed -> 'payload_extensions')$code$, prefix);
+  else
+    payload := format($code$concat(%2$L, pgstream_head, ', "new": ', coalesce(%1$snew, 'null'), ', "old": ', coalesce(%1$sold, 'null'), %3$s)$code$,
+      prefix, format('{"tg_name": %s, ', to_json(s.key)),
+      case when is_computed then $code$coalesce(', ' || substr(nullif(pgstream_computed ->> 'payload_extensions', '{}'), 2), '}')$code$ else quote_literal('}') end);
+  end if;
+  if s.payload_expression is not null then
+    payload := format($code$coalesce((pgstream_computed -> 'payload_expression')::text, (%s)::text)$code$, payload);
+  end if;
+  return format($code$concat(%L, to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+        '", "row_key" : ', coalesce(%2$skey, 'null'), ', "old_key" : ', coalesce(%2$sold_key, 'null'), %3$s, %4$s, '}')$code$,
+    format('{"stream_id" : %s, "subscription" : %s, "source_table" : ', s.stream_id, to_json(s.key)),
+    case when has_secrets then 'pgstream_sent_' else 'pgstream_' end,
+    case when is_computed then $code$', "failure" : ' || to_json(pgstream_failure)::text,
+        E'\n, "metadata" : ', coalesce(pgstream_computed -> 'metadata_extensions', 'null'), ', "payload" : '$code$
+      else quote_literal(format(E'\n, "metadata" : %s, "payload" : ', coalesce(s.metadata, 'null'))) end,
+    payload);
+end
+$_$;
+
+
+--
 -- Name: explain_error(oid, text, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2995,15 +3020,24 @@ CREATE FUNCTION pgstream.hidden(target oid, secrets jsonb) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
+declare
+  prefix text;
 begin
   if secrets is null then
     return '{}';
   end if;
+  prefix := pgstream.plain_name(target) || '.';
   return coalesce((
     select jsonb_object_agg(name, case when rules = 1 and coalesce(pgstream.is_text(atttypid), true) then rule end)
     from (
       select name, count(distinct value -> 'rule'), (array_agg(value -> 'rule'))[1]
-      from jsonb_each(secrets -> 'entries'), jsonb_array_elements_text(value -> 'names') names (name) group by name) claimed (name, rules, rule)
+      from jsonb_each(secrets -> 'entries'), lateral (
+        select jsonb_array_elements_text(value -> 'names') collate "C"
+        union
+        select attname::text from pgstream.columns(target)
+        where (secrets ->> 'table')::oid = target and value -> 'numbers' @> to_jsonb(attnum)
+          or case when starts_with(key, 'pattern ') then pgstream.matches(prefix || attname, substr(key, 9)) end) names (name)
+      group by name) claimed (name, rules, rule)
     left join pgstream.columns(target) on attname = name::name), '{}');
 end
 $$;
@@ -3018,7 +3052,8 @@ CREATE FUNCTION pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) RE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
   select format('pgstream.hidden_now(%s, %L, %L, %L, tg_table_schema || ''.'' || tg_table_name || ''.'')', s.relid::oid, hidden,
-    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)), pgstream.pattern_rules(s))
+    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)),
+    (select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}') from jsonb_each(secrets -> 'entries') where starts_with(key, 'pattern ')))
   from pgstream.hidden(s.relid, secrets) hidden where secrets is not null
 $$;
 
@@ -3175,12 +3210,15 @@ $$;
 --
 
 CREATE FUNCTION pgstream.is_cut_by_key(target oid) RETURNS boolean
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
-    and not exists (select from pgstream.tables_with_secret_keys where relid = target)
-  from pgstream.key_columns(target) join pg_type t on t.oid = compared_as
+begin
+  return (
+    select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+      and not exists (select from pgstream.tables_with_secret_keys where relid = target)
+    from pgstream.key_columns(target) join pg_type t on t.oid = compared_as);
+end
 $$;
 
 
@@ -3436,10 +3474,11 @@ $$;
 CREATE FUNCTION pgstream.key_code(columns text[], row_json text) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $_$
-  select coalesce('pg_catalog.json_build_object(' || string_agg(format('%1$L, %2$s -> %1$L', k, row_json), ', ' order by place) || ')', 'null::json')
+    AS $$
+  select coalesce('concat(' || string_agg(format('%L, coalesce(%s -> %L, ''null'')', concat(case when place = 1 then '{' else ', ' end, to_json(k), ' : '), row_json, k),
+    ', ' order by place) || ', ''}'')', 'null')
   from unnest(columns) with ordinality u (k, place)
-$_$;
+$$;
 
 
 --
@@ -3447,15 +3486,18 @@ $_$;
 --
 
 CREATE FUNCTION pgstream.key_columns(target oid) RETURNS TABLE(name name, type regtype, compared_as regtype, extension name, sorted_by text)
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE ROWS 2
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select attname, base, opcintype, nullif(nspname, 'pg_catalog'),
-         concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
-  from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
-  join pgstream.columns(target) on attnum = number
-  join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
-  where indrelid = target and indisprimary order by place
+begin
+  return query
+    select attname, base::regtype, opcintype::regtype, nullif(nspname, 'pg_catalog'),
+           concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
+    from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
+    join pgstream.columns(target) on attnum = number
+    join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
+    where indrelid = target and indisprimary order by place;
+end
 $$;
 
 
@@ -3488,6 +3530,23 @@ CREATE FUNCTION pgstream.key_search_path(target oid) RETURNS text
     AS $$
   select pgstream.search_path_of(array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
 $$;
+
+
+--
+-- Name: keys_code(text[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keys_code(columns text[], prefix text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format($code$
+        %1$skey := case when tg_op <> 'TRUNCATE' then %2$s end;
+        if tg_op = 'UPDATE' then
+          %1$sold_key := nullif(%3$s, %1$skey);
+        end if;$code$,
+    prefix, pgstream.key_code(columns, format('coalesce(%1$snew, %1$sold)', prefix)), pgstream.key_code(columns, prefix || 'old'))
+$_$;
 
 
 --
@@ -3641,7 +3700,7 @@ CREATE FUNCTION pgstream.lock_tables(against_writers oid[], against_all oid[], w
     AS $$
 declare
   own_timeout text := current_setting('lock_timeout');
-  patience interval := coalesce(nullif(own_timeout, '0'), '10s');
+  patience interval := coalesce(nullif(coalesce(nullif(current_setting('pgstream.lock_patience', true), ''), own_timeout), '0'), '10s');
   deadline timestamptz := clock_timestamp() + patience;
   slice interval := least(patience, current_setting('deadlock_timeout')::interval / 4);
   try_ends timestamptz;
@@ -4277,17 +4336,24 @@ CREATE FUNCTION pgstream.pick(value jsonb, names text[]) RETURNS jsonb
     LANGUAGE plpgsql IMMUTABLE STRICT
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-declare
-  picked jsonb := '{}';
-  field text;
 begin
-  foreach field in array names loop
-    if value ? field then
-      picked := picked || jsonb_build_object(field, value -> field);
-    end if;
-  end loop;
-  return picked;
+  return (select coalesce(jsonb_object_agg(field, value -> field), '{}') from unnest(names) field where value ? field);
 end
+$$;
+
+
+--
+-- Name: pick_code(oid, text[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pick_code(target oid, names text[], row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case when cardinality(others) > least(8, cardinality(names) / 8) then picked else format('case when %s then %s else %s end',
+    pgstream.same_columns_code(target, row_json), case when others = '{}' then row_json else format('%s - %L::text[]', row_json, others) end, picked) end
+  from format('pgstream.pick(%s, %L)', row_json, names) picked,
+    (select array(select attname::text collate "C" from pgstream.columns(target) except select unnest(names) order by 1)) o (others)
 $$;
 
 
@@ -4476,8 +4542,6 @@ begin
     exit when left_to_show = 0;
     s := one.subscription;
     s.operation := 'INSERT';
-    -- The plan has the pattern's secrets.
-    s.pattern_id := null;
     if s.format = 'debezium' then
       raise notice 'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. Here they are as Postgres has them.', s.key;
     end if;
@@ -5256,40 +5320,26 @@ CREATE FUNCTION pgstream.row_code(target oid, schemas name[]) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
-  select format($code$
-        %s
-        pgstream_shape := %L;%s
-        if pgstream_shape is not null then
-          pgstream_new := pgstream.zulu(pgstream_new, pgstream_shape);
-          pgstream_old := pgstream.zulu(pgstream_old, pgstream_shape);
-        end if;
-        if tg_op <> 'TRUNCATE' then
-          pgstream_key := %s;
-        end if;
-        if tg_op = 'UPDATE' then
-          pgstream_old_key := nullif(%s::text, pgstream_key::text);
-        end if;
-        pgstream_head := jsonb_build_object(
-          'tg_op', tg_op, 'tg_table_name', tg_table_name, 'tg_table_schema', tg_table_schema,
-          'timestamp', floor(extract(epoch from clock_timestamp()) * 1000));$code$,
-    case when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
-      then pgstream.on_authors_path(schemas, conversion) else conversion end,
-    pgstream.zulu_shape((select reltype from pg_class where oid = target)),
-    case when not pgstream.watches_ddl() then format($code$
-        if coalesce(pgstream_new, pgstream_old) - %L::text[] <> '{}' then
-          pgstream_shape := pgstream.zulu_shape((select c.reltype from pg_class c where c.oid = tg_relid));
-        end if;$code$, array(select attname from pgstream.columns(target))) end,
-    pgstream.key_code(pgstream.primary_key(target), 'coalesce(pgstream_new, pgstream_old)'),
-    pgstream.key_code(pgstream.primary_key(target), 'pgstream_old'))
-  from (values ('pgstream_new := pg_catalog.to_jsonb(new); pgstream_old := pg_catalog.to_jsonb(old);')) c (conversion)
+  select string_agg(format($code$
+        if tg_op in (%L, 'UPDATE') then
+          %s
+          %s
+        end if;$code$, operation,
+      case when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
+        then pgstream.on_authors_path(schemas, conversion) else conversion end,
+      pgstream.zulu_code(target, 'pgstream_' || side)), '' order by side)
+    || pgstream.keys_code(pgstream.primary_key(target), 'pgstream_') || $code$
+        pgstream_head := concat('"tg_op": "', tg_op, '", "tg_table_name": ', to_json(tg_table_name), ', "tg_table_schema": ', to_json(tg_table_schema),
+          ', "timestamp": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);$code$
+  from (values ('new', 'INSERT'), ('old', 'DELETE')) sides (side, operation), format('pgstream_%1$s := pg_catalog.to_jsonb(%1$s);', side) conversion
 $_$;
 
 
 --
--- Name: row_events(json, boolean, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: row_events(text, boolean, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.row_events(event json, is_wanted boolean, former jsonb) RETURNS text[]
+CREATE FUNCTION pgstream.row_events(event text, is_wanted boolean, former jsonb) RETURNS text[]
     LANGUAGE plpgsql IMMUTABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
@@ -5299,9 +5349,9 @@ declare
   events text[] := '{}';
 begin
   if former is null and is_wanted then
-    return array[event::text];
+    return array[event];
   end if;
-  e := json_populate_record(null::pgstream.events, event);
+  e := json_populate_record(null::pgstream.events, event::json);
   old_key := coalesce(e.old_key, e.row_key);
   if e.operation = 'TRUNCATE' or not is_wanted and old_key is null and former ->> 'key' is null then
     e.failure := case when e.operation = 'TRUNCATE' then 'the table was truncated, which the format row cannot express'
@@ -5313,7 +5363,7 @@ begin
     events := array[json_build_object('stream_id', e.stream_id, 'subscription', e.subscription, 'source_table', e.source_table,
       'operation', 'TOMBSTONE', 'row_key', old_key, 'metadata', former)::text];
   end if;
-  return events || case when is_wanted then array[event::text] end;
+  return events || case when is_wanted then array[event] end;
 end
 $$;
 
@@ -5432,7 +5482,7 @@ begin
     end;
     salvaged := salvaged || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
   end loop;
-  return pgstream.zulu(salvaged, pgstream.zulu_shape((select reltype from pg_class where oid = target)));
+  return pgstream.zulu_of(target, salvaged);
 exception when others then
   return null;
 end
@@ -5456,6 +5506,19 @@ CREATE FUNCTION pgstream.salvaged_event(stream bigint, subscription text, names 
       'new', coalesce(pgstream.pick(new_row, names), new_row), 'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
   from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row
 $$;
+
+
+--
+-- Name: same_columns_code(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.same_columns_code(target oid, row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format('(%1$s ?& %2$L::text[] and jsonb_array_length(jsonb_path_query_array(%1$s, ''strict $.*'')) = %3$s)', row_json, coalesce(array_agg(attname), '{}'), count(*))
+  from pgstream.columns(target)
+$_$;
 
 
 --
@@ -5730,24 +5793,24 @@ CREATE FUNCTION pgstream.store_events() RETURNS trigger
 declare
   handed text := current_setting('pgstream.captured', true);
   captured text;
-  e pgstream.events;
+  e jsonb;
+  keys json;
 begin
-  if coalesce(handed, '') = '' then
-    return null;
-  end if;
-  perform set_config('pgstream.captured', '', true);
-  foreach captured in array string_to_array(handed, E'\x1e') loop
+  -- That call empties the setting, and gives an empty text.
+  foreach captured in array string_to_array(concat(handed, set_config('pgstream.captured', '', true)), E'\x1e') loop
     begin
-      e := json_populate_record(null::pgstream.events, captured::json);
+      e := captured::jsonb;
+      -- jsonb would sort a key's columns.
+      keys := (case when strpos(captured, E'\n') > 0 then split_part(captured, E'\n', 1) || '}' else captured end)::json;
     exception when others then
-      -- JSON at the very limit of depth no longer parses inside an envelope.
+      -- JSON at the very limit of depth or size no longer parses inside an envelope.
       -- All before the metadata still does, and says which row it was.
-      e := json_populate_record(null::pgstream.events, (substring(captured from '^(.*), "metadata" : ') || '}')::json);
-      e.payload := jsonb_build_object('text', left(captured, 10000000));
-      e.failure := 'it cannot be stored: ' || sqlerrm;
+      keys := (substring(left(captured, 10000000) from E'^([^\n]*)\n?, "metadata" : ') || '}')::json;
+      e := keys::jsonb || jsonb_build_object('payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm);
     end;
     insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
-    values (e.stream_id, coalesce(e.payload, 'null'), e.metadata, e.subscription, e.source_table, e.operation, e.row_key, e.old_key, e.failure);
+    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'), e ->> 'subscription', e ->> 'source_table', e ->> 'operation',
+            (keys ->> 'row_key')::json, (keys ->> 'old_key')::json, e ->> 'failure');
   end loop;
   return null;
 end
@@ -5901,38 +5964,40 @@ declare
   -- A cast from text to a date reads day and month in the author's order.
   date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
   is_row boolean := s.format = 'row';
-  plain text := case when is_row then 'coalesce(pgstream_sent_new, pgstream_sent_old, ''{}'') || (pgstream_computed -> ''payload_extensions'')'
-    else format('(pgstream_computed -> ''payload_extensions'') || pgstream_head
-          || jsonb_build_object(''tg_name'', %L, ''new'', pgstream_sent_new, ''old'', pgstream_sent_old)', s.key) end;
-  event text := format($code$json_build_object(
-        'stream_id', %s, 'subscription', %L, 'source_table', tg_table_schema || '.' || tg_table_name,
-        'operation', tg_op, 'row_key', pgstream_sent_key, 'old_key', pgstream_sent_old_key, 'failure', pgstream_failure, 'metadata', pgstream_computed -> 'metadata_extensions',
-        'payload', %s)$code$, s.stream_id, s.key,
-    case when s.payload_expression is null then plain else format('coalesce(pgstream_computed -> ''payload_expression'', %s)', plain) end);
+  is_computed boolean := is_row or p.expressions <> '[]';
+  uncomputed jsonb := jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb);
+  event text := pgstream.event_code(s, p.secrets is not null, is_computed);
+  computing text;
   code text;
 begin
-  code := format($code$
-  <<pgstream_subscription>> begin
-    exit pgstream_subscription when not (%1$s);%2$s
+  if is_computed then
+    computing := format($code$%s
     pgstream_failure := null;
     pgstream_wanted := false;
-    <<pgstream_event>> begin
-      exit pgstream_event when %3$s;
-%4$s      pgstream_wanted := true;
+    <<pgstream_event>> begin%s
+%s      pgstream_wanted := true;
     exception when others or assert_failure then
       pgstream_failure := pgstream_step || ': ' || sqlerrm;
-      pgstream_computed := %5$L;
+      pgstream_computed := %L;
       pgstream_wanted := true;
     end;
-    exit pgstream_subscription when not pgstream_wanted%6$s;
-    pgstream_rules := %7$s;
+    exit pgstream_subscription when not pgstream_wanted%s;$code$,
+      case when is_row then pgstream.former_route_code(s, p.expressions) end,
+      case when is_row then E'\n      exit pgstream_event when tg_op in (''DELETE'', ''TRUNCATE'');' end,
+      pgstream.expression_code(s, p.expressions),
+      uncomputed,
+      case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end);
+  end if;
+  code := format($code$
+  <<pgstream_subscription>> begin
+    exit pgstream_subscription when not (%s);%s
     begin
-      if pgstream_head is null then%8$s
-      end if;%9$s
-      %10$s
+      if pgstream_head is null then%s
+      end if;%s
+      %s
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(%11$s, %12$L, %13$L, %14$L, %15$L, pgstream_rules,
-        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %16$s);
+      pgstream_events := pgstream_events || pgstream.salvaged_event(%7$s, %8$L, %9$L, %10$L, %11$L, %6$s,
+        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %12$s);
     end;
   end;$code$,
     case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
@@ -5940,19 +6005,14 @@ begin
     concat(
       case when s.operation = 'INSERT' or pgstream.is_changelog(s) then null when pgstream.watches_partitions(s.relid)
            then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
-      case when is_row then pgstream.former_route_code(s, p.expressions) end),
-    case when is_row then 'tg_op in (''DELETE'', ''TRUNCATE'')' else 'false' end,
-    pgstream.expression_code(s, p.expressions),
-    jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb),
-    case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end,
-    coalesce(pgstream.hidden_code(s, p.secrets), 'null'),
+      computing, E'\n    pgstream_rules := ' || pgstream.hidden_code(s, p.secrets) || ';'),
     row_code,
     pgstream.view_code(s, p.secrets),
     case when is_row
       then format('pgstream_computed := case when pgstream_wanted then pgstream_computed else %L end;
-      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);',
-        jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb), event)
-      else format('pgstream_events := pgstream_events || %s::text;', event) end,
+      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);', uncomputed, event)
+      else format('pgstream_events := pgstream_events || %s;', event) end,
+    case when p.secrets is null then 'null' else 'pgstream_rules' end,
     s.stream_id,
     s.key,
     s.column_names,
@@ -6372,16 +6432,14 @@ CREATE FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets jsonb) RETU
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
   select concat(
-    case when secrets is null then $code$
-      pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old; pgstream_sent_key := pgstream_key; pgstream_sent_old_key := pgstream_old_key;$code$
-    else format($code$
-      pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules); pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);
-      pgstream_sent_key := case when tg_op <> 'TRUNCATE' then %s end;
-      pgstream_sent_old_key := case when tg_op = 'UPDATE' then nullif(%s::text, pgstream_sent_key::text) end;$code$,
-      pgstream.key_code(key, 'coalesce(pgstream_sent_new, pgstream_sent_old)'), pgstream.key_code(key, 'pgstream_sent_old')) end,
+    case when secrets is not null then $code$
+      pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules); pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);$code$
+      || pgstream.keys_code(pgstream.visible_key(s.relid, secrets), 'pgstream_sent_') end,
     case when s.column_names is not null then format($code$
-      pgstream_sent_new := pgstream.pick(pgstream_sent_new, %1$L); pgstream_sent_old := pgstream.pick(pgstream_sent_old, %1$L);$code$, s.column_names) end)
-  from pgstream.visible_key(s.relid, secrets) key
+      if tg_op <> 'DELETE' then pgstream_sent_new := %s; end if;
+      if tg_op <> 'INSERT' then pgstream_sent_old := %s; end if;$code$,
+      pgstream.pick_code(s.relid, s.column_names, whole || 'new'), pgstream.pick_code(s.relid, s.column_names, whole || 'old')) end)
+  from (values (case when secrets is null then 'pgstream_' else 'pgstream_sent_' end)) w (whole)
 $_$;
 
 
@@ -6614,7 +6672,7 @@ begin
       select string_agg(pgstream.subscription_code(subscription, plan, row_code), '' order by (subscription).key collate "C", operation collate "C")
       from pgstream.planned(target) where capture = 'trigger')),
     -- JSON text never holds this separator unescaped.
-    $code$pgstream_step := set_config('pgstream.captured', array_to_string(pgstream_events, E'\x1e'), true);
+    $code$pgstream_step := set_config('pgstream.captured', coalesce(array_to_string(pgstream_events, E'\x1e'), ''), true);
  return null;$code$);
   if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
     execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);
@@ -6676,6 +6734,39 @@ begin
   end if;
   return value;
 end
+$$;
+
+
+--
+-- Name: zulu_code(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.zulu_code(target oid, row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format('%1$s := case %2$s else %1$s end;', row_json, branches) from (
+    select concat(
+      case when not pgstream.watches_ddl() then format('when not %s then pgstream.zulu_of(tg_relid, %s) ', pgstream.same_columns_code(target, row_json), row_json) end,
+      case when count(attname) between 1 and 50 and bool_and(atttypid = 'timestamptz'::regtype) then format('when %1$s ?& %2$L::text[] then %1$s || jsonb_build_object(%3$s) ',
+        row_json, array_agg(attname), string_agg(format(
+          '%2$L, case when jsonb_typeof(%1$s -> %2$L) = ''string'' then to_jsonb(replace(%1$s ->> %2$L, ''+00:00'', ''Z'')) else %1$s -> %2$L end', row_json, attname), ', ')) end,
+      case when shape is not null then format('when true then pgstream.zulu(%s, %L)', row_json, shape) end)
+    from pgstream.zulu_shape((select reltype from pg_class where oid = target)) shape left join pgstream.columns(target) on shape ? attname
+    group by shape) b (branches)
+  where branches <> ''
+$_$;
+
+
+--
+-- Name: zulu_of(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.zulu_of(target oid, value jsonb) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pgstream.zulu(value, pgstream.zulu_shape((select reltype from pg_class where oid = target)))
 $$;
 
 
@@ -8127,7 +8218,7 @@ ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES I
 -- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.backfill_jobs VALUES ('366f7b39-6d2f-43e3-a044-fda10379b48d', 3, 'e09136fa-29a2-49ce-b9b0-58a7b09b1f6b', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-27 07:46:53.557361+00', NULL, NULL, NULL, false);
+INSERT INTO pgstream.backfill_jobs VALUES ('518d44b0-da37-4ae6-8125-bdbd4016538b', 3, '56ea73b6-a3cb-4cae-ac35-8d2d348ae5dd', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-30 01:01:32.164188+00', NULL, NULL, NULL, false);
 
 
 --
@@ -8140,7 +8231,7 @@ INSERT INTO pgstream.backfill_jobs VALUES ('366f7b39-6d2f-43e3-a044-fda10379b48d
 -- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.definitions VALUES (3, 17239, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17236": {"kind": "enum", "name": "mood", "labels": [{"oid": 17238, "label": "ok"}]}}, "unique": null, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "2181e189-cb0f-43f4-ac8c-c8eb287f1e01", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
+INSERT INTO pgstream.definitions VALUES (3, 17245, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17242": {"kind": "enum", "name": "mood", "labels": [{"oid": 17244, "label": "ok"}]}}, "unique": null, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "7a5edca8-1038-4ce8-a810-32a558366651", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
 
 
 --
@@ -8183,9 +8274,6 @@ INSERT INTO pgstream.definitions VALUES (3, 17239, '{"key": ["id"], "types": {"2
 -- Data for Name: events_14; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.events_14 VALUES ('d4b31bd9-5945-42af-9fc6-ffcb4938758e', '"marker"', NULL, 3, '2026-12-27 07:47:08.00303+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '766', 14);
-INSERT INTO pgstream.events_14 VALUES ('e6ecf753-2d5d-4bf8-b5d4-0c0cf2190579', '"marker"', NULL, 3, '2026-12-27 07:47:10.052305+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '769', 14);
-INSERT INTO pgstream.events_14 VALUES ('f6da302a-958a-46ca-a406-aee87b8c7904', '"undelivered"', NULL, 3, '2026-12-27 07:47:11.770051+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '775', 14);
 
 
 --
@@ -8204,6 +8292,9 @@ INSERT INTO pgstream.events_14 VALUES ('f6da302a-958a-46ca-a406-aee87b8c7904', '
 -- Data for Name: events_17; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
+INSERT INTO pgstream.events_17 VALUES ('a60667e4-c1af-4823-8133-08407ba13bd3', '"marker"', NULL, 3, '2026-12-30 01:02:00.967298+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '770', 17);
+INSERT INTO pgstream.events_17 VALUES ('06ca6207-bc3e-4213-9bf6-42f622b83ee5', '"marker"', NULL, 3, '2026-12-30 01:02:05.466362+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '775', 17);
+INSERT INTO pgstream.events_17 VALUES ('38163ece-7a8d-4eb7-8905-cf755bf33f5b', '"undelivered"', NULL, 3, '2026-12-30 01:02:08.773241+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '782', 17);
 
 
 --
@@ -8355,8 +8446,8 @@ INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t')
 -- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.migrations VALUES (1, '2026-12-27 07:46:53.048617+00');
-INSERT INTO pgstream.migrations VALUES (2, '2026-12-27 07:46:53.048617+00');
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-30 01:01:31.267307+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-30 01:01:31.267307+00');
 
 
 --
@@ -8375,19 +8466,19 @@ INSERT INTO pgstream.migrations VALUES (2, '2026-12-27 07:46:53.048617+00');
 -- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.plans VALUES ('e09136fa-29a2-49ce-b9b0-58a7b09b1f6b', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17241, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17236, "resultcollid": 0}, {"node": "CONST", "consttype": 17236, "constvalue": "86 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17236, 17241], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17236], "reads_of_old": [], "reads_operation": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{17236}', false, '{m,v}', '{}', '6c5e82ca85d6f283afba26d72e0a6e9ee47cf0e5207d2e4f25d6563926078898', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B969B0", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798357613457}, "secrets": {"lsn": "0/1B969B0", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798357613456}}');
-INSERT INTO pgstream.plans VALUES ('db90d2ed-fd68-46ab-9f9b-ebdeba12bc51', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{}', false, '{}', '{}', 'c344345e8f530edc41e1a239325633ac867134a62d8ba24b8ecbc4e97265a6be', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9AED8", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798357613508}, "secrets": {"lsn": "0/1B9AED8", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798357613508}}');
-INSERT INTO pgstream.plans VALUES ('2181e189-cb0f-43f4-ac8c-c8eb287f1e01', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9C338", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798357613539}, "secrets": {"lsn": "0/1B9C338", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798357613539}}');
+INSERT INTO pgstream.plans VALUES ('56ea73b6-a3cb-4cae-ac35-8d2d348ae5dd', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17247, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17242, "resultcollid": 0}, {"node": "CONST", "consttype": 17242, "constvalue": "92 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17242, 17247], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17242], "reads_of_old": [], "reads_operation": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{17242}', false, '{m,v}', '{}', 'a086cb141bf1f3521d6a11696d7e693678cc693afe0be83d4d52989d93ae27fc', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9B150", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798592491995}, "secrets": {"lsn": "0/1B9B150", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798592491995}}');
+INSERT INTO pgstream.plans VALUES ('dd47b8fc-335e-41f4-b06d-7ddd8a36ff32', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{}', false, '{}', '{}', '7bf310b0098d6c229bc2197aa480533ba4558bf651bc7a9b466ce2e0209a24d8', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9F700", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798592492084}, "secrets": {"lsn": "0/1B9F700", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798592492084}}');
+INSERT INTO pgstream.plans VALUES ('7a5edca8-1038-4ce8-a810-32a558366651', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1BA0B88", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798592492137}, "secrets": {"lsn": "0/1BA0B88", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798592492137}}');
 
 
 --
 -- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17232);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17233);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17234);
-INSERT INTO pgstream.published VALUES (3, 'public.t', 17261);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17238);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17239);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17240);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 17267);
 
 
 --
@@ -8400,7 +8491,7 @@ INSERT INTO pgstream.published VALUES (3, 'public.t', 17261);
 -- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.streams VALUES (3, 'be2f7933-7ce3-4eb1-ac44-8efdab1330da', 1, 1, '0/1B8AD60', '{}', '[{"oid": "17230", "inserts": {"oid": "17231", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', 'fd4ca4aa-708a-488a-aaae-58d6569b981c', 13, '0/2261838', '2026-12-27 07:47:08.576003+00', '{"17239": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17236\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17238, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"2181e189-cb0f-43f4-ac8c-c8eb287f1e01\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '1:1:', '768:768:', '0/2261FC8', 7723887117420801175, '7 days', 2, '2026-12-27 07:47:10.571541+00', NULL, NULL, false, false, true, NULL, '2026-12-27 07:47:07.019+00', NULL, 'test101.events', 'test101');
+INSERT INTO pgstream.streams VALUES (3, '2167a2e7-ac76-4d83-9b8e-09c43aa70c57', 1, 1, '0/1B8FA20', '{}', '[{"oid": "17236", "inserts": {"oid": "17237", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '157d4c68-39a5-4c44-81c4-387190f0d07c', 31, '0/226EB78', '2026-12-30 01:02:01.937951+00', '{"17245": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17242\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17244, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"7a5edca8-1038-4ce8-a810-32a558366651\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '769:769:', '774:774:', '0/22734A0', 7724895898360694727, '7 days', 2, '2026-12-30 01:02:06.826059+00', NULL, NULL, false, false, true, NULL, '2026-12-30 01:02:00.223+00', NULL, 'test101.events', 'test101');
 
 
 --
@@ -8413,16 +8504,16 @@ INSERT INTO pgstream.streams VALUES (3, 'be2f7933-7ce3-4eb1-ac44-8efdab1330da', 
 -- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscriptions VALUES ('e09136fa-29a2-49ce-b9b0-58a7b09b1f6b', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('db90d2ed-fd68-46ab-9f9b-ebdeba12bc51', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('2181e189-cb0f-43f4-ac8c-c8eb287f1e01', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('56ea73b6-a3cb-4cae-ac35-8d2d348ae5dd', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('dd47b8fc-335e-41f4-b06d-7ddd8a36ff32', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('7a5edca8-1038-4ce8-a810-32a558366651', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
 
 
 --
 -- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.tables VALUES ('public.t', '951422c18fa30f3c40f216f29781d147ac3153441a65903e9910702cd1b01d34', '9982d776416c040f4a6692b75926c283e0179ad9ddc16c8458b06947b4aa6b8e', '{2200,17236}');
+INSERT INTO pgstream.tables VALUES ('public.t', 'd7242d326d78339386921f55eb7cc1e864a2e9a697746d95a0ded27c261fa38a', '90741c082fef519842bfcc3457ad83784bae1eed04b4b8f70b21044176471800', '{2200,17242}');
 
 
 --
@@ -8760,21 +8851,21 @@ CREATE TRIGGER check_owner BEFORE INSERT OR UPDATE ON pgstream.backfill_jobs FOR
 
 
 --
--- Name: t !pgstream_17239_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17245_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17239_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17239();
+CREATE TRIGGER "!pgstream_17245_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17245();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17239_row_evaluate";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17245_row_evaluate";
 
 
 --
--- Name: t !pgstream_17239_row_store; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17245_row_store; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17239_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+CREATE TRIGGER "!pgstream_17245_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17239_row_store";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17245_row_store";
 
 
 --
