@@ -34,6 +34,16 @@ class FunctionsIT {
         .isTrue();
   }
 
+  @Test
+  void nestedExtensionsMergeAndForgetTheLastEnvelope() {
+    ExtendFunction extend = new ExtendFunction();
+    StringData first = extend.eval(fromString("{\"\\u0061\":0}"), "b.c", 1);
+    assertThat(extend.eval(extend.eval(first, "b.d", 2), "a", 3))
+        .hasToString("{\"\\u0061\":3,\"b\":{\"c\":1,\"d\":2}}");
+    assertThat(extend.eval(extend.eval(fromString("{}"), "e", 4), "e", 5)).hasToString("{\"e\":5}");
+    assertThat(extend.eval(first, "b", 6)).hasToString("{\"\\u0061\":0,\"b\":6}");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
