@@ -10,10 +10,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.utils.AppInfoParser;
 
 /** The servers that all contenders share. Kafka runs in this process. */
@@ -55,6 +60,26 @@ final class Rig {
                     "1000")));
     admin = shutdown.closes(Admin.create(Map.of("bootstrap.servers", kafka.brokers())));
     server = shutdown.closes(Database.openAsApplication(postgres.config("postgres")));
+    warmTheBroker();
+  }
+
+  /** Else the first contender would pay for the compiling of the broker's code. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The last one is awaited.
+  private void warmTheBroker() throws Exception {
+    admin.createTopics(List.of(new NewTopic("warm-up", 1, (short) 1))).all().get();
+    try (KafkaProducer<byte[], byte[]> producer =
+        new KafkaProducer<>(
+            Map.of("bootstrap.servers", brokers(), "compression.type", "lz4"),
+            new ByteArraySerializer(),
+            new ByteArraySerializer())) {
+      ProducerRecord<byte[], byte[]> record =
+          new ProducerRecord<>("warm-up", new byte[12], new byte[400]);
+      record.headers().add("id", new byte[40]);
+      for (int left = plan.scaled(1_000_000); left > 1; left--) {
+        producer.send(record);
+      }
+      producer.send(record).get();
+    }
   }
 
   String describe() {
