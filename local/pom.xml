@@ -22,6 +22,13 @@
       <artifactId>pgstream-job</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- The driver's annotations, which only the compiler reads. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.49.5</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
