@@ -126,8 +126,10 @@ begin
     pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
     return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
   end if;
-  query := format('select array[%s] from %s t where %s order by %s offset %s limit 1',
+  -- In a subquery, so that the keys that are skipped are not made text.
+  query := format('select array[%s] from (select %s from %s t where %s order by %s offset %s limit 1) t',
     (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
+    (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
     pgstream.rows_of(target), pgstream.chunk_condition(target, after, null), pgstream.key_list(target, null), size - 1);
   perform set_config('search_path', pgstream.key_search_path(target), true);
   execute query into bound;

@@ -1,8 +1,10 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.LONG;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -97,6 +99,25 @@ class CatchUpIT {
     awaitLogged("does without COPY");
     cut.join();
     assertThatEachRowComesOnceInOrder();
+  }
+
+  @Test
+  void wideRowsAreLeftToTheStream() {
+    backlog(new TestStream(), "256kb");
+    stream.sql(
+        "do $$ begin for i in 1000..1299 loop insert into t select generate_series(10 * i + 1, 10 * i + 10), repeat('x', 8000); commit; end loop; end $$");
+    stream.sql("create table other as select generate_series(1, 20000) id");
+    String farFromTheEnd = stream.text("select pg_current_wal_insert_lsn()");
+    stream.sql("insert into other select generate_series(1, 20000)").start();
+
+    awaitLogged("streams again");
+    assertThatEachRowComesOnceInOrder();
+    assertThat(log.messages())
+        .filteredOn(line -> line.startsWith("Stream " + stream.id + " "))
+        .hasSize(2)
+        .last()
+        .extracting(line -> Lsn.parse(line.replaceAll(".* from |\\.$", "")).value(), LONG)
+        .isLessThan(Lsn.parse(farFromTheEnd).value());
   }
 
   @Test

@@ -3,7 +3,6 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -36,15 +35,6 @@ class UpkeepIT {
     stream.sql("insert into t values (1)").awaitAcknowledged();
     assertThat(stream.texts(waiting)).isEqualTo(stuck);
     holder.script("rollback");
-  }
-
-  @Test
-  void theFirstEventAfterAQuietTimeDoesNotWaitForTheRareCheckpoint() {
-    try (Logged log = Logged.info("io.pgstream.job.source.LogEnumerator")) {
-      stream.flink("execution.checkpointing.interval-during-backlog", "1h").start().events();
-      Wait.until("quiet", () -> log.messages().contains("Stream " + stream.id + " is quiet."));
-      assertThat(stream.sql("insert into t values (1)").event().get("new.id")).isEqualTo("1");
-    }
   }
 
   @Test

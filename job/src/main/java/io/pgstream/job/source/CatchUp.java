@@ -58,6 +58,7 @@ final class CatchUp implements Transport, AutoCloseable {
   private @Nullable Future<Window> coming;
   private @Nullable Window window;
   private long windowSince = System.nanoTime();
+  private boolean isEnding;
   private long bytes;
 
   CatchUp(Decoding decoding, Lsn start) {
@@ -135,7 +136,7 @@ final class CatchUp implements Transport, AutoCloseable {
       window = ready;
       windowSince = System.nanoTime();
       coming =
-          ready.isLast()
+          ready.isLast() || isEnding
               ? null
               : thread.submit(
                   () -> decode(1 - ready.turn(), copies.get(ready.turn()).name(), ready.end()));
@@ -145,6 +146,11 @@ final class CatchUp implements Transport, AutoCloseable {
     } catch (ExecutionException e) {
       throw new PgstreamException(PgstreamException.describe(e), e);
     }
+  }
+
+  /** The window that Postgres is decoding now is the last. */
+  void endSoon() {
+    isEnding = true;
   }
 
   boolean isDone() {

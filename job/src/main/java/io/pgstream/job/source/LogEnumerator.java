@@ -69,11 +69,7 @@ public final class LogEnumerator<S extends SourceSplit>
   public void addSplitsBack(List<S> splits, int subtask) {}
 
   @Override
-  public void addReader(int subtask) {
-    if (subtask == 0 && isQuiet) {
-      setQuiet(false);
-    }
-  }
+  public void addReader(int subtask) {}
 
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
@@ -84,9 +80,11 @@ public final class LogEnumerator<S extends SourceSplit>
 
   /** Flink's interval for a backlog is its only way to take checkpoints less often for a while. */
   private void setQuiet(boolean now) {
-    isQuiet = now;
     context.setIsProcessingBacklog(now);
-    LOG.info("Stream {} {}.", run.streamId(), now ? "is quiet" : "sends again");
+    if (now != isQuiet) {
+      LOG.info("Stream {} {}.", run.streamId(), now ? "is quiet" : "sends again");
+    }
+    isQuiet = now;
   }
 
   @Override

@@ -45,6 +45,12 @@ final class LogFeed implements AutoCloseable {
   private static final Duration DOZE = Duration.ofMillis(10);
   private static final Duration REST_AFTER_FAILURE = Duration.ofMinutes(10);
 
+  /** Larger messages lose more in a catch-up's temporary file than they save in system calls. */
+  private static final int MAX_MEAN_BYTES = 1024;
+
+  /** Many, so that mixed traffic does not switch back and forth. */
+  private static final int MESSAGES_IN_MEAN = 16_384;
+
   private final HeldSlot slot;
   private final Decoding decoding;
   private final Inbox inbox;
@@ -68,6 +74,9 @@ final class LogFeed implements AutoCloseable {
 
   /** The size of the last chunk. */
   private long bytes;
+
+  /** The mean size of recent messages. */
+  private double meanBytes;
 
   LogFeed(Database session, Database control, Decoding decoding, Lsn from, Inbox inbox) {
     this.decoding = decoding;
@@ -137,7 +146,8 @@ final class LogFeed implements AutoCloseable {
       return;
     }
     Lsn from = new Lsn(position);
-    if (CatchUp.isWorthwhile(from, usage, decoding.run().postgres().catchUpBytes())) {
+    if (meanBytes <= MAX_MEAN_BYTES
+        && CatchUp.isWorthwhile(from, usage, decoding.run().postgres().catchUpBytes())) {
       CatchUp begun = new CatchUp(decoding, from);
       catchUp = begun;
       try {
@@ -160,6 +170,9 @@ final class LogFeed implements AutoCloseable {
     }
     try {
       read(behind, messages);
+      if (meanBytes > MAX_MEAN_BYTES) {
+        behind.endSoon();
+      }
       isStreamDue = behind.isDone();
     } catch (SQLException | PgstreamException e) {
       rest(PgstreamException.describe(e));
@@ -187,6 +200,7 @@ final class LogFeed implements AutoCloseable {
         && messages.size() < MAX_MESSAGES
         && bytes < MAX_BYTES
         && System.nanoTime() - started < MAX_AGE_NANOS);
+    meanBytes += (bytes - meanBytes * messages.size()) / MESSAGES_IN_MEAN;
   }
 
   private void follow(Message message) {

@@ -143,10 +143,12 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
    */
   public void restWhenQuiet(StreamExecutionEnvironment env) {
     Duration interval = env.getConfiguration().get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
-    Duration rest =
+    // A cluster may have a long one for other jobs' backlogs.
+    Duration asked =
         env.getConfiguration()
             .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG)
-            .orElse(Collections.min(List.of(interval.multipliedBy(10), LONGEST_REST)));
+            .orElse(interval.multipliedBy(10));
+    Duration rest = Collections.min(List.of(asked, LONGEST_REST));
     if (rest.compareTo(interval) > 0) {
       env.configure(
           new Configuration()

@@ -12,7 +12,9 @@ final class Quiet {
   private final @Nullable Duration after;
   private final Consumer<SourceEvent> toEnumerator;
   private long lastSent = System.nanoTime();
-  private boolean isQuiet;
+
+  /** Null at first, since Flink keeps what an earlier reader said through any failover. */
+  private @Nullable Boolean isQuiet;
 
   /**
    * @param after null if the stream is never to count as quiet
@@ -32,7 +34,7 @@ final class Quiet {
   }
 
   private void set(boolean now) {
-    if (now != isQuiet) {
+    if (after != null && (isQuiet == null || now != isQuiet)) {
       isQuiet = now;
       toEnumerator.accept(new Changed(now));
     }
