@@ -135,6 +135,11 @@ public final class EmbeddedRun implements AutoCloseable {
     Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
     job.addTo(env, config);
+    // The job may have shortened it, and the settings are applied again below.
+    env.getConfiguration()
+        .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG)
+        .ifPresent(
+            rest -> settings.set(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG, rest));
     List<JobRun> runs = PostgresSource.durableRunsIn(env);
     EmbeddedRun started;
     AutoCloseable locks = RunnerLock.takeForRuns(runs);
