@@ -1882,8 +1882,10 @@ begin
     pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
     return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
   end if;
-  query := format('select array[%s] from %s t where %s order by %s offset %s limit 1',
+  -- In a subquery, so that the keys that are skipped are not made text.
+  query := format('select array[%s] from (select %s from %s t where %s order by %s offset %s limit 1) t',
     (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
+    (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
     pgstream.rows_of(target), pgstream.chunk_condition(target, after, null), pgstream.key_list(target, null), size - 1);
   perform set_config('search_path', pgstream.key_search_path(target), true);
   execute query into bound;
@@ -8218,7 +8220,7 @@ ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES I
 -- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.backfill_jobs VALUES ('518d44b0-da37-4ae6-8125-bdbd4016538b', 3, '56ea73b6-a3cb-4cae-ac35-8d2d348ae5dd', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-30 01:01:32.164188+00', NULL, NULL, NULL, false);
+INSERT INTO pgstream.backfill_jobs VALUES ('38bb8400-b087-4143-9f4e-d9c2e5e92fac', 3, '08fbf1c4-d569-4427-bd3e-8086f72b0792', 'logged', 'public', 't', 'running', 0, 81, 1, NULL, '2026-12-30 03:28:39.221718+00', NULL, NULL, NULL, false);
 
 
 --
@@ -8231,7 +8233,7 @@ INSERT INTO pgstream.backfill_jobs VALUES ('518d44b0-da37-4ae6-8125-bdbd4016538b
 -- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.definitions VALUES (3, 17245, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17242": {"kind": "enum", "name": "mood", "labels": [{"oid": 17244, "label": "ok"}]}}, "unique": null, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "7a5edca8-1038-4ce8-a810-32a558366651", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
+INSERT INTO pgstream.definitions VALUES (3, 17245, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17242": {"kind": "enum", "name": "mood", "labels": [{"oid": 17244, "label": "ok"}]}}, "unique": null, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "43171336-71bf-48c6-9097-84532b0a5cd0", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
 
 
 --
@@ -8292,9 +8294,9 @@ INSERT INTO pgstream.definitions VALUES (3, 17245, '{"key": ["id"], "types": {"2
 -- Data for Name: events_17; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.events_17 VALUES ('a60667e4-c1af-4823-8133-08407ba13bd3', '"marker"', NULL, 3, '2026-12-30 01:02:00.967298+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '770', 17);
-INSERT INTO pgstream.events_17 VALUES ('06ca6207-bc3e-4213-9bf6-42f622b83ee5', '"marker"', NULL, 3, '2026-12-30 01:02:05.466362+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '775', 17);
-INSERT INTO pgstream.events_17 VALUES ('38163ece-7a8d-4eb7-8905-cf755bf33f5b', '"undelivered"', NULL, 3, '2026-12-30 01:02:08.773241+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '782', 17);
+INSERT INTO pgstream.events_17 VALUES ('0d9023ba-bde5-45cd-82e3-d98e5e2c8eb7', '"marker"', NULL, 3, '2026-12-30 03:28:57.390323+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '766', 17);
+INSERT INTO pgstream.events_17 VALUES ('ede1a531-6c4f-4419-ac04-7a1c507c18a9', '"marker"', NULL, 3, '2026-12-30 03:29:00.828496+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '773', 17);
+INSERT INTO pgstream.events_17 VALUES ('3f7a20b9-057b-465a-9ef1-242391d970eb', '"undelivered"', NULL, 3, '2026-12-30 03:29:02.937572+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '780', 17);
 
 
 --
@@ -8446,8 +8448,8 @@ INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t')
 -- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.migrations VALUES (1, '2026-12-30 01:01:31.267307+00');
-INSERT INTO pgstream.migrations VALUES (2, '2026-12-30 01:01:31.267307+00');
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-30 03:28:38.775512+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-30 03:28:38.775512+00');
 
 
 --
@@ -8466,9 +8468,9 @@ INSERT INTO pgstream.migrations VALUES (2, '2026-12-30 01:01:31.267307+00');
 -- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.plans VALUES ('56ea73b6-a3cb-4cae-ac35-8d2d348ae5dd', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17247, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17242, "resultcollid": 0}, {"node": "CONST", "consttype": 17242, "constvalue": "92 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17242, 17247], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17242], "reads_of_old": [], "reads_operation": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{17242}', false, '{m,v}', '{}', 'a086cb141bf1f3521d6a11696d7e693678cc693afe0be83d4d52989d93ae27fc', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9B150", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798592491995}, "secrets": {"lsn": "0/1B9B150", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798592491995}}');
-INSERT INTO pgstream.plans VALUES ('dd47b8fc-335e-41f4-b06d-7ddd8a36ff32', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{}', false, '{}', '{}', '7bf310b0098d6c229bc2197aa480533ba4558bf651bc7a9b466ce2e0209a24d8', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9F700", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798592492084}, "secrets": {"lsn": "0/1B9F700", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798592492084}}');
-INSERT INTO pgstream.plans VALUES ('7a5edca8-1038-4ce8-a810-32a558366651', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1BA0B88", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798592492137}, "secrets": {"lsn": "0/1BA0B88", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798592492137}}');
+INSERT INTO pgstream.plans VALUES ('08fbf1c4-d569-4427-bd3e-8086f72b0792', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17247, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17242, "resultcollid": 0}, {"node": "CONST", "consttype": 17242, "constvalue": "92 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "zulu": null, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17242, 17247], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17242], "reads_of_old": [], "reads_operation": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{17242}', false, '{m,v}', '{}', 'a086cb141bf1f3521d6a11696d7e693678cc693afe0be83d4d52989d93ae27fc', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9A858", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798601319139}, "secrets": {"lsn": "0/1B9A858", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798601319139}}');
+INSERT INTO pgstream.plans VALUES ('678ff47f-cbdf-44ec-aea8-460aa37a122c', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "zulu": null, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false}]', '{}', false, '{}', '{}', '7bf310b0098d6c229bc2197aa480533ba4558bf651bc7a9b466ce2e0209a24d8', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1B9EDF8", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798601319181}, "secrets": {"lsn": "0/1B9EDF8", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798601319181}}');
+INSERT INTO pgstream.plans VALUES ('43171336-71bf-48c6-9097-84532b0a5cd0', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1BA0538", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798601319208}, "secrets": {"lsn": "0/1BA0538", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798601319208}}');
 
 
 --
@@ -8491,7 +8493,7 @@ INSERT INTO pgstream.published VALUES (3, 'public.t', 17267);
 -- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.streams VALUES (3, '2167a2e7-ac76-4d83-9b8e-09c43aa70c57', 1, 1, '0/1B8FA20', '{}', '[{"oid": "17236", "inserts": {"oid": "17237", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '157d4c68-39a5-4c44-81c4-387190f0d07c', 31, '0/226EB78', '2026-12-30 01:02:01.937951+00', '{"17245": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17242\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17244, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"7a5edca8-1038-4ce8-a810-32a558366651\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '769:769:', '774:774:', '0/22734A0', 7724895898360694727, '7 days', 2, '2026-12-30 01:02:06.826059+00', NULL, NULL, false, false, true, NULL, '2026-12-30 01:02:00.223+00', NULL, 'test101.events', 'test101');
+INSERT INTO pgstream.streams VALUES (3, 'bf8bc516-84e1-46ae-9c1d-241e6a82da09', 1, 1, '0/1B8F320', '{}', '[{"oid": "17236", "inserts": {"oid": "17237", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '22d36540-aaa2-4ab4-b67d-64c05563b98c', 22, '0/227A298', '2026-12-30 03:29:02.672363+00', '{"17245": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17242\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17244, \"label\": \"ok\"}]}}, \"unique\": null, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"43171336-71bf-48c6-9097-84532b0a5cd0\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '772:772:', '779:779:', '0/2280C18', 7724933826976816599, '7 days', 2, '2026-12-30 03:29:01.506511+00', NULL, NULL, false, false, true, NULL, '2026-12-30 03:29:00.54+00', NULL, 'test101.events', 'test101');
 
 
 --
@@ -8504,16 +8506,16 @@ INSERT INTO pgstream.streams VALUES (3, '2167a2e7-ac76-4d83-9b8e-09c43aa70c57', 
 -- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscriptions VALUES ('56ea73b6-a3cb-4cae-ac35-8d2d348ae5dd', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('dd47b8fc-335e-41f4-b06d-7ddd8a36ff32', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('7a5edca8-1038-4ce8-a810-32a558366651', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('08fbf1c4-d569-4427-bd3e-8086f72b0792', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('678ff47f-cbdf-44ec-aea8-460aa37a122c', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('43171336-71bf-48c6-9097-84532b0a5cd0', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL);
 
 
 --
 -- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.tables VALUES ('public.t', 'd7242d326d78339386921f55eb7cc1e864a2e9a697746d95a0ded27c261fa38a', '90741c082fef519842bfcc3457ad83784bae1eed04b4b8f70b21044176471800', '{2200,17242}');
+INSERT INTO pgstream.tables VALUES ('public.t', '53c1e63fd31d4471a77418d7a83099a74573b78d92a5c30914ba2d54db6ade0d', '90741c082fef519842bfcc3457ad83784bae1eed04b4b8f70b21044176471800', '{2200,17242}');
 
 
 --
