@@ -1,5 +1,6 @@
 package io.pgstream.local.bench;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,12 +19,15 @@ final class Patterns {
     Map<String, List<Drain>> results =
         new LinkedHashMap<>(
             Race.run(rig, backlog, plan.among(Pgstream.PLAIN, Pgstream.MASKED), false));
-    results.putAll(
-        Race.run(
-            rig,
-            backlog.over(TABLES),
-            plan.among(Pgstream.PATTERN, Pgstream.MASKED_PATTERN),
-            false));
+    // A job that starts checks every stream's subscriptions to its tables, so in a shared database
+    // each run would pay for all the others.
+    for (int round = 0; round < plan.rounds(); round++) {
+      for (Contender contender : plan.among(Pgstream.PATTERN, Pgstream.MASKED_PATTERN)) {
+        results
+            .computeIfAbsent(contender.name(), name -> new ArrayList<>())
+            .add(Race.alone(rig, backlog.over(TABLES), contender));
+      }
+    }
     List<Drain> plain = results.get(Pgstream.PLAIN.name());
     double base = plain == null ? Double.NaN : Drain.median(plain).rate();
     Report report =

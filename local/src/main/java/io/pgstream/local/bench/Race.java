@@ -1,5 +1,7 @@
 package io.pgstream.local.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.job.postgres.Database;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -17,6 +19,18 @@ final class Race {
   /** Each contender's runs by its name, and the ceilings' if those are asked for. */
   static Map<String, List<Drain>> run(
       Rig rig, Backlog backlog, List<Contender> contenders, boolean withCeiling) throws Exception {
+    return run(rig, backlog, contenders, withCeiling, rig.plan().rounds());
+  }
+
+  /** One run in a database of its own. */
+  static Drain alone(Rig rig, Backlog backlog, Contender contender) throws Exception {
+    return requireNonNull(run(rig, backlog, List.of(contender), false, 1).get(contender.name()))
+        .get(0);
+  }
+
+  private static Map<String, List<Drain>> run(
+      Rig rig, Backlog backlog, List<Contender> contenders, boolean withCeiling, int rounds)
+      throws Exception {
     Map<String, List<Drain>> results = new LinkedHashMap<>();
     try (Database database = rig.newDatabase()) {
       backlog.createTables(database);
@@ -25,7 +39,7 @@ final class Race {
         backlog.write(database);
       }
       List<Trial> trials = new ArrayList<>();
-      for (int round = 0; round < rig.plan().rounds(); round++) {
+      for (int round = 0; round < rounds; round++) {
         for (Contender contender : contenders) {
           trials.add(rig.enter(contender, database, backlog));
         }
@@ -36,7 +50,7 @@ final class Race {
       }
       String end = database.text("select pg_current_wal_lsn()");
       Iterator<Trial> next = trials.iterator();
-      for (int round = 0; round < rig.plan().rounds(); round++) {
+      for (int round = 0; round < rounds; round++) {
         for (Ceiling ceiling : Ceiling.values()) {
           if (withCeiling && rig.plan().includes(ceiling.title)) {
             results
