@@ -109,6 +109,27 @@ class CrashIT {
   }
 
   @Test
+  void aCheckpointThatAKillCutShortIsClearedAway() throws Exception {
+    stream.withTable().spawn();
+    stream.events();
+    stream.kill();
+    long last = stream.lastCheckpoint();
+    // Many, since Flink's error is about whichever is the next run's last.
+    List<Path> unfinished = new ArrayList<>();
+    for (int i = 1; i <= 100; i++) {
+      Path folder = Files.createDirectories(stream.checkpointFolder().resolve("chk-" + (last + i)));
+      unfinished.add(Files.createFile(folder.resolve("._metadata.inprogress.1")));
+    }
+
+    Program run = stream.spawn();
+    assertThat(stream.sql("insert into t values (1)").events()).hasSize(1);
+    run.terminate();
+
+    assertThat(run.err()).isEmpty();
+    assertThat(unfinished).noneMatch(Files::exists);
+  }
+
+  @Test
   void sigtermCommitsWhatWasReadAndTheLogStaysQuiet() throws Exception {
     stream.sql("create table t (id int primary key)").subscribe("t");
     Program first =

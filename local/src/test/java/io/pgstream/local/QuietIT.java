@@ -1,29 +1,24 @@
 package io.pgstream.local;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** A quiet stream takes fewer checkpoints, and only while it is quiet. */
 class QuietIT {
   @AutoClose final TestStream stream = TestStream.installed().withTable();
-  private Path folder;
 
-  private void startUntilQuiet() throws IOException {
+  private void startUntilQuiet() {
     try (Logged log = Logged.info("io.pgstream.job.source.LogEnumerator")) {
       stream.start().events();
       Wait.until("quiet", () -> log.messages().contains("Stream " + stream.id + " is quiet."));
-    }
-    try (Stream<Path> files = Files.walk(stream.checkpoints)) {
-      folder =
-          files.filter(path -> path.endsWith("taskowned")).findFirst().orElseThrow().getParent();
     }
   }
 
@@ -33,30 +28,21 @@ class QuietIT {
         "three checkpoints within a second of writes",
         () -> {
           long began = System.nanoTime();
-          long before = lastCheckpoint();
+          long before = stream.lastCheckpoint();
           stream.sql("insert into t select coalesce(max(id), 0) + 1 from t");
-          Wait.until("three checkpoints", () -> lastCheckpoint() >= before + 3);
+          Wait.until("three checkpoints", () -> stream.lastCheckpoint() >= before + 3);
           return System.nanoTime() - began < TimeUnit.SECONDS.toNanos(1);
         });
-  }
-
-  private long lastCheckpoint() throws IOException {
-    try (Stream<Path> files = Files.list(folder)) {
-      return files
-          .filter(one -> Files.exists(one.resolve("_metadata")))
-          .mapToLong(one -> Long.parseLong(one.getFileName().toString().substring(4)))
-          .max()
-          .orElse(0);
-    }
   }
 
   @Test
   void aQuietStreamKeepsCheckpointingWhateverTheClusterSetsForBacklogs() throws IOException {
     stream.flink("execution.checkpointing.interval-during-backlog", "1h");
     startUntilQuiet();
-    long last = lastCheckpoint();
+    long last = stream.lastCheckpoint();
     // Two may have been on their way.
-    Wait.until("a checkpoint at rest", () -> lastCheckpoint() > last + 2);
+    Wait.until("a checkpoint at rest", () -> stream.lastCheckpoint() > last + 2);
+    assertThat(stream.sql("insert into t values (1)").event().get("new.id")).isEqualTo("1");
     awaitFrequentCheckpoints();
   }
 
@@ -65,7 +51,7 @@ class QuietIT {
     try (Logged log = Logged.info("io.pgstream.job.source.LogReader")) {
       startUntilQuiet();
       // A file where a checkpoint's folder belongs fails the whole job, enumerator and all.
-      Files.createFile(folder.resolve("chk-" + (lastCheckpoint() + 2)));
+      Files.createFile(stream.checkpointFolder().resolve("chk-" + (stream.lastCheckpoint() + 2)));
       Wait.until(
           "the restart",
           () ->

@@ -17,6 +17,8 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -29,6 +31,10 @@ import org.apache.flink.runtime.checkpoint.Checkpoints;
 @Internal
 public record CheckpointFolder(Path path) {
   private static final String HOME_FILE = ".home";
+  private static final Pattern CHECKPOINT_NAME = Pattern.compile("chk-(\\d{1,18})");
+
+  /** Flink gives this file its name only when all of the checkpoint is written. */
+  private static final String METADATA_FILE = "_metadata";
 
   /** The default lies outside the working directory, so that a run finds it from anywhere. */
   static CheckpointFolder of(Configuration settings, UUID identity, String name) {
@@ -49,6 +55,33 @@ public record CheckpointFolder(Path path) {
 
   /** Creates the folder if need be, and returns its newest complete checkpoint or savepoint. */
   public Optional<String> latest() {
+    return Optional.ofNullable(complete().lastEntry()).map(Map.Entry::getValue);
+  }
+
+  /** Flink's number for {@link #latest}, or 0 if there is none. */
+  private long latestNumber() {
+    return Optional.ofNullable(complete().lastEntry()).map(Map.Entry::getKey).orElse(0L);
+  }
+
+  /**
+   * Deletes the checkpoints that a killed run had begun. The next run uses their numbers again, and
+   * Flink cannot discard a checkpoint whose folder has other files. Older folders stay, since the
+   * latest checkpoint may refer to files in them.
+   */
+  void deleteUnfinished() throws IOException {
+    long latest = latestNumber();
+    FileSystem files = path.getFileSystem();
+    for (FileStatus entry : files.listStatus(path)) {
+      Matcher name = CHECKPOINT_NAME.matcher(entry.getPath().getName());
+      if (name.matches()
+          && Long.parseLong(name.group(1)) > latest
+          && !files.exists(new Path(entry.getPath(), METADATA_FILE))) {
+        files.delete(entry.getPath(), true);
+      }
+    }
+  }
+
+  private NavigableMap<Long, String> complete() {
     try {
       FileSystem files = path.getFileSystem();
       files.mkdirs(path);
@@ -58,13 +91,12 @@ public record CheckpointFolder(Path path) {
 
       NavigableMap<Long, String> byNumber = new TreeMap<>();
       for (FileStatus entry : files.listStatus(path)) {
-        // Flink gives this file its name only when all of the checkpoint is written.
-        Path metadata = new Path(entry.getPath(), "_metadata");
+        Path metadata = new Path(entry.getPath(), METADATA_FILE);
         if (entry.isDir() && files.exists(metadata)) {
           byNumber.put(numberOf(metadata), entry.getPath().toString());
         }
       }
-      return Optional.ofNullable(byNumber.lastEntry()).map(Map.Entry::getValue);
+      return byNumber;
     } catch (IOException e) {
       throw new PgstreamException(
           "Cannot keep checkpoints in "

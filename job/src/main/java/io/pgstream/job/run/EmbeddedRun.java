@@ -135,11 +135,6 @@ public final class EmbeddedRun implements AutoCloseable {
     Configuration settings = FlinkSettings.of(config, DEFAULTS, job.settings());
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
     job.addTo(env, config);
-    // The job may have shortened it, and the settings are applied again below.
-    env.getConfiguration()
-        .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG)
-        .ifPresent(
-            rest -> settings.set(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG, rest));
     List<JobRun> runs = PostgresSource.durableRunsIn(env);
     EmbeddedRun started;
     AutoCloseable locks = RunnerLock.takeForRuns(runs);
@@ -161,9 +156,11 @@ public final class EmbeddedRun implements AutoCloseable {
       if (hasSlots) {
         checkpoints.claim(home);
       }
-      resume(settings, checkpoints);
+      checkpoints.deleteUnfinished();
+      Configuration resumption = resumption(checkpoints);
+      env.configure(resumption);
+      settings.addAll(resumption);
       opened.push(temporaryFolder(settings, identity + "-" + home));
-      env.configure(settings);
       JobGraph graph = env.getStreamGraph().getJobGraph();
       MiniCluster flink = startFlink(settings, graph.getMaximumParallelism(), cluster);
       opened.push(flink);
@@ -192,12 +189,14 @@ public final class EmbeddedRun implements AutoCloseable {
     }
   }
 
-  private static void resume(Configuration settings, CheckpointFolder checkpoints) {
+  private static Configuration resumption(CheckpointFolder checkpoints) {
+    Configuration settings = new Configuration();
     settings.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, checkpoints.path().toString());
     // A savepoint that the config names is a place to begin, not one to go back to at each start.
     checkpoints
         .latest()
         .ifPresent(latest -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, latest));
+    return settings;
   }
 
   /**
