@@ -294,10 +294,10 @@
           <!-- The tests often wait, so three JVMs, each with its own servers, take turns on the cores. -->
           <forkCount>3</forkCount>
           <groups>${it.tags}</groups>
-          <!-- The same on every machine, and the long classes come early, so that both JVMs end together. -->
+          <!-- The same on every machine, and the long classes come early, so that the JVMs end together. -->
           <runOrder>alphabetical</runOrder>
           <!-- Kafka's broker does not start in a Turkish locale. Jobs in their own process keep it. -->
-          <argLine>${test.jvm} -Duser.language=de -Duser.country=DE -Dpgstream.plugin.path=${project.basedir}/../connect/target/lib -Dlog4j2.configurationFile=io/pgstream/log4j2.properties,io/pgstream/local/log4j2.properties</argLine>
+          <argLine>${test.jvm} -Duser.language=de -Duser.country=DE -Dpgstream.ports.range=${surefire.forkNumber} -Dpgstream.plugin.path=${project.basedir}/../connect/target/lib -Dlog4j2.configurationFile=io/pgstream/log4j2.properties,io/pgstream/local/log4j2.properties</argLine>
         </configuration>
         <executions>
           <execution>

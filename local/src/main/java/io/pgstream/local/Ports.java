@@ -9,10 +9,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Free ports on the loopback address. */
 public final class Ports {
-  /** Below the range from which the system gives ports to clients, so that none takes one first. */
-  private static final int FIRST = 15_000;
+  private static final int COUNT = 4000;
 
-  private static final int COUNT = 15_000;
+  /**
+   * Below the range from which the system gives ports to clients, so that none takes one first. A
+   * port is bound only some time after it is found free, so each of the tests' JVMs has a range of
+   * its own, numbered 1 to 3.
+   */
+  private static final int FIRST = 15_000 + COUNT * Integer.getInteger("pgstream.ports.range", 0);
+
   private static final AtomicInteger NEXT = new AtomicInteger(new Random().nextInt(COUNT));
 
   private Ports() {}

@@ -126,7 +126,7 @@ class BackfillIT {
             "create table t (id int primary key, t int); insert into t select i, i from generate_series(1, 200) i")
         .subscribe("t", "capture", capture);
     List<Received> events =
-        new ArrayList<>(STREAM.sql("select pgstream.backfill('t', null, 60)").next(1));
+        new ArrayList<>(STREAM.sql("select pgstream.backfill('t', null, 8)").next(1));
     Database watcher = STREAM.connect();
     Database second = STREAM.connect();
     String waiting =
@@ -145,6 +145,7 @@ class BackfillIT {
     Wait.until("a reader to wait", () -> watcher.is(waiting, 1));
     second.script("commit");
 
+    STREAM.sql("select pgstream.backfill('t', null, 1000)");
     Wait.until("the end", () -> STREAM.is("select state <> 'running' from pgstream.backfills"));
     events.addAll(STREAM.events());
     assertThat(events.stream().map(event -> Integer.valueOf(event.get("new.t"))).sorted().toList())

@@ -3,6 +3,7 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.CheckpointFiles;
 import io.pgstream.local.fixture.Copy;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
@@ -113,11 +114,12 @@ class CrashIT {
     stream.withTable().spawn();
     stream.events();
     stream.kill();
-    long last = stream.lastCheckpoint();
+    CheckpointFiles checkpoints = CheckpointFiles.of(stream);
+    long last = checkpoints.last();
     // Many, since Flink's error is about whichever is the next run's last.
     List<Path> unfinished = new ArrayList<>();
     for (int i = 1; i <= 100; i++) {
-      Path folder = Files.createDirectories(stream.checkpointFolder().resolve("chk-" + (last + i)));
+      Path folder = Files.createDirectories(checkpoints.folderOf(last + i));
       unfinished.add(Files.createFile(folder.resolve("._metadata.inprogress.1")));
     }
 

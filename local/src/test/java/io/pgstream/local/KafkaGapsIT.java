@@ -39,7 +39,7 @@ class KafkaGapsIT {
       new TestStream(Servers.POSTGRES, relay.address(), 2)
           .install()
           .withTable()
-          .set("kafka", "properties", Json.parse("{\"transaction.timeout.ms\": 4000}"));
+          .set("kafka", "properties", Json.parse("{\"transaction.timeout.ms\": 8000}"));
 
   @BeforeAll
   static void startKafka() throws Exception {

@@ -1,10 +1,13 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.run.CheckpointFolder;
 import io.pgstream.job.stream.Slot;
+import io.pgstream.local.fixture.CheckpointFiles;
 import io.pgstream.local.fixture.Metrics;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Program;
@@ -14,6 +17,7 @@ import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.core.fs.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -26,6 +30,25 @@ class OperatingIT {
     stream.start().events();
     stream.command("run").failedWithOneLine("already running");
     assertThat(stream.sql("insert into t values (1)").events()).hasSize(1);
+  }
+
+  /** As {@code check} does, but often enough to meet Flink as it deletes one. */
+  @Test
+  void theCheckpointsOfARunningJobCanBeExamined() {
+    stream.start().events();
+    CheckpointFiles files = CheckpointFiles.of(stream);
+    CheckpointFolder folder = new CheckpointFolder(Path.fromLocalFile(files.root().toFile()));
+    long end = files.last() + 15;
+    Wait.until(
+        "more checkpoints",
+        () -> {
+          stream.sql("insert into t select coalesce(max(id), 0) + 1 from t");
+          for (int i = 0; i < 100; i++) {
+            assertThatCode(folder::latest).doesNotThrowAnyException();
+          }
+          return files.last() >= end;
+        });
+    stream.command("check").succeeded();
   }
 
   @Test

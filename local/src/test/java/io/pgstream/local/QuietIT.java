@@ -2,6 +2,7 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.pgstream.local.fixture.CheckpointFiles;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.Test;
 /** A quiet stream takes fewer checkpoints, and only while it is quiet. */
 class QuietIT {
   @AutoClose final TestStream stream = TestStream.installed().withTable();
+  private final CheckpointFiles checkpoints = CheckpointFiles.of(stream);
 
   private void startUntilQuiet() {
     try (Logged log = Logged.info("io.pgstream.job.source.LogEnumerator")) {
@@ -28,20 +30,20 @@ class QuietIT {
         "three checkpoints within a second of writes",
         () -> {
           long began = System.nanoTime();
-          long before = stream.lastCheckpoint();
+          long before = checkpoints.last();
           stream.sql("insert into t select coalesce(max(id), 0) + 1 from t");
-          Wait.until("three checkpoints", () -> stream.lastCheckpoint() >= before + 3);
+          Wait.until("three checkpoints", () -> checkpoints.last() >= before + 3);
           return System.nanoTime() - began < TimeUnit.SECONDS.toNanos(1);
         });
   }
 
   @Test
-  void aQuietStreamKeepsCheckpointingWhateverTheClusterSetsForBacklogs() throws IOException {
+  void aQuietStreamKeepsCheckpointingWhateverTheClusterSetsForBacklogs() {
     stream.flink("execution.checkpointing.interval-during-backlog", "1h");
     startUntilQuiet();
-    long last = stream.lastCheckpoint();
+    long last = checkpoints.last();
     // Two may have been on their way.
-    Wait.until("a checkpoint at rest", () -> stream.lastCheckpoint() > last + 2);
+    Wait.until("a checkpoint at rest", () -> checkpoints.last() > last + 2);
     assertThat(stream.sql("insert into t values (1)").event().get("new.id")).isEqualTo("1");
     awaitFrequentCheckpoints();
   }
@@ -51,7 +53,7 @@ class QuietIT {
     try (Logged log = Logged.info("io.pgstream.job.source.LogReader")) {
       startUntilQuiet();
       // A file where a checkpoint's folder belongs fails the whole job, enumerator and all.
-      Files.createFile(stream.checkpointFolder().resolve("chk-" + (stream.lastCheckpoint() + 2)));
+      Files.createFile(checkpoints.folderOf(checkpoints.last() + 3));
       Wait.until(
           "the restart",
           () ->

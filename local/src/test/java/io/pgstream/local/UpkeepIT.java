@@ -87,8 +87,11 @@ class UpkeepIT {
             "insert into t values (1, 'confidential'); update pgstream.subscriptions set metadata = '{\"topic\": \"$topic.other\"}'")
         .command("backfill", "t")
         .succeeded();
-    stream.sql(
-        "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and query like '%catalog_versions%' and pid <> pg_backend_pid()");
+    Wait.until(
+        "the end of the session that watches for DDL",
+        () ->
+            stream.is(
+                "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and query like '%catalog_versions%' and pid <> pg_backend_pid()"));
     Wait.until("a new connection", () -> job.err().contains("to watch for DDL"));
     assertThat(job.err())
         .contains(

@@ -31,6 +31,7 @@ import org.apache.flink.runtime.checkpoint.Checkpoints;
 @Internal
 public record CheckpointFolder(Path path) {
   private static final String HOME_FILE = ".home";
+  private static final int MAX_TRIES = 10;
   private static final Pattern CHECKPOINT_NAME = Pattern.compile("chk-(\\d{1,18})");
 
   /** Flink gives this file its name only when all of the checkpoint is written. */
@@ -81,7 +82,20 @@ public record CheckpointFolder(Path path) {
     }
   }
 
+  /** A running job deletes checkpoints while they are read, so only a failure that lasts counts. */
   private NavigableMap<Long, String> complete() {
+    for (int tries = 1; ; tries++) {
+      try {
+        return readComplete();
+      } catch (PgstreamException e) {
+        if (tries == MAX_TRIES) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private NavigableMap<Long, String> readComplete() {
     try {
       FileSystem files = path.getFileSystem();
       files.mkdirs(path);
@@ -129,6 +143,10 @@ public record CheckpointFolder(Path path) {
 
   /** Records whose checkpoints these are. */
   void claim(Home home) throws IOException {
+    // A kill in the middle of writing it leaves the file empty.
+    if (home().equals(Optional.of(home.toString()))) {
+      return;
+    }
     try (OutputStream out =
         path.getFileSystem().create(new Path(path, HOME_FILE), FileSystem.WriteMode.OVERWRITE)) {
       out.write(home.toString().getBytes(UTF_8));
@@ -142,7 +160,7 @@ public record CheckpointFolder(Path path) {
       return Optional.empty();
     }
     try (InputStream in = file.getFileSystem().open(file)) {
-      return Optional.of(new String(in.readAllBytes(), UTF_8));
+      return Optional.of(new String(in.readAllBytes(), UTF_8)).filter(home -> !home.isEmpty());
     } catch (IOException e) {
       throw unreadable(file, e);
     }

@@ -153,10 +153,11 @@ public final class EmbeddedRun implements AutoCloseable {
       }
       Home home = runs.stream().findFirst().map(JobRun::home).orElse(new Home("none", "none"));
       opened.push(checkpoints.occupy(home));
+      // A database that lacks its slot may be a copy, and the folder its original's.
       if (hasSlots) {
         checkpoints.claim(home);
+        checkpoints.deleteUnfinished();
       }
-      checkpoints.deleteUnfinished();
       Configuration resumption = resumption(checkpoints);
       env.configure(resumption);
       settings.addAll(resumption);
