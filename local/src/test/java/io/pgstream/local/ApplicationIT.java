@@ -32,6 +32,8 @@ class ApplicationIT {
   @AutoClose final TestStream stream = new TestStream().without("flink");
 
   private Map<String, String> highAvailability() throws Exception {
+    // A busy disk must not cost a JobManager its leadership.
+    System.setProperty("zookeeper.forceSync", "no");
     ServerCnxnFactory zooKeeper =
         ServerCnxnFactory.createFactory(new InetSocketAddress("127.0.0.1", 0), 20);
     zooKeeper.startup(new ZooKeeperServer(folder.toFile(), folder.toFile(), 200));
@@ -43,6 +45,8 @@ class ApplicationIT {
         "127.0.0.1:" + zooKeeper.getLocalPort(),
         "high-availability.zookeeper.client.session-timeout",
         "4s",
+        "high-availability.zookeeper.client.tolerate-suspended-connections",
+        "true",
         "high-availability.storageDir",
         folder.resolve("ha").toUri().toString());
   }

@@ -10,6 +10,7 @@ import io.pgstream.local.fixture.PluginJars;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
 import java.io.IOException;
 import java.net.URI;
@@ -176,12 +177,6 @@ class ArchiveIT {
       stream.sql("insert into users values (1, 'a'); insert into orders values (5, 1, 'new', 1)");
       assertThat(stream.next(1).get(0).get("email")).isEqualTo("a");
 
-      String page =
-          HttpClient.newHttpClient()
-              .send(
-                  HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port)).build(),
-                  HttpResponse.BodyHandlers.ofString())
-              .body();
       List<String> used =
           Pattern.compile("flink_\\w+")
               .matcher(
@@ -190,7 +185,15 @@ class ArchiveIT {
               .results()
               .map(name -> name.group() + "{")
               .toList();
-      assertThat(used).isNotEmpty().allMatch(page::contains);
+      assertThat(used).isNotEmpty();
+      HttpClient client = HttpClient.newHttpClient();
+      HttpRequest metrics = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port)).build();
+      for (String name : used) {
+        // Not every task has to be running for the first event to arrive.
+        Wait.until(
+            name,
+            () -> client.send(metrics, HttpResponse.BodyHandlers.ofString()).body().contains(name));
+      }
       run.terminate();
       assertThat(run.err()).isEmpty();
     }

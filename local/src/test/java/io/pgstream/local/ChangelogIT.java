@@ -40,10 +40,15 @@ class ChangelogIT {
     return stream.startSql(script, Map.of());
   }
 
+  /** The sink shows rows earlier, when a failure would still leave the job with no state. */
+  private void awaitTheBackfillsCheckpoint() {
+    Wait.until("the backfill", () -> stream.is("select state = 'done' from pgstream.backfills"));
+  }
+
   @Test
   void aJobWithNoStateStartsWithTheExistingRowsAndNeedsNoRecovery() throws Exception {
     start(CATALOG + USERS);
-    Wait.until("the backfill", () -> stream.is("select state = 'done' from pgstream.backfills"));
+    awaitTheBackfillsCheckpoint();
     stream.stop();
     stream
         .sql("delete from users where id = 1; insert into users values (3, 'c')")
@@ -59,7 +64,7 @@ class ChangelogIT {
   @Test
   void aRenamedColumnStopsTheJobByNameAndItGoesOnOnceTheScriptAgrees() throws Exception {
     start(CATALOG + USERS);
-    topics.awaitEqualTo("u", "table users");
+    awaitTheBackfillsCheckpoint();
     stream.sql(
         "begin; insert into users values (3, 'c'); delete from users where id = 2; alter table users rename email to mail; update users set mail = 'z' where id = 1; commit");
     assertThat(stream.failure()).contains("public.users", "\"email\"");
@@ -89,7 +94,7 @@ class ChangelogIT {
   @Test
   void aTruncateStopsTheJobUnlessItIsToldToKeepTheRows() throws Exception {
     start(CATALOG + USERS);
-    topics.awaitEqualTo("u", "table users");
+    awaitTheBackfillsCheckpoint();
     stream.sql(
         "create table kept as table users; truncate users; insert into users values (3, 'c')");
     assertThat(stream.failure()).contains("public.users was truncated", "scan.truncate");

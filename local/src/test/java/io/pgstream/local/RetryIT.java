@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
+import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +14,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -89,14 +93,42 @@ class RetryIT {
     assertThat(stream.event().id()).isEqualTo(byKey.get("{\"id\":2}").id());
   }
 
-  @Test
-  void eachKindOfLetterIsSentOnceItsTopicTakesIt() throws Exception {
+  private String createSmallTopic() throws Exception {
     String topic = stream.name + ".small";
     Servers.ADMIN
         .createTopics(
             List.of(new NewTopic(topic, 1, (short) 1).configs(Map.of("max.message.bytes", "2000"))))
         .all()
         .get();
+    return topic;
+  }
+
+  @Test
+  void aLetterThatFailsAgainIsNotMissedBehindAnOpenTransaction() throws Exception {
+    createSmallTopic();
+    stream
+        .subscribe("t", "metadata", "{\"topic\": \"$topic.small\"}")
+        .start()
+        .sql("insert into t values (1, 1, repeat('x', 3000))");
+    String letters = stream.event().topic();
+    try (KafkaProducer<String, String> other =
+        new KafkaProducer<>(
+            Map.of("bootstrap.servers", Servers.KAFKA.brokers(), "transactional.id", stream.name),
+            new StringSerializer(),
+            new StringSerializer())) {
+      other.initTransactions();
+      other.beginTransaction();
+      other.send(new ProducerRecord<>(letters, "open")).get();
+      assertThat(stream.command("dead-letters", "--retry", "--timeout", "5s").exitCode())
+          .isEqualTo(1);
+      other.abortTransaction();
+    }
+    Wait.until("the letter", () -> letters(0).get("open").text().equals("1"));
+  }
+
+  @Test
+  void eachKindOfLetterIsSentOnceItsTopicTakesIt() throws Exception {
+    String topic = createSmallTopic();
     for (String format : List.of("row", "debezium")) {
       stream.subscribe(
           "t", "key", format, "format", format, "metadata", "{\"topic\": \"$topic.small\"}");

@@ -101,6 +101,7 @@ final class DeadLettersCommand extends StreamCommand {
                       settingsOf(config, database),
                       bar));
         }
+        open.awaitWritten();
       }
       isDone &= list(open) == 0 || !retry;
     }

@@ -66,6 +66,14 @@ public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
     return times.getCount() == 0 ? 0 : times.getMin();
   }
 
+  /**
+   * Waits until every letter that is written by now can be read. Kafka shows a transaction's
+   * records only a moment after its commit, and not before all earlier transactions have ended.
+   */
+  public void awaitWritten() {
+    kafka.read(kafka.committedEnds(List.of(topic)), kafka.ends(List.of(topic)), record -> {});
+  }
+
   /** Returns how many it closed. */
   public long discard(Predicate<Letter> isWanted) {
     AtomicLong count = new AtomicLong();
