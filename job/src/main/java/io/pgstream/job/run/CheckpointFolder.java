@@ -70,13 +70,12 @@ public record CheckpointFolder(Path path) {
    * latest checkpoint may refer to files in them.
    */
   void deleteUnfinished() throws IOException {
-    long latest = latestNumber();
     FileSystem files = path.getFileSystem();
     for (FileStatus entry : files.listStatus(path)) {
       Matcher name = CHECKPOINT_NAME.matcher(entry.getPath().getName());
       if (name.matches()
-          && Long.parseLong(name.group(1)) > latest
-          && !files.exists(new Path(entry.getPath(), METADATA_FILE))) {
+          && !files.exists(new Path(entry.getPath(), METADATA_FILE))
+          && Long.parseLong(name.group(1)) > latestNumber()) {
         files.delete(entry.getPath(), true);
       }
     }
