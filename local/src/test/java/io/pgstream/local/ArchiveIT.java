@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.Release;
 import io.pgstream.local.fixture.Certificate;
+import io.pgstream.local.fixture.Metrics;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.PluginJars;
 import io.pgstream.local.fixture.Program;
@@ -13,10 +14,6 @@ import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -186,13 +183,9 @@ class ArchiveIT {
               .map(name -> name.group() + "{")
               .toList();
       assertThat(used).isNotEmpty();
-      HttpClient client = HttpClient.newHttpClient();
-      HttpRequest metrics = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port)).build();
       for (String name : used) {
         // Not every task has to be running for the first event to arrive.
-        Wait.until(
-            name,
-            () -> client.send(metrics, HttpResponse.BodyHandlers.ofString()).body().contains(name));
+        Wait.until(name, () -> Metrics.text("http://127.0.0.1:" + port).contains(name));
       }
       run.terminate();
       assertThat(run.err()).isEmpty();

@@ -64,6 +64,7 @@ class ChangelogIT {
   @Test
   void aRenamedColumnStopsTheJobByNameAndItGoesOnOnceTheScriptAgrees() throws Exception {
     start(CATALOG + USERS);
+    topics.awaitEqualTo("u", "table users");
     awaitTheBackfillsCheckpoint();
     stream.sql(
         "begin; insert into users values (3, 'c'); delete from users where id = 2; alter table users rename email to mail; update users set mail = 'z' where id = 1; commit");
@@ -94,6 +95,7 @@ class ChangelogIT {
   @Test
   void aTruncateStopsTheJobUnlessItIsToldToKeepTheRows() throws Exception {
     start(CATALOG + USERS);
+    topics.awaitEqualTo("u", "table users");
     awaitTheBackfillsCheckpoint();
     stream.sql(
         "create table kept as table users; truncate users; insert into users values (3, 'c')");
