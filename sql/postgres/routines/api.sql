@@ -13,19 +13,21 @@ declare
 begin
   delete from pgstream.subscriptions where id operator(pg_catalog.=) any (changes.removed);
 
+  perform pg_catalog.set_config('pgstream.skips_equal_rows', 'on', true);
   update pgstream.subscriptions s
   set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract)
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
     = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
-        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract)
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract, w.reveal_columns)
   from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
 
+  perform pg_catalog.set_config('pgstream.skips_equal_rows', 'off', true);
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract)
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
   select stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns
   from pg_catalog.unnest(changes.added);
 end
 $$;
@@ -47,9 +49,9 @@ begin
       added := array_append(added, w);
     elsif s.relid is null
         or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture,
-        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled, s.contract)
+        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled, s.contract, s.reveal_columns)
         is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
-        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract) then
+        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract, w.reveal_columns) then
       edited := array_append(edited, w);
     end if;
   end loop;
@@ -61,7 +63,7 @@ create or replace function pgstream.read_subscriptions(stream bigint, list jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture,
-    exclude_columns,column_masks,payload_expression,replica_identity,enabled,contract}';
+    exclude_columns,column_masks,payload_expression,replica_identity,enabled,contract,reveal_columns}';
   defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto", "replica_identity": "full",
     "enabled": true, "contract": false}';
   result pgstream.subscriptions[] := '{}';

@@ -2,8 +2,11 @@
 
 -- A table that was never analysed is taken to have rows of 100 bytes.
 create or replace function pgstream.estimate_rows(target oid) returns bigint
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pgstream.members(target) where relkind = 'r'
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return (
+    select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pgstream.members(target) where relkind = 'r');
+end
 $$;
 
 -- Starts a backfill of each of the key's tables, and returns their ids. For one that is already
@@ -13,53 +16,34 @@ returns setof uuid
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_column
 declare
-  streams bigint[] := array(
-    select distinct s.stream_id from pgstream.subscriptions s where s.key = $1 and s.relid is not null and s.stream_id = coalesce($2, s.stream_id));
+  meant pgstream.subscriptions[] := array(select s from pgstream.subscriptions_meant($1, $2, 'pgstream.backfill(%L, %s)') s where enabled);
 begin
-  if cardinality(streams) = 0 then
-    perform pgstream.refuse($1, 'there is none with this key.' || pgstream.suggestion(coalesce($1, ''), array(select s.key from pgstream.subscriptions s)));
-  elsif cardinality(streams) > 1 then
-    perform pgstream.refuse($1, format('the streams %s all have this key. Name one: pgstream.backfill(%L, %s).', streams, $1, streams[1]));
-  elsif not exists (select from pgstream.subscriptions s where s.key = $1 and s.stream_id = streams[1] and enabled) then
+  perform pgstream.check_owner($1, relid) from unnest(meant);
+  if cardinality(meant) = 0 then
     perform pgstream.refuse($1, 'it is disabled. Set enabled to true first.');
   elsif $3 < 1 then
     perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
   end if;
   -- A backfill sends all that a repair would, but for its deletes.
   update pgstream.backfill_jobs b set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
-  where b.key = $1 and b.stream_id = streams[1] and state = 'running' and is_repair;
+  where subscription_id in (select s.id from pgstream.subscriptions s join unnest(meant) m using (stream_id, key, relid)) and state = 'running' and is_repair;
   return query
     insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
-    select distinct on (s.relid) s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3,
-           pgstream.estimate_rows(s.relid)
-    from pgstream.subscriptions s
-    where s.key = $1 and s.stream_id = streams[1] and s.relid is not null and s.enabled
-  order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation)
+    select s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3, pgstream.estimate_rows(s.relid) from unnest(meant) s
     on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
     returning b.id;
 end
 $$;
 
--- Returns how many it cancelled.
+-- Returns how many it cancelled. It leaves those of other roles' tables alone.
 create or replace function pgstream.cancel_backfill(key text, stream_id bigint default null) returns bigint
 language sql set search_path = pg_catalog, pg_temp as $$
   with cancelled as (
     update pgstream.backfill_jobs b set state = 'cancelled', error = 'it was cancelled.', finished_at = now()
     where b.key = $1 and b.stream_id = coalesce($2, b.stream_id) and state = 'running'
+      and (select pg_has_role(pgstream.owner_of(relid), 'usage') from pgstream.subscriptions where id = b.subscription_id) is not false
     returning 1)
   select count(*) from cancelled
-$$;
-
-create or replace function pgstream.check_backfill() returns trigger
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-  -- The job reports through routines that have the schema owner's rights.
-  if tg_op = 'UPDATE' and pg_has_role(pgstream.owner_of(tg_relid), 'usage') then
-    return new;
-  end if;
-  perform pgstream.check_owner(key, relid) from pgstream.subscriptions where id in (new.subscription_id, old.subscription_id);
-  return new;
-end
 $$;
 
 create or replace view pgstream.backfills as

@@ -83,7 +83,7 @@ begin
     <<pgstream_event>> begin%s
 %s      pgstream_wanted := true;
     exception when others or assert_failure then
-      pgstream_failure := pgstream_step || ': ' || sqlerrm;
+      pgstream_failure := pgstream_step || ': ' || %s;
       pgstream_computed := %L;
       pgstream_wanted := true;
     end;
@@ -91,6 +91,8 @@ begin
       case when is_row then pgstream.former_route_code(s, p.expressions) end,
       case when is_row then E'\n      exit pgstream_event when tg_op in (''DELETE'', ''TRUNCATE'');' end,
       pgstream.expression_code(s, p.expressions),
+      case when p.expressions @> '[{"withholds_error": true}]' then $code$case when pgstream_step = 'when_clause'
+        then 'it failed, and the error is withheld since it could quote a secret' else sqlerrm end$code$ else 'sqlerrm' end,
       uncomputed,
       case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end);
   end if;
@@ -111,7 +113,7 @@ begin
     concat(
       case when s.operation = 'INSERT' or pgstream.is_changelog(s) then null when pgstream.watches_partitions(s.relid)
            then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
-      computing, E'\n    pgstream_rules := ' || pgstream.hidden_code(s, p.secrets) || ';'),
+      computing, pgstream.hidden_code(s, p.secrets)),
     row_code,
     pgstream.view_code(s, p.secrets),
     case when is_row
@@ -161,6 +163,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- A function body that runs the code, which leaves its events in pgstream_events, and then the ending.
+-- That must put pgstream_mark, if it is set, before each event, for with_hashes.
 create or replace function pgstream.capture_body(table_name text, schema_name text, code text, ending text) returns text
 language sql immutable set search_path = pg_catalog, pg_temp as $$
   select format($code$#variable_conflict use_column
@@ -168,7 +171,7 @@ declare
   pgstream_table text := %s; pgstream_schema text := %s;
   pgstream_events text[]; pgstream_step text; pgstream_failure text; pgstream_key text; pgstream_old_key text;
   pgstream_computed jsonb; pgstream_head text; pgstream_new jsonb; pgstream_old jsonb;
-  pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb;
+  pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb; pgstream_mark text;
   pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
 begin
  -- Inside a subquery, an expression names these through the block's label.

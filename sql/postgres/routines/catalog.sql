@@ -64,9 +64,10 @@ $$;
 
 -- The columns that the log has.
 create or replace function pgstream.logged_columns(target oid) returns setof pg_attribute
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select * from pgstream.columns(target)
-  where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000
+language plpgsql stable rows 20 set search_path = pg_catalog, pg_temp as $$
+begin
+  return query select * from pgstream.columns(target) where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000;
+end
 $$;
 
 create or replace function pgstream.primary_key(target oid) returns text[]

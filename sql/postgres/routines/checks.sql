@@ -1,4 +1,4 @@
--- The checks that a subscription passes as it is written. They run with its author's rights.
+-- The checks that a subscription passes as it is written, once rights.sql has let its author.
 
 create or replace function pgstream.refuse(subscription_key text, problem text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -107,18 +107,6 @@ begin
 end
 $$;
 
-create or replace function pgstream.check_owner(subscription_key text, target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  owner regrole := (select relowner from pg_class where oid = target);
-begin
-  if not pg_has_role(owner, 'usage') then
-    raise exception 'Subscription "%": only the owner of % may subscribe it or change its subscriptions. Write it as %.',
-      subscription_key, pgstream.qualified_name(target), owner using errcode = 'insufficient_privilege';
-  end if;
-end
-$$;
-
 create or replace function pgstream.find_table(s pgstream.subscriptions) returns oid
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -143,33 +131,14 @@ begin
 end
 $$;
 
--- Pinning settings here would hide the author's, so every name is qualified instead.
-create or replace function pgstream.note_search_path() returns trigger
-language plpgsql as $$
-begin
-  new.search_path := pg_catalog.current_schemas(false);
-  new.settings := pg_catalog.jsonb_build_object(
-    'datestyle', pg_catalog.current_setting('datestyle'), 'intervalstyle', pg_catalog.current_setting('intervalstyle'),
-    'standard_conforming_strings', pg_catalog.current_setting('standard_conforming_strings'));
-  return new;
-end
-$$;
-
--- Whether pgstream is writing a subscription itself, to follow its table. Anyone can claim to be
--- refreshing, so the role counts too.
-create or replace function pgstream.is_own_write() returns boolean
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-  return pgstream.refreshing() and pg_has_role((select nspowner from pg_namespace where nspname = 'pgstream'), 'usage');
-end
-$$;
-
 -- The subscription in its stored spelling, if all is well that does not depend on its table.
 create or replace function pgstream.check_columns(old pgstream.subscriptions, inout new pgstream.subscriptions)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   if coalesce(new.key, '') = '' then
     perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
+  elsif octet_length(new::text) > 5000000 then
+    perform pgstream.refuse(left(new.key, 100), 'it is larger than 5 MB. Shorten it.');
   elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
     perform pgstream.refuse(new.key, 'stream_id, schema_name and table_name are all required.');
   elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
@@ -193,34 +162,27 @@ begin
   if new.contract and not coalesce(old.contract, false) and not pgstream.watches_ddl() then
     perform pgstream.refuse(new.key, 'a contract needs pgstream''s event triggers, to refuse DDL. Run "pgstream install" as a superuser, or leave contract false.');
   end if;
-  perform pgstream.check_secrets(new.key, new.exclude_columns, new.column_masks);
+  perform pgstream.check_secrets(new, old.column_masks);
   perform pgstream.check_metadata(new);
   perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
 end
 $$;
 
 create or replace function pgstream.check_subscription() returns trigger
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
-  if tg_op <> 'INSERT' then
-    perform pgstream.check_owner(old.key, old.relid);
-  end if;
-  if tg_op = 'DELETE' then
-    return old;
-  end if;
-  new.pattern_id := old.pattern_id;
-  if new.pattern_id is not null and (new.schema_name, new.table_name, new.stream_id) is distinct from (old.schema_name, old.table_name, old.stream_id) then
+  if tg_relid <> 'pgstream.subscriptions'::regclass then
+    return null;
+  elsif new.pattern_id is not null and (new.schema_name, new.table_name, new.stream_id) is distinct from (old.schema_name, old.table_name, old.stream_id) then
     perform pgstream.refuse(new.key, 'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
-  elsif tg_op = 'UPDATE' and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name)
-      and pgstream.table_named(new.schema_name, new.table_name) is null then
-    -- Its table was dropped. Whoever may write here can edit it, so it will not resume by itself.
-    new.relid := null;
-    return new;
+  elsif tg_op = 'UPDATE' and new.relid is null and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name) then
+    -- Its table was dropped, and it waits for another.
+    return pgstream.check_columns(old, new);
   end if;
   new := pgstream.check_columns(old, new);
-  new.relid := pgstream.find_table(new);
-  perform pgstream.check_owner(new.key, new.relid);
-  if tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+  if pgstream.find_table(new) is distinct from new.relid then
+    perform pgstream.refuse(new.key, 'another table has just taken that name. Write it again.');
+  elsif tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
       is not distinct from (old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
     new.search_path := old.search_path;
     new.settings := old.settings;

@@ -197,7 +197,7 @@ begin
     return format('(%s)', query);
   end if;
   return pgstream.create_scratch_function(target, 'rows', '',
-    format('returns %s security %s set search_path = %s', result, case when directly then 'invoker' else 'definer' end, pgstream.key_search_path(target)),
+    format('returns %s language plpgsql security %s set search_path = %s', result, case when directly then 'invoker' else 'definer' end, pgstream.key_search_path(target)),
     format('begin return query execute %L; end', query), reader) || '()';
 end
 $$;
@@ -218,11 +218,12 @@ create or replace function pgstream.chunk_source(backfill uuid, after jsonb, nex
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   s pgstream.subscriptions := (
-    select o from pgstream.subscriptions o where id = coalesce((select subscription_id from pgstream.backfill_jobs where id = backfill), backfill));
+    select o from pgstream.subscriptions o
+    where id = coalesce((select id from pgstream.subscriptions where id = backfill), (select subscription_id from pgstream.backfill_jobs where id = backfill)));
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
   condition text := pgstream.chunk_condition(s.relid, after, next) || coalesce(
-    (select format(' and t.ctid <= %L', last_row) from pgstream.backfill_jobs where id = backfill and file = pg_relation_filenode(s.relid)), '');
+    (select format(' and t.ctid <= %L', last_row) from pgstream.backfill_jobs where id = backfill and subscription_id = s.id and file = pg_relation_filenode(s.relid)), '');
   make_event text;
 begin
   schema_name := s.schema_name;
@@ -242,10 +243,10 @@ begin
   end if;
   s.operation := 'ALL';
   make_event := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
-    'returns text security definer ' || pgstream.capture_settings(),
+    'returns text language plpgsql security definer ' || pgstream.capture_settings(),
     pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
-      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return pgstream_events[1];'), role_id);
-  query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, t.event::json) e on true',
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return coalesce(pgstream_mark, '''') || pgstream_events[1];'), role_id);
+  query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, pgstream.with_hashes(t.event, %s)::json) e on true',
     (select string_agg(pgstream.sendable(case attname
        when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
        when 'payload' then 'case when t.event is not null then coalesce(e.payload, ''null'') end'
@@ -254,6 +255,7 @@ begin
        else format('e.%I', attname) end), ', ') from pgstream.columns('pgstream.events'::regclass)),
     pgstream.guarded(s.relid, role_id, 'table (event text, member oid, place tid)',
       format('select e.event, t.tableoid, t.ctid from %s t, %s(t.*, null, ''INSERT'', %s) e (event) where %s',
-        pgstream.rows_of(s.relid), make_event, s.relid::oid, condition)));
+        pgstream.rows_of(s.relid), make_event, s.relid::oid, condition)),
+    s.relid::oid);
 end
 $$;

@@ -16,7 +16,7 @@ begin
   begin
     perform pgstream.leave_patterns(target);
     foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
-      perform pgstream.refresh_table(affected, '{}', cause);
+      perform pgstream.refresh_table(affected, cause);
     end loop;
     perform pgstream.join_patterns(target, cause);
     if cause <> 'statement' then
@@ -71,17 +71,29 @@ begin
 end
 $$;
 
--- Those of the relations, of the tables above them and of those below, that are subscribed or
--- have a name that is.
-create or replace function pgstream.subscribed_relatives(relations oid[]) returns oid[]
+-- The relations, the tables above them and those below.
+create or replace function pgstream.relatives(relations oid[]) returns oid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
+  -- Most have none, and a recursive query takes long to start.
+  if not exists (select from pg_inherits where inhrelid = any (relations)) and not exists (select from pg_inherits where inhparent = any (relations)) then
+    return coalesce(relations, '{}');
+  end if;
   return array(
     with recursive above (relative) as (
       select unnest(relations) union select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above
     ), below (relative) as (
       select unnest(relations) union select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
-    select relid::oid from pgstream.tables where relid = any (array(select * from above union select * from below)::regclass[])
+    select * from above union select * from below);
+end
+$$;
+
+-- Those of them that are subscribed, and the relations that have a name that is.
+create or replace function pgstream.subscribed_relatives(relations oid[]) returns oid[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return array(
+    select relid::oid from pgstream.tables where relid = any (pgstream.relatives(relations)::regclass[])
     union
     select oid from pg_class
     where oid = any (relations) and relkind in ('r', 'p') and (
@@ -144,7 +156,6 @@ declare
   targets oid[];
   target oid;
   dropped text;
-  promises jsonb[];
 begin
   select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
          array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
@@ -161,8 +172,6 @@ begin
 
   targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
     || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
-  promises := pgstream.promises_on(targets);
-  perform pgstream.keep_promises(promises);
   targets := targets || pgstream.pattern_targets(relations, schemas);
   if types <> '{}' then
     targets := targets || pgstream.follow_types(types);
@@ -191,25 +200,37 @@ begin
     end if;
     perform pgstream.follow(target, 'statement');
   end loop;
-  -- A subscription may just have moved to a table that took its name.
-  perform pgstream.keep_promises(promises);
   if event <> 'sql_drop' then
     perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
   end if;
 end
 $$;
 
--- The timeout is only so that a lock which is held for an instant does not count as a conflict.
-create or replace function pgstream.on_ddl() returns event_trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '10ms' as $$
+-- Follows the running statement. The timeout is only so that a lock which is held for an instant does
+-- not count as a conflict.
+create or replace function pgstream.try_to_follow(event text, tag text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp set lock_timeout = '10ms' as $$
 begin
-  if not pgstream.refreshing() and to_regclass('pgstream.tables') is not null then
-    perform pgstream.follow_statement(tg_event, tg_tag);
-  end if;
-exception when sqlstate 'PGS02' then
-  raise exception using message = sqlerrm, errcode = 'dependent_objects_still_exist';
-when others or assert_failure then
+  perform pgstream.follow_statement(event, tag);
+exception when others or assert_failure then
   raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
+end
+$$;
+
+-- Anyone can claim that pgstream is refreshing. That only leaves the DDL to the job, and lifts no contract.
+create or replace function pgstream.on_ddl() returns event_trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  -- During an install the routines are half replaced, so this calls none of them.
+  if to_regclass('pgstream.tables') is null or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
+    return;
+  end if;
+  if tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE') then
+    perform pgstream.enforce_contracts(tg_event);
+  end if;
+  if not pgstream.refreshing() then
+    perform pgstream.try_to_follow(tg_event, tg_tag);
+  end if;
 end
 $$;
 

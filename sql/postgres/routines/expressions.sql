@@ -122,6 +122,24 @@ begin
 end
 $$;
 
+-- Whether an expression gets columns of its table that it does not name: as a whole row, by a star,
+-- or by either in a subquery on that table.
+create or replace function pgstream.takes_whole_row(target oid, source text, tree text) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  -- Postgres adds 7 to a column's number there, and a whole row has the number 0.
+  selected int[] := array(
+    select number::int - 7 from string_to_table(tree, ':relid ') entry, string_to_table(substring(entry from ':selectedCols \(b ([0-9 ]+)\)'), ' ') number
+    where starts_with(entry, target || ' '));
+  reads text[] := pgstream.columns_read(target, tree, '12');
+begin
+  return reads is null or 0 = any (selected) or coalesce((
+    select bool_or(is_read and strpos(lower(source collate "C"), lower(replace(attname, '"', '""') collate "C")) = 0)
+      or bool_and(is_read) and source ~* '(\.|,|\mselect|\mdistinct|\mall)\s*\*'
+    from pgstream.columns(target), lateral (values (attname = any (reads) or attnum = any (selected))) r (is_read)), false);
+end
+$$;
+
 -- One expression, for both captures: "sql" and "zulu" for a trigger, and either what the job
 -- needs or the "obstacle" to that.
 create or replace function pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) returns jsonb
@@ -155,8 +173,33 @@ begin
            'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
                                 where m[1]::bigint >= 16384),
            'reads', pgstream.columns_read(s.relid, tree, '12'), 'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
-      'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
+           'takes_whole_row', pgstream.takes_whole_row(s.relid, source, tree), 'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
     || pgstream.for_the_log(s.relid, tree, is_filter);
+end
+$$;
+
+-- What compile gave for the same expression on another table of the same pattern, if it is sure to
+-- give that here too; else null. Compiling creates a schema, which makes Postgres drop all its plans.
+create or replace function pgstream.compiled_alike(s pgstream.subscriptions, label text, model uuid) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  other pg_class := (select c from pg_class c where oid = (select relid from pgstream.subscriptions where id = model and pattern_id = s.pattern_id));
+  own pg_class := (select c from pg_class c where oid = s.relid);
+  compiled jsonb := (select e from pgstream.plans, jsonb_array_elements(expressions) e where subscription_id = model and e ->> 'label' = label);
+begin
+  if (other.relowner = own.relowner and compiled @> '{"takes_whole_row": false}' and compiled -> 'named_types' = '[]'
+      and not compiled -> 'depends' @> any (array[to_jsonb(own.oid::bigint), to_jsonb(other.oid::bigint)])) is not true
+    or exists (
+      select attname, atttypid, atttypmod, attcollation, attgenerated from pgstream.columns(other.oid) where compiled -> 'reads' ? attname
+      except select attname, atttypid, atttypmod, attcollation, attgenerated from pgstream.columns(own.oid)) then
+    return null;
+  elsif not compiled ? 'tree' then
+    return compiled;
+  end if;
+  -- The job finds a field by its name, so only the row's type differs.
+  return compiled || jsonb_build_object(
+    'tree', regexp_replace(compiled ->> 'tree', format('"paramtype": %s\M', other.reltype), '"paramtype": ' || own.reltype, 'g')::jsonb,
+    'types', array_replace(array(select jsonb_array_elements_text(compiled -> 'types')::bigint), other.reltype::bigint, own.reltype::bigint));
 end
 $$;
 

@@ -31,8 +31,10 @@ end
 $$;
 
 create or replace function pgstream.reads_old_rows(s pgstream.subscriptions) returns boolean
-language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select s.operation in ('UPDATE', 'DELETE', 'ALL')
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  return s.operation in ('UPDATE', 'DELETE', 'ALL');
+end
 $$;
 
 -- Debezium sends the inserts of a table that has no identity, and Postgres refuses its other writes.
@@ -108,15 +110,16 @@ begin
 end
 $$;
 
--- Returns whether any of the table's partitions, or the table itself, lacked it.
-create or replace function pgstream.set_full_identity(target oid) returns boolean
+-- Returns whether any of the table's partitions, or the table itself, lacked it. "is_locked" says
+-- that the caller has locked them all against everyone.
+create or replace function pgstream.set_full_identity(target oid, is_locked boolean) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   c pg_class;
   key_index oid;
 begin
   for c in select * from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f' loop
-    perform pgstream.lock_tables('{}', array[c.oid], with_partitions => false);
+    perform pgstream.lock_tables('{}', array[c.oid], with_partitions => false) where not is_locked;
     key_index := (select indexrelid from pg_index where indrelid = c.oid and indisreplident);
     insert into pgstream.identities (relid, identity, identity_index, index_name, root)
     values (c.oid, c.relreplident, key_index, (select relname from pg_class where oid = key_index), target)
@@ -131,7 +134,7 @@ $$;
 -- Gives its old identity back to each table that got the full one for this table's sake, and that no
 -- subscription needs it on any more. One keeps the full one only if its UPDATEs now depend on that:
 -- another publication has it, and it has no other identity or one that lacks a row filter's columns.
-create or replace function pgstream.restore_identities(target oid) returns void
+create or replace function pgstream.restore_identities(target oid, is_locked boolean default false) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   still_read oid[] := array(select pgstream.family(target) where pgstream.gets_full_identity(target));
@@ -156,7 +159,7 @@ begin
     if (select relreplident from pg_class where oid = i.relid) = 'f' and (
         select coalesce(bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
         from pgstream.publications_of(i.relid)) then
-      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false);
+      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false) where not is_locked or i.relid <> target;
       execute format('alter table only %s replica identity %s', pgstream.qualified_name(i.relid),
         case when key_index is not null then format('using index %I', key_index)
              when i.identity = 'n' then 'nothing' else 'default' end);

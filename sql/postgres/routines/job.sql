@@ -72,13 +72,14 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   where id = stream and (topic, name) is distinct from (default_topic, stream_name)
 $$;
 
+-- An author can lock these tables, so it gives up before the job's connection would.
 create or replace function pgstream.running_backfills(stream bigint)
 returns table (id uuid, key text, relid oid, source_table text, rows_per_second integer)
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set lock_timeout = '10s' as $$
 begin
   return query
     select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid, pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
-    from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id
+    from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id and s.stream_id = b.stream_id
     where b.stream_id = stream and b.state = 'running' order by b.started_at, b.id;
 end
 $$;
@@ -102,7 +103,7 @@ end
 $$;
 
 create or replace function pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) returns void
-language sql security definer set search_path = pg_catalog, pg_temp as $$
+language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '100ms' as $$
   update pgstream.backfill_jobs
   set error = reason, state = case when may_pass then state else 'failed' end, finished_at = case when not may_pass then now() end
   where id = backfill and state = 'running'

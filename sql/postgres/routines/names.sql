@@ -142,7 +142,7 @@ begin
   delete from pgstream.definitions where stream_id = any (array(select id from pgstream.publications())) and relid = target;
   delete from pgstream.published where stream_id = any (array(select id from pgstream.publications())) and relid = target and membership <> 0;
   delete from pgstream.tables where relid = target;
-  delete from pgstream.pattern_secrets where relid = target;
+  delete from pgstream.remembered_secrets where relid = target;
   perform pgstream.restore_identities(target);
   perform pgstream.drop_capture(pgstream.capture_of(target));
 end

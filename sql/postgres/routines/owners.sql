@@ -32,7 +32,7 @@ $$;
 -- Returns the function's qualified name. The caller rolls it back, or drops it.
 create or replace function pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole)
 returns text
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+language plpgsql set search_path = pg_catalog, pg_temp set check_function_bodies = off as $$
 declare
   was boolean := pgstream.set_refreshing(true);
   scratch text := pgstream.scratch_schema();
@@ -41,7 +41,7 @@ begin
   if to_regnamespace(scratch) is null then
     execute format('create schema %1$I authorization %2$s; grant usage on schema %1$I to %3$s', scratch, pgstream.owner_of(target), caller);
   end if;
-  execute format('create function %1$s(%2$s) %3$s language plpgsql as %4$L; alter function %1$s(%2$s) owner to %5$s;
+  execute format('create function %1$s(%2$s) %3$s as %4$L; alter function %1$s(%2$s) owner to %5$s;
                   revoke execute on function %1$s(%2$s) from public; grant execute on function %1$s(%2$s) to %6$s',
     created, parameters, declaration, body, pgstream.owner_of(target), caller);
   perform pgstream.set_refreshing(was);
@@ -49,11 +49,26 @@ begin
 end
 $$;
 
--- A function that runs one statement as the owner, and returns the first value of its result if asked to.
+-- Runs one statement with the caller's rights, and returns the first value of its result if asked to.
+create or replace function pgstream.run_statement(statement text, has_result boolean) returns text
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  result text;
+begin
+  if has_result then
+    execute statement into result;
+  else
+    execute statement;
+  end if;
+  return result;
+end
+$$;
+
+-- A function that does so as the owner. It is in SQL, since a session never frees what PL/pgSQL has compiled.
 create or replace function pgstream.create_runner(target oid, has_result boolean) returns text
 language sql set search_path = pg_catalog, pg_temp as $$
-  select pgstream.create_scratch_function(target, 'run', 'text', 'returns text security definer set search_path = pg_catalog, pg_temp',
-    format('declare result text; begin execute $1 %s; return result; end', case when has_result then 'into result' end), quote_ident(current_user)::regrole)
+  select pgstream.create_scratch_function(target, 'run', 'text', 'returns text language sql security definer set search_path = pg_catalog, pg_temp',
+    format('select pgstream.run_statement($1, %L)', has_result), quote_ident(current_user)::regrole)
 $$;
 
 -- Runs a statement whose effect stays. Postgres fills a materialized view as a restricted operation:

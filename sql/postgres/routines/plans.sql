@@ -91,18 +91,21 @@ end
 $$;
 
 -- The plan with its expressions compiled. One that fails is refused if it is being written.
-create or replace function pgstream.compile_all(s pgstream.subscriptions, being_written boolean, inout p pgstream.plans)
+-- "model" is a subscription of the same pattern that this statement has just planned, if there is one.
+create or replace function pgstream.compile_all(s pgstream.subscriptions, being_written boolean, model uuid, inout p pgstream.plans)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   e record;
   compiled jsonb;
+  alike jsonb;
   hint text;
   may_pass boolean := false;
 begin
   select '[]', '{}', '{}', '{}', false into p.expressions, p.depends, p.columns, p.awaits, p.broken;
   for e in select * from pgstream.expressions_of(s) loop
     begin
-      compiled := pgstream.compile(s, e.field = 'when_clause', e.source);
+      alike := case when model is not null then pgstream.compiled_alike(s, e.label, model) end;
+      compiled := coalesce(alike, pgstream.compile(s, e.field = 'when_clause', e.source));
     exception when lock_not_available or deadlock_detected or serialization_failure then
       raise;
     when others or assert_failure then
@@ -111,14 +114,17 @@ begin
       may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
       compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
     end;
-    if p.secrets is not null and e.field <> 'when_clause' and compiled -> 'reads' = 'null' then
+    if p.secrets is not null and compiled -> 'takes_whole_row' = 'true' then
+      compiled := compiled || '{"withholds_error": true}';
+    end if;
+    if compiled ? 'withholds_error' and e.field <> 'when_clause' then
       compiled := jsonb_build_object('broken', 'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
     elsif s.format = 'row' and e.field = 'when_clause' and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
       compiled := jsonb_build_object('broken', 'in the format row it says which rows the topic has, so it may use only new.');
     end if;
     if compiled ? 'broken' and being_written then
       perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
-    elsif being_written and e.field = 'metadata_extensions' and e.path = '{topic}' then
+    elsif being_written and alike is null and e.field = 'metadata_extensions' and e.path = '{topic}' then
       perform pgstream.check_topic(s, compiled);
     elsif compiled ? 'broken' then
       p.broken := true;
@@ -165,18 +171,21 @@ end
 $$;
 
 create or replace function pgstream.edits(s pgstream.subscriptions, hidden jsonb, former jsonb) returns jsonb
-language sql set search_path = pg_catalog, pg_temp as $$
-  select jsonb_object_agg(part, case when former -> part ->> 'digest' = digest then former -> part else jsonb_build_object(
-    'digest', digest, 'lsn', pg_current_wal_insert_lsn(), 'millis', floor(extract(epoch from clock_timestamp()) * 1000)) end)
-  from (values
-    ('secrets', hidden::text),
-    ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)) parts (part, given),
-    encode(sha256(convert_to(given, getdatabaseencoding())), 'hex') digest
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  return (
+    select jsonb_object_agg(part, case when former -> part ->> 'digest' = digest then former -> part else jsonb_build_object(
+      'digest', digest, 'lsn', pg_current_wal_insert_lsn(), 'millis', floor(extract(epoch from clock_timestamp()) * 1000)) end)
+    from (values
+      ('secrets', hidden::text),
+      ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)) parts (part, given),
+      encode(sha256(convert_to(given, getdatabaseencoding())), 'hex') digest);
+end
 $$;
 
 -- A subscription that is being written is refused if it cannot work. One that DDL has overtaken
 -- goes on as well as it can, and its plan says what is wrong.
-create or replace function pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text)
+create or replace function pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid)
 returns pgstream.plans
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -215,9 +224,13 @@ begin
   result.subscription_id := s.id;
   result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
   if result.basis is null or result.basis <> pgstream.basis(s, result) then
-    result := pgstream.compile_all(s, is_strict, result);
+    result := pgstream.compile_all(s, is_strict, case when being_written then model end, result);
   end if;
-  result.edits := pgstream.edits(s, pgstream.hidden(s.relid, result.secrets), former.edits);
+  result.edits := pgstream.edits(s, pgstream.with_salts(s, pgstream.hidden(s.relid, result.secrets)), former.edits);
+  if not being_written and former.promised is not null then
+    result.lapse := coalesce('its contract is broken, since DDL that could not be refused came to ' || pgstream.breach(former.promised, s.relid)
+      || '; write it unchanged to accept that', result.lapse);
+  end if;
   result.promised := case when s.contract then pgstream.promise(s, result) end;
   if not s.enabled then
     select 'none', 'it is disabled', null into result.capture, result.reason, result.problem;
@@ -230,6 +243,7 @@ begin
          (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
   into result.capture, result.reason, result.problem, obstacle
   from jsonb_array_elements(result.expressions) e;
+  result.problem := nullif(concat_ws('; ', result.problem, pgstream.withheld_problem(s, result.secrets)), '');
   obstacle := coalesce(
     case when s.capture = 'trigger' then 'it asks for a trigger' end,
     obstacle,

@@ -1,49 +1,7 @@
--- Works out events outside of any write, by the code that trigger capture would run: for a preview,
--- and for a dead letter that is sent again.
-
--- Runs a block that evaluation_code has made, with the caller's rights, and returns its results.
-create or replace function pgstream.evaluate(code text) returns jsonb
-language plpgsql as $$
-declare
-  results jsonb;
-begin
-  execute code;
-  results := pg_catalog.current_setting('pgstream.evaluated');
-  perform pg_catalog.set_config('pgstream.evaluated', '', true);
-  return results;
-end
-$$;
-do $$ begin execute 'alter function pgstream.evaluate(text) ' || pgstream.capture_settings(); end $$;
-
--- A block that goes through the rows of a query, and leaves a list of the events that they give.
--- For each, as pgstream_input, the statements in "setup" set new, old and tg_op. An event has that
--- input's place in the query as "input", and "error" says why an input could not be set up.
-create or replace function pgstream.evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint) returns text
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format('do %L', format($code$#variable_conflict use_column
-<<pgstream_letter>> declare
-  new %1$s; old %1$s; tg_op text := 'INSERT'; tg_relid oid := %2$s;
-  pgstream_input record; pgstream_place bigint := 0; pgstream_results jsonb[] := '{}';
-begin
-  for pgstream_input in %3$s loop
-    exit when cardinality(pgstream_results) >= %4$s;
-    pgstream_place := pgstream_place + 1;
-    begin
-      %5$s
-    exception when others then
-      pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'error', sqlstate);
-      continue;
-    end;
-    %6$s;
-  end loop;
-  perform set_config('pgstream.evaluated', to_jsonb(pgstream_results)::text, true);
-end$code$, pgstream.qualified_name(s.relid), s.relid::oid, query, most, setup,
-    substr(pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
-      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)),
-      $code$if pgstream_events <> '{}' then
-    pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'event', pgstream_events[1]);
-  end if;$code$), length('#variable_conflict use_column') + 1)))
-$$;
+-- Shows what a subscription would send.
+--
+-- A routine with pgstream's rights cannot tell who called it, but a view can. So the view below gives
+-- its caller passes, which hold for one subscription and one transaction, and those routines ask for one.
 
 -- An object as Kafka's keys have it: its fields in their order, and no space between tokens.
 create or replace function pgstream.compact(value text) returns text
@@ -56,65 +14,109 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
   select case when jsonb_typeof(value) in ('string', 'null') then value #>> '{}' else pgstream.compact(value::text) end
 $$;
 
--- For whoever may read the subscriptions.
-create or replace view pgstream.previewable with (security_barrier) as
-select s as subscription, p as plan, t.topic, t.name
-from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id join pgstream.streams t on t.id = s.stream_id
-where has_table_privilege('pgstream.subscriptions', 'select');
+-- Only who may read the table gets a pass. To have it previewed as its owner, the caller must be
+-- allowed all that this could show: every row, and whatever a subquery or a function reads.
+create or replace view pgstream.preview_passes with (security_barrier) as
+select s.id, use, sha256(k.key || '\x04'::bytea || convert_to(concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8')) as pass
+from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id, pgstream.secret_key k, unnest('{as caller,as owner}'::text[]) use
+where has_table_privilege('pgstream.subscriptions', 'select') and (pg_has_role(pgstream.owner_of(s.relid), 'usage')
+  or has_table_privilege(s.relid, 'select') and (use = 'as caller' or not row_security_active(s.relid) and not p.expressions @? '$[*].obstacle'));
 
--- What up to so many existing rows would give, as a backfill sends them. A dead letter has no topic.
-create or replace function pgstream.preview(subscription_key text, max_rows integer default 10, stream_id bigint default null)
-returns table (topic text, key text, headers jsonb, value jsonb)
+-- The subscription, if the pass is for it and for this use.
+create or replace function pgstream.admit_preview(subscription uuid, use text, pass bytea) returns pgstream.subscriptions
 language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  s pgstream.subscriptions := (select o from pgstream.subscriptions o where id = subscription);
+begin
+  if (select sha256(sha256(k.key || '\x04'::bytea || convert_to(concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8'))) = sha256(pass)
+      from pgstream.secret_key k) is not true then
+    raise exception 'permission denied for this preview. Call pgstream.preview.' using errcode = 'insufficient_privilege';
+  end if;
+  s.operation := 'INSERT';
+  return s;
+end
+$$;
+
+-- The block for pgstream.evaluate.
+create or replace function pgstream.preview_code(subscription uuid, pass bytea, most bigint, use text default 'as caller') returns text
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  s pgstream.subscriptions := pgstream.admit_preview(subscription, use, pass);
+begin
+  return pgstream.evaluation_code(s, (select p from pgstream.plans p where subscription_id = s.id),
+    format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)), 'new := pgstream_input.found;', least(most, 10000));
+end
+$$;
+
+create or replace function pgstream.preview_as_owner(subscription uuid, pass bytea, most bigint) returns jsonb
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select pgstream.evaluate_as_owner((pgstream.admit_preview(subscription, 'as owner', pass)).relid, pgstream.preview_code(subscription, pass, most, 'as owner'))
+$$;
+
+-- The results of that block, as Kafka would get them. A dead letter has no topic.
+create or replace function pgstream.preview_records(subscription uuid, pass bytea, results jsonb) returns table (topic text, key text, headers jsonb, value jsonb)
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_column
 declare
-  streams bigint[] := array(
-    select distinct s.stream_id from pgstream.subscriptions s where s.key = $1 and s.relid is not null and s.stream_id = coalesce($3, s.stream_id));
-  left_to_show bigint := max_rows;
-  one record;
-  s pgstream.subscriptions;
+  s pgstream.subscriptions := pgstream.admit_preview(subscription, 'as caller', pass);
+  stream pgstream.streams := (select o from pgstream.streams o where id = s.stream_id);
   stored text;
   e pgstream.events;
 begin
-  if cardinality(streams) = 0 then
-    perform pgstream.refuse($1, 'there is none with this key.' || pgstream.suggestion(coalesce($1, ''), array(select s.key from pgstream.subscriptions s)));
-  elsif cardinality(streams) > 1 then
-    perform pgstream.refuse($1, format('the streams %s all have this key. Name one: pgstream.preview(%L, 10, %s).', streams, $1, streams[1]));
-  elsif max_rows is null or max_rows not between 0 and 10000 then
-    perform pgstream.refuse($1, 'a preview has 0 to 10000 rows.');
-  end if;
-  for one in
-    select distinct on ((subscription).relid) * from pgstream.previewable
-    where (subscription).key = $1 and (subscription).stream_id = streams[1] and (subscription).relid is not null
-    order by (subscription).relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', (subscription).operation)
-  loop
+  for stored in select result ->> 'event' from jsonb_array_elements(pgstream.results_with_hashes(results, s.relid)) result loop
+    e := json_populate_record(null::pgstream.events, stored::json);
+    if (e.metadata ->> 'topic') collate "C" !~ '^(?!__|[.][.]?$)[A-Za-z0-9._-]{1,249}$' then
+      e.failure := coalesce(e.failure, 'its topic''s name is illegal');
+    end if;
+    topic := stream.topic_prefix || case when e.failure is null then coalesce(e.metadata ->> 'topic', case
+      when s.format = 'debezium' then regexp_replace(concat_ws('.', stream.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g') else stream.topic end) end;
+    key := coalesce(pgstream.routing_text(e.metadata -> 'key'), pgstream.compact(e.row_key::text));
+    headers := coalesce((
+      select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
+      from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h), '{}');
+    value := case
+      when e.failure is not null then jsonb_build_object('reason', e.failure, 'payload', e.payload)
+      when s.format = 'debezium' then jsonb_build_object('before', null, 'after', e.payload -> 'new', 'op', 'r')
+      else coalesce(e.payload, 'null') end;
+    return next;
+  end loop;
+end
+$$;
+
+-- What up to so many existing rows would give, as a backfill sends them. The expressions are the
+-- owner's code, so they run as the caller only if the owner has all of the caller's rights anyway.
+create or replace function pgstream.preview(subscription_key text, max_rows integer default 10, stream_id bigint default null)
+returns table (topic text, key text, headers jsonb, value jsonb)
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  left_to_show bigint := max_rows;
+  s pgstream.subscriptions;
+  as_caller bytea;
+  as_owner bytea;
+  results jsonb;
+begin
+  for s in select * from pgstream.subscriptions_meant($1, $3, 'pgstream.preview(%L, 10, %s)') loop
+    if max_rows is null or max_rows not between 0 and 10000 then
+      perform pgstream.refuse($1, 'a preview has 0 to 10000 rows.');
+    end if;
     exit when left_to_show = 0;
-    s := one.subscription;
-    s.operation := 'INSERT';
+    as_caller := (select pass from pgstream.preview_passes where id = s.id and use = 'as caller');
+    as_owner := (select pass from pgstream.preview_passes where id = s.id and use = 'as owner');
+    if as_caller is null then
+      raise exception 'permission denied for table %', s.table_name using errcode = 'insufficient_privilege';
+    elsif pg_has_role(pgstream.owner_of(s.relid), quote_ident(current_user)::regrole, 'member') then
+      results := pgstream.evaluate(pgstream.preview_code(s.id, as_caller, left_to_show));
+    elsif as_owner is not null then
+      results := pgstream.preview_as_owner(s.id, as_owner, left_to_show);
+    else
+      raise exception 'Subscription "%": its preview runs as %, and could show what you may not read. Preview it as that role.', s.key, pgstream.owner_of(s.relid)
+        using errcode = 'insufficient_privilege';
+    end if;
     if s.format = 'debezium' then
       raise notice 'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. Here they are as Postgres has them.', s.key;
     end if;
-    for stored in
-      select result ->> 'event' from jsonb_array_elements(pgstream.evaluate(pgstream.evaluation_code(s, one.plan,
-        format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)), 'new := pgstream_input.found;', left_to_show))) result
-    loop
-      e := json_populate_record(null::pgstream.events, stored::json);
-      if (e.metadata ->> 'topic') collate "C" !~ '^(?!__|[.][.]?$)[A-Za-z0-9._-]{1,249}$' then
-        e.failure := coalesce(e.failure, 'its topic''s name is illegal');
-      end if;
-      topic := case when e.failure is null then coalesce(e.metadata ->> 'topic', case
-        when s.format = 'debezium' then regexp_replace(concat_ws('.', one.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g') else one.topic end) end;
-      key := coalesce(pgstream.routing_text(e.metadata -> 'key'), pgstream.compact(e.row_key::text));
-      headers := coalesce((
-        select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
-        from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h), '{}');
-      value := case
-        when e.failure is not null then jsonb_build_object('reason', e.failure, 'payload', e.payload)
-        when s.format = 'debezium' then jsonb_build_object('before', null, 'after', e.payload -> 'new', 'op', 'r')
-        else coalesce(e.payload, 'null') end;
-      left_to_show := left_to_show - 1;
-      return next;
-    end loop;
+    left_to_show := left_to_show - jsonb_array_length(results);
+    return query select * from pgstream.preview_records(s.id, as_caller, results);
   end loop;
 end
 $$;

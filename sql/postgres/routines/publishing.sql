@@ -53,7 +53,7 @@ begin
   select jsonb_agg(jsonb_build_object(
            'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
            'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
-           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation}'::text[] order by place), '[]')
+           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation,takes_whole_row}'::text[] order by place), '[]')
                            from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
          ) order by s.key collate "C", s.operation collate "C"),
          array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)

@@ -2,7 +2,7 @@
 -- and the catalog. It looks before it writes: a table that is in line is neither locked nor written.
 --
 -- The "cause" of a refresh is one of
---   written    a subscription was written, and the table's writers have been waited for;
+--   written    a subscription was written. See writing.sql;
 --   statement  the event trigger runs inside a statement of the application;
 --   asked      the job or follow_ddl asks, and the DDL may have committed long ago.
 
@@ -74,7 +74,8 @@ begin
     union select relnamespace from pg_class where oid = any (objects || target)
     union select pronamespace from pg_proc where oid = any (objects)
     union select typnamespace from pg_type where oid = any (objects)
-    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table || (plan).former_schema)) from pgstream.planned(target)
+    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table || (plan).former_schema
+      || case when (subscription).contract then (subscription).table_name end)) from pgstream.planned(target)
     order by 1);
 end
 $$;
@@ -88,7 +89,7 @@ end
 $$;
 
 -- Plans a table's subscriptions anew, and returns whether any has switched its capture.
-create or replace function pgstream.replan(target oid, written uuid[], is_late boolean) returns boolean
+create or replace function pgstream.replan(target oid, written uuid[], is_late boolean, model uuid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   switched boolean := false;
@@ -104,7 +105,7 @@ begin
       needs_full := pgstream.needs_full_identity(o.s);
       obstacle := pgstream.table_obstacle(stream, target, needs_full);
     end if;
-    made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle);
+    made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle, model);
     if (o.former).subscription_id is null then
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
@@ -132,71 +133,100 @@ create or replace function pgstream.note_table(target oid, cause text) returns v
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   made text := pgstream.digest(target);
+  promised jsonb[] := (select array_agg((plan).promised) from pgstream.planned(target) where (plan).promised is not null);
 begin
   if made is null then
     delete from pgstream.tables where relid = target;
   elsif cause = 'statement' and pgstream.is_serializable() then
     -- What it uses is indexed, and serializable transactions would conflict over that. The job adds it.
-    update pgstream.tables set digest = made, types_digest = null where relid = target;
-    insert into pgstream.tables (relid, digest, uses) select target, made, pgstream.uses(target) where not found;
+    update pgstream.tables set digest = made, types_digest = null, promises = promised where relid = target;
+    insert into pgstream.tables (relid, digest, uses, promises) select target, made, pgstream.uses(target), promised where not found;
   else
-    insert into pgstream.tables (relid, digest, types_digest, uses) values (target, made, pgstream.types_digest(target), pgstream.uses(target))
-    on conflict (relid) do update set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses;
+    insert into pgstream.tables (relid, digest, types_digest, uses, promises) values (target, made, pgstream.types_digest(target), pgstream.uses(target), promised)
+    on conflict (relid) do update set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses, promises = excluded.promises;
   end if;
 end
 $$;
 
--- "written" lists the subscriptions that a user has just written.
-create or replace function pgstream.refresh_table(target oid, written uuid[], cause text) returns void
+-- Whether the DDL is not this transaction's own, so that writes may have followed it.
+create or replace function pgstream.is_late(target oid, cause text) returns boolean
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  return cause = 'asked' and not pgstream.is_being_altered(target);
+end
+$$;
+
+-- Serializable transactions would conflict over tidying up, which can as well be left to the job.
+create or replace function pgstream.tidies(cause text) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return cause <> 'statement' or not pgstream.is_serializable();
+end
+$$;
+
+-- The part of a refresh that holds up no writer, unless DDL switches a capture. Returns whether one has
+-- switched; null if the table is none of pgstream's. "written" lists the subscriptions that a user has
+-- just written, and "model" is as for compile_all.
+create or replace function pgstream.plan_table(target oid, written uuid[], cause text, model uuid default null) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   owner regrole := pgstream.owner_of(target);
   known pgstream.tables := (select t from pgstream.tables t where relid = target);
-  -- Serializable transactions would conflict over tidying up, which can as well be left to the job.
-  tidies boolean := cause <> 'statement' or not pgstream.is_serializable();
-  -- The DDL is not this transaction's own, so writes may have followed it.
-  is_late boolean := cause = 'asked' and not pgstream.is_being_altered(target);
-  types_changed boolean := cause <> 'statement' and known.types_digest is distinct from pgstream.types_digest(target);
-  switched boolean := false;
+  types_changed boolean := cause <> 'statement' and known.relid is not null and known.types_digest is distinct from pgstream.types_digest(target);
+  switched boolean;
 begin
   if owner is null then
-    perform pgstream.forget_table(target) where tidies;
-    return;
+    perform pgstream.forget_table(target) where pgstream.tidies(cause);
+    return null;
   elsif known.relid is null and not exists (select from pgstream.subscriptions where relid = target) then
-    return;
+    return null;
   elsif not pg_has_role(owner, 'usage') then
     raise exception 'pgstream''s role may not alter %, which belongs to %. Run: grant % to %;',
       pgstream.qualified_name(target), owner, owner, quote_ident(current_user) using errcode = 'insufficient_privilege';
-  end if;
-
-  if cause = 'written' or known.digest is distinct from pgstream.digest(target)
-      or types_changed
-      or cause = 'asked' and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null) then
-    -- Whoever else refreshes this table has committed before anything is computed.
-    perform from pgstream.tables where relid = target for update;
-    switched := pgstream.replan(target, written, is_late);
-    if switched and cause <> 'written' then
-      perform pgstream.lock_tables(array[target], '{}');
-    end if;
-    perform pgstream.publish(target);
-    perform pgstream.write_capture(target);
-    perform pgstream.note_table(target, cause);
-    if types_changed and known.relid is not null then
-      -- Concurrent transactions may have announced what they saw in another order than they committed.
-      perform pgstream.announce_types((select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
+  elsif cause <> 'written' and not types_changed then
+    if known.digest = pgstream.digest(target)
+        and not (cause = 'asked' and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null)) then
+      return false;
     end if;
   end if;
+  -- Whoever else refreshes this table has committed before anything is computed.
+  perform from pgstream.tables where relid = target for update;
+  switched := pgstream.replan(target, written, pgstream.is_late(target, cause), model);
+  if switched and cause <> 'written' then
+    perform pgstream.lock_tables(array[target], '{}');
+  end if;
+  perform pgstream.publish(target);
+  perform pgstream.write_capture(target);
+  perform pgstream.note_table(target, cause);
+  if types_changed then
+    -- Concurrent transactions may have announced what they saw in another order than they committed.
+    perform pgstream.announce_types((select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
+  end if;
+  return switched;
+end
+$$;
 
-  perform pgstream.remember_secrets(target) where tidies;
+-- After DDL.
+create or replace function pgstream.refresh_table(target oid, cause text) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  -- Asked first, since the refresh takes such locks itself.
+  is_late boolean := pgstream.is_late(target, cause);
+  switched boolean := pgstream.plan_table(target, '{}', cause);
+begin
+  if switched is null then
+    return;
+  end if;
+  perform pgstream.remember_secrets(target) where pgstream.tidies(cause);
   -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
   if exists (select from pgstream.log_readers(target)) then
-    perform pgstream.set_full_identity(target) where pgstream.gets_full_identity(target);
+    perform pgstream.set_full_identity(target, false) where pgstream.gets_full_identity(target);
     perform pgstream.wake_decoder(target);
   end if;
-  if pgstream.attach_triggers(target) and cause <> 'written' and not switched and (is_late or pgstream.was_left(target)) then
+  if pgstream.attach_triggers(target) and not switched and (is_late or pgstream.was_left(target)) then
     perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped') from pgstream.planned(target) where capture = 'trigger';
   end if;
-  perform pgstream.restore_identities(target) where tidies or switched or not exists (select from pgstream.subscriptions where relid = target);
+  perform pgstream.restore_identities(target) where pgstream.tidies(cause) or switched or not exists (select from pgstream.subscriptions where relid = target);
 end
 $$;
 
@@ -216,55 +246,5 @@ begin
   for p in select key, problem from pgstream.problems_nearby where relid = target loop
     raise warning 'Subscription "%": %', p.key, p.problem;
   end loop;
-end
-$$;
-
--- After subscriptions have been written. An error refuses them.
-create or replace function pgstream.refresh(targets oid[], written uuid[]) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  ordered oid[] := pgstream.in_order(targets);
-  was boolean := pgstream.set_refreshing(true);
-  target oid;
-begin
-  -- Waits for open writers, or half of a transaction would be delivered. A table whose identity
-  -- is about to change gets that stronger lock at once, so that writers do not queue for it.
-  perform pgstream.lock_tables(array_agg(oid), array_agg(oid) filter (
-    where relreplident <> 'f' and (select relid from pgstream.tables where relid = c.oid) is null
-      and exists (select from pgstream.planned(c.oid) where pgstream.needs_full_identity(subscription))))
-  from pg_class c where oid = any (ordered) and pg_has_role(relowner, 'usage');
-  foreach target in array ordered loop
-    perform pgstream.refresh_table(target, written, 'written');
-    perform pgstream.warn_of_problems_nearby(target);
-  end loop;
-  delete from pgstream.unfollowed where relid = any (ordered);
-  perform pgstream.set_refreshing(was);
-end
-$$;
-
-create or replace function pgstream.apply_subscriptions() returns trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-declare
-  targets oid[] := '{}';
-  written uuid[] := '{}';
-begin
-  if tg_relid <> 'pgstream.subscriptions'::regclass then
-    return null;
-  elsif tg_op = 'TRUNCATE' then
-    targets := array(select relid::oid from pgstream.tables);
-    delete from pgstream.plans;
-  elsif tg_op <> 'INSERT' then
-    targets := array(select relid::oid from old_rows);
-    delete from pgstream.plans p
-    where subscription_id in (select id from old_rows)
-      and not exists (select from pgstream.subscriptions where id = p.subscription_id);
-  end if;
-  if tg_op in ('INSERT', 'UPDATE') then
-    targets := targets || array(select relid::oid from new_rows);
-    written := array(select id from new_rows);
-    update pgstream.plans set owner = null where subscription_id in (select id from new_rows where relid is null);
-  end if;
-  perform pgstream.refresh(targets, written);
-  return null;
 end
 $$;

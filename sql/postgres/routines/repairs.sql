@@ -6,8 +6,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   with alike as (
     select operation from pgstream.subscriptions o
     where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid) and o.enabled
-      and (o.when_clause, o.column_names, o.exclude_columns, o.column_masks, o.metadata, o.metadata_extensions, o.payload_expression, o.format)
-      is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata, s.metadata_extensions, s.payload_expression, s.format)),
+      and (o.when_clause, o.column_names, o.exclude_columns, o.reveal_columns, pgstream.with_salts(o, o.column_masks), o.metadata, o.metadata_extensions, o.payload_expression, o.format)
+      is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.reveal_columns, pgstream.with_salts(s, s.column_masks), s.metadata, s.metadata_extensions, s.payload_expression, s.format)),
   deciding as (
     select e from jsonb_array_elements(p.expressions) e
     where e ->> 'field' in ('when_clause', 'payload_expression') or e ->> 'field' = 'metadata_extensions' and e -> 'path' ->> 0 in ('topic', 'key'))
@@ -34,12 +34,21 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
     where e @> '{"field": "metadata_extensions", "path": ["topic"]}' and (e ?| '{obstacle,broken}' or not e @> '{"reads_operation": false}' or e -> 'reads' <> '[]'))
 $$;
 
--- The topic that the subscription names, or computes from its table's name alone.
+-- The topic that the subscription names, or computes from its table's name alone. If that fails, its
+-- events are dead letters, and this is '', which no topic is.
 create or replace function pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) returns text
-language sql set search_path = pg_catalog, pg_temp as $$
-  select case when computed is null or pgstream.routes_by_row(p) then s.metadata ->> 'topic' else pgstream.ask_as_owner(s.relid, format(
-    'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression', computed, s.table_name, s.schema_name)) end
-  from (values (jsonb_path_query_first(p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == "topic").sql') #>> '{}')) topic (computed)
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  computed text := jsonb_path_query_first(p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == "topic").sql') #>> '{}';
+begin
+  if computed is null or pgstream.routes_by_row(p) then
+    return s.metadata ->> 'topic';
+  end if;
+  return pgstream.ask_as_owner(s.relid, format(
+    'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression', computed, s.table_name, s.schema_name));
+exception when others then
+  return '';
+end
 $$;
 
 -- A key's subscriptions, one for each table, as verify and dead-letters need to know them.
@@ -104,6 +113,12 @@ $$;
 create or replace function pgstream.closed_letters_of(letters_topic text) returns table (id text, letter_millis bigint)
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select id, letter_millis from pgstream.closed_letters where topic = letters_topic
+$$;
+
+-- The key that the job signs its dead letters with, and the time before which it did not.
+create or replace function pgstream.letter_key(stream bigint, out key bytea, out since timestamptz)
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  select sha256(key || '\x03'::bytea), (select signs_letters_since from pgstream.streams where id = stream) from pgstream.secret_key
 $$;
 
 -- Those that Kafka no longer has.
@@ -176,10 +191,10 @@ begin
   if s.id is null then
     return '[]';
   end if;
-  return pgstream.ask_as_owner(s.relid, format('select pgstream.evaluate(%L)', pgstream.evaluation_code(s, p,
+  return pgstream.results_with_hashes(pgstream.evaluate_as_owner(s.relid, pgstream.evaluation_code(s, p,
     format('select letter from jsonb_array_elements(%L) letter', letters),
     concat(format('tg_op := %L;', $2),
       pgstream.row_from_letter(s.relid, 'new', secrets, p.columns, may_read), pgstream.row_from_letter(s.relid, 'old', secrets, p.columns, may_read)),
-    jsonb_array_length(letters))));
+    jsonb_array_length(letters))), s.relid);
 end
 $$;

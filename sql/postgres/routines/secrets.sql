@@ -3,12 +3,14 @@
 -- An entry of exclude_columns or column_masks is a name, or in a pattern a regular expression. It
 -- stands for every column that has ever had such a name, and for every name that such a column has
 -- ever had. So a secret stays one when it is renamed, or dropped and added again. A rule is a mask,
--- or JSON null for an excluded column.
+-- or JSON null for an excluded column. suspects.sql adds the columns that may be copies of a secret.
 
 -- On the whole name. Postgres takes (?i), which ignores letter case, only at the very start.
 create or replace function pgstream.matches(name text, pattern text) returns boolean
-language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(name collate "C" ~ regexp_replace(pattern, E'^(\\(\\?i\\))?(.*)$', E'\\1^(?:\\2)$'), false)
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  return coalesce(name collate "C" ~ (case when starts_with(pattern, '(?i)') then '(?i)^(?:' || substr(pattern, 5) else '^(?:' || pattern end || ')$'), false);
+end
 $$;
 
 -- As patterns see it: schema.table, with no quotes.
@@ -21,8 +23,10 @@ $$;
 
 -- Exclusion wins over a mask.
 create or replace function pgstream.rules_of(exclude_columns text[], column_masks jsonb) returns jsonb
-language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(nullif(column_masks, 'null'), '{}') || coalesce((select jsonb_object_agg(e, null) from unnest(exclude_columns) e), '{}')
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  return coalesce(nullif(column_masks, 'null'), '{}') || coalesce((select jsonb_object_agg(e, null) from unnest(exclude_columns) e), '{}');
+end
 $$;
 
 -- The rules of the subscription's pattern, by regular expression.
@@ -36,28 +40,60 @@ begin
 end
 $$;
 
-create or replace function pgstream.check_secrets(subscription_key text, exclude_columns text[], column_masks jsonb) returns void
+-- "former_masks" has the sealed salts that the row may keep. Another row's would not open.
+create or replace function pgstream.check_secrets(s pgstream.subscriptions, former_masks jsonb) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   wrong text;
+  is_sealed boolean;
 begin
-  if array_position(array(select unnest(exclude_columns)), null) is not null or array_ndims(exclude_columns) > 1 then
-    perform pgstream.refuse(subscription_key, 'exclude_columns must be a flat list of names.');
-  elsif jsonb_typeof(column_masks) not in ('object', 'null') then
-    perform pgstream.refuse(subscription_key, 'column_masks must be a JSON object, such as {"email": {"hash": "SALT"}}.');
+  if array_position(array(select unnest(s.exclude_columns)), null) is not null or array_ndims(s.exclude_columns) > 1 then
+    perform pgstream.refuse(s.key, 'exclude_columns must be a flat list of names.');
+  elsif array_position(array(select unnest(s.reveal_columns)), null) is not null or array_ndims(s.reveal_columns) > 1 then
+    perform pgstream.refuse(s.key, 'reveal_columns must be a flat list of names.');
+  elsif jsonb_typeof(s.column_masks) not in ('object', 'null') then
+    perform pgstream.refuse(s.key, 'column_masks must be a JSON object, such as {"email": {"hash": "SALT"}}.');
   end if;
   -- The mask itself is not quoted, since it can have a salt.
-  wrong := (
-    select key from jsonb_each(nullif(column_masks, 'null'))
-    where not coalesce(value in (
+  select key, value #> '{hash,sealed}' is not null into wrong, is_sealed from jsonb_each(nullif(s.column_masks, 'null'))
+  where value not in (select f.value from jsonb_each(nullif(former_masks, 'null')) f where f.value #> '{hash,sealed}' is not null)
+    and not coalesce(value in (
       jsonb_build_object('hash', value ->> 'hash'),
       jsonb_build_object('stars', substring(value ->> 'stars' from '^[0-9]{1,6}$')::int),
       jsonb_build_object('truncate', substring(value ->> 'truncate' from '^[0-9]{1,9}$')::int)) and value = jsonb_strip_nulls(value), false)
-    limit 1);
-  if wrong is not null then
-    perform pgstream.refuse(subscription_key, format(
+  limit 1;
+  if is_sealed then
+    perform pgstream.refuse(s.key, format('the mask of "%s" has a salt that was sealed for another row. Give the salt itself: {"hash": "SALT"}.', wrong));
+  elsif wrong is not null then
+    perform pgstream.refuse(s.key, format(
       'the mask of "%s" must be one of {"hash": "SALT"}, {"stars": 12} and {"truncate": 20}, with a whole number below a million.', wrong));
   end if;
+end
+$$;
+
+-- What a subscription that has no plan yet starts from: what was remembered for its pattern, or else
+-- for another pattern or subscription that has had one of its entries, though that is deleted.
+create or replace function pgstream.recall_secrets(s pgstream.subscriptions, entry_ids text[]) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  recalled jsonb;
+  r record;
+begin
+  for r in
+    select secrets, source = coalesce(s.pattern_id, s.id) as is_own, secrets -> 'entries' ?| entry_ids as is_alike
+    from pgstream.remembered_secrets where relid = s.relid order by 2 desc, 3 desc, source
+  loop
+    if r.is_own then
+      return r.secrets;
+    elsif recalled is null then
+      -- Of one that is not alike only the entries count, which an edited entry may take over.
+      recalled := case when r.is_alike then r.secrets else pgstream.pick(r.secrets, '{table,entries}') || '{"is_first": true}' end;
+    elsif r.secrets -> 'table' = recalled -> 'table' then
+      recalled := recalled || jsonb_build_object('entries', (r.secrets -> 'entries') || (recalled -> 'entries'),
+        'suspects', coalesce(case when r.is_alike then r.secrets -> 'suspects' end, '{}') || coalesce(recalled -> 'suspects', '{}'));
+    end if;
+  end loop;
+  return recalled;
 end
 $$;
 
@@ -72,18 +108,22 @@ declare
   numbers int[];
   names text[];
   matched text[]; -- Each schema.table.column that a pattern's entry has matched.
+  rules jsonb;
 begin
   if s.exclude_columns is null and s.column_masks is null and s.pattern_id is null then
     return null;
   end if;
   prefix := pgstream.plain_name(s.relid) || '.';
-  if former is null and s.pattern_id is not null then
-    former := (select secrets from pgstream.pattern_secrets where relid = s.relid and pattern_id = s.pattern_id);
-  end if;
-  for e in
-    select 'name ' || key as id, key, value as rule, false as is_pattern from jsonb_each(pgstream.rules_of(s.exclude_columns, s.column_masks))
+  select jsonb_object_agg(id, rule) into rules from (
+    select 'name ' || key, value from jsonb_each(pgstream.rules_of(s.exclude_columns, s.column_masks))
     union all
-    select 'pattern ' || key, key, value, true from jsonb_each(pgstream.pattern_rules(s))
+    select 'pattern ' || key, value from jsonb_each(pgstream.pattern_rules(s))) r (id, rule);
+  if rules is null then
+    return null;
+  end if;
+  former := coalesce(former, pgstream.recall_secrets(s, array(select jsonb_object_keys(rules))), '{"is_first": true}');
+  for e in
+    select key as id, substr(key, strpos(key, ' ') + 1) as key, value as rule, starts_with(key, 'pattern ') as is_pattern from jsonb_each(rules)
   loop
     names := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'names']) union select e.key where not e.is_pattern);
     matched := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'matched']));
@@ -109,41 +149,61 @@ begin
         perform pgstream.refuse(s.key, format('column "%s" is not text, so it cannot be masked. Put it in exclude_columns.', e.key));
       end if;
     end if;
-    entries := entries || jsonb_build_object(e.id, jsonb_build_object('rule', e.rule, 'numbers', numbers, 'matched', matched, 'names',
-      array(select unnest(names) collate "C" union select attname::text from pgstream.columns(s.relid) where attnum = any (numbers) order by 1)));
+    entries := entries || jsonb_build_object(e.id, jsonb_build_object('rule', e.rule, 'numbers', numbers, 'matched', matched,
+      'names', array(select unnest(names) collate "C" union select attname::text from pgstream.columns(s.relid) where attnum = any (numbers) order by 1),
+      'types', array(select jsonb_array_elements_text(former #> array['entries', e.id, 'types']) collate "C"
+                     union select pgstream.type_family(atttypid) from pgstream.columns(s.relid) where attnum = any (numbers) order by 1)));
   end loop;
-  return case when entries <> '{}' then jsonb_build_object('table', s.relid::oid, 'entries', entries) end;
+  return pgstream.track_suspects(s, jsonb_build_object('table', s.relid::oid, 'entries', entries, 'tickets', pgstream.hash_tickets(s, entries)), former);
 end
 $$;
 
--- See pgstream.pattern_secrets.
+-- See pgstream.remembered_secrets and pgstream.secret_names.
 create or replace function pgstream.remember_secrets(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  o record;
+  member oid;
 begin
-  insert into pgstream.pattern_secrets
-  select member, (subscription).pattern_id, (plan).secrets from pgstream.planned(target), pgstream.family(target) member
-  where (subscription).pattern_id is not null and (plan).secrets @? '$.entries.*.names[*]'
-    and (plan).secrets is distinct from (select secrets from pgstream.pattern_secrets where relid = member and pattern_id = (subscription).pattern_id)
-  on conflict (relid, pattern_id) do update set secrets = excluded.secrets;
+  for o in
+    select coalesce((subscription).pattern_id, (subscription).id) as source, (subscription).pattern_id is not null as is_pattern, (plan).owner,
+           pgstream.pick((plan).secrets, '{table,last,columns,suspects}') || jsonb_build_object('entries', (select jsonb_object_agg(key, value - 'rule') from jsonb_each((plan).secrets -> 'entries'))) as secrets
+    from pgstream.planned(target) where (plan).secrets is not null
+  loop
+    -- A partition that is detached can join the pattern.
+    for member in
+      select m from (select target union select pgstream.family(target) where o.is_pattern) members (m)
+      where o.secrets is distinct from (select secrets from pgstream.remembered_secrets where relid = m and source = o.source)
+    loop
+      delete from pgstream.remembered_secrets r
+      where relid = member and (source = o.source or o.secrets -> 'entries' ?& array(select jsonb_object_keys(r.secrets -> 'entries'))
+        and not exists (select from pgstream.subscriptions where relid = target and coalesce(pattern_id, id) = r.source));
+      insert into pgstream.remembered_secrets values (member, o.source, o.secrets);
+      continue when member <> target;
+      insert into pgstream.secret_names
+      select substr(key, 9), o.owner, lower(name), type
+      from jsonb_each(o.secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type
+      where starts_with(key, 'pattern ')
+      except select * from pgstream.secret_names;
+    end loop;
+  end loop;
 end
 $$;
 
 create or replace function pgstream.is_text(type oid) returns boolean
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select typcategory = 'S' from pg_type where oid = type
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return (select typcategory = 'S' from pg_type where oid = type);
+end
 $$;
 
 -- The rule for each secret name. A column that is not text, or that two masks claim, is excluded.
 -- A backfill or a preview can meet DDL that the plan has not followed yet, so today's columns count too.
-create or replace function pgstream.hidden(target oid, secrets jsonb) returns jsonb
+create or replace function pgstream.named_secrets(target oid, secrets jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  prefix text;
+  prefix text := pgstream.plain_name(target) || '.';
 begin
-  if secrets is null then
-    return '{}';
-  end if;
-  prefix := pgstream.plain_name(target) || '.';
   return coalesce((
     select jsonb_object_agg(name, case when rules = 1 and coalesce(pgstream.is_text(atttypid), true) then rule end)
     from (
@@ -159,11 +219,30 @@ begin
 end
 $$;
 
+-- Those rules, and the exclusion of each column that is withheld. The plan has it, unless DDL has come since.
+create or replace function pgstream.hidden(target oid, secrets jsonb) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  named jsonb;
+begin
+  if secrets is null then
+    return '{}';
+  elsif secrets ->> 'basis' = pgstream.secrets_basis(target) then
+    return secrets -> 'hidden';
+  end if;
+  named := pgstream.named_secrets(target, secrets);
+  return named || pgstream.withheld(target, secrets, pgstream.suspects(target, secrets, named));
+end
+$$;
+
 -- The primary key, unless a secret in it would make the keys of two rows alike.
 create or replace function pgstream.visible_key(target oid, secrets jsonb) returns text[]
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select case when exists (select from jsonb_each(pgstream.hidden(target, secrets)) where key = any (columns) and not value ? 'hash') then '{}' else columns end
-  from pgstream.primary_key(target) columns
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  columns text[] := pgstream.primary_key(target);
+begin
+  return case when exists (select from jsonb_each(pgstream.hidden(target, secrets)) where key = any (columns) and not value ? 'hash') then '{}' else columns end;
+end
 $$;
 
 -- A backfill's cursor is in the checkpoint, so these tables are cut by pages. Anyone may read this.
@@ -173,63 +252,16 @@ where p.secrets is not null and pgstream.hidden(s.relid, p.secrets) ?| pgstream.
 
 -- What the job needs, also to judge DDL that reaches it before a new definition does.
 create or replace function pgstream.secrets_for_the_log(s pgstream.subscriptions, secrets jsonb) returns jsonb
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select jsonb_build_object('hidden', pgstream.hidden(s.relid, secrets), 'patterns', pgstream.pattern_rules(s),
-    'columns', array(select jsonb_build_object('name', attname, 'number', attnum, 'text_type', case when pgstream.is_text(atttypid) then atttypid::bigint end)
-                     from pgstream.logged_columns(s.relid)))
-  where secrets is not null
-$$;
-
--- The same for a trigger: a call that gives the rules by name at the time of the write.
-create or replace function pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) returns text
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format('pgstream.hidden_now(%s, %L, %L, %L, tg_table_schema || ''.'' || tg_table_name || ''.'')', s.relid::oid, hidden,
-    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)),
-    (select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}') from jsonb_each(secrets -> 'entries') where starts_with(key, 'pattern ')))
-  from pgstream.hidden(s.relid, secrets) hidden where secrets is not null
-$$;
-
--- "numbers" has the columns as they were when the trigger was written. It does not query the catalog,
--- where the writer's snapshot may be older than the DDL.
-create or replace function pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-  now jsonb := hidden;
-  secret text;
-  name text;
 begin
-  for secret in select jsonb_object_keys(hidden) loop
-    name := (pg_identify_object_as_address('pg_class'::regclass, target, (numbers ->> secret)::int)).object_names[3];
-    if name <> secret then
-      now := now || jsonb_build_object(name, case when not hidden ? name then hidden -> secret end);
-    end if;
-  end loop;
-  return jsonb_build_object('hidden', now, 'known', numbers, 'patterns', patterns, 'prefix', prefix);
-end
-$$;
-
--- A row's JSON without its secrets.
-create or replace function pgstream.conceal(fields jsonb, rules jsonb) returns jsonb
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-  name text;
-  rule jsonb;
-begin
-  for name, rule in
-    select key, h.value from jsonb_each(rules -> 'hidden') h
-    union all
-    select added, p.value from jsonb_each(rules -> 'patterns') p, jsonb_object_keys(fields) added
-    where not rules -> 'known' ? added and not rules -> 'hidden' ? added and pgstream.matches((rules ->> 'prefix') || added, p.key)
-  loop
-    if rule = 'null' or jsonb_typeof(fields -> name) not in ('string', 'null') then
-      fields := fields - name;
-    elsif fields ->> name is not null then
-      fields := jsonb_set(fields, array[name], to_jsonb(case
-        when rule ? 'hash' then encode(sha256(convert_to((rule ->> 'hash') || (fields ->> name), 'UTF8')), 'hex')
-        when rule ? 'stars' then repeat('*', (rule ->> 'stars')::int)
-        else left(fields ->> name, (rule ->> 'truncate')::int) end));
-    end if;
-  end loop;
-  return fields;
+  if secrets is null then
+    return null;
+  end if;
+  return jsonb_build_object(
+    'hidden', pgstream.with_salts(s, pgstream.hidden(s.relid, secrets)), 'patterns', pgstream.with_salts(s, pgstream.pattern_rules(s)),
+    'likenesses', secrets -> 'likenesses', 'is_watched', pgstream.watches_ddl(),
+    'columns', array(
+      select jsonb_build_object('name', attname, 'number', attnum, 'type', atttypid::bigint, 'text_type', case when pgstream.is_text(atttypid) then atttypid::bigint end)
+      from pgstream.logged_columns(s.relid)));
 end
 $$;

@@ -38,7 +38,8 @@ from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id,
     (select string_agg(problem, '; ') from pgstream.problems_nearby where id = s.id),
     (select 'its table has no replica identity, so its updates and deletes send no events; give it a primary key'
      from pgstream.members(s.relid) where pgstream.reads_old_rows(s) and pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid) > 0
-       and not pgstream.needs_main_publication(s) limit 1),
+       and exists (select from pg_publication_rel join pg_publication i on i.oid = prpubid where prrelid = s.relid and pubname = format('pgstream_%s_inserts', s.stream_id))
+       and p.capture = 'wal' limit 1),
     (select 'DDL on its table has yet to be followed, since ' || reason from pgstream.unfollowed where relid = s.relid::oid limit 1),
     (select format('%s is unlogged or lacks its full replica identity, until the running job notices', pgstream.qualified_name(oid))
      from pgstream.members(s.relid) where p.capture = 'wal' and relkind = 'r' and (relreplident <> 'f' and s.replica_identity = 'full' and pgstream.reads_old_rows(s) or relpersistence <> 'p') limit 1)), ''))) amiss (problem),

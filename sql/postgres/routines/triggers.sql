@@ -33,13 +33,6 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select pgstream.zulu(value, pgstream.zulu_shape((select reltype from pg_class where oid = target)))
 $$;
 
-create or replace function pgstream.pick(value jsonb, names text[]) returns jsonb
-language plpgsql immutable strict set search_path = pg_catalog, pg_temp as $$
-begin
-  return (select coalesce(jsonb_object_agg(field, value -> field), '{}') from unnest(names) field where value ? field);
-end
-$$;
-
 -- The document with objects all along a path, so that jsonb_set can put a value at its end.
 create or replace function pgstream.with_path(document jsonb, path text[]) returns jsonb
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
@@ -119,6 +112,22 @@ begin
 end
 $$;
 
+-- The claimed name if it is that of a table which this one is a partition of, else that of its root.
+-- It does not query the catalog, where the writer's snapshot may be older than a rename.
+create or replace function pgstream.source_table(target oid, claimed text) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  root text := array_to_string((pg_identify_object_as_address('pg_class'::regclass, coalesce(pg_partition_root(target), target), 0)).object_names, '.');
+begin
+  if claimed = root then
+    return root;
+  end if;
+  return coalesce((
+    select claimed from pg_partition_ancestors(target)
+    where claimed = array_to_string((pg_identify_object_as_address('pg_class'::regclass, relid, 0)).object_names, '.') limit 1), root);
+end
+$$;
+
 create or replace function pgstream.store_events() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp set exit_on_error = off as $$
 declare
@@ -126,9 +135,13 @@ declare
   captured text;
   e jsonb;
   keys json;
+  source text;
 begin
   -- That call empties the setting, and gives an empty text.
   foreach captured in array string_to_array(concat(handed, set_config('pgstream.captured', '', true)), E'\x1e') loop
+    if not starts_with(captured, '{') then
+      captured := pgstream.with_hashes(captured, tg_relid);
+    end if;
     begin
       e := captured::jsonb;
       -- jsonb would sort a key's columns.
@@ -139,188 +152,15 @@ begin
       keys := (substring(left(captured, 10000000) from E'^([^\n]*)\n?, "metadata" : ') || '}')::json;
       e := keys::jsonb || jsonb_build_object('payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm);
     end;
+    -- Whoever can create a trigger here can write that setting, and must not speak for another table.
+    source := e ->> 'source_table';
+    if source is distinct from tg_table_schema || '.' || tg_table_name then
+      source := pgstream.source_table(tg_relid, source);
+    end if;
     insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
-    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'), e ->> 'subscription', e ->> 'source_table', e ->> 'operation',
+    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'), e ->> 'subscription', source, e ->> 'operation',
             (keys ->> 'row_key')::json, (keys ->> 'old_key')::json, e ->> 'failure');
   end loop;
   return null;
-end
-$$;
-
--- The pairs of triggers that a table's subscriptions need. Triggers fire in the order of their
--- names, and these must see a row before another changes it. A partition has copies of its parent's
--- row triggers, so each table's names are its own.
-create or replace function pgstream.wanted_triggers(target oid) returns table (prefix text, level text, operations text[], kind int)
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-  asked text[] := array(
-    select unnest(array[operation, case when (subscription).format = 'row' and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
-    from pgstream.planned(target) where capture = 'trigger');
-begin
-  return query
-    select format('!pgstream_%s_%s_', target, case when o = 'TRUNCATE' then 'truncate' else 'row' end),
-           min(case when o = 'TRUNCATE' then 'statement' else 'row' end), array_agg(o), (sum(bit) + (min(o) <> 'TRUNCATE')::int)::int
-    from (values ('INSERT', 4), ('DELETE', 8), ('UPDATE', 16), ('TRUNCATE', 32)) kinds (o, bit)
-    where o = any (asked) or o <> 'TRUNCATE' and 'ALL' = any (asked)
-    group by 1;
-end
-$$;
-
--- The log says nothing of a TRUNCATE of one partition, but a changelog in Flink SQL must hear of it.
-create or replace function pgstream.is_changelog(s pgstream.subscriptions) returns boolean
-language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select starts_with(s.key, 'pgstream-cdc:')
-$$;
-
-create or replace function pgstream.watches_partitions(target oid) returns boolean
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-  return exists (select from pgstream.planned(target) where capture = 'trigger' and operation = 'TRUNCATE' and pgstream.is_changelog(subscription));
-end
-$$;
-
--- Takes a table's TRUNCATE triggers off the partitions that no longer need them, or have left it.
-create or replace function pgstream.release_partitions(target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  kept oid[] := target || array(select pgstream.family(target) where pgstream.watches_partitions(target));
-  stale record;
-begin
-  for stale in
-    select t.tgrelid, t.tgname from pg_depend join pg_trigger found on classid = 'pg_trigger'::regclass and found.oid = objid
-    join pg_trigger t on t.tgrelid = found.tgrelid and starts_with(t.tgname, format('!pgstream_%s_truncate_', target))
-    where refclassid = 'pg_proc'::regclass and refobjid = pgstream.capture_of(target) and found.tgtype = 32 and found.tgrelid <> all (kept)
-  loop
-    perform pgstream.lock_tables('{}', array[stale.tgrelid], with_partitions => false);
-    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(stale.tgrelid));
-  end loop;
-end
-$$;
-
--- Puts the wanted triggers in place, and returns whether any was amiss. If none is, it takes no lock.
-create or replace function pgstream.attach_triggers(target oid) returns boolean
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  amiss boolean := false;
-  wanted record;
-  members oid[];
-  member oid;
-begin
-  if pgstream.capture_of(target) is not null then
-    perform pgstream.let_owners_copy_triggers(target);
-    perform pgstream.release_partitions(target);
-  end if;
-  for wanted in
-    select prefix || step as name, called, level, operations, kind
-    from pgstream.wanted_triggers(target), (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
-  loop
-    members := case when wanted.level = 'row' or pgstream.watches_partitions(target) then array(select pgstream.family(target)) else array[target] end;
-    -- Postgres copies a row trigger to the partitions, but not a statement's.
-    for member in
-      select distinct case when wanted.level = 'row' then target else m end from unnest(members) m
-      where not exists (select from pg_trigger where tgrelid = m and tgname = wanted.name::name and tgtype = wanted.kind)
-        and (wanted.level = 'row' or (select relkind from pg_class where oid = m) <> 'f')
-    loop
-      amiss := true;
-      perform pgstream.lock_tables(array[member], '{}');
-      perform pgstream.alter_as_owner(member, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
-        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(member), wanted.level, wanted.called));
-    end loop;
-    -- The log has the writes of a replication worker too, which ordinary triggers miss.
-    for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
-      amiss := true;
-      perform pgstream.lock_tables(array[member], '{}', with_partitions => false);
-      execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), wanted.name);
-    end loop;
-  end loop;
-  return amiss;
-end
-$$;
-
--- Postgres evaluates the constant parts of a partition key as it copies a trigger to the partitions.
-create or replace function pgstream.alter_as_owner(target oid, statement text) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-  if exists (select from pg_partitioned_table where partrelid = any (array(select pgstream.family(target))) and partexprs is not null) then
-    perform pgstream.run_as_owner(target, statement);
-  else
-    execute statement;
-  end if;
-end
-$$;
-
--- Drops a capture function, unless a trigger still uses it.
-create or replace function pgstream.drop_capture(routine oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-  if (select proname ~ '^capture_[0-9]+$' from pg_proc where oid = routine)
-      and not exists (select from pg_depend where refclassid = 'pg_proc'::regclass and refobjid = routine) then
-    execute format('drop function %s', routine::regprocedure);
-  end if;
-end
-$$;
-
-create or replace function pgstream.capture_of(target oid) returns oid
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-begin
-  return to_regprocedure(format('pgstream.capture_%s()', target));
-end
-$$;
-
--- Writes a table's capture function, and drops the triggers that are no longer wanted.
-create or replace function pgstream.write_capture(target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  c pg_class := (select r from pg_class r where oid = target);
-  prefixes text[] := array(select prefix from pgstream.wanted_triggers(target));
-  stale record;
-  row_code text;
-  body text;
-begin
-  perform pgstream.release_partitions(target);
-  -- After a dump is restored, the table has another oid and its triggers have the old names.
-  for stale in
-    select tgname, tgfoid from pg_trigger
-    where tgrelid = target and tgparentid = 0 and substring(tgname from '^!pgstream_[0-9]+_[a-z]+_') <> all (prefixes || ''::text)
-  loop
-    perform pgstream.lock_tables('{}', array[target]);
-    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(target));
-    perform pgstream.drop_capture(stale.tgfoid);
-  end loop;
-  if prefixes = '{}' then
-    return;
-  end if;
-
-  row_code := pgstream.row_code(target, array(
-    select n from pgstream.subscriptions s, unnest(s.search_path) with ordinality u (n, place)
-    where s.relid = target group by n order by min(place), n));
-  body := pgstream.capture_body(
-    case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
-    case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
-    concat(pgstream.virtual_code(target), (
-      select string_agg(pgstream.subscription_code(subscription, plan, row_code), '' order by (subscription).key collate "C", operation collate "C")
-      from pgstream.planned(target) where capture = 'trigger')),
-    -- JSON text never holds this separator unescaped.
-    $code$pgstream_step := set_config('pgstream.captured', coalesce(array_to_string(pgstream_events, E'\x1e'), ''), true);
- return null;$code$);
-  if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
-    execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);
-  end if;
-end
-$$;
-
--- A new partition gets copies of the triggers, for which its parent's owner must be able to run them.
-create or replace function pgstream.let_owners_copy_triggers(target oid) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  lack record;
-begin
-  for lack in
-    select distinct routine::regprocedure, relowner::regrole
-    from pgstream.members(target), unnest(array[pgstream.capture_of(target), 'pgstream.store_events'::regproc]) routine
-    where relkind = 'p' and not has_function_privilege(relowner, routine, 'execute')
-  loop
-    execute format('grant execute on function %s to %s', lack.routine, lack.relowner);
-  end loop;
 end
 $$;

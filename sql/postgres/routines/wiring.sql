@@ -1,13 +1,17 @@
--- Attaches the routines and says who may call them.
+-- Attaches the routines.
 
--- Row triggers fire in the order of their names.
+-- Row triggers fire in the order of their names. The first two have the author's rights.
 create or replace trigger a_note_search_path before insert or update on pgstream.subscriptions
 for each row when (not pgstream.is_own_write()) execute function pgstream.note_search_path();
-create or replace trigger b_check before insert or update or delete on pgstream.subscriptions
+create or replace trigger b_authorize before insert or update or delete on pgstream.subscriptions
+for each row when (not pgstream.is_own_write()) execute function pgstream.authorize_subscription();
+create or replace trigger c_check before insert or update on pgstream.subscriptions
 for each row when (not pgstream.is_own_write()) execute function pgstream.check_subscription();
+create or replace trigger d_seal before insert or update on pgstream.subscriptions
+for each row when (pgstream.has_clear_salt(new.column_masks)) execute function pgstream.seal_salts();
 
 create or replace trigger apply_insert after insert on pgstream.subscriptions
-referencing new table as new_rows execute function pgstream.apply_subscriptions();
+referencing new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_subscriptions();
 create or replace trigger apply_update after update on pgstream.subscriptions
 referencing old table as old_rows new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_subscriptions();
 create or replace trigger apply_delete after delete on pgstream.subscriptions
@@ -16,32 +20,70 @@ create or replace trigger apply_truncate after truncate on pgstream.subscription
 execute function pgstream.apply_subscriptions();
 
 create or replace trigger a_note_search_path before insert or update on pgstream.subscription_patterns
-for each row execute function pgstream.note_search_path();
-create or replace trigger b_check before insert or update or delete on pgstream.subscription_patterns
-for each row execute function pgstream.check_pattern();
-create or replace trigger apply after insert or update or delete on pgstream.subscription_patterns
-for each row execute function pgstream.apply_pattern();
+for each row when (not pgstream.is_own_write()) execute function pgstream.note_search_path();
+create or replace trigger b_authorize before insert or update or delete on pgstream.subscription_patterns
+for each row when (not pgstream.is_own_write()) execute function pgstream.authorize_pattern();
+create or replace trigger c_check before insert or update on pgstream.subscription_patterns
+for each row when (not pgstream.is_own_write()) execute function pgstream.check_pattern();
+create or replace trigger d_seal before insert or update on pgstream.subscription_patterns
+for each row when (pgstream.has_clear_salt(new.column_masks)) execute function pgstream.seal_salts();
+
+create or replace trigger apply_insert after insert on pgstream.subscription_patterns
+referencing new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
+create or replace trigger apply_update after update on pgstream.subscription_patterns
+referencing old table as old_rows new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
+create or replace trigger apply_delete after delete on pgstream.subscription_patterns
+referencing old table as old_rows when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
 create or replace trigger apply_truncate after truncate on pgstream.subscription_patterns
-execute function pgstream.apply_pattern();
+execute function pgstream.apply_patterns();
 
 create or replace trigger a_check instead of insert on pgstream.ddl_requests
 for each row execute function pgstream.check_ddl_request();
 create or replace trigger b_serve instead of insert on pgstream.ddl_requests
 for each row execute function pgstream.serve_ddl_request();
 
-create or replace trigger check_owner before insert or update on pgstream.backfill_jobs
-for each row execute function pgstream.check_backfill();
+create or replace trigger authorize before insert or update or delete on pgstream.backfill_jobs
+for each row execute function pgstream.authorize_backfill();
 
 -- Migration tools often set session_replication_role, which silences ordinary triggers.
-alter table pgstream.subscriptions
-  enable always trigger a_note_search_path, enable always trigger b_check,
-  enable always trigger apply_insert, enable always trigger apply_update,
-  enable always trigger apply_delete, enable always trigger apply_truncate;
-alter table pgstream.subscription_patterns
-  enable always trigger a_note_search_path, enable always trigger b_check, enable always trigger apply, enable always trigger apply_truncate;
+do $$
+declare
+  t record;
+begin
+  for t in
+    select tgrelid::regclass, tgname from pg_trigger
+    where tgrelid = any ('{pgstream.subscriptions,pgstream.subscription_patterns,pgstream.backfill_jobs}'::regclass[]) and not tgisinternal
+      and (select pronamespace from pg_proc where oid = tgfoid) = 'pgstream'::regnamespace
+  loop
+    execute format('alter table %s enable always trigger %I', t.tgrelid, t.tgname);
+  end loop;
+  -- A constraint costs an insert less than a trigger would, and a policy would rule out COPY.
+  if not exists (select from pg_constraint where conrelid = 'pgstream.events'::regclass and conname = 'only_pgstream_sets_the_source') then
+    alter table pgstream.events add constraint only_pgstream_sets_the_source check (
+      num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0 and not is_copy or pgstream.require_administrator_for_event()) not valid;
+  end if;
+end
+$$;
 
-grant insert on pgstream.ddl_requests to public;
-grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.byte_order, pgstream.delivery, pgstream.previewable to public;
+-- Brings what an earlier release stored in line with these routines, without locking a table of the
+-- application: salts are sealed, and each capture function is written anew.
+create or replace function pgstream.upgrade_tables() returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  update pgstream.subscription_patterns set key = key where pgstream.has_clear_salt(column_masks);
+  if found then
+    analyze pgstream.subscription_patterns;
+  end if;
+  update pgstream.subscriptions set key = key where pgstream.has_clear_salt(column_masks);
+  if found then
+    -- An author can read the table's most common values.
+    analyze pgstream.subscriptions;
+  end if;
+  update pgstream.plans p set secrets = pgstream.track_secrets(s, p.secrets, false)
+  from pgstream.subscriptions s where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
+  perform pgstream.write_capture(relid) from pgstream.tables where pgstream.owner_of(relid) is not null and pgstream.capture_of(relid) is not null;
+end
+$$;
 
 -- The routines through which a session enters set what the others count on: how text is read and
 -- written, that an error can be caught, and that pgstream's rows are reached by their keys, so that a
@@ -53,7 +95,8 @@ begin
   for routine in
     select oid from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request', 'catch_up', 'republish',
-      'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters', 'describe_subscriptions', 'neighbours', 'check_pattern', 'apply_pattern')
+      'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters', 'describe_subscriptions', 'neighbours', 'check_pattern', 'apply_patterns',
+      'seal_salts', 'with_hashes', 'preview_code', 'preview_as_owner', 'preview_records', 'upgrade_tables')
   loop
     execute format($set$alter function %s
       set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on set transform_null_equals = off
@@ -65,29 +108,7 @@ begin
 end
 $$;
 
--- A routine that runs with its caller's rights gives nothing away, so it is public. One with pgstream's
--- is for the roles that run streams, which keep their grant as routines are added.
-do $$
-declare
-  runners regrole[] := array(
-    select grantee from pg_proc, aclexplode(proacl) where oid = 'pgstream.claim_stream'::regproc and grantee not in (0, proowner));
-  -- Those who may read the streams may also ask for their status.
-  readers regrole[] := 'pg_read_all_data'::regrole || array(
-    select grantee::regrole from pg_class, aclexplode(relacl)
-    where oid = 'pgstream.streams'::regclass and privilege_type = 'SELECT' and grantee not in (0, relowner));
-  p pg_proc;
-  grantee regrole;
-begin
-  for p in select * from pg_proc where pronamespace = 'pgstream'::regnamespace and proname !~ '^capture_[0-9]+$' loop
-    execute format(case when p.prosecdef then 'revoke execute on function %s from public' else 'grant execute on function %s to public' end,
-      p.oid::regprocedure);
-    continue when not p.prosecdef;
-    foreach grantee in array runners || case when p.provolatile = 's' then readers end loop
-      execute format('grant execute on function %s to %s', p.oid::regprocedure, grantee);
-    end loop;
-  end loop;
-end
-$$;
+select pgstream.upgrade_tables();
 
 do $$
 begin

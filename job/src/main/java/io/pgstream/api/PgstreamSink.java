@@ -11,6 +11,7 @@ import io.pgstream.job.kafka.KafkaOutput;
 import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.kafka.WriterState;
+import io.pgstream.job.postgres.Database;
 import io.pgstream.job.sink.CommitRecorder;
 import io.pgstream.job.sink.EventWriter;
 import io.pgstream.job.sink.Uncounted;
@@ -60,7 +61,7 @@ public final class PgstreamSink
   }
 
   /**
-   * It asks Kafka for its limits, and changes nothing there.
+   * It asks Kafka for its limits and Postgres whether it is a copy, and changes nothing in either.
    *
    * @param runs of the streams whose events it writes, by their ids
    */
@@ -68,6 +69,13 @@ public final class PgstreamSink
   public static PgstreamSink of(
       KafkaConfig config, List<JobRun> runs, String name, boolean recordsCommits) {
     try (Broker broker = Broker.connect(config)) {
+      for (JobRun run : runs) {
+        try (Database database = Database.openWithTimeout(run.postgres())) {
+          if (run.store(database).findIfInstalled().isPresent()) {
+            broker.destination().requireApartFromOriginals(run.deployment(database));
+          }
+        }
+      }
       return new PgstreamSink(
           new KafkaOutput(broker.configWithinLimits(), runs, name), recordsCommits);
     }

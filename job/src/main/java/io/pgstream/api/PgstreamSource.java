@@ -101,7 +101,7 @@ public final class PgstreamSource
         ConnectLoader.check(settings.debezium());
         // The row is read under the lock, so that it has the number of the last run.
         try (Database locked = RunnerLock.take(database.config(), stream, job)) {
-          JobRun run = JobRun.next(locked, stream, settings.topic(), job);
+          JobRun run = JobRun.next(locked, stream, settings.topicPrefix() + settings.topic(), job);
           return new PgstreamSource(
               new PostgresSource(
                   run,

@@ -3,6 +3,7 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.TestStream;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -124,7 +125,7 @@ class ContractsIT {
   }
 
   @Test
-  void aPreviewRunsWithItsCallersRights() {
+  void aPreviewOfASuperusersTableRunsWithItsCallersRights() {
     stream
         .sql(
             "insert into t values (1, 'a', 1), (2, 'b', 0), (3, 'c', 1); create role $topic; alter table t enable row level security; create policy few on t using (id < 3)")
@@ -134,13 +135,15 @@ class ContractsIT {
         "select coalesce(value ->> 'reason', value #>> '{}') from pgstream.preview('t')";
     assertThatThrownBy(() -> stream.texts(preview))
         .hasMessageContaining("permission denied for table subscriptions");
-    assertThat(stream.is("select exists (select from pgstream.previewable)")).isFalse();
-    stream.sql("reset role; grant select on pgstream.subscriptions to $topic; set role $topic");
+    stream.sql(
+        "reset role; create table other ();"
+            + Grants.READER.on("other", "$topic")
+            + "set role $topic");
     assertThatThrownBy(() -> stream.texts(preview))
         .hasMessageContaining("permission denied for table t");
     assertThat(
             stream
-                .sql("reset role; grant select on t to $topic; set role $topic")
+                .sql("reset role;" + Grants.READER.on("t", "$topic") + "set role $topic")
                 .sql("begin read only")
                 .texts(preview))
         .containsExactly(stream.name + "1", "payload_expression: division by zero");

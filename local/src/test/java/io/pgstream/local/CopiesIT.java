@@ -1,6 +1,7 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.job.stream.Slot;
@@ -64,10 +65,68 @@ class CopiesIT {
       copy.resume();
       stream.reconnect();
     }
-    TestStream staging = stream.closes(stream.twinIn(copy));
+    TestStream staging = twin();
     return how == Copied.BY_BASE_BACKUP
         ? staging.sql("select pg_drop_replication_slot('pgstream_1')")
         : staging;
+  }
+
+  /** It may write only the topics that begin with its own name. */
+  private TestStream twin() {
+    TestStream twin = stream.closes(stream.twinIn(copy));
+    return twin.set("kafka", "allowed-topics", twin.name + "\\..*");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Copied.class)
+  void aCopyWritesNoTopicOfTheOriginals(Copied how) throws Exception {
+    stream
+        .sql(
+            "update pgstream.subscriptions set format = 'row', metadata = '{\"topic\": \"$topic.rows\"}'; insert into t values (1)")
+        .start()
+        .awaitAcknowledged();
+    stream.stop();
+    TestStream staging = staging(how).without("kafka");
+    staging.set("kafka", "brokers", Servers.KAFKA.brokers()).set("kafka", "topic", staging.topic);
+    if (how != Copied.WITH_ITS_SLOT) {
+      assertThat(staging.command("recover").succeeded().out()).contains("is a copy");
+    }
+    assertThatThrownBy(staging::start)
+        .hasMessageContainingAll(
+            "is a copy", "kafka.topic-prefix", "kafka.allowed-topics", "recover --replace");
+    staging.set("kafka", "topic-prefix", staging.name + ".");
+    if (how == Copied.WITH_ITS_SLOT) {
+      staging.command("recover").succeeded();
+    }
+    assertThat(staging.start().sql("insert into t values (2)").events())
+        .extracting(Received::topic)
+        .contains(staging.name + "." + stream.name + ".rows");
+    staging.command("verify", "t", "--repair");
+    assertThat(stream.consumers().catchUp()).isEmpty();
+    staging.stop();
+    // It stays a copy, though it now has a slot and has run.
+    assertThatThrownBy(staging.set("kafka", "topic-prefix", "")::start)
+        .hasMessageContaining("is a copy");
+  }
+
+  @Test
+  void aRestoredDumpTakesTheOriginalsPlaceOnceItSaysSo() throws Exception {
+    stream.start().events();
+    stream.stop();
+    restoreADump("-1");
+    stream
+        .moveTo(copy)
+        .set("postgres", "url", copy.url(stream.name))
+        .command("recover")
+        .succeeded();
+    assertThatThrownBy(stream::start).hasMessageContaining("recover --replace");
+    stream.command("recover", "--replace").succeeded();
+    assertThat(stream.start().sql("insert into t values (1)").events())
+        .extracting(Received::topic)
+        .containsOnly(stream.topic);
+    stream.stop();
+    stream.command("recover").succeeded();
+    stream.start().events();
   }
 
   private void openATransaction() {
@@ -102,7 +161,12 @@ class CopiesIT {
     staging
         .set("kafka", "topic", stream.topic)
         .flink("execution.checkpointing.dir", stream.checkpoints.toUri());
-    staging.command("run").failedWithOneLine("are in use", "execution.checkpointing.dir");
+    staging.command("run").failedWithOneLine("is a copy", "another kafka.topic");
+    staging
+        .set("kafka", "topic-prefix", "staging.")
+        .command("run")
+        .failedWithOneLine("are in use", "execution.checkpointing.dir");
+    staging.set("kafka", "topic-prefix", "");
     assertThat(staging.command("recover").succeeded().out())
         .contains("Left open", "Left the checkpoints");
     staging.command("uninstall").succeeded();
@@ -176,7 +240,7 @@ class CopiesIT {
         .subscribe("gone")
         .sql("drop table gone");
     restoreADump(option, "--exit-on-error");
-    TestStream restored = stream.closes(stream.twinIn(copy));
+    TestStream restored = twin();
     restored.command("recover").succeeded();
     assertThat(restored.start().sql("insert into p values (1)").events())
         .extracting(Received::change)

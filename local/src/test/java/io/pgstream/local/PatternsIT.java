@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.debezium.Import;
 import io.pgstream.local.fixture.Folded;
+import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
@@ -88,8 +89,10 @@ class PatternsIT {
     stream
         .install()
         .sql(
+            "create role $topic; grant create on schema public to $topic;"
+                + Grants.PATTERN_AUTHOR.to("$topic"))
+        .sql(
             """
-        create role $topic; grant create on schema public to $topic; grant all on pgstream.subscription_patterns to $topic;
         create table theirs (id int); set role $topic; create table own (id int);
         insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, when_clause) values ('k', $stream, 'ALL', 'public\\..*', 'new.id > 0');
         create table odd (other int); reset role

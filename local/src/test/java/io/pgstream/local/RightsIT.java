@@ -4,11 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.local.fixture.Received;
-import io.pgstream.local.fixture.Servers;
+import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -31,9 +29,7 @@ class RightsIT {
 
   @BeforeAll
   static void createRole() {
-    STREAM.sql(
-        "create role %1$s; grant select, insert, update, delete on pgstream.subscriptions to %1$s"
-            .formatted(OWNER));
+    STREAM.sql("create role " + OWNER + ";" + Grants.AUTHOR.to(OWNER));
   }
 
   /** It counts in a sequence, which no rollback hides. */
@@ -193,19 +189,17 @@ class RightsIT {
           .subscribe("u", "capture", "trigger", "when_clause", "new.id > 0")
           .set("postgres", "username", runner)
           .set("postgres", "password", "x");
-      String grant = "grant execute on all functions in schema pgstream to " + runner;
+      String grant = Grants.JOB.to(runner).strip();
       stream.command("run").failedWithOneLine(grant);
       stream.sql(grant).command("check").succeeded();
-      stream.sql("grant select on t to " + runner).start().sql("select pgstream.backfill('u')");
+      stream.sql(Grants.JOB.on("t", runner)).start().sql("select pgstream.backfill('u')");
       Wait.until(
           "the refusal",
           () ->
               stream.is("select error like '%grant select on public.u%' from pgstream.backfills"));
 
       stream.sql(
-          "grant select on u to "
-              + runner
-              + "; select pgstream.backfill('t'), pgstream.backfill('u')");
+          Grants.JOB.on("u", runner) + "select pgstream.backfill('t'), pgstream.backfill('u')");
       Wait.until(
           "the backfills",
           () -> stream.is("select count(*) = 2 from pgstream.backfills where state = 'done'"));
@@ -232,26 +226,5 @@ class RightsIT {
         .command("backfill", "t")
         .succeeded();
     assertThat(STREAM.events()).hasSize(2);
-  }
-
-  @Test
-  void anEventForATopicThatIsNotAllowedIsADeadLetter() throws Exception {
-    try (TestStream stream = TestStream.installed()) {
-      stream
-          .set("kafka", "allowed-topics", stream.name + "\\.open.*")
-          .start()
-          .sql(
-              """
-          insert into pgstream.events (payload, stream_id, metadata)
-          values ('1', $stream, '{"topic": "$topic.open-1"}'), ('2', $stream, '{"topic": "$topic.closed"}'), ('3', $stream, null)
-          """);
-      List<Received> events = stream.events();
-      assertThat(events)
-          .extracting(Received::topic)
-          .containsExactlyInAnyOrder(
-              stream.name + ".open-1", stream.topic + ".dead-letters", stream.topic);
-      assertThat(events).anyMatch(event -> event.value().contains("kafka.allowed-topics"));
-      assertThat(Servers.ADMIN.listTopics().names().get()).doesNotContain(stream.name + ".closed");
-    }
   }
 }

@@ -53,7 +53,7 @@ class StoredFormatsIT {
     // A dump has no slot, so it needs a recovery.
     stream.connect().script(Files.readString(release.resolve("schema.sql")));
     stream.command("install").failedWithOneLine("pgstream recover");
-    stream.command("recover").succeeded();
+    stream.command("recover", "--replace").succeeded();
     stream.sql("update pgstream.backfill_jobs set rows_per_second = null");
     int id = 100;
     for (String state : List.of("savepoint", "checkpoint")) {

@@ -4,6 +4,7 @@ import static io.pgstream.local.SubscriptionSuite.extensions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Warnings;
 import java.util.List;
@@ -29,8 +30,7 @@ class SubscribingIT {
             + APP
             + "; grant create on schema public to "
             + OWNER);
-    STREAM.sql(
-        "grant select, insert, update, delete on pgstream.subscriptions to " + OWNER + ", " + APP);
+    STREAM.sql(Grants.AUTHOR.to(OWNER + ", " + APP));
     STREAM.sql(
         "set role "
             + OWNER
@@ -151,7 +151,7 @@ class SubscribingIT {
         "insert into pgstream.events (payload, stream_id) values ('{\"who\": \"manual\"}', $stream)";
     assertThatThrownBy(() -> STREAM.sql(publish)).hasMessageContaining("permission denied");
     STREAM
-        .sql("reset role; grant insert on pgstream.events to " + APP + "; set role " + APP)
+        .sql("reset role;" + Grants.PUBLISHER.to(APP) + "set role " + APP)
         .sql(publish)
         .sql("reset role");
     assertThat(STREAM.texts("select payload ->> 'who' from pgstream.events order by created_at"))

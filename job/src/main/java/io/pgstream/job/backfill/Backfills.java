@@ -6,7 +6,6 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.store.BackfillStore;
 import io.pgstream.job.store.BackfillStore.Request;
-import io.pgstream.job.store.Subscribed;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.udfs.change.Change;
@@ -15,7 +14,6 @@ import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.rule.RowKeys;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -28,11 +26,11 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -113,6 +111,10 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   private final StreamSettings settings;
   private final Database control;
   private final Consumer<Throwable> onOutage;
+
+  /** Whether a subscription's key is that of a changelog in this job's SQL. */
+  private final Predicate<String> fillsChangelog;
+
   private final Map<String, Progress> progress;
   private final Map<String, Running> running = new HashMap<>();
   private final AtomicReference<@Nullable Poll> polled = new AtomicReference<>();
@@ -127,12 +129,14 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
       Database control,
       Map<String, Progress> restored,
       Set<Integer> restoredInvisible,
+      Predicate<String> fillsChangelog,
       MetricGroup metrics,
       Consumer<Throwable> onOutage) {
     this.run = run;
     this.settings = settings;
     this.control = control;
     this.onOutage = onOutage;
+    this.fillsChangelog = fillsChangelog;
     progress = new HashMap<>(restored);
     invisible = new Invisible(restoredInvisible, Snapshot.now(control));
     rowsRead = metrics.counter("backfillRows");
@@ -141,7 +145,14 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
 
   /** Asks Postgres which backfills should run. */
   public void poll(BackfillStore store) {
-    polled.set(new Poll(store.running(), Snapshot.now(store.database())));
+    try {
+      polled.set(new Poll(store.running(), Snapshot.now(store.database())));
+    } catch (PgstreamException e) {
+      // An author can lock those tables, which delays only the start of a backfill.
+      if (!Database.isLockTimeout(e)) {
+        throw e;
+      }
+    }
   }
 
   /** Starts and stops backfills to match the last poll. */
@@ -200,12 +211,8 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
    * changelog is wrong without its rows, so there the job ends, and its next start tries again.
    */
   private void fail(Running backfill, Throwable failure) {
-    boolean passing =
-        ExceptionUtils.findThrowable(failure, SQLException.class)
-            .map(SQLException::getSQLState)
-            .filter(state -> state.matches("(08|40|53|55|57).*|42P01|42703"))
-            .isPresent();
-    if (!passing && backfill.request.key().startsWith(Subscribed.CHANGELOG)) {
+    boolean passing = Database.hasState(failure, "(08|40|53|55|57).*|42P01|42703");
+    if (!passing && fillsChangelog.test(backfill.request.key())) {
       onOutage.accept(
           new PgstreamException(
                   "The existing rows of "
@@ -225,7 +232,12 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
           .backfills()
           .recordFailure(backfill.request.id(), PgstreamException.describe(failure), passing);
     } catch (RuntimeException e) {
-      onOutage.accept(e);
+      if (Database.isLockTimeout(e)) {
+        // An author holds its row. The next try fails again, and records that.
+        backfill.retryAt = System.nanoTime() + RETRY.toNanos();
+      } else {
+        onOutage.accept(e);
+      }
     }
   }
 

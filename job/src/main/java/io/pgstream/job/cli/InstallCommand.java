@@ -3,11 +3,13 @@ package io.pgstream.job.cli;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.DeploymentStore;
 import io.pgstream.job.store.PostgresStreamStore;
 import io.pgstream.job.store.Schema;
 import io.pgstream.job.store.ScriptStreams;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.stream.FromPostgresStream;
+import io.pgstream.job.stream.Home;
 import io.pgstream.job.stream.Installer;
 import java.io.PrintWriter;
 import java.util.List;
@@ -45,15 +47,19 @@ final class InstallCommand extends StreamCommand {
         }
       }
       boolean isNew = installer.install();
-      new Store(database, config.streamId())
-          .noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
+      Store store = new Store(database, config.streamId());
+      DeploymentStore deployment = store.deployment(Home.of(database, config.kafka()).topic());
+      // First, since a copy knows its original's topic by the name that is noted next.
+      deployment.note(null);
+      deployment.notePrefix(config.kafka().topicPrefix());
+      store.noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
       out.println(
           "Stream "
               + config.streamId()
               + (isNew ? " is installed in " : " is up to date in ")
               + config.postgres()
               + ". Postgres keeps its log for this stream until \"pgstream run\" has delivered it.");
-      if (!new Store(database, config.streamId()).subscriptions().hasEventTrigger()) {
+      if (!store.subscriptions().hasEventTrigger()) {
         out.println(
             "This role may not create event triggers, so most DDL on a subscribed table applies when the running job notices it.");
       }

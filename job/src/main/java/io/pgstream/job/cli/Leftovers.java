@@ -26,6 +26,11 @@ final class Leftovers {
           "Also abort the stream's Kafka transactions that were opened under another postgres.url or kafka.topic. Never give it on a copy of the database.")
   private boolean abortsAll;
 
+  /** For a database that takes the place of the one that they are from. */
+  void takeOverAll() {
+    abortsAll = true;
+  }
+
   /**
    * @param hadSlot a base backup lacks it, and can be like its original in all else
    */

@@ -4,6 +4,7 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.run.CheckpointFolder;
+import io.pgstream.job.store.DeploymentStore;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Home;
@@ -18,6 +19,12 @@ import picocli.CommandLine.Command;
 @Command(name = "recover", description = "Repair a stream that stopped at a gap.")
 final class RecoverCommand extends StreamCommand {
   @CommandLine.Mixin private final Leftovers leftovers = new Leftovers();
+
+  @CommandLine.Option(
+      names = "--replace",
+      description =
+          "This copy of the database takes the original's place: it may write the original's topics, and aborts its open Kafka transactions.")
+  private boolean replacesOriginal;
 
   @Override
   int run(Config config, PrintWriter out) throws Exception {
@@ -43,12 +50,29 @@ final class RecoverCommand extends StreamCommand {
     return 0;
   }
 
+  private void settleDeployment(DeploymentStore deployment, PrintWriter out) {
+    deployment.note(null);
+    if (replacesOriginal) {
+      leftovers.takeOverAll();
+      out.println(
+          deployment.replaceOriginal()
+              ? "This database takes the original's place, and may write its topics."
+              : "This database is no copy, so it has none to replace.");
+    }
+    if (!deployment.originals().isEmpty()) {
+      out.println(
+          "This database is a copy of another. On the original's Kafka cluster it runs only with a kafka.topic-prefix or kafka.allowed-topics of its own. If it is to take the original's place, run \"pgstream recover --replace\".");
+    }
+  }
+
   private void recover(Config config, Store store, PrintWriter out) {
     StreamRow stream = store.require();
     boolean hadSlot = Slot.exists(store.database(), stream.id());
+    Home home = Home.of(store.database(), config.kafka());
+    // Before the recovery, since a missing slot is a sign of a copy.
+    settleDeployment(store.deployment(home.topic()), out);
     // First, so that a recovery which is cut off has aborted nothing that is not sent again.
     new Recovery(store, out::println).run();
-    Home home = Home.of(store.database(), config.kafka().topic());
     leftovers.end(config, stream, home, hadSlot, out);
     CheckpointFolder usual = CheckpointFolder.ofStream(config, stream.identity());
     if (leftovers.isAnothers(usual, home)) {

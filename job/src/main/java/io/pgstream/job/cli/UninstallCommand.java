@@ -40,7 +40,7 @@ final class UninstallCommand extends StreamCommand {
 
   private void endLeftovers(Config config, List<Store> streams, PrintWriter out) {
     Database database = streams.get(0).database();
-    Home home = Home.of(database, config.kafka().topic());
+    Home home = Home.of(database, config.kafka());
     try {
       streams.forEach(
           store ->

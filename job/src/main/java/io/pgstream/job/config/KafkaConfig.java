@@ -1,5 +1,6 @@
 package io.pgstream.job.config;
 
+import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.plugin.KafkaPlugins;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.io.Serializable;
@@ -18,11 +19,14 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to reach Kafka, and where events go.
  *
- * @param allowedTopics matches the whole name of each topic that events may go to
+ * @param topicPrefix Kafka has it before each topic's name. Names inside pgstream are without it.
+ * @param allowedTopics matches the whole name of each topic that events may go to; null for all
+ *     that are not reserved
  * @param properties the user's own settings for Kafka's clients
  */
 @Internal
@@ -30,7 +34,8 @@ public record KafkaConfig(
     String brokers,
     String topic,
     String deadLetterTopic,
-    String allowedTopics,
+    String topicPrefix,
+    @Nullable String allowedTopics,
     List<TopicRule> topicRules,
     boolean stopsAtUndeliverable,
     boolean exactlyOnce,
@@ -39,6 +44,15 @@ public record KafkaConfig(
 
   private static final Pattern TOPIC =
       Pattern.compile("(?!__(?!debezium-heartbeat)|\\.\\.?$)[A-Za-z0-9._-]{1,249}");
+
+  /**
+   * Where schema registries, Kafka Connect, MirrorMaker and other streams keep what they act on.
+   */
+  private static final Pattern RESERVED =
+      Pattern.compile(
+          "_(?!_debezium-heartbeat).*|kafkasql-journal|.*[._]dead-letters|mm2-.*\\.internal|.*\\.checkpoints\\.internal"
+              + "|(.*-)?connect(-.*)?-(offsets|configs|status)|\\w*connect_(offsets|configs|statuses)");
+
   private static final Pattern BROKER =
       Pattern.compile("(\\w+://)?([\\w.-]+|\\[[0-9a-fA-F:.]+]):\\d{1,5}");
   private static final Set<String> OURS =
@@ -68,11 +82,16 @@ public record KafkaConfig(
 
   public static KafkaConfig of(Settings settings, String topic) {
     String deadLetters = settings.find(Options.DEAD_LETTER_TOPIC).orElse(topic + ".dead-letters");
+    if (deadLetters.equals(topic)) {
+      throw new PgstreamException(
+          "kafka.dead-letter-topic is the same as kafka.topic. Give dead letters a topic of their own.");
+    }
     return new KafkaConfig(
         settings.get(Options.BROKERS),
         topic,
         deadLetters,
-        settings.get(Options.ALLOWED_TOPICS),
+        settings.topicPrefix(),
+        settings.find(Options.ALLOWED_TOPICS).orElse(null),
         Stream.concat(
                 settings.get(Options.TOPICS).stream(),
                 TopicCreation.rules(
@@ -104,6 +123,14 @@ public record KafkaConfig(
     return text.strip();
   }
 
+  static String topicPrefix(String text) {
+    if (!text.strip().matches("(?!__)[A-Za-z0-9._-]{0,200}")) {
+      throw new IllegalArgumentException(
+          "must be up to 200 letters, digits, \".\", \"_\" and \"-\", not starting with \"__\", such as staging.");
+    }
+    return text.strip();
+  }
+
   static String topicPattern(String text) {
     try {
       return Pattern.compile(text.strip()).pattern();
@@ -112,13 +139,47 @@ public record KafkaConfig(
     }
   }
 
-  /** The two topics that the config itself names need not match the pattern. */
+  /** The name that Kafka has for a topic. */
+  public String inKafka(String name) {
+    return topicPrefix.isEmpty() ? name : topicPrefix + name;
+  }
+
+  /** The reverse; empty for a topic that lacks the prefix. */
+  public Optional<String> withoutPrefix(String inKafka) {
+    return Optional.of(inKafka)
+        .filter(name -> name.startsWith(topicPrefix))
+        .map(name -> name.substring(topicPrefix.length()));
+  }
+
+  /** Why this config rules a topic out, if it does. The two that it names itself always pass. */
+  public Optional<String> refusalOf(String name) {
+    if (!isLegalTopic(name) || !isLegalTopic(inKafka(name))) {
+      return Optional.of("its topic's name is illegal, or is kept for Kafka's own use");
+    } else if (name.equals(topic) || name.equals(deadLetterTopic)) {
+      return Optional.empty();
+    } else if (name.replace('.', '_').equals(deadLetterTopic.replace('.', '_'))) {
+      // Kafka would then refuse to create the dead-letter topic.
+      return Optional.of("Kafka cannot tell its topic from the dead-letter topic");
+    } else if (allowedTopics != null) {
+      return Optional.of("its topic does not match kafka.allowed-topics")
+          .filter(refusal -> !matches(name, allowedTopics));
+    }
+    return Optional.of(
+            "its topic is reserved for other programs or for dead letters, and kafka.allowed-topics does not allow it")
+        .filter(refusal -> RESERVED.matcher(inKafka(name)).matches());
+  }
+
   public boolean allows(String name) {
-    return name.equals(topic) || name.equals(deadLetterTopic) || name.matches(allowedTopics);
+    return refusalOf(name).isEmpty();
   }
 
   public Optional<TopicRule> ruleFor(String name) {
-    return topicRules.stream().filter(rule -> name.matches(rule.match())).findFirst();
+    return topicRules.stream().filter(rule -> matches(name, rule.match())).findFirst();
+  }
+
+  /** A copy's config may have the original's patterns, or ones that are written with the prefix. */
+  private boolean matches(String name, String pattern) {
+    return name.matches(pattern) || inKafka(name).matches(pattern);
   }
 
   static String brokerList(String text) {
@@ -178,6 +239,7 @@ public record KafkaConfig(
         brokers,
         topic,
         deadLetterTopic,
+        topicPrefix,
         allowedTopics,
         topicRules,
         stopsAtUndeliverable,

@@ -53,6 +53,12 @@ public final class Options {
           null,
           KafkaConfig::topicName,
           "Where an event goes unless its metadata says otherwise");
+  public static final Option<String> TOPIC_PREFIX =
+      declare(
+          "kafka.topic-prefix",
+          null,
+          KafkaConfig::topicPrefix,
+          "Goes before every topic, as on a copy of the database");
   public static final Option<Boolean> EXACTLY_ONCE =
       declare(
           "kafka.delivery",
@@ -68,7 +74,7 @@ public final class Options {
   public static final Option<String> ALLOWED_TOPICS =
       declare(
           "kafka.allowed-topics",
-          ".*",
+          null,
           KafkaConfig::topicPattern,
           "A regular expression for the topics that events may go to");
   public static final Option<List<TopicRule>> TOPICS =

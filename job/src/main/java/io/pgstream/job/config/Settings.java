@@ -123,6 +123,10 @@ public record Settings(Map<String, String> values, Function<String, PgstreamExce
     return find(Options.TOPIC).orElse("events");
   }
 
+  public String topicPrefix() {
+    return find(Options.TOPIC_PREFIX).orElse("");
+  }
+
   /** It leaves out the values, among which are passwords. */
   @Override
   public String toString() {

@@ -170,6 +170,19 @@ public final class Broker implements AutoCloseable {
     }
   }
 
+  /** The existing topics that the config allows, without its prefix. */
+  List<String> topics() {
+    return await(admin.listTopics().names()).stream()
+        .flatMap(name -> config.withoutPrefix(name).stream())
+        .filter(config::allows)
+        .toList();
+  }
+
+  /** Where this config writes. */
+  public Destination destination() {
+    return Destination.of(await(admin.describeCluster().clusterId()), config);
+  }
+
   /** The config, with the transaction timeout within the broker's limit. */
   public KafkaConfig configWithinLimits() {
     String node = await(admin.describeCluster().nodes()).iterator().next().idString();

@@ -22,7 +22,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** Reads the committed records between two sets of offsets, in no consumer group. */
+/**
+ * Reads the committed records between two sets of offsets, in no consumer group. Its callers know
+ * topics without {@code kafka.topic-prefix}.
+ */
 @Internal
 public final class RangeReader implements AutoCloseable {
   private final Broker broker;
@@ -46,9 +49,7 @@ public final class RangeReader implements AutoCloseable {
 
   /** Those that events may go to. */
   public List<String> topics() {
-    return broker.await(broker.admin().listTopics().names()).stream()
-        .filter(broker.config()::allows)
-        .toList();
+    return broker.topics();
   }
 
   /**
@@ -73,7 +74,12 @@ public final class RangeReader implements AutoCloseable {
     Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
     broker
         .admin()
-        .describeTopics(topics.stream().filter(KafkaConfig::isLegalTopic).toList())
+        .describeTopics(
+            topics.stream()
+                .filter(KafkaConfig::isLegalTopic)
+                .map(broker.config()::inKafka)
+                .filter(KafkaConfig::isLegalTopic)
+                .toList())
         .topicNameValues()
         .forEach(
             (topic, described) -> {
@@ -91,12 +97,51 @@ public final class RangeReader implements AutoCloseable {
     Map<TopicPartition, Long> offsets = new HashMap<>();
     broker
         .await(broker.admin().listOffsets(asked, new ListOffsetsOptions(isolation)).all())
-        .forEach((partition, found) -> offsets.put(partition, found.offset()));
+        .forEach(
+            (partition, found) ->
+                offsets.put(
+                    new TopicPartition(withoutPrefix(partition.topic()), partition.partition()),
+                    found.offset()));
     return offsets;
   }
 
   /** A partition that has no offset to start from is read from its beginning. */
   public void read(
+      Map<TopicPartition, Long> from,
+      Map<TopicPartition, Long> to,
+      Consumer<ConsumerRecord<byte[], byte[]>> reader) {
+    readInKafka(inKafka(from), inKafka(to), record -> reader.accept(withoutPrefix(record)));
+  }
+
+  private Map<TopicPartition, Long> inKafka(Map<TopicPartition, Long> offsets) {
+    Map<TopicPartition, Long> prefixed = new HashMap<>();
+    offsets.forEach(
+        (at, offset) ->
+            prefixed.put(
+                new TopicPartition(broker.config().inKafka(at.topic()), at.partition()), offset));
+    return prefixed;
+  }
+
+  private String withoutPrefix(String topic) {
+    return broker.config().withoutPrefix(topic).orElseThrow();
+  }
+
+  private ConsumerRecord<byte[], byte[]> withoutPrefix(ConsumerRecord<byte[], byte[]> record) {
+    return new ConsumerRecord<>(
+        withoutPrefix(record.topic()),
+        record.partition(),
+        record.offset(),
+        record.timestamp(),
+        record.timestampType(),
+        record.serializedKeySize(),
+        record.serializedValueSize(),
+        record.key(),
+        record.value(),
+        record.headers(),
+        record.leaderEpoch());
+  }
+
+  private void readInKafka(
       Map<TopicPartition, Long> from,
       Map<TopicPartition, Long> to,
       Consumer<ConsumerRecord<byte[], byte[]>> reader) {

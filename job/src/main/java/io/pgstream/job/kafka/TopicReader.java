@@ -30,9 +30,15 @@ public final class TopicReader implements AutoCloseable {
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final String topic;
 
+  /**
+   * @param topic with or without {@code kafka.topic-prefix}
+   */
   public TopicReader(KafkaConfig kafka, String topic) {
     consumer = consumerOf(kafka);
-    this.topic = topic;
+    this.topic =
+        topic.equals(kafka.topic())
+            ? kafka.inKafka(topic)
+            : kafka.inKafka(kafka.withoutPrefix(topic).orElse(topic));
   }
 
   static KafkaConsumer<byte[], byte[]> consumerOf(KafkaConfig kafka) {

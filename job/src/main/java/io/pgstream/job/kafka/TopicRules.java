@@ -2,6 +2,7 @@ package io.pgstream.job.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.TopicRule;
 import io.pgstream.job.error.PgstreamException;
 import java.util.ArrayList;
@@ -52,22 +53,24 @@ public record TopicRules(Broker broker) {
   public List<String> problems() {
     List<String> problems = new ArrayList<>();
     broker.config().topicRules().forEach(rule -> refusal(rule).ifPresent(problems::add));
+    KafkaConfig config = broker.config();
     List<String> names =
-        broker.await(broker.admin().listTopics().names()).stream()
-            .filter(
-                name ->
-                    broker.config().ruleFor(name).filter(TopicRule::bindsExisting).isPresent()
-                        && broker.config().allows(name))
+        broker.topics().stream()
+            .filter(name -> config.ruleFor(name).filter(TopicRule::bindsExisting).isPresent())
             .sorted()
             .toList();
     Map<String, TopicDescription> topics =
-        broker.await(broker.admin().describeTopics(names).allTopicNames());
+        broker.await(
+            broker
+                .admin()
+                .describeTopics(names.stream().map(config::inKafka).toList())
+                .allTopicNames());
     names.forEach(
         name ->
             problems.addAll(
                 differences(
-                    requireNonNull(topics.get(name)),
-                    broker.config().ruleFor(name).orElseThrow())));
+                    requireNonNull(topics.get(config.inKafka(name))),
+                    config.ruleFor(name).orElseThrow())));
     return problems;
   }
 

@@ -3,6 +3,7 @@ package io.pgstream.job.kafka;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.config.TopicRule;
 import io.pgstream.job.error.PgstreamException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -106,7 +107,7 @@ public final class Topics {
     if (problem != null) {
       throw new PgstreamException(
           "Cannot write to the topic "
-              + name
+              + config.inKafka(name)
               + ": "
               + problem
               + ". Create it, and allow this client to write to it.");
@@ -115,11 +116,13 @@ public final class Topics {
   }
 
   private Topic look(String name) {
-    if (!KafkaConfig.isLegalTopic(name)) {
-      return new Topic("its topic's name is illegal, or is kept for Kafka's own use");
-    } else if (!config.allows(name)) {
-      return new Topic("its topic does not match kafka.allowed-topics");
-    }
+    return config
+        .refusalOf(name)
+        .map(Topic::new)
+        .orElseGet(() -> open(config.inKafka(name), config.ruleFor(name)));
+  }
+
+  private Topic open(String name, Optional<TopicRule> rule) {
     try {
       Optional<TopicDescription> existing = describe(name);
       Set<AclOperation> allowed =
@@ -127,7 +130,7 @@ public final class Topics {
       if (!allowed.contains(AclOperation.WRITE)) {
         return new Topic("this client may not write to its topic");
       }
-      TopicDescription topic = existing.orElseGet(() -> create(name));
+      TopicDescription topic = existing.orElseGet(() -> create(name, rule));
       int limit =
           broker
               .setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
@@ -156,7 +159,7 @@ public final class Topics {
     }
   }
 
-  /** Those of the topics that no longer have the given id. */
+  /** Those of the topics, by Kafka's names, that no longer have the given id. */
   public List<String> deletedAmong(Map<String, Uuid> ids) {
     if (ids.isEmpty()) {
       return List.of();
@@ -191,9 +194,8 @@ public final class Topics {
     }
   }
 
-  private TopicDescription create(String name) {
-    var created =
-        broker.admin().createTopics(List.of(TopicRules.newTopic(name, config.ruleFor(name))));
+  private TopicDescription create(String name, Optional<TopicRule> rule) {
+    var created = broker.admin().createTopics(List.of(TopicRules.newTopic(name, rule)));
     try {
       broker.await(created.all());
       LOG.info("Created the topic {}.", name);

@@ -215,6 +215,10 @@ public final class TransactionalWriter implements AutoCloseable {
     return new Topics(broker);
   }
 
+  public Destination destination() {
+    return broker.destination();
+  }
+
   public void write(ProducerRecord<byte[], byte[]> record, SinkWriter.Context where)
       throws IOException, InterruptedException {
     open().write(record, where);

@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Header;
 import io.pgstream.event.Origin;
+import io.pgstream.job.kafka.TopicReader;
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.store.LetterSignature;
 import io.pgstream.job.verify.Written;
 import io.pgstream.udfs.format.DeadLetter;
 import io.pgstream.udfs.json.Json;
@@ -27,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * @param event its payload, taken apart
  */
 @Internal
-public record Letter(String id, long millis, Json json, Written event) {
+public record Letter(
+    String id, long millis, Json json, Written event, ConsumerRecord<byte[], byte[]> record) {
   private static final Pattern POSITION =
       Pattern.compile("(\\p{XDigit}{1,16})-(\\d{1,18})-\\p{XDigit}{8}-.*");
 
@@ -40,7 +44,16 @@ public record Letter(String id, long millis, Json json, Written event) {
   static Letter of(String id, ConsumerRecord<byte[], byte[]> record) {
     Json json = Json.ofRecord(record.value());
     return new Letter(
-        id, record.timestamp(), json, Written.of(json.get("payload"), record.timestamp()));
+        id, record.timestamp(), json, Written.of(json.get("payload"), record.timestamp()), record);
+  }
+
+  /**
+   * A letter's key is its event's id, which an event that was routed to the topic need not have.
+   */
+  boolean isFromTheJob(LetterSignature signature) {
+    return id.equals(TopicReader.header(record, Header.ID))
+        && signature.accepts(
+            id, record.value(), millis, TopicReader.header(record, LetterSignature.HEADER));
   }
 
   /** For an event from the log, a text that sorts as its place there does. */

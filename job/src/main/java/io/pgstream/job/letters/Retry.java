@@ -7,6 +7,7 @@ import io.pgstream.event.Event;
 import io.pgstream.event.Header;
 import io.pgstream.job.kafka.RangeReader;
 import io.pgstream.job.kafka.TopicReader;
+import io.pgstream.job.store.LetterSignature;
 import io.pgstream.job.store.Subscribed;
 import io.pgstream.job.stream.Delivery;
 import io.pgstream.job.stream.Meter;
@@ -72,12 +73,24 @@ public record Retry(
    * @param force also sends a letter that is older than its key's latest event
    */
   public void run(Predicate<Letter> isWanted, boolean force, Consumer<Outcome> report) {
-    open.store()
-        .forgetLetters(
-            open.topic(),
-            open.forEachLot(
-                isWanted,
-                lot -> send(lot.stream().sorted(Letter.IN_ORDER).toList(), force, report)));
+    LetterSignature signature = open.store().letterSignature();
+    long oldest =
+        open.forEachLot(
+            isWanted,
+            lot -> {
+              List<Letter> own = new ArrayList<>();
+              for (Letter letter : lot) {
+                if (letter.isFromTheJob(signature)) {
+                  own.add(letter);
+                } else {
+                  report.accept(
+                      new Outcome(letter, Result.STUCK, "no job of this database wrote it"));
+                }
+              }
+              own.sort(Letter.IN_ORDER);
+              send(own, force, report);
+            });
+    open.store().forgetLetters(open.topic(), oldest);
   }
 
   private void send(List<Letter> letters, boolean force, Consumer<Outcome> report) {

@@ -175,9 +175,20 @@ public final class Database implements AutoCloseable {
 
   /** Whether the server or the way to it failed, as opposed to the statement. */
   public static boolean isOutage(Throwable failure) {
+    return hasState(failure, "(08|53|57).*");
+  }
+
+  public static boolean isLockTimeout(Throwable failure) {
+    return hasState(failure, "55P03");
+  }
+
+  /**
+   * @param states a regular expression for Postgres's SQLSTATE
+   */
+  public static boolean hasState(Throwable failure, String states) {
     return ExceptionUtils.findThrowable(failure, SQLException.class)
         .map(SQLException::getSQLState)
-        .filter(state -> state.matches("(08|53|57).*"))
+        .filter(state -> state.matches(states))
         .isPresent();
   }
 

@@ -3,13 +3,18 @@ package io.pgstream.job.sink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Header;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.Topics;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.LetterSignature;
+import io.pgstream.job.stream.JobRun;
 import io.pgstream.udfs.format.DeadLetter;
 import java.util.List;
 import org.apache.flink.metrics.Counter;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,8 +25,14 @@ final class DeadLetters {
   private final KafkaConfig config;
   private final Topics topics;
   private final Counter count;
+  private final List<JobRun> runs;
+  private @Nullable LetterSignature signature;
 
-  DeadLetters(KafkaConfig config, Topics topics, Counter count) {
+  /**
+   * @param runs the sink's streams. With none, its letters are not signed.
+   */
+  DeadLetters(KafkaConfig config, List<JobRun> runs, Topics topics, Counter count) {
+    this.runs = runs;
     this.config = config;
     this.topics = topics;
     this.count = count;
@@ -41,7 +52,7 @@ final class DeadLetters {
       LOG.warn(
           "Event {} cannot be delivered; topic {} has it and the reason. Dead letters so far: {}",
           event.id(),
-          topic,
+          config.inKafka(topic),
           count.getCount());
     }
     Event empty =
@@ -49,10 +60,23 @@ final class DeadLetters {
             .withTopic(topic)
             .placed(null, null)
             .withKey(event.id().getBytes(UTF_8))
-            .withHeaders(List.of())
+            .withHeaders(
+                List.of(new Header(LetterSignature.HEADER, new byte[LetterSignature.BYTES])))
             .withValue(null);
-    long room = topics.require(topic).maxBytes() - Records.sizeOf(Records.of(empty));
-    return Records.of(empty.withValue(DeadLetter.of(event, problem, (int) room)));
+    long room = topics.require(topic).maxBytes() - Records.sizeOf(Records.of(empty, config));
+    byte[] letter = DeadLetter.of(event, problem, (int) room);
+    return Records.of(empty.withValue(letter).withHeaders(signed(event.id(), letter)), config);
+  }
+
+  private List<Header> signed(String id, byte[] letter) {
+    if (runs.isEmpty()) {
+      return List.of();
+    } else if (signature == null) {
+      try (Database database = Database.openWithTimeout(runs.get(0).postgres())) {
+        signature = runs.get(0).store(database).repairs().letterSignature();
+      }
+    }
+    return List.of(new Header(LetterSignature.HEADER, signature.of(id, letter)));
   }
 
   private static RuntimeException stopAt(Event event, String problem) {

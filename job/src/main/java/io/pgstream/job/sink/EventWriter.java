@@ -3,12 +3,15 @@ package io.pgstream.job.sink;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.KafkaOutput;
 import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.kafka.Transaction;
 import io.pgstream.job.kafka.TransactionalWriter;
 import io.pgstream.job.kafka.WriterState;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.stream.JobRun;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -37,6 +40,10 @@ public final class EventWriter
   private final TransactionalWriter kafka;
   private final Topics topics;
   private final DeadLetters deadLetters;
+  private final KafkaConfig config;
+
+  /** The streams whose rows have yet to be told where this sink writes. */
+  private List<JobRun> unnoted;
 
   /** The topics that have been written since the last checkpoint. */
   private final Map<String, Uuid> written = new HashMap<>();
@@ -46,15 +53,20 @@ public final class EventWriter
     kafka = output.writer(context, restored);
     topics = kafka.topics();
 
+    config = output.config();
+    unnoted = context.getTaskInfo().getIndexOfThisSubtask() == 0 ? output.runs() : List.of();
     deadLetters =
-        new DeadLetters(output.config(), topics, context.metricGroup().counter("deadLetters"));
+        new DeadLetters(
+            config, output.runs(), topics, context.metricGroup().counter("deadLetters"));
   }
 
   @Override
   public void write(Event event, Context context) throws IOException, InterruptedException {
     String problem = event.failure();
-    if (problem == null) {
-      ProducerRecord<byte[], byte[]> record = Records.of(event);
+    if (problem == null && event.topic().equals(config.deadLetterTopic())) {
+      problem = "its topic is the stream's dead-letter topic";
+    } else if (problem == null) {
+      ProducerRecord<byte[], byte[]> record = Records.of(event, config);
       long size = Records.sizeOf(record);
       int partition = requireNonNullElse(event.partition(), 0);
       Topics.Topic topic = topics.find(event.topic(), size, event.key() != null, partition);
@@ -65,7 +77,7 @@ public final class EventWriter
       }
     }
     ProducerRecord<byte[], byte[]> letter = deadLetters.inPlaceOf(event, problem);
-    send(letter, topics.require(letter.topic()), context);
+    send(letter, topics.require(config.deadLetterTopic()), context);
   }
 
   private void send(ProducerRecord<byte[], byte[]> record, Topics.Topic topic, Context context)
@@ -77,6 +89,7 @@ public final class EventWriter
   @Override
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
     kafka.flush(endOfInput);
+    noteDestination();
     // Kafka commits a transaction whose topic is gone without a word.
     List<String> deleted = topics.deletedAmong(written);
     if (!deleted.isEmpty()) {
@@ -88,6 +101,16 @@ public final class EventWriter
       LOG.warn("{}", message);
       throw new PgstreamException(message);
     }
+  }
+
+  /** Not before the first checkpoint, since a SQL job installs its streams as it starts. */
+  private void noteDestination() {
+    for (JobRun run : unnoted) {
+      try (Database database = Database.openWithTimeout(run.postgres())) {
+        run.deployment(database).note(kafka.destination().json());
+      }
+    }
+    unnoted = List.of();
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
 import io.pgstream.event.Header;
+import io.pgstream.job.config.KafkaConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -16,10 +17,14 @@ final class Records {
 
   private Records() {}
 
-  static ProducerRecord<byte[], byte[]> of(Event event) {
+  static ProducerRecord<byte[], byte[]> of(Event event, KafkaConfig config) {
     ProducerRecord<byte[], byte[]> record =
         new ProducerRecord<>(
-            event.topic(), event.partition(), event.timestamp(), event.key(), event.value());
+            config.inKafka(event.topic()),
+            event.partition(),
+            event.timestamp(),
+            event.key(),
+            event.value());
     for (Header header : event.headers()) {
       record.headers().add(header.name(), header.value());
     }

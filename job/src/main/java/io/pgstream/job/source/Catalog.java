@@ -39,6 +39,7 @@ final class Catalog {
     private Role role;
     private @Nullable Table announced;
     private List<String> primaryKey = List.of();
+    private boolean hasUnwatchedSecrets;
     private final Set<Integer> partitionsLackingIdentity = new HashSet<>();
 
     private Entry(Message.Relation relation) {
@@ -106,7 +107,8 @@ final class Catalog {
   void describe(Message.Relation relation) {
     lastDescribed = relation;
     Entry entry = entries.computeIfAbsent(relation.oid(), oid -> new Entry(relation));
-    if (!entry.relation.equals(relation)) {
+    // DDL can move a secret and leave the same names.
+    if (!entry.relation.equals(relation) || entry.hasUnwatchedSecrets) {
       entry.relation = relation;
       entry.role = roleOf(relation);
       entry.announced = null;
@@ -212,18 +214,25 @@ final class Catalog {
   }
 
   /**
-   * Where DDL has overtaken a definition that has secrets, today's names show where they may have
-   * gone.
+   * Where DDL may have overtaken a definition that has secrets, today's names show where they may
+   * have gone.
    */
-  private String withNamesNow(Message.Relation relation, String definition) {
+  private String withNamesNow(Entry entry, String definition) {
+    Message.Relation relation = entry.relation;
     Json parsed = Json.parse(definition);
     List<String> names = relation.columns().stream().map(Column::name).toList();
-    if (parsed.get("subscriptions").items().stream()
-        .map(subscription -> subscription.get("secrets"))
-        .allMatch(
-            secrets ->
-                secrets.isNull()
-                    || secrets.get("columns").items().stream()
+    List<Json> secrets =
+        parsed.get("subscriptions").items().stream()
+            .map(subscription -> subscription.get("secrets"))
+            .filter(its -> !its.isNull())
+            .toList();
+    entry.hasUnwatchedSecrets =
+        secrets.stream().anyMatch(its -> its.get("is_watched").text().equals("false"));
+    if (!entry.hasUnwatchedSecrets
+        && secrets.stream()
+            .allMatch(
+                its ->
+                    its.get("columns").items().stream()
                         .map(column -> column.get("name").text())
                         .toList()
                         .equals(names))) {
@@ -239,7 +248,7 @@ final class Catalog {
       return null;
     }
     Message.Relation relation = entry.relation;
-    String definition = withNamesNow(relation, definitions.getOrDefault(relation.oid(), "{}"));
+    String definition = withNamesNow(entry, definitions.getOrDefault(relation.oid(), "{}"));
     Table table =
         new Table(
             relation.oid(),

@@ -162,7 +162,14 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
     Backfills backfills =
         new Backfills(
-            run, settings, control, from.backfills(), from.invisible(), group, inbox::fail);
+            run,
+            settings,
+            control,
+            from.backfills(),
+            from.invisible(),
+            key -> tables != null && tables.fills(key),
+            group,
+            inbox::fail);
     opened.push(backfills);
     group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
     if (use() == TableSetup.Use.DURABLE) {

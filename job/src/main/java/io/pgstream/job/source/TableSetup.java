@@ -103,6 +103,10 @@ public final class TableSetup implements Serializable {
     toFill.computeIfAbsent(table.key(), key -> new HashSet<>()).add(table.key() + "\n" + state);
   }
 
+  boolean fills(String subscriptionKey) {
+    return toFill.containsKey(subscriptionKey);
+  }
+
   /**
    * For the checkpoint, which also has the progress of the backfills that {@link #subscribe} began.
    */
@@ -180,7 +184,7 @@ public final class TableSetup implements Serializable {
       }
     }
     return store.backfills().running().stream()
-        .filter(one -> toFill.containsKey(one.key()))
+        .filter(one -> fills(one.key()))
         .map(BackfillStore.Request::id)
         .collect(Collectors.toSet());
   }

@@ -72,6 +72,15 @@ public record RepairStore(Database database, long stream) {
         .findFirst();
   }
 
+  public LetterSignature letterSignature() {
+    return database
+        .list(
+            row -> new LetterSignature(row.getBytes(1), row.getLong(2)),
+            "select key, (extract(epoch from since) * 1000)::bigint from pgstream.letter_key(?)",
+            stream)
+        .get(0);
+  }
+
   /** By id, the time of the latest letter that was closed. */
   public Map<String, Long> closedLetters(String topic) {
     Map<String, Long> closed = new HashMap<>();

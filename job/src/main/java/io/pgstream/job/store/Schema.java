@@ -17,19 +17,25 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class Schema {
-  private static final List<String> MIGRATIONS = List.of("001_tables", "002_runs_and_ddl");
+  private static final List<String> MIGRATIONS =
+      List.of("001_tables", "002_runs_and_ddl", "003_safe_defaults");
   private static final List<String> ROUTINES =
       List.of(
           "catalog",
           "types",
           "owners",
+          "rights",
           "checks",
           "evaluator",
           "expressions",
+          "salts",
+          "suspects",
           "secrets",
+          "masking",
           "capture_code",
           "event_code",
           "triggers",
+          "attachment",
           "locks",
           "identities",
           "publishing",
@@ -37,18 +43,23 @@ public final class Schema {
           "plans",
           "names",
           "refresh",
+          "writing",
           "ddl",
           "backfills",
           "patterns",
+          "pattern_writing",
           "status",
           "chunks",
+          "evaluation",
           "preview",
           "repairs",
           "upkeep",
           "upgrade",
+          "copies",
           "job",
           "api",
-          "wiring");
+          "wiring",
+          "grants");
 
   private Schema() {}
 
@@ -62,14 +73,14 @@ public final class Schema {
       create(database);
     }
     // The event trigger must not run routines that are half replaced.
-    database.script("set local pgstream.refreshing = on");
+    database.script("set local pgstream.refreshing = on; set local pgstream.installing = on");
     for (int next = version + 1; next <= MIGRATIONS.size(); next++) {
       database.script(read("migrations/" + MIGRATIONS.get(next - 1)));
       database.execute("insert into pgstream.migrations (version) values (?)", next);
     }
 
     ROUTINES.forEach(name -> database.script(read("routines/" + name)));
-    database.script("set local pgstream.refreshing = off");
+    database.script("set local pgstream.refreshing = off; set local pgstream.installing = off");
   }
 
   private static void create(Database database) {

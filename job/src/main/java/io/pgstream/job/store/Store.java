@@ -37,6 +37,13 @@ public record Store(Database database, long stream) {
     return new RepairStore(database, stream);
   }
 
+  /**
+   * @param topic as in {@link DeploymentStore}
+   */
+  public DeploymentStore deployment(String topic) {
+    return new DeploymentStore(database, stream, topic);
+  }
+
   public TakeOverStore takeOver() {
     return new TakeOverStore(database, stream);
   }

@@ -130,10 +130,13 @@ public record SubscriptionStore(Database database, long stream) {
     return database.is("select pgstream.catch_up(?::oid)", table);
   }
 
-  /** From today's catalog, as JSON by their numbers. */
+  /**
+   * From today's catalog, as JSON by their numbers, and under "generated" a list of the generated
+   * ones.
+   */
   public String columnNames(int table) {
     return database.text(
-        "select coalesce(jsonb_object_agg(attnum, pgstream.readable(attname)), '{}') from pgstream.columns(?::oid)",
+        "select coalesce(jsonb_object_agg(attnum, pgstream.readable(attname)), '{}') || jsonb_build_object('generated', jsonb_agg(pgstream.readable(attname)) filter (where attgenerated <> '')) from pgstream.columns(?::oid)",
         Integer.toUnsignedString(table));
   }
 

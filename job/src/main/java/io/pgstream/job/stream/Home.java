@@ -2,6 +2,7 @@ package io.pgstream.job.stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.postgres.Database;
 import java.io.Serializable;
 import java.util.UUID;
@@ -13,10 +14,14 @@ import org.apache.flink.annotation.Internal;
  * topic.
  *
  * @param database a digest of the configured address, and of the ids of the server and the database
- * @param topic a digest of {@code kafka.topic}
+ * @param topic a digest of {@code kafka.topic} with its prefix
  */
 @Internal
 public record Home(String database, String topic) implements Serializable {
+  public static Home of(Database database, KafkaConfig kafka) {
+    return of(database, kafka.inKafka(kafka.topic()));
+  }
+
   public static Home of(Database database, String topic) {
     String ids =
         database.text(

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.AdvisoryLock;
 import io.pgstream.job.postgres.Blockers;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
@@ -11,8 +12,10 @@ import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.store.Schema;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,13 +27,18 @@ public final class Installer {
 
   private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
 
+  private static final Duration RETRY = Duration.ofMillis(100);
+  private static final int TRIES_BEFORE_WARNING = 50;
+
   private final Database database;
+  private final AdvisoryLock lock;
   private final Store store;
   private final long stream;
   private final String name;
 
   public Installer(Database database, long stream) {
     this.database = database;
+    lock = new AdvisoryLock(database, "pgstream install");
     this.stream = stream;
     store = new Store(database, stream);
     this.name = StreamRow.nameOf(stream);
@@ -41,7 +49,7 @@ public final class Installer {
     lockAndMigrate(true);
     boolean isNew = create(UUID.randomUUID(), null);
     store.subscriptions().followDdl();
-    unlock();
+    lock.release();
     return isNew;
   }
 
@@ -49,7 +57,7 @@ public final class Installer {
   public void migrate() {
     lockAndMigrate(true);
     store.subscriptions().followDdl();
-    unlock();
+    lock.release();
   }
 
   /** Leaves a stream that exists alone, so that it can be read by a role that may not install. */
@@ -57,7 +65,7 @@ public final class Installer {
     if (store.findIfInstalled().isEmpty()) {
       lockAndMigrate(false);
       create(identity, null);
-      unlock();
+      lock.release();
     }
   }
 
@@ -67,7 +75,7 @@ public final class Installer {
   public void installTemporary(UUID identity, Database reader) {
     lockAndMigrate(false);
     create(identity, reader);
-    unlock();
+    lock.release();
   }
 
   private boolean create(UUID identity, @Nullable Database temporaryReader) {
@@ -87,18 +95,15 @@ public final class Installer {
    */
   private void lockAndMigrate(boolean replacesRoutines) {
     Precondition.TO_INSTALL.forEach(precondition -> precondition.require(database));
-    Blockers.reportWhile(
-        database,
-        () -> {
-          database.execute("select pg_advisory_lock(hashtextextended('pgstream install', 0))");
-          if (replacesRoutines || !Schema.exists(database)) {
-            Schema.migrate(database);
-          }
-        });
-  }
-
-  private void unlock() {
-    database.execute("select pg_advisory_unlock(hashtextextended('pgstream install', 0))");
+    for (int tries = 1; !lock.tryLock("install"); tries++) {
+      if (tries == TRIES_BEFORE_WARNING) {
+        LOG.warn("Waiting for another install in this database to end.");
+      }
+      LockSupport.parkNanos(RETRY.toNanos());
+    }
+    if (replacesRoutines || !Schema.exists(database)) {
+      Blockers.reportWhile(database, () -> Schema.migrate(database));
+    }
   }
 
   /** Removes what the queries left whose process was killed. Their slots went with them. */

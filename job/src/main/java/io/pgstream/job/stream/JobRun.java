@@ -3,6 +3,7 @@ package io.pgstream.job.stream;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.store.DeploymentStore;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import java.io.Serializable;
@@ -83,6 +84,10 @@ public record JobRun(
 
   public Store store(Database database) {
     return new Store(database, streamId);
+  }
+
+  public DeploymentStore deployment(Database database) {
+    return store(database).deployment(home.topic());
   }
 
   /**

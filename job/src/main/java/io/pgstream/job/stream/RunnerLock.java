@@ -2,6 +2,7 @@ package io.pgstream.job.stream;
 
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.AdvisoryLock;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Reconnecting;
 import io.pgstream.job.store.Schema;
@@ -32,6 +33,9 @@ public final class RunnerLock {
   private static final Duration RETRY = Duration.ofMillis(100);
   private static final Duration RECHECK = Duration.ofSeconds(2);
 
+  /** Holds the lock while a job is submitted, or a command needs the stream to be stopped. */
+  private static final String COMMAND = "command";
+
   private RunnerLock() {}
 
   /**
@@ -43,10 +47,11 @@ public final class RunnerLock {
    */
   public static Database take(PostgresConfig postgres, long stream, String job) {
     Database session = Database.openWithTimeout(postgres);
+    AdvisoryLock lock = lockOf(session, stream);
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (job.isEmpty()
-        ? Slot.find(session, stream).filter(Slot::active).isPresent() || !tryLock(session, stream)
-        : !tryLock(session, stream) && !isHeldBy(job, session, stream)) {
+        ? Slot.find(session, stream).filter(Slot::active).isPresent() || !lock.tryLock(COMMAND)
+        : !lock.tryLock(COMMAND) && !lock.isHeldBy(job)) {
       if (System.nanoTime() - deadline > 0) {
         session.close();
         throw alreadyRunning(stream);
@@ -80,7 +85,7 @@ public final class RunnerLock {
   /** For a job whose submitter may have taken no lock: waits until {@link #keep} has it. */
   public static void await(Database session, JobRun run) {
     long deadline = System.nanoTime() + PATIENCE.multipliedBy(3).toNanos();
-    while (!isHeldBy(holder(run), session, run.streamId())) {
+    while (!lockOf(session, run.streamId()).isHeldBy(holder(run))) {
       if (System.nanoTime() - deadline > 0) {
         throw alreadyRunning(run.streamId());
       }
@@ -97,19 +102,8 @@ public final class RunnerLock {
     return run.job().isEmpty() ? run.id().toString() : run.job();
   }
 
-  private static boolean isHeldBy(String job, Database session, long stream) {
-    return session.is(
-        """
-        select application_name = ? from pg_locks l join pg_stat_activity using (pid)
-        where locktype = 'advisory' and granted and datname = current_database()
-          and (classid::bigint << 32 | objid::bigint) = hashtextextended(?, 0)
-        """,
-        sessionName(job),
-        StreamRow.nameOf(stream));
-  }
-
-  private static String sessionName(String job) {
-    return "pgstream " + job;
+  private static AdvisoryLock lockOf(Database session, long stream) {
+    return new AdvisoryLock(session, StreamRow.nameOf(stream));
   }
 
   /**
@@ -146,7 +140,6 @@ public final class RunnerLock {
 
   /** It ends only by throwing. */
   private static void hold(JobRun run, Database session) throws InterruptedException {
-    session.execute("select set_config('application_name', ?, false)", sessionName(holder(run)));
     boolean held = false;
     boolean installed = false;
     while (true) {
@@ -155,13 +148,8 @@ public final class RunnerLock {
       if (installed) {
         run.requireNotReplaced(session);
       }
-      held = held || tryLock(session, run.streamId());
+      held = held || lockOf(session, run.streamId()).tryLock(holder(run));
       TimeUnit.NANOSECONDS.sleep((held ? RECHECK : RETRY).toNanos());
     }
-  }
-
-  private static boolean tryLock(Database session, long stream) {
-    return session.is(
-        "select pg_try_advisory_lock(hashtextextended(?, 0))", StreamRow.nameOf(stream));
   }
 }

@@ -35,9 +35,11 @@ public final class Expression {
       if (!compiled.get("broken").isNull()) {
         throw new InvalidValueException(compiled.get("broken").text());
       }
-      return new Expression(
+      Term term =
           new Binder(table, types, Dialect.of(compiled))
-              .bind(Node.parse(compiled.get("tree"), compiled.get("functions"))));
+              .bind(Node.parse(compiled.get("tree"), compiled.get("functions")));
+      return new Expression(
+          compiled.get("withholds_error").isNull() ? term : withoutItsError(term));
     } catch (RuntimeException e) {
       return new Expression(
           Term.of(
@@ -46,6 +48,20 @@ public final class Expression {
                 throw e;
               }));
     }
+  }
+
+  /** For a filter that takes a whole row with secrets. A trigger gives the same words. */
+  private static Term withoutItsError(Term term) {
+    return Term.of(
+        term.type(),
+        frame -> {
+          try {
+            return term.evaluate(frame);
+          } catch (InvalidValueException e) {
+            throw new InvalidValueException(
+                "it failed, and the error is withheld since it could quote a secret");
+          }
+        });
   }
 
   /** Throws {@link InvalidValueException} where Postgres would raise an error. */

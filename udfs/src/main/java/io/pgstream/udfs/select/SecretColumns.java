@@ -6,6 +6,7 @@ import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Oids;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -23,6 +24,12 @@ final class SecretColumns {
   private static final Pattern PORTABLE =
       Pattern.compile("(\\(\\?i\\))?([\\w.*+?|)^$-]|\\((?!\\?)|\\\\\\.|\\[\\^?[\\w.-]+])*+");
 
+  /** Among today's names, the key of the list of generated columns. */
+  private static final String GENERATED = "generated";
+
+  private static final String UNKNOWN_FAMILY = "";
+  private static final int FIRST_USER_OID = 16_384;
+
   private final Table table;
   private final Map<String, Json> hidden;
   private final Map<String, Json> patterns;
@@ -30,6 +37,8 @@ final class SecretColumns {
   private final List<String> knownNames;
   private final List<String> names;
   private final Json namesNow;
+  private final List<Json> likenesses;
+  private final boolean isWatched;
 
   SecretColumns(Table table, Json secrets, Json namesNow) {
     this.table = table;
@@ -37,6 +46,8 @@ final class SecretColumns {
     hidden = secrets.get("hidden").fields();
     patterns = secrets.get("patterns").fields();
     known = secrets.get("columns").items();
+    likenesses = secrets.get("likenesses").items();
+    isWatched = !secrets.get("is_watched").text().equals("false");
     knownNames = known.stream().map(column -> column.get("name").text()).toList();
     names = table.columns().stream().map(Column::name).toList();
   }
@@ -45,12 +56,13 @@ final class SecretColumns {
     List<Json> rules = new ArrayList<>();
     String name = names.get(column);
     Optional.ofNullable(hidden.get(name)).ifPresent(rules::add);
-    if (!names.equals(knownNames)) {
-      IntStream.range(0, known.size())
-          .filter(was -> hidden.containsKey(knownNames.get(was)) && mayBe(column, was))
-          .forEach(was -> rules.add(hidden.get(knownNames.get(was))));
-      if (!knownNames.contains(name)) {
-        patterns.forEach((pattern, rule) -> matching(pattern, rule, name).ifPresent(rules::add));
+    IntStream.range(0, known.size())
+        .filter(was -> hidden.containsKey(knownNames.get(was)) && mayBe(column, was))
+        .forEach(was -> rules.add(hidden.get(knownNames.get(was))));
+    if (!knownNames.contains(name)) {
+      patterns.forEach((pattern, rule) -> matching(pattern, rule, name).ifPresent(rules::add));
+      if (rules.isEmpty() && isSuspect(table.columns().get(column))) {
+        rules.add(Json.Null.VALUE);
       }
     }
     int type = table.columns().get(column).type();
@@ -65,18 +77,90 @@ final class SecretColumns {
         .map(rule -> isText && rules.stream().allMatch(rule::equals) ? rule : Json.Null.VALUE);
   }
 
-  /**
-   * Whether a column may be the one that the definition has at that place. DDL moves a column only
-   * to the left.
-   */
+  /** Whether a column may be the one that the definition has at that place. */
   private boolean mayBe(int column, int was) {
+    if (names.equals(knownNames) && isWatched) {
+      return false;
+    }
     String name = names.get(column);
-    if (namesNow.get(known.get(was).get("number").text()).equals(new Json.Str(name))) {
+    Json nameNow = nameNow(was);
+    if (nameNow.equals(new Json.Str(name))) {
       return true;
+    } else if (!mayHaveMoved(was, column)) {
+      return false;
+    }
+    boolean looksUnmoved = was < names.size() && names.get(was).equals(knownNames.get(was));
+    if (looksUnmoved) {
+      // Its name may have gone to a newer column. Today's catalog would show that it was renamed.
+      return !nameNow.isNull()
+          && !nameNow.text().equals(knownNames.get(was))
+          && hasItsType(column, was)
+          && hasNewerColumnNow();
     }
     int stillAt = names.indexOf(knownNames.get(was));
     boolean hasLeft = stillAt < 0 || stillAt > was;
-    return hasLeft && column <= was && knownNames.indexOf(name) < column;
+    // A column that shows the name of one at or after its place is that one, unless it is like the
+    // secret.
+    return (hasLeft && knownNames.indexOf(name) < column)
+        || ((hasLeft || isRenamed(was)) && hasItsType(column, was));
+  }
+
+  private Json nameNow(int was) {
+    return namesNow.get(known.get(was).get("number").text());
+  }
+
+  private boolean isRenamed(int was) {
+    return !nameNow(was).equals(new Json.Str(knownNames.get(was)));
+  }
+
+  /** A column moves only to the left, as others are dropped. Those that exist today were not. */
+  private boolean mayHaveMoved(int was, int column) {
+    long before = IntStream.range(0, was).filter(other -> !nameNow(other).isNull()).count();
+    long after =
+        IntStream.range(was + 1, known.size()).filter(other -> !nameNow(other).isNull()).count();
+    return column <= was && column >= before && names.size() - 1 - column >= after;
+  }
+
+  private boolean hasNewerColumnNow() {
+    int last = known.get(known.size() - 1).get("number").intValue();
+    return namesNow.fields().keySet().stream()
+        .anyMatch(number -> !number.equals(GENERATED) && Integer.parseInt(number) > last);
+  }
+
+  /** A definition of 0.2.0 has no types. */
+  private boolean hasItsType(int column, int was) {
+    Json type = known.get(was).get("type");
+    return type.isNull()
+        || isOfFamily(table.columns().get(column).type(), familyOf(type.intValue()));
+  }
+
+  /** As {@code pgstream.suspects} will judge a new column, as far as the log shows. */
+  private boolean isSuspect(Column column) {
+    String name = column.name().toLowerCase(Locale.ROOT);
+    return namesNow.get(GENERATED).items().contains(new Json.Str(column.name()))
+        || likenesses.stream()
+            .filter(secret -> isOfFamily(column.type(), secret.get("type").text()))
+            .anyMatch(
+                secret ->
+                    secret.get("is_exact").text().equals("true")
+                        ? name.equals(secret.get("name").text())
+                        : name.contains(secret.get("name").text()));
+  }
+
+  private static boolean isOfFamily(int type, String family) {
+    return family.equals(UNKNOWN_FAMILY)
+        || familyOf(type).equals(UNKNOWN_FAMILY)
+        || familyOf(type).equals(family);
+  }
+
+  /** As {@code pgstream.type_family} names it. */
+  private static String familyOf(int type) {
+    return switch (type) {
+      case Oids.TEXT, Oids.VARCHAR, Oids.BPCHAR -> "text";
+      case Oids.INT2, Oids.INT4, Oids.INT8, Oids.FLOAT4, Oids.FLOAT8, Oids.NUMERIC -> "number";
+      default ->
+          Integer.toUnsignedLong(type) < FIRST_USER_OID ? Integer.toString(type) : UNKNOWN_FAMILY;
+    };
   }
 
   private Optional<Json> matching(String pattern, Json rule, String name) {

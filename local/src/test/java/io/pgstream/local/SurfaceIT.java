@@ -1,0 +1,128 @@
+package io.pgstream.local;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.pgstream.local.fixture.Grants;
+import io.pgstream.local.fixture.TestStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/**
+ * All that a role other than the administrator can reach in the schema. Before you add to a list,
+ * ask what a hostile caller could read, change or hold up with it.
+ */
+class SurfaceIT {
+  @AutoClose static final TestStream STREAM = TestStream.installed();
+
+  @BeforeAll
+  static void createRoles() {
+    STREAM
+        .sql(
+            "create role $topic_anyone; create role $topic_author; create role $topic_job; create table t (id int)")
+        .sql(
+            Grants.AUTHOR.to("$topic_author")
+                + Grants.PATTERN_AUTHOR.to("$topic_author")
+                + Grants.PUBLISHER.to("$topic_author")
+                + Grants.JOB.to("$topic_job"))
+        .install()
+        .subscribe("t", "capture", "trigger");
+  }
+
+  private static String[] routinesOf(String role, String condition) {
+    return STREAM
+        .texts(
+            "select proname from pg_proc where pronamespace = 'pgstream'::regnamespace and has_function_privilege('$topic_"
+                + role
+                + "', oid, 'execute') and "
+                + condition)
+        .toArray(String[]::new);
+  }
+
+  private static String[] words(String text) {
+    return text.strip().split("\\s+");
+  }
+
+  @Test
+  void theRoutinesThatRunWithTheCallersRights() {
+    assertThat(routinesOf("author", "not prosecdef"))
+        .containsExactlyInAnyOrder(routinesOf("anyone", "not prosecdef"))
+        .containsExactlyInAnyOrder(
+            words(
+                """
+            backfill base_type cancel_backfill check_key_is_free check_owner chunk_condition columns
+            compare_subscriptions conceal cut describe_types edit_distance estimate_rows evaluate family
+            follow_ddl has_clear_salt hidden hidden_now in_order is_administrator is_cut_by_key is_delivered
+            is_left_to_extension is_own_write is_revealed is_text key_columns key_list key_search_path lineage
+            matches members named_secrets owner_of pages parse pattern_matches pick plain_name preview
+            primary_key qualified_name read_subscriptions readable reads_old_rows refuse
+            require_administrator_for_event resemblance row_events rows_of rule_of_added run_statement salvage
+            salvaged_event scratch_schema search_path_of secrets_basis set_subscriptions subscriptions_meant
+            suggestion suspects table_named to_utf8 type_family watches_ddl withheld zulu zulu_of zulu_shape
+            """));
+  }
+
+  @Test
+  void theRoutinesThatRunWithTheAdministratorsRights() {
+    assertThat(routinesOf("author", "prosecdef"))
+        .containsExactlyInAnyOrder("preview_as_owner", "preview_code", "preview_records");
+    assertThat(routinesOf("job", "prosecdef"))
+        .containsExactlyInAnyOrder(
+            words(
+                """
+            apply_patterns apply_subscriptions await backfill_totals catalog_versions catch_up check_pattern
+            check_subscription chunk_source claim_stream clean_events close_letter closed_letters_of
+            cut_as_owner describe_subscriptions evaluate_letters fail_backfill forget_letters
+            has_patterns_or_manual_events is_replaced letter_key manual_events neighbours note_deployment
+            note_names note_upgrade_write on_ddl originals_of preview_as_owner preview_code preview_records
+            publication_damage record_backfill record_commit record_delivery repair_keys running_backfills
+            seal_salts serve_ddl_request start_repair store_events stream stream_problems stream_status
+            streams_of_script subscriptions_of topics_of_keyed_manual_events with_hashes
+            """));
+    assertThat(
+            STREAM.texts(
+                "select proname from pg_proc where pronamespace = 'pgstream'::regnamespace and not coalesce('search_path=pg_catalog, pg_temp' = any (proconfig), false)"))
+        .as("those that must see their caller's search_path")
+        .containsExactlyInAnyOrder("note_search_path", "set_subscriptions");
+  }
+
+  private static String[] relationsOf(String role) {
+    return STREAM
+        .texts(
+            """
+        select relname || ':' || string_agg(privilege, ',') from pg_class, unnest('{select,insert,update,delete,truncate,references,trigger}'::text[]) privilege
+        where relnamespace = 'pgstream'::regnamespace and relkind in ('r', 'p', 'v', 'm', 'S') and case when privilege in ('delete', 'truncate', 'trigger')
+          then has_table_privilege('$topic_%1$s', oid, privilege) else has_any_column_privilege('$topic_%1$s', oid, privilege) end
+        group by relname
+        """
+                .formatted(role))
+        .toArray(String[]::new);
+  }
+
+  @Test
+  void theTablesAndViews() {
+    String anyone =
+        "ddl_requests:insert delivery:select migrations:select ownership:select preview_passes:select tables_with_secret_keys:select watched_tables:select ";
+    assertThat(relationsOf("anyone"))
+        .containsExactlyInAnyOrder(words(anyone))
+        .containsExactlyInAnyOrder(relationsOf("job"));
+    assertThat(relationsOf("author"))
+        .containsExactlyInAnyOrder(
+            words(
+                anyone
+                    + """
+            subscriptions:select,insert,update,delete subscription_patterns:select,insert,update,delete
+            backfill_jobs:select,insert,update backfills:select subscription_status:select events:insert
+            """));
+  }
+
+  @Test
+  void theViewsThatNameSubscriptionsAreEmptyForARoleWithNoGrant() {
+    STREAM.sql("grant select on t to $topic_anyone; set role $topic_anyone");
+    assertThat(
+            STREAM.texts(
+                "select id from pgstream.ownership union all select id from pgstream.preview_passes"))
+        .isEmpty();
+    STREAM.sql("reset role");
+  }
+}

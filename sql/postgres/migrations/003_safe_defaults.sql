@@ -1,0 +1,67 @@
+-- Tells a copy of the database from its original, keeps salts from readers, and remembers secrets and
+-- contracts where no author can reach them.
+
+-- Seals salts and signs dead letters. It has one row, which never changes.
+create table pgstream.secret_key (key bytea not null);
+insert into pgstream.secret_key values (sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())));
+
+alter table pgstream.streams
+  -- Where it last ran. See copies.sql.
+  add deployment jsonb not null default '{}',
+  -- Where in Kafka its jobs have written.
+  add destinations jsonb not null default '[]',
+  -- If this database is a copy, the destinations of each that it descends from, the nearest last.
+  add originals jsonb not null default '[]',
+  -- kafka.topic-prefix of the last install or run, for previews.
+  add topic_prefix text not null default '',
+  -- Dead letters from before this time have no signature.
+  add signs_letters_since timestamptz default clock_timestamp();
+alter table pgstream.streams alter signs_letters_since drop default;
+update pgstream.streams set deployment = jsonb_build_object('topic', left(md5(topic), 8)) where script is null and topic is not null;
+
+alter table pgstream.subscriptions add reveal_columns text[];
+alter table pgstream.subscription_patterns add reveal_columns text[];
+
+-- What the entries of a pattern or a subscription have come to stand for in a table or a partition.
+-- It outlasts both, so that a secret stays one when they are deleted and written again.
+alter table pgstream.pattern_secrets rename to remembered_secrets;
+alter table pgstream.remembered_secrets rename pattern_id to source;
+update pgstream.remembered_secrets
+set secrets = jsonb_set(secrets, '{entries}', (select jsonb_object_agg(key, value - 'rule') from jsonb_each(secrets -> 'entries')));
+
+-- The names and types of the columns that a pattern's entry has stood for, in any table of one owner.
+create table pgstream.secret_names (entry text not null, owner name not null, name text not null, type text not null);
+alter table pgstream.secret_names replica identity full;
+
+-- Its subscriptions' contracts. An author can lock pgstream.subscriptions, but not this.
+alter table pgstream.tables add promises jsonb[];
+update pgstream.tables t set promises = promised
+from (
+  select relid, array_agg(promised) from pgstream.subscriptions s join pgstream.plans on subscription_id = s.id where promised is not null group by relid
+) c (relid, promised) where c.relid = t.relid;
+
+-- What has secrets or a contract is planned again, by today's rules.
+update pgstream.plans set basis = null where secrets is not null;
+update pgstream.tables set digest = '' where promises is not null
+  or relid in (select relid from pgstream.subscriptions s join pgstream.plans on subscription_id = s.id where secrets is not null);
+
+drop view if exists pgstream.previewable;
+
+do $$
+declare
+  p record;
+begin
+  -- Default privileges may have given it away.
+  for p in select distinct grantee from pg_class, aclexplode(relacl) where oid = 'pgstream.secret_key'::regclass and grantee <> relowner loop
+    execute format('revoke all on pgstream.secret_key from %s', case when p.grantee = 0 then 'public' else p.grantee::regrole::text end);
+  end loop;
+  -- The routines of version 2 that are gone, or that take other arguments now, with their triggers.
+  for p in
+    select oid::regprocedure as routine from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
+      'apply_pattern', 'check_backfill', 'check_pattern', 'check_secrets', 'check_subscription', 'compile_all', 'join_pattern', 'keep_promises',
+      'lock_tables', 'plan', 'promises_on', 'refresh_table', 'replan', 'restore_identities', 'set_full_identity')
+  loop
+    execute format('drop function %s cascade', p.routine);
+  end loop;
+end
+$$;

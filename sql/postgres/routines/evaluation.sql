@@ -1,0 +1,58 @@
+-- Works out events outside of any write, by the code that trigger capture would run: for a preview,
+-- and for a dead letter that is sent again.
+
+-- Runs a block that evaluation_code has made, with the caller's rights, and returns its results.
+create or replace function pgstream.evaluate(code text) returns jsonb
+language plpgsql as $$
+declare
+  results jsonb;
+begin
+  execute code;
+  results := pg_catalog.current_setting('pgstream.evaluated');
+  perform pg_catalog.set_config('pgstream.evaluated', '', true);
+  return results;
+end
+$$;
+do $$ begin execute 'alter function pgstream.evaluate(text) ' || pgstream.capture_settings(); end $$;
+
+-- A block that goes through the rows of a query, and leaves a list of the events that they give.
+-- For each, as pgstream_input, the statements in "setup" set new, old and tg_op. An event has that
+-- input's place in the query as "input", and "error" says why an input could not be set up.
+create or replace function pgstream.evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select format('do %L', format($code$#variable_conflict use_column
+<<pgstream_letter>> declare
+  new %1$s; old %1$s; tg_op text := 'INSERT'; tg_relid oid := %2$s;
+  pgstream_input record; pgstream_place bigint := 0; pgstream_results jsonb[] := '{}';
+begin
+  for pgstream_input in %3$s loop
+    exit when cardinality(pgstream_results) >= %4$s;
+    pgstream_place := pgstream_place + 1;
+    begin
+      %5$s
+    exception when others then
+      pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'error', sqlstate);
+      continue;
+    end;
+    %6$s;
+  end loop;
+  perform set_config('pgstream.evaluated', to_jsonb(pgstream_results)::text, true);
+end$code$, pgstream.qualified_name(s.relid), s.relid::oid, query, most, setup,
+    substr(pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)),
+      $code$if pgstream_events <> '{}' then
+    pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'event', concat(pgstream_mark, pgstream_events[1]));
+  end if;$code$), length('#variable_conflict use_column') + 1)))
+$$;
+
+-- Runs such a block as the table's owner, and rolls back all that it did.
+create or replace function pgstream.evaluate_as_owner(target oid, code text) returns jsonb
+language sql set search_path = pg_catalog, pg_temp as $$
+  select pgstream.ask_as_owner(target, format('select pgstream.evaluate(%L)', code))::jsonb
+$$;
+
+create or replace function pgstream.results_with_hashes(results jsonb, target oid) returns jsonb
+language sql set search_path = pg_catalog, pg_temp as $$
+  select coalesce(jsonb_agg(result || jsonb_strip_nulls(jsonb_build_object('event', pgstream.with_hashes(result ->> 'event', target))) order by place), '[]')
+  from jsonb_array_elements(results) with ordinality r (result, place)
+$$;
