@@ -276,7 +276,9 @@ begin
            'functions', coalesce(jsonb_object_agg(p.oid,
              jsonb_build_object('name', proname, 'strict', proisstrict, 'immutable', provolatile = 'i')), '{}'),
            'lower', case when bool_or(proname ~ '^lower$|icn?like$') then pgstream.letters('lower', casing[1]) end,
-           'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end)
+           'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end,
+           -- Minor releases differ here, so the server is asked.
+           'right_overflows', bool_or(proname = 'right') and right('a', -2147483648) <> '')
   into result
   from pg_proc p where p.oid in (select coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid from unnest(nodes) n);
   return result;

@@ -8,12 +8,14 @@ import java.util.Map;
  * What differs between servers.
  *
  * @param version Postgres's major version
+ * @param rightOverflows whether {@code right(text, -2147483648)} is the whole text, as before 15.20
  * @param lower what the expression's collation makes of each letter, as Postgres reported it
  */
-record Dialect(int version, Map<Integer, Integer> lower, Map<Integer, Integer> upper) {
+record Dialect(int version, boolean rightOverflows, Map<Integer, Integer> lower, Map<Integer, Integer> upper) {
   static Dialect of(Json compiled) {
     return new Dialect(
         compiled.get("server").intValue(),
+        compiled.get("right_overflows").equals(new Json.Bool(true)),
         letters(compiled.get("lower")),
         letters(compiled.get("upper")));
   }

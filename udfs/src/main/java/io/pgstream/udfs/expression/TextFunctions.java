@@ -40,14 +40,7 @@ final class TextFunctions {
         a ->
             slice(
                 a.text(0), 0, a.integer(1) < 0 ? length(a.text(0)) + a.integer(1) : a.integer(1)));
-    // Postgres negates a negative count in 32 bits.
-    library.add(
-        "right",
-        a ->
-            slice(
-                a.text(0),
-                a.integer(1) < 0 ? (int) -a.integer(1) : length(a.text(0)) - a.integer(1),
-                Long.MAX_VALUE));
+    library.add("right", TextFunctions::right);
     library.add("btrim", a -> trim(a, true, true));
     library.add("ltrim", a -> trim(a, true, false));
     library.add("rtrim", a -> trim(a, false, true));
@@ -100,6 +93,13 @@ final class TextFunctions {
     int start = (int) Math.max(0, Math.min(from, length(text)));
     int end = (int) Math.max(start, Math.min(to, length(text)));
     return text.substring(text.offsetByCodePoints(0, start), text.offsetByCodePoints(0, end));
+  }
+
+  private static String right(Arguments a) {
+    long count = a.integer(1);
+    return count == Integer.MIN_VALUE && a.dialect().rightOverflows()
+        ? a.text(0)
+        : slice(a.text(0), count < 0 ? -count : length(a.text(0)) - count, Long.MAX_VALUE);
   }
 
   private static String substring(Arguments a) {
