@@ -1,7 +1,5 @@
 package io.pgstream.udfs.expression;
 
-import static java.util.stream.Collectors.joining;
-
 import io.pgstream.udfs.json.InvalidValueException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -54,10 +52,12 @@ final class ArrayFunctions {
     library.add(
         "array_to_string",
         a ->
-            a.array(0).elements().stream()
-                .filter(Objects::nonNull)
-                .map(value -> Output.text(ArrayValue.elementOf(a.type(0)), value))
-                .collect(joining(a.text(1))));
+            TextFunctions.join(
+                a.array(0).elements().stream()
+                    .filter(Objects::nonNull)
+                    .map(value -> Output.text(ArrayValue.elementOf(a.type(0)), value))
+                    .toList(),
+                a.text(1)));
     library.add("string_to_array", ArrayFunctions::split);
   }
 
@@ -126,10 +126,6 @@ final class ArrayFunctions {
     } else if (text.isEmpty()) {
       return EMPTY;
     }
-    return ArrayValue.of(
-        new ArrayList<>(
-            a.values()[1] == null
-                ? text.codePoints().mapToObj(Character::toString).toList()
-                : TextFunctions.split(text, a.text(1))));
+    return ArrayValue.of(new ArrayList<>(TextFunctions.split(text, (String) a.values()[1])));
   }
 }

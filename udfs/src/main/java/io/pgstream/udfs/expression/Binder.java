@@ -37,7 +37,27 @@ final class Binder {
     this.dialect = dialect;
   }
 
-  Term bind(Node node) {
+  /** Binds a whole expression. */
+  Term bind(Node root) {
+    Term term = part(root);
+    return new Term(
+        term.type(),
+        term.constant(),
+        frame -> {
+          frame.heldBytes = 0;
+          Object value = term.evaluate(frame);
+          // A result of type json is parsed as it is written.
+          return value instanceof String json && term.type().oid() == Oids.JSON
+              ? MemoryLimit.checkedJson(json)
+              : value;
+        });
+  }
+
+  private Term part(Node node) {
+    return MemoryLimit.counted(uncounted(node));
+  }
+
+  private Term uncounted(Node node) {
     if (node instanceof Node.Constant constant) {
       PgType type = types.resolve(constant.type());
       byte[] datum = constant.datum();
@@ -61,11 +81,11 @@ final class Binder {
     } else if (node instanceof Node.Junction junction) {
       return Logic.junction(junction.isOr(), all(junction.arguments()));
     } else if (node instanceof Node.Not not) {
-      return mapped(BOOL, bind(not.argument()), value -> !(Boolean) value);
+      return mapped(BOOL, part(not.argument()), value -> !(Boolean) value);
     } else if (node instanceof Node.IsNull test) {
-      return Logic.isNull(bind(test.argument()), test.negated(), test.ofFields());
+      return Logic.isNull(part(test.argument()), test.negated(), test.ofFields());
     } else if (node instanceof Node.Is test) {
-      Term argument = bind(test.argument());
+      Term argument = part(test.argument());
       return Term.of(
               BOOL,
               frame -> Objects.equals(argument.evaluate(frame), test.wanted()) != test.negated())
@@ -91,15 +111,15 @@ final class Binder {
           .foldedOver(elements);
     } else if (node instanceof Node.Subscript subscript) {
       return subscript(
-          types.resolve(subscript.type()), bind(subscript.container()), all(subscript.indexes()));
+          types.resolve(subscript.type()), part(subscript.container()), all(subscript.indexes()));
     } else if (node instanceof Node.Relabel relabel) {
-      Term argument = bind(relabel.argument());
+      Term argument = uncounted(relabel.argument());
       // A relabel to anyenum or anyarray must not hide what the value is.
       return argument.type() instanceof PgType.Scalar
           ? new Term(types.resolve(relabel.type()), argument.constant(), argument.code())
           : argument;
     } else if (node instanceof Node.Reread reread) {
-      Term argument = bind(reread.argument());
+      Term argument = part(reread.argument());
       PgType type = types.resolve(reread.type());
       Term cast =
           mapped(
@@ -115,7 +135,7 @@ final class Binder {
   }
 
   private List<Term> all(List<Node> nodes) {
-    return nodes.stream().map(this::bind).toList();
+    return nodes.stream().map(this::part).toList();
   }
 
   private static Term mapped(
@@ -144,9 +164,9 @@ final class Binder {
     };
   }
 
-  /** Only the columns that an expression reads are ever parsed. */
+  /** Only the columns that an expression reads are ever parsed, or count against the limit. */
   private Term field(Node.Field field) {
-    Term row = bind(field.row());
+    Term row = uncounted(field.row());
     PgType compiled = types.resolve(field.type());
     List<PgType.Field> fields = ((PgType.Composite) row.type()).fields();
     int index = fields.stream().map(PgType.Field::name).toList().indexOf(field.name());
@@ -196,17 +216,17 @@ final class Binder {
 
   private Term choice(Node.Case node) {
     Node given = node.subject();
-    Term subject = given == null ? null : bind(given);
+    Term subject = given == null ? null : part(given);
     List<Logic.Branch> branches = new ArrayList<>();
     for (Node.When when : node.branches()) {
       branches.add(
           new Logic.Branch(
               subject == null
-                  ? bind(when.condition())
+                  ? part(when.condition())
                   : bindWith(subject.constant() ? subject : null, when.condition()),
-              bind(when.result())));
+              part(when.result())));
     }
-    Term otherwise = bind(node.otherwise());
+    Term otherwise = part(node.otherwise());
     List<Term> results =
         Stream.concat(branches.stream().map(Logic.Branch::result), Stream.of(otherwise)).toList();
     return Logic.choice(
@@ -216,7 +236,7 @@ final class Binder {
   private Term bindWith(@Nullable Term subject, Node node) {
     Term outer = constantSubject;
     constantSubject = subject;
-    Term term = bind(node);
+    Term term = part(node);
     constantSubject = outer;
     return term;
   }
@@ -239,7 +259,7 @@ final class Binder {
   }
 
   private Term arrayCast(Node.ArrayCast node) {
-    Term argument = bind(node.argument());
+    Term argument = part(node.argument());
     Term element = bindWith(null, node.element());
     return Term.of(
             types.resolve(node.type()),

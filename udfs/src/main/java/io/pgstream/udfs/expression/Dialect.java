@@ -11,7 +11,8 @@ import java.util.Map;
  * @param rightOverflows whether {@code right(text, -2147483648)} is the whole text, as before 15.20
  * @param lower what the expression's collation makes of each letter, as Postgres reported it
  */
-record Dialect(int version, boolean rightOverflows, Map<Integer, Integer> lower, Map<Integer, Integer> upper) {
+record Dialect(
+    int version, boolean rightOverflows, Map<Integer, Integer> lower, Map<Integer, Integer> upper) {
   static Dialect of(Json compiled) {
     return new Dialect(
         compiled.get("server").intValue(),

@@ -9,6 +9,7 @@ import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.TypeTree;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -43,17 +44,25 @@ public final class Extensions {
     return children.isEmpty();
   }
 
-  /** Adds the fields to an open object. What an expression raises is thrown with its name. */
+  /**
+   * Adds the fields to an open object. What an expression raises is thrown with its name. Together
+   * they must fit the limit of one expression.
+   */
   public JsonBuffer writeFields(Change change, JsonBuffer out) {
+    return writeFields(change, out, out.size());
+  }
+
+  private JsonBuffer writeFields(Change change, JsonBuffer out, int start) {
     for (Map.Entry<String, Extensions> child : children.entrySet()) {
-      child.getValue().write(change, out.field(child.getKey()));
+      child.getValue().write(change, out.field(child.getKey()), start);
+      MemoryLimit.require(out.size() - start);
     }
     return out;
   }
 
-  private JsonBuffer write(Change change, JsonBuffer out) {
+  private JsonBuffer write(Change change, JsonBuffer out, int start) {
     if (leaf == null) {
-      return writeFields(change, out.raw('{')).raw('}');
+      return writeFields(change, out.raw('{'), start).raw('}');
     }
     try {
       return leaf.expression().write(change, out);
@@ -64,13 +73,20 @@ public final class Extensions {
 
   /** A copy of the fixed value in which the computed fields replace those at their paths. */
   public Json over(Json fixed, Change change) {
+    return over(fixed, change, new AtomicLong());
+  }
+
+  private Json over(Json fixed, Change change, AtomicLong heldBytes) {
     if (leaf != null) {
-      return Json.parse(write(change, new JsonBuffer()).toString());
+      Json value =
+          Json.parse(MemoryLimit.checkedJson(write(change, new JsonBuffer(), 0).toString()));
+      MemoryLimit.require(heldBytes.addAndGet(MemoryLimit.sizeOf(value)));
+      return value;
     }
     Json.Obj merged = new Json.Obj();
     merged.fields().putAll(fixed.fields());
     children.forEach(
-        (name, child) -> merged.fields().put(name, child.over(fixed.get(name), change)));
+        (name, child) -> merged.fields().put(name, child.over(fixed.get(name), change, heldBytes)));
     return merged;
   }
 }

@@ -15,6 +15,9 @@ final class Frame {
   /** The operand of the nearest simple CASE, or the element that an array cast is at. */
   @Nullable Object subject;
 
+  /** The size of the values that are computed and not yet used. See {@link MemoryLimit}. */
+  long heldBytes;
+
   /**
    * An UPDATE with no old row in the log has kept its key, and only that may then be read of it.
    */

@@ -48,6 +48,7 @@ final class Input {
       throw new InvalidValueException(
           "the log lacks a value that it reads, since the replica identity is not FULL");
     }
+    MemoryLimit.require(row.isNull(index) ? 0 : row.end(index) - row.start(index));
     String text = row.text(index);
     return text == null ? null : trusted(type, text);
   }
@@ -74,7 +75,10 @@ final class Input {
       case Oids.TIME -> Times.parseClock(text, 0);
       case Oids.TIMESTAMP, Oids.TIMESTAMPTZ -> Times.parseTimestamp(text);
       case Oids.INTERVAL -> Interval.parse(text);
-      case Oids.JSONB -> Json.parse(text);
+      case Oids.JSONB -> {
+        MemoryLimit.requireRoomForEntries(text);
+        yield Json.parse(text);
+      }
       default -> text;
     };
   }
@@ -85,6 +89,7 @@ final class Input {
   }
 
   private static ArrayValue array(PgType.Array type, String text) {
+    MemoryLimit.requireRoomForEntries(text);
     List<@Nullable Object> elements = new ArrayList<>();
     // For each depth, how many sub-arrays stand there in all.
     List<Integer> counts = new ArrayList<>();
@@ -138,7 +143,7 @@ final class Input {
               text.startsWith("{") && text.endsWith("}")
                   ? text.substring(1, text.length() - 1)
                   : text);
-      case Oids.JSONB -> Json.parse(text);
+      case Oids.JSONB -> Json.parse(MemoryLimit.checkedJson(text));
       default -> text;
     };
   }

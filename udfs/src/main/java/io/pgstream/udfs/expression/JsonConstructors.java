@@ -35,7 +35,7 @@ final class JsonConstructors {
   }
 
   private static Object result(Arguments a, String json) {
-    return a.result().oid() == Oids.JSONB ? Json.parse(json) : json;
+    return a.result().oid() == Oids.JSONB ? Json.parse(MemoryLimit.checkedJson(json)) : json;
   }
 
   private static Object object(Arguments a) {
@@ -97,7 +97,7 @@ final class JsonConstructors {
     JsonBuffer out = new JsonBuffer();
     ToJson.write(type, text.getBytes(UTF_8), out);
     return type instanceof PgType.Hstore
-        ? Output.jsonb(Json.parse(out.toString()))
+        ? Output.jsonb(Json.parse(MemoryLimit.checkedJson(out.toString())))
         : out.toString();
   }
 

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * {@link ArrayValue}; {@link Row} for a composite; and Postgres's text for all else.
  */
 record Term(PgType type, boolean constant, Code code) {
+  /** A constant stays in memory for good, so folding may add little to what was written. */
+  private static final long MAX_FOLDED_GROWTH_BYTES = 4096;
+
   interface Code {
     @Nullable Object run(Frame frame);
   }
@@ -39,7 +42,16 @@ record Term(PgType type, boolean constant, Code code) {
       return this;
     }
     try {
-      return constant(type, evaluate(new Frame()));
+      Object value = evaluate(new Frame());
+      long inputBytes =
+          inputs.stream()
+              .mapToLong(
+                  input ->
+                      MemoryLimit.ENTRY_BYTES + MemoryLimit.sizeOf(input.evaluate(new Frame())))
+              .sum();
+      return MemoryLimit.sizeOf(value) - inputBytes > MAX_FOLDED_GROWTH_BYTES
+          ? this
+          : constant(type, value);
     } catch (InvalidValueException e) {
       return this; // It may stand in a branch that is never taken.
     }

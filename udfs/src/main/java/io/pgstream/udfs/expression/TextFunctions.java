@@ -2,7 +2,6 @@ package io.pgstream.udfs.expression;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.value.Oids;
@@ -15,6 +14,7 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Functions on text. Lengths and places count characters, not Java's chars. */
 final class TextFunctions {
@@ -46,8 +46,7 @@ final class TextFunctions {
     library.add("rtrim", a -> trim(a, false, true));
     library.add("lpad", a -> padding(a) + slice(a.text(0), 0, a.integer(1)));
     library.add("rpad", a -> slice(a.text(0), 0, a.integer(1)) + padding(a));
-    library.add(
-        "replace", a -> a.text(1).isEmpty() ? a.text(0) : a.text(0).replace(a.text(1), a.text(2)));
+    library.add("replace", a -> replace(a.text(0), a.text(1), a.text(2)));
     library.add(
         "position|strpos",
         a ->
@@ -134,7 +133,30 @@ final class TextFunctions {
         : slice(fill.repeat((int) (missing / length(fill)) + 1), 0, missing);
   }
 
-  static List<String> split(String text, String delimiter) {
+  private static long occurrences(String text, String part) {
+    long count = 0;
+    int at = part.isEmpty() ? -1 : text.indexOf(part);
+    for (; at >= 0; at = text.indexOf(part, at + part.length())) {
+      count++;
+    }
+    return count;
+  }
+
+  private static String replace(String text, String from, String to) {
+    if (to.length() > from.length()) {
+      MemoryLimit.require(text.length() + occurrences(text, from) * (to.length() - from.length()));
+    }
+    return from.isEmpty() ? text : text.replace(from, to);
+  }
+
+  /** With no delimiter, it splits into characters. */
+  static List<String> split(String text, @Nullable String delimiter) {
+    MemoryLimit.require(
+        MemoryLimit.ENTRY_BYTES
+            * (delimiter == null ? length(text) : occurrences(text, delimiter)));
+    if (delimiter == null) {
+      return text.codePoints().mapToObj(Character::toString).toList();
+    }
     return delimiter.isEmpty() ? List.of(text) : List.of(text.split(Pattern.quote(delimiter), -1));
   }
 
@@ -142,16 +164,29 @@ final class TextFunctions {
     if (a.integer(2) == 0) {
       throw new InvalidValueException("field position must not be zero");
     }
-    List<String> parts = split(a.text(0), a.text(1));
-    long index = a.integer(2) > 0 ? a.integer(2) - 1 : parts.size() + a.integer(2);
-    return index >= 0 && index < parts.size() ? parts.get((int) index) : "";
+    String text = a.text(0);
+    String delimiter = a.text(1);
+    long last = occurrences(text, delimiter);
+    long index = a.integer(2) > 0 ? a.integer(2) - 1 : last + 1 + a.integer(2);
+    if (index < 0 || index > last) {
+      return "";
+    }
+    int start = 0;
+    for (long i = 0; i < index; i++) {
+      start = text.indexOf(delimiter, start) + delimiter.length();
+    }
+    return text.substring(start, index == last ? text.length() : text.indexOf(delimiter, start));
   }
 
   private static String joined(Arguments a, int from, String separator) {
-    return IntStream.range(from, a.count())
-        .mapToObj(a::printed)
-        .filter(Objects::nonNull)
-        .collect(joining(separator));
+    return join(
+        IntStream.range(from, a.count()).mapToObj(a::printed).filter(Objects::nonNull).toList(),
+        separator);
+  }
+
+  static String join(List<String> parts, String separator) {
+    MemoryLimit.require((parts.size() - 1L) * separator.length());
+    return String.join(separator, parts);
   }
 
   private static String format(Arguments a) {

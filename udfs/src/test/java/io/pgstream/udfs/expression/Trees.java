@@ -24,7 +24,7 @@ final class Trees {
   static final Node DOC = new Node.Field(NEW, "doc", Oids.JSONB);
   static final Node TAGS = new Node.Field(NEW, "tags", TEXTS);
 
-  private static final Table TABLE =
+  static final Table TABLE =
       new Table(
           1,
           "public",
@@ -35,7 +35,7 @@ final class Trees {
               new Column("tags", TEXTS, -1)),
           "{}",
           "{}");
-  private static final TypeTree TYPES =
+  static final TypeTree TYPES =
       new TypeTree(
           Json.parse("{\"1009\": {\"kind\": \"array\", \"element\": 25, \"delimiter\": \",\"}}")
               .fields());
@@ -47,14 +47,12 @@ final class Trees {
   }
 
   static Node text(String value) {
-    return new Node.Constant(
-        Oids.UNKNOWN, (value + '\0').getBytes(UTF_8));
+    return new Node.Constant(Oids.UNKNOWN, (value + '\0').getBytes(UTF_8));
   }
 
   static Node integer(int value) {
     return new Node.Constant(
-        Oids.INT4,
-        ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(value).array());
+        Oids.INT4, ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(value).array());
   }
 
   /**
