@@ -105,7 +105,7 @@ final class DeadLettersCommand extends StreamCommand {
       }
       isDone &= list(open) == 0 || !retry;
     }
-    out.println(json ? result.raw('}').toString() : String.join(System.lineSeparator(), lines));
+    (json ? List.of(result.raw('}').toString()) : lines).forEach(out::println);
     return isDone ? 0 : 1;
   }
 

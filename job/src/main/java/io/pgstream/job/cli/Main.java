@@ -95,8 +95,7 @@ public final class Main {
               if (args.length == 0) {
                 command.usage(command.getErr());
               } else {
-                command
-                    .getErr()
+                new EscapingWriter(command.getErr())
                     .println(
                         "pgstream: "
                             + explain(mistake)

@@ -1,7 +1,6 @@
 package io.pgstream.job.cli;
 
 import io.pgstream.job.stream.Meter;
-import java.io.PrintWriter;
 import java.time.Duration;
 
 /** One line on standard error that shows how far a command has got. */
@@ -9,19 +8,19 @@ final class ProgressBar implements Meter, AutoCloseable {
   private static final int WIDTH = 30;
   private static final Duration INTERVAL = Duration.ofMillis(250);
 
-  private final PrintWriter err;
+  private final EscapingWriter err;
   private long dueAt;
   private int length;
 
   /**
    * @param delay a command that ends sooner shows none
    */
-  ProgressBar(PrintWriter err, Duration delay) {
+  ProgressBar(EscapingWriter err, Duration delay) {
     this.err = err;
     dueAt = System.nanoTime() + delay.toNanos();
   }
 
-  ProgressBar(PrintWriter err) {
+  ProgressBar(EscapingWriter err) {
     this(err, Duration.ofSeconds(5));
   }
 
@@ -44,11 +43,11 @@ final class ProgressBar implements Meter, AutoCloseable {
   }
 
   private void draw(String line) {
-    err.print(
-        "\r"
-            + line
-            + " ".repeat(Math.max(0, length - line.length()))
-            + (line.isEmpty() ? "\r" : ""));
+    err.carriageReturn();
+    err.print(line + " ".repeat(Math.max(0, length - line.length())));
+    if (line.isEmpty()) {
+      err.carriageReturn();
+    }
     err.flush();
     length = line.length();
   }

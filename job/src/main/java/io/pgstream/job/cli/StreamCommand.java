@@ -34,7 +34,9 @@ abstract class StreamCommand implements Callable<Integer> {
 
   @Override
   public final Integer call() throws Exception {
-    return run(Config.load(requireNonNull(file)), requireNonNull(spec).commandLine().getOut());
+    return run(
+        Config.load(requireNonNull(file)),
+        new EscapingWriter(requireNonNull(spec).commandLine().getOut()));
   }
 
   /** The config's own stream, and those that its SQL script has run. There is at least one. */
@@ -64,7 +66,7 @@ abstract class StreamCommand implements Callable<Integer> {
   }
 
   /** For remarks that must not mix with a command's data. */
-  final PrintWriter err() {
-    return requireNonNull(spec).commandLine().getErr();
+  final EscapingWriter err() {
+    return new EscapingWriter(requireNonNull(spec).commandLine().getErr());
   }
 }

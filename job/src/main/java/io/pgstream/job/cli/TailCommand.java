@@ -9,6 +9,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.kafka.Broker;
 import io.pgstream.job.kafka.TopicReader;
 import io.pgstream.udfs.debezium.DebeziumRecords;
+import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import java.io.PrintWriter;
 import java.time.Instant;
@@ -90,7 +91,8 @@ final class TailCommand extends StreamCommand {
       for (ConsumerRecord<byte[], byte[]> record : reader.poll()) {
         if (times.getCount() < max && isWanted(record)) {
           times.accept(record.timestamp());
-          out.println(metadata ? TopicReader.withMetadata(record) : TopicReader.value(record));
+          out.println(
+              onOneLine(metadata ? TopicReader.withMetadata(record) : TopicReader.value(record)));
         }
       }
     }
@@ -104,6 +106,19 @@ final class TailCommand extends StreamCommand {
                   + (times.getCount() == 0
                       ? "."
                       : ". The last was sent at " + Instant.ofEpochMilli(times.getMax()) + "."));
+    }
+  }
+
+  /** Indented JSON would be no JSON once its line breaks were escaped. */
+  static String onOneLine(String text) {
+    String flat = text.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ');
+    try {
+      if (!flat.equals(text)) {
+        Json.parse(text);
+      }
+      return flat;
+    } catch (InvalidValueException e) {
+      return text;
     }
   }
 

@@ -68,11 +68,11 @@ final class VerifyCommand extends StreamCommand {
                   bar)
               .run(key, limit, repair);
     }
-    out.println(json ? asJson(report) : asText(report));
+    (json ? List.of(asJson(report)) : asLines(report)).forEach(out::println);
     return report.isSound() ? 0 : 1;
   }
 
-  private String asText(Report report) {
+  private List<String> asLines(Report report) {
     List<String> lines = new ArrayList<>();
     report
         .differences()
@@ -106,7 +106,7 @@ final class VerifyCommand extends StreamCommand {
                       + (differences - report.repaired())
                       + ". See \"pgstream dead-letters\".");
     }
-    return String.join(System.lineSeparator(), lines);
+    return lines;
   }
 
   private String asJson(Report report) {

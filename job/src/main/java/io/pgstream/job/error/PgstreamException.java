@@ -76,6 +76,6 @@ public final class PgstreamException extends RuntimeException {
   }
 
   private static String oneLine(String text) {
-    return text.strip().replaceAll("\\s*\\R\\s*", " ");
+    return ControlCharacters.escape(text.strip().replaceAll("\\s*\\R\\s*", " "));
   }
 }
