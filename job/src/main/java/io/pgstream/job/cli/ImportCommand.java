@@ -66,16 +66,17 @@ final class ImportCommand implements Callable<Integer> {
             stream);
     Path config = write("pgstream.yaml", result.config());
     Path subscriptions = write("subscriptions.sql", result.subscriptions());
-    PrintWriter out = requireNonNull(spec).commandLine().getOut();
+    PrintWriter out = new EscapingWriter(requireNonNull(spec).commandLine().getOut());
     List<Ledger.Entry> entries = result.ledger().entries();
     entries.forEach(
         entry ->
             out.printf(
-                "%-15s%s: %s%n",
-                entry.fate().name().toLowerCase(Locale.ROOT).replace('_', ' '),
-                entry.option(),
-                entry.remark()));
-    result.ledger().notes().forEach(note -> out.printf("%-15s%s%n", "note", note));
+                    "%-15s%s: %s",
+                    entry.fate().name().toLowerCase(Locale.ROOT).replace('_', ' '),
+                    entry.option(),
+                    entry.remark())
+                .println());
+    result.ledger().notes().forEach(note -> out.printf("%-15s%s", "note", note).println());
     out.println(
         "Wrote "
             + config
@@ -98,13 +99,26 @@ final class ImportCommand implements Callable<Integer> {
     Path file = requireNonNull(folder).resolve(name);
     try {
       Files.createDirectories(folder);
-      if (Files.exists(file) && !Arrays.equals(Files.readAllBytes(file), text.getBytes(UTF_8))) {
-        Files.move(file, folder.resolve(name + ".bak"), StandardCopyOption.REPLACE_EXISTING);
+      Path backup = folder.resolve(name + ".bak");
+      byte[] content = text.getBytes(UTF_8);
+      boolean differs = Files.exists(file) && !Arrays.equals(Files.readAllBytes(file), content);
+      if (differs || Files.exists(backup)) {
+        writeForOwnerOnly(backup, Files.readAllBytes(differs ? file : backup));
       }
-      return Files.writeString(file, text);
+      return writeForOwnerOnly(file, content);
     } catch (IOException e) {
       throw new PgstreamException(
           file + ": cannot write it. Give --out a folder that this user may write to.", e);
+    }
+  }
+
+  /** A temporary file has mode 0600 from the start, so nobody else can have opened it. */
+  private Path writeForOwnerOnly(Path file, byte[] content) throws IOException {
+    Path temporary = Files.createTempFile(requireNonNull(folder), ".import", null);
+    try {
+      return Files.move(Files.write(temporary, content), file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(temporary);
     }
   }
 }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectApi {
   private static final Pattern URL =
       Pattern.compile(
-          "(?i)(https?://)(?:([^/]*)@)?([^@/?#]+(?:/[^?#]*)?/connectors/[^/?#]+)(?:/config|/status)?/?");
+          "(?i)(https?://)(?:([^/]*)@)?([^@/?#]+(?:/[^@?#]*)?/connectors/[^/?#]+)(?:/config|/status)?/?");
   private static final Duration TIMEOUT = Duration.ofSeconds(100);
   private static final int TRIES_IN_A_REBALANCE = 60;
 
@@ -47,7 +47,7 @@ public final class ConnectApi {
     Matcher parts = URL.matcher(url.strip());
     if (!parts.matches()) {
       throw new PgstreamException(
-          "That is not a connector's URL. Give one such as http://localhost:8083/connectors/NAME.");
+          "That is not a connector's URL. Give one such as http://localhost:8083/connectors/NAME, and percent-encode a slash in its password.");
     }
     address = parts.group(1) + parts.group(3).replace(" ", "%20");
     login = parts.group(2);

@@ -59,6 +59,8 @@ public record Import(String config, String subscriptions, Ledger ledger) {
    * @param worker empty if its properties are not known
    */
   public static Import of(Map<String, String> connector, Map<String, String> worker, long stream) {
+    Printable.requireButForLineBreaks(connector);
+    Printable.requireButForLineBreaks(worker);
     Ledger ledger = new Ledger(connector);
     Secrets secrets = new Secrets(ledger);
     ImportedServers servers = new ImportedServers(ledger, worker, secrets);
@@ -140,7 +142,12 @@ public record Import(String config, String subscriptions, Ledger ledger) {
         ledger.settle(option, Ledger.Fate.NOT_SUPPORTED, "here it " + e.getMessage());
       }
     }
-    options.replaceAll(secrets::text);
+    Map<String, String> given = Map.copyOf(options);
+    options.replaceAll(
+        (option, value) ->
+            PlainOptions.isOfDebezium(option, given)
+                ? secrets.text(option, value)
+                : secrets.withheld(option, value));
     if (options.keySet().stream().noneMatch(option -> option.startsWith("message.prefix."))) {
       ledger.note(
           "Logical messages are not sent, since any role can write them. If your application does, set debezium.message.prefix.include.list.");

@@ -78,10 +78,6 @@ record ImportedPlugins(Ledger ledger, Map<String, String> worker) {
   Map<String, String> renamedTransformOptions() {
     Map<String, String> renamed = new TreeMap<>();
     for (String type : ledger.open(option -> option.matches("transforms\\..+\\.type"))) {
-      if (ledger.peek(type).orElse("").matches(".*(Replace|Mask)Field.*")) {
-        ledger.note(
-            "A dead letter has its record as it was before the transforms. To keep a column out of those too, put it in exclude_columns in subscriptions.sql.");
-      }
       if (ledger
           .peek(type)
           .orElse("")

@@ -34,7 +34,9 @@ record ImportedServers(Ledger ledger, Map<String, String> worker, Secrets secret
                   parameters.add(
                       option.substring(option.indexOf('.') + 1)
                           + "="
-                          + secrets.text(option, value, ImportedServers::encoded)));
+                          + (PlainOptions.isOfTheDriver(option)
+                              ? secrets.text(option, value, ImportedServers::encoded)
+                              : secrets.withheld(option, value))));
     }
     Map<String, String> section = new LinkedHashMap<>();
     section.put(
@@ -98,7 +100,11 @@ record ImportedServers(Ledger ledger, Map<String, String> worker, Secrets secret
       }
     }
     all.keySet().removeIf(OURS.asMatchPredicate());
-    all.replaceAll(secrets::text);
+    all.replaceAll(
+        (option, value) ->
+            PlainOptions.isOfTheProducer(option)
+                ? secrets.text(option, value)
+                : secrets.withheld(option, value));
     return all;
   }
 }

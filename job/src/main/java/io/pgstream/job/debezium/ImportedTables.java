@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.pgstream.udfs.debezium.NameList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -98,7 +99,9 @@ final class ImportedTables {
       if (Secrets.isProvided(value)) {
         throw new IllegalArgumentException("comes from a config provider");
       }
-      return NameList.of(value).patterns().stream().map(PostgresRegex::of).toList();
+      List<Pattern> patterns = NameList.of(value).patterns();
+      patterns.forEach(pattern -> Printable.require(option, pattern.pattern()));
+      return patterns.stream().map(PostgresRegex::of).toList();
     } catch (IllegalArgumentException e) {
       ledger.settle(option, Ledger.Fate.NOT_SUPPORTED, "it " + e.getMessage());
       untranslated.add(option);

@@ -90,14 +90,13 @@ public final class Ledger {
   void settle(String option, Fate fate, String remark) {
     if (values.containsKey(option)) {
       entries.put(
-          option,
-          new Entry(
-              spellings
-                  .getOrDefault(option, option)
-                  .replaceFirst("(\\.with\\.salt\\.).+", "$1SALT"),
-              fate,
-              remark));
+          option, new Entry(withoutSalt(spellings.getOrDefault(option, option)), fate, remark));
     }
+  }
+
+  /** An option's name as it may be printed. */
+  static String withoutSalt(String option) {
+    return option.replaceFirst("(?s)(\\.with\\.salt\\.).+", "$1SALT");
   }
 
   /** The options that nobody has taken yet. */

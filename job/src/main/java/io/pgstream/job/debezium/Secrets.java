@@ -15,12 +15,23 @@ record Secrets(Ledger ledger) {
    */
   private static final Pattern PROVIDED = Pattern.compile("\\$\\{([^}:]*):(?:([^}]*?):)?([^}]*)}");
 
-  private static final Pattern SECRET =
-      Pattern.compile(
-          "(?i).*(password|secret|token|(secret|api|access)[._]?key|jaas\\.config|user\\.info|keystore\\.key|secret\\.access\\.key)");
+  /** A login or a query in a URL. A password may hold any character, so it is not parsed. */
+  private static final Pattern URL_WITH_A_SECRET =
+      Pattern.compile("(?s)://.*(@|\\?.*=)|^[^:\\s]+:\\S+@");
 
   static boolean isProvided(String value) {
     return PROVIDED.matcher(value).find();
+  }
+
+  /** For what may be a secret. No text of it is written, also none beside a reference. */
+  String withheld(String option, String value) {
+    return value.matches("(?i)true|false|") || PROVIDED.matcher(value).matches()
+        ? text(option, value)
+        : wholeValue(option);
+  }
+
+  private String wholeValue(String option) {
+    return variable(Ledger.withoutSalt(option), "the value of " + Ledger.withoutSalt(option));
   }
 
   String text(String option, String value) {
@@ -31,11 +42,10 @@ record Secrets(Ledger ledger) {
    * @param escape for the parts that are written as they are
    */
   String text(String option, String value, UnaryOperator<String> escape) {
-    if ((SECRET.matcher(option).matches() || value.matches("(?s).*://[^/@]*:[^/@]*@.*"))
-        && !isProvided(value)
-        && !value.isEmpty()) {
-      return variable(option, "the value of " + option);
+    if (URL_WITH_A_SECRET.matcher(PROVIDED.matcher(value).replaceAll("x")).find()) {
+      return wholeValue(option);
     }
+    Printable.require(option, value);
     StringBuilder text = new StringBuilder();
     int end = 0;
     int count = 0;

@@ -1,6 +1,8 @@
 package io.pgstream.job.debezium;
 
+import static java.nio.file.attribute.PosixFilePermissions.fromString;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.cli.Main;
 import io.pgstream.job.config.Config;
@@ -9,6 +11,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -129,6 +132,127 @@ class ImportTest {
     assertThat(printed + file("pgstream.yaml"))
         .contains("${VALUE_CONVERTER_SECRETKEY}")
         .doesNotContain("hunter2");
+  }
+
+  static Stream<String> controlCharacters() {
+    return Stream.of(
+        PROPERTIES + "table.include.list=a\\u0000\\n\\\\! echo X\\n",
+        PROPERTIES + "table.include.list=a\\nb",
+        PROPERTIES + "schema.exclude.list=a\\rb",
+        PROPERTIES + "column.exclude.list=a\\u202eb",
+        PROPERTIES + "topic.prefix=a\\u0085b",
+        PROPERTIES + "database.dbname=a\\nb",
+        PROPERTIES + "database.user=${env:A\\nB}",
+        PROPERTIES + "transforms.a\\nb.type=Filter",
+        PROPERTIES + "column.mask.hash.SHA-256.with.salt.hunter2=a\\u001bb",
+        PROPERTIES + "unknown=\\u001b[2J",
+        CONFIG.replace("orders", "a\\nb"),
+        CONFIG.replace("\"public\\\\.orders\"", "[\"a\", \"b\\u001b\"]"),
+        STRIMZI.replace("'public\\.orders'", "\"a\\0b\""));
+  }
+
+  @ParameterizedTest
+  @MethodSource("controlCharacters")
+  void aControlCharacterIsRefusedAndNothingIsWritten(String source) throws IOException {
+    assertThat(run(source)).isEqualTo(1);
+    assertThat(printed.toString())
+        .hasLineCount(1)
+        .contains("control character")
+        .doesNotContain("hunter2", "\u001b");
+    assertThat(folder.toFile().list()).containsExactly("source");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bootstrap.servers=a\\nb", "producer.a\\nb=1", "key.converter=a\\u009bb"})
+  void aControlCharacterOfTheWorkerIsRefused(String option) throws IOException {
+    Path worker = Files.writeString(folder.resolve("worker"), option);
+    assertThat(run(PROPERTIES, "--worker", worker.toString())).isEqualTo(1);
+    assertThat(printed.toString()).hasLineCount(1).contains("control character");
+  }
+
+  @Test
+  void aListOrAValueThatIsNotWrittenMayHaveSeveralLines() throws IOException {
+    assertThat(
+            run(
+                PROPERTIES
+                    + """
+                    table.include.list=public.a,\\n\\tpublic.b
+                    heartbeat.action.query=select\\n1
+                    producer.override.ssl.truststore.certificates=BEGIN\\nEND
+                    """))
+        .as(printed::toString)
+        .isZero();
+    assertThat(file("subscriptions.sql")).contains("'(?i)public.a|public.b'");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "value.converter.request.header.Authorization=Bearer hunter2",
+        "value.converter.private.key=hunter2",
+        "value.converter.token.id=hunter2",
+        "value.converter.anything=${env:A}hunter2",
+        "value.converter.schema.registry.url=http://svc:a/hunter2@registry",
+        "value.converter.schema.registry.url=http://${env:USER}:hunter2@registry",
+        "value.converter.schema.registry.url=http://hunter2@registry",
+        "value.converter.schema.registry.url=svc:hunter2@registry",
+        "value.converter.schema.registry.url=http://registry/?sig=hunter2",
+        "transforms.x.type=com.example.Enrich\ntransforms.x.header=hunter2",
+        "transforms.x.type=org.apache.kafka.connect.transforms.Filter\ntransforms.x.pin=hunter2",
+        "predicates.x.login=hunter2",
+        "producer.override.sasl.jaas.config=L required username=\"${env:U}\" password=\"hunter2\";",
+        "producer.override.vault.role.id=hunter2",
+        "database.sslpassword=${env:A}hunter2",
+        "database.socketFactoryArg=hunter2"
+      })
+  void whatMayBeASecretBecomesAVariable(String option) throws IOException {
+    assertThat(run(PROPERTIES + "value.converter=a.B\n" + option)).as(printed::toString).isZero();
+    assertThat(printed + file("pgstream.yaml")).doesNotContain("hunter2");
+  }
+
+  @Test
+  void whatIsKnownToBeNoSecretIsWritten() throws IOException {
+    run(
+        PROPERTIES
+            + """
+            value.converter=a.B
+            value.converter.schema.registry.url=http://registry:8081/apis
+            value.converter.anything=true
+            value.converter.token=${env:KAFKA_BROKERS}
+            transforms.x.type=org.apache.kafka.connect.transforms.RegexRouter
+            transforms.x.regex=(.*)
+            """);
+    assertThat(options())
+        .containsEntry("debezium.value.converter.schema.registry.url", "http://registry:8081/apis")
+        .containsEntry("debezium.value.converter.anything", "true")
+        .containsEntry("debezium.value.converter.token", "kafka:9092")
+        .containsEntry("debezium.transforms.x.regex", "(.*)");
+  }
+
+  @Test
+  void aPasswordWithASlashIsNotTakenForTheAddressOfConnect() {
+    assertThatThrownBy(() -> new ConnectApi("http://svc:1/hunter2@localhost/connectors/shop"))
+        .hasMessageContaining("percent-encode")
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void onlyTheOwnerMayReadTheFilesAndTheirBackups() throws IOException {
+    run(PROPERTIES);
+    Files.writeString(folder.resolve("pgstream.yaml"), "edited");
+    Files.writeString(folder.resolve("subscriptions.sql.bak"), "older");
+    for (String name : List.of("pgstream.yaml", "subscriptions.sql", "subscriptions.sql.bak")) {
+      Files.setPosixFilePermissions(folder.resolve(name), fromString("rw-r--r--"));
+    }
+    run(PROPERTIES);
+    assertThat(file("pgstream.yaml.bak")).isEqualTo("edited");
+    assertThat(file("subscriptions.sql.bak")).isEqualTo("older");
+    assertThat(folder.toFile().list((parent, name) -> !name.equals("source")))
+        .hasSize(4)
+        .allSatisfy(
+            name ->
+                assertThat(Files.getPosixFilePermissions(folder.resolve(name)))
+                    .isEqualTo(fromString("rw-------")));
   }
 
   @Test
