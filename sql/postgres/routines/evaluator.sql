@@ -278,7 +278,8 @@ begin
            'lower', case when bool_or(proname ~ '^lower$|icn?like$') then pgstream.letters('lower', casing[1]) end,
            'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end,
            -- Minor releases differ here, so the server is asked.
-           'right_overflows', bool_or(proname = 'right') and right('a', -2147483648) <> '')
+           'right_overflows', bool_or(proname = 'right') and right('a', -2147483648) <> '',
+           'extract_rounds_years', bool_or(proname = 'extract') and extract(epoch from interval '1 year') = 365 * 86400)
   into result
   from pg_proc p where p.oid in (select coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid from unnest(nodes) n);
   return result;

@@ -9,14 +9,20 @@ import java.util.Map;
  *
  * @param version Postgres's major version
  * @param rightOverflows whether {@code right(text, -2147483648)} is the whole text, as before 15.20
+ * @param extractRoundsYears whether {@code extract} gives an interval's year 365 days, as in 14.1
  * @param lower what the expression's collation makes of each letter, as Postgres reported it
  */
 record Dialect(
-    int version, boolean rightOverflows, Map<Integer, Integer> lower, Map<Integer, Integer> upper) {
+    int version,
+    boolean rightOverflows,
+    boolean extractRoundsYears,
+    Map<Integer, Integer> lower,
+    Map<Integer, Integer> upper) {
   static Dialect of(Json compiled) {
     return new Dialect(
         compiled.get("server").intValue(),
         compiled.get("right_overflows").equals(new Json.Bool(true)),
+        compiled.get("extract_rounds_years").equals(new Json.Bool(true)),
         letters(compiled.get("lower")),
         letters(compiled.get("upper")));
   }

@@ -49,7 +49,7 @@ final class TimeFields {
     String unit = a.text(0).toLowerCase(Locale.ROOT);
     boolean exact = a.result().oid() == Oids.NUMERIC;
     if (a.get(1) instanceof Interval interval) {
-      return ofInterval(unit, interval, exact);
+      return ofInterval(unit, interval, exact, a.dialect());
     }
     boolean isDate = exact && a.type(1).oid() == Oids.DATE;
     long value = isDate ? a.integer(1) : TimeFunctions.timestamp(a, 1);
@@ -108,13 +108,14 @@ final class TimeFields {
   }
 
   /** A year counts as 365.25 days, and a month as 30. */
-  private static Object ofInterval(String unit, Interval interval, boolean exact) {
+  private static Object ofInterval(String unit, Interval interval, boolean exact, Dialect dialect) {
     if (interval.infinity() != 0) {
       return interval.infinity() * Double.POSITIVE_INFINITY;
     } else if (unit.equals("day")) {
       return integer(interval.days(), exact);
     }
-    long years = 31_557_600L * (interval.months() / 12);
+    long year = exact && dialect.extractRoundsYears() ? 31_536_000L : 31_557_600L;
+    long years = year * (interval.months() / 12);
     long months = 2_592_000L * (interval.months() % 12);
     long days = 86_400L * interval.days();
     return exact
