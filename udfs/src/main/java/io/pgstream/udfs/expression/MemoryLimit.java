@@ -89,11 +89,11 @@ final class MemoryLimit {
   static long sizeOf(@Nullable Object value) {
     long bytes = 0;
     if (value instanceof String text) {
-      for (int i = 0; i < text.length(); i++) {
-        bytes += sizeInJson(text.charAt(i));
-      }
+      bytes = sizeOfText(text);
+    } else if (value instanceof Boolean || value instanceof Long) {
+      bytes = Long.BYTES;
     } else if (value instanceof BigDecimal number) {
-      bytes = number.precision() + Math.abs((long) number.scale());
+      bytes = sizeOfNumber(number);
     } else if (value instanceof ArrayValue array) {
       for (Object element : array.elements()) {
         bytes += ENTRY_BYTES + sizeOf(element);
@@ -106,6 +106,18 @@ final class MemoryLimit {
       bytes = sizeOfTree(json);
     }
     return bytes;
+  }
+
+  private static long sizeOfText(String text) {
+    long bytes = 0;
+    for (int i = 0; i < text.length(); i++) {
+      bytes += sizeInJson(text.charAt(i));
+    }
+    return bytes;
+  }
+
+  private static long sizeOfNumber(BigDecimal number) {
+    return number.precision() + Math.abs((long) number.scale());
   }
 
   private static long sizeOfColumn(Row row, int column) {
@@ -125,17 +137,19 @@ final class MemoryLimit {
   private static long sizeOfTree(Json root) {
     long bytes = 0;
     Deque<Json> rest = new ArrayDeque<>();
-    for (Json json = root; json != null; json = rest.poll()) {
+    for (Json json = root; json != null; json = rest.pollLast()) {
       bytes += ENTRY_BYTES;
       if (json instanceof Json.Str string) {
-        bytes += sizeOf(string.value());
+        bytes += sizeOfText(string.value());
       } else if (json instanceof Json.Num number) {
-        bytes += sizeOf(number.value());
-      }
-      rest.addAll(json.items());
-      for (Map.Entry<String, Json> field : json.fields().entrySet()) {
-        bytes += ENTRY_BYTES + sizeOf(field.getKey());
-        rest.add(field.getValue());
+        bytes += sizeOfNumber(number.value());
+      } else if (json instanceof Json.Arr array) {
+        rest.addAll(array.items());
+      } else if (json instanceof Json.Obj object) {
+        for (Map.Entry<String, Json> field : object.fields().entrySet()) {
+          bytes += ENTRY_BYTES + sizeOfText(field.getKey());
+          rest.add(field.getValue());
+        }
       }
     }
     return bytes;
