@@ -83,7 +83,7 @@ begin
       array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_expression, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
       array(select key from jsonb_object_keys(pgstream.column_types(s.relid)) key where key::oid = any (objects)));
   end if;
-  return encode(sha256(convert_to(concat(s.relid::oid, described,
+  return encode(sha256(convert_to(concat(s.relid::oid, described, current_setting('server_version_num'),
     (select (relowner, case when p.columns is null then (relnamespace, relname) end)::text from pg_class where oid = s.relid),
     array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text from pg_attribute
           where attrelid = s.relid and attnum > 0 and not attisdropped and (p.columns is null or attname = any (p.columns)) order by attnum)), getdatabaseencoding())), 'hex');

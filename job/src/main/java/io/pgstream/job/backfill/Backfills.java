@@ -1,5 +1,6 @@
 package io.pgstream.job.backfill;
 
+import static io.pgstream.job.error.ControlCharacters.escape;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.error.PgstreamException;
@@ -194,8 +195,8 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
         running.put(request.id(), new Running(request));
         LOG.info(
             "The backfill of \"{}\" reads {}, with {} rows read so far.",
-            request.key(),
-            request.sourceTable(),
+            escape(request.key()),
+            escape(request.sourceTable()),
             progressOf(request).rows());
       }
     }
@@ -224,7 +225,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     }
     LOG.warn(
         "The backfill of \"{}\" {}. The view pgstream.backfills has the reason.",
-        backfill.request.key(),
+        escape(backfill.request.key()),
         passing ? "will try again" : "failed");
     backfill.retryAt = passing ? Long.valueOf(System.nanoTime() + RETRY.toNanos()) : null;
     try {
@@ -244,7 +245,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   private void stop(String id, String reason) {
     Running backfill = requireNonNull(running.remove(id));
     backfill.fetcher.close();
-    LOG.info("The backfill of \"{}\" {}.", backfill.request.key(), reason);
+    LOG.info("The backfill of \"{}\" {}.", escape(backfill.request.key()), reason);
   }
 
   @Override

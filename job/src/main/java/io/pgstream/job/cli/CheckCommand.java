@@ -1,5 +1,6 @@
 package io.pgstream.job.cli;
 
+import io.pgstream.job.stream.Home;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
@@ -34,6 +35,9 @@ final class CheckCommand extends StreamCommand {
   int run(Config config, PrintWriter out) {
     check(out, "Postgres", () -> checkPostgres(config, out));
     check(out, "Kafka", () -> checkKafka(config, out));
+    if (failures == 0) {
+      check(out, "apart from the original, if this database is a copy", () -> checkCopy(config));
+    }
     if (config.settings().debezium().hasPlugins()) {
       check(
           out,
@@ -62,6 +66,16 @@ final class CheckCommand extends StreamCommand {
       Topics topics = new Topics(broker);
       Stream.of(kafka.topic(), kafka.deadLetterTopic())
           .forEach(topic -> check(out, "topic " + topic, () -> topics.require(topic)));
+    }
+  }
+
+  private static void checkCopy(Config config) {
+    try (Database database = Database.openWithTimeout(config.postgres());
+        Broker broker = Broker.connect(config.kafka())) {
+      String topic = Home.of(database, config.kafka()).topic();
+      for (long stream : new ScriptStreams(database, config.streamId()).all()) {
+        broker.destination().requireApartFromOriginals(new Store(database, stream).deployment(topic));
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package io.pgstream.job.postgres;
 
+import static io.pgstream.job.error.ControlCharacters.escape;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
@@ -40,7 +41,7 @@ public final class Blockers {
           try (Database observer = Database.openWithTimeout(session.config())) {
             observer.texts(QUERY, process).stream()
                 .filter(reported::add)
-                .forEach(blocker -> LOG.warn("Waiting for {}.", blocker));
+                .forEach(blocker -> LOG.warn("Waiting for {}.", escape(blocker)));
           }
         },
         INTERVAL.toMillis(),

@@ -1,5 +1,6 @@
 package io.pgstream.job.sink;
 
+import static io.pgstream.job.error.ControlCharacters.escape;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
@@ -51,7 +52,7 @@ final class DeadLetters {
     if (Long.bitCount(count.getCount()) == 1) {
       LOG.warn(
           "Event {} cannot be delivered; topic {} has it and the reason. Dead letters so far: {}",
-          event.id(),
+          escape(event.id()),
           config.inKafka(topic),
           count.getCount());
     }
