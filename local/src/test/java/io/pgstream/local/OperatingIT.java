@@ -14,10 +14,12 @@ import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
+import io.pgstream.local.fixture.WebUi;
 import io.pgstream.local.fixture.Workload;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.flink.core.fs.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -37,7 +39,7 @@ class OperatingIT {
   void theCheckpointsOfARunningJobCanBeExamined() {
     stream.start().events();
     CheckpointFiles files = CheckpointFiles.of(stream);
-    CheckpointFolder folder = new CheckpointFolder(Path.fromLocalFile(files.root().toFile()));
+    CheckpointFolder folder = files.folder();
     long end = files.last() + 15;
     Wait.until(
         "more checkpoints",
@@ -154,7 +156,8 @@ class OperatingIT {
   }
 
   @Test
-  void aFrozenJobThatWakesAfterAnotherTookOverSaysSoAndWritesNothingMore() throws Exception {
+  void aFrozenJobThatWakesAfterAnotherTookOverSaysSoAndTouchesNothingOfItsSuccessors()
+      throws Exception {
     Workload load = stream.closes(new Workload(stream, 3));
     Program frozen = stream.closes(Program.pgstream("run", "--config", stream.configFile()));
     List<Received> events = new ArrayList<>(stream.next(500));
@@ -162,13 +165,32 @@ class OperatingIT {
     // As the server does once its keepalives go unanswered.
     stream.sql(
         "select pg_terminate_backend(pid) from (select active_pid from pg_replication_slots where slot_name = 'pgstream_$stream' union select pid from pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())) held (pid)");
-    events.addAll(stream.start().events());
+    // Its only checkpoint has the number that the frozen job will use next.
+    Program successor =
+        stream
+            .flink("execution.checkpointing.interval", "10min")
+            .flink("execution.checkpointing.min-pause", "10min")
+            .spawn();
+    CheckpointFiles files = CheckpointFiles.of(stream);
+    WebUi.of(successor).takeCheckpoint();
+    Path latest = files.latest();
+    byte[] metadata = Files.readAllBytes(latest.resolve("_metadata"));
+
     frozen.signal("CONT");
     assertThat(frozen.exitCode()).isEqualTo(1);
     assertThat(frozen.err()).contains("This job was replaced").doesNotContain("recover");
+    stream.kill();
+
+    assertThat(latest.resolve("_metadata")).hasBinaryContent(metadata);
+    assertThat(files.latest()).isEqualTo(latest);
     load.close();
-    events.addAll(stream.events());
+    stream
+        .flink("execution.checkpointing.interval", "100ms")
+        .flink("execution.checkpointing.min-pause", "0s");
+    events.addAll(stream.start().events());
     load.verify(events);
+    stream.stop();
+    assertThat(files.root().toFile().list()).as("one run's folder, and .home").hasSize(2);
   }
 
   @Test

@@ -6,36 +6,26 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Home;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.Map;
-import java.util.NavigableMap;
+import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.UUID;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.runtime.checkpoint.Checkpoints;
+import org.apache.flink.util.function.SupplierWithException;
 
-/** Where an embedded Flink keeps one stream's checkpoints, and the savepoint that it stops with. */
+/** Where an embedded Flink keeps one stream's checkpoints, in a {@link RunFolder} for each run. */
 @Internal
 public record CheckpointFolder(Path path) {
   private static final String HOME_FILE = ".home";
   private static final int MAX_TRIES = 10;
-  private static final Pattern CHECKPOINT_NAME = Pattern.compile("chk-(\\d{1,18})");
-
-  /** Flink gives this file its name only when all of the checkpoint is written. */
-  private static final String METADATA_FILE = "_metadata";
 
   /** The default lies outside the working directory, so that a run finds it from anywhere. */
   static CheckpointFolder of(Configuration settings, UUID identity, String name) {
@@ -56,36 +46,19 @@ public record CheckpointFolder(Path path) {
 
   /** Creates the folder if need be, and returns its newest complete checkpoint or savepoint. */
   public Optional<String> latest() {
-    return Optional.ofNullable(complete().lastEntry()).map(Map.Entry::getValue);
+    return retrying(() -> RunCheckpoints.latestIn(path)).map(Path::toString);
   }
 
-  /** Flink's number for {@link #latest}, or 0 if there is none. */
-  private long latestNumber() {
-    return Optional.ofNullable(complete().lastEntry()).map(Map.Entry::getKey).orElse(0L);
-  }
-
-  /**
-   * Deletes the checkpoints that a killed run had begun. The next run uses their numbers again, and
-   * Flink cannot discard a checkpoint whose folder has other files. Older folders stay, since the
-   * latest checkpoint may refer to files in them.
-   */
-  void deleteUnfinished() throws IOException {
-    FileSystem files = path.getFileSystem();
-    for (FileStatus entry : files.listStatus(path)) {
-      Matcher name = CHECKPOINT_NAME.matcher(entry.getPath().getName());
-      if (name.matches()
-          && !files.exists(new Path(entry.getPath(), METADATA_FILE))
-          && Long.parseLong(name.group(1)) > latestNumber()) {
-        files.delete(entry.getPath(), true);
-      }
-    }
+  /** Gives a run its folder, with a copy of the snapshot that it is to resume from. */
+  RunCheckpoints begin(List<UUID> runIds, Predicate<UUID> isRunner) {
+    return retrying(() -> RunCheckpoints.begin(path, runIds, isRunner));
   }
 
   /** A running job deletes checkpoints while they are read, so only a failure that lasts counts. */
-  private NavigableMap<Long, String> complete() {
+  private <T> T retrying(SupplierWithException<T, IOException> step) {
     for (int tries = 1; ; tries++) {
       try {
-        return readComplete();
+        return inWritableFolder(step);
       } catch (PgstreamException e) {
         if (tries == MAX_TRIES) {
           throw e;
@@ -94,22 +67,14 @@ public record CheckpointFolder(Path path) {
     }
   }
 
-  private NavigableMap<Long, String> readComplete() {
+  private <T> T inWritableFolder(SupplierWithException<T, IOException> step) {
     try {
       FileSystem files = path.getFileSystem();
       files.mkdirs(path);
       Path probe = new Path(path, ".writable-" + UUID.randomUUID());
       files.create(probe, FileSystem.WriteMode.OVERWRITE).close();
       files.delete(probe, false);
-
-      NavigableMap<Long, String> byNumber = new TreeMap<>();
-      for (FileStatus entry : files.listStatus(path)) {
-        Path metadata = new Path(entry.getPath(), METADATA_FILE);
-        if (entry.isDir() && files.exists(metadata)) {
-          byNumber.put(numberOf(metadata), entry.getPath().toString());
-        }
-      }
-      return byNumber;
+      return step.get();
     } catch (IOException e) {
       throw new PgstreamException(
           "Cannot keep checkpoints in "
@@ -190,9 +155,7 @@ public record CheckpointFolder(Path path) {
   }
 
   private Optional<java.nio.file.Path> local() {
-    return Optional.of(path.toUri())
-        .filter(uri -> "file".equals(uri.getScheme()))
-        .map(uri -> java.nio.file.Path.of(uri.getPath()));
+    return Snapshots.local(path);
   }
 
   /** Keeps the checkpoints, under a name that no run resumes from. */
@@ -239,21 +202,6 @@ public record CheckpointFolder(Path path) {
     } catch (IOException | PgstreamException e) {
       setAside();
       return true;
-    }
-  }
-
-  private static long numberOf(Path metadata) throws IOException {
-    try (DataInputStream in =
-        new DataInputStream(new BufferedInputStream(metadata.getFileSystem().open(metadata)))) {
-      return Checkpoints.loadCheckpointMetadata(
-              in, CheckpointFolder.class.getClassLoader(), metadata.getParent().toString())
-          .getCheckpointId();
-    } catch (IOException | RuntimeException e) {
-      throw new PgstreamException(
-          "The checkpoint "
-              + metadata.getParent()
-              + " is damaged. Restore it from a backup, or run \"pgstream recover\".",
-          e);
     }
   }
 }

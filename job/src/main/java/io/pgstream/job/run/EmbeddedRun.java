@@ -6,6 +6,7 @@ import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Reconnecting;
 import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
 import io.pgstream.job.stream.Home;
 import io.pgstream.job.stream.JobRun;
@@ -34,11 +35,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.RestOptions;
-import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -77,14 +76,12 @@ public final class EmbeddedRun implements AutoCloseable {
           "taskmanager.host", "127.0.0.1",
           // The web UI has no login, so it must not take jars.
           "web.submit.enable", "false",
-          "metrics.fetcher.update-interval", "2s",
-          // Flink deletes the checkpoint that it resumed from once it has a newer one.
-          "execution.state-recovery.claim-mode", "CLAIM",
-          "execution.checkpointing.create-subdir", "false");
+          "metrics.fetcher.update-interval", "2s");
 
   private final Deque<AutoCloseable> opened;
   private final MiniCluster flink;
-  private final CheckpointFolder checkpoints;
+  private final CheckpointFolder folder;
+  private final RunCheckpoints checkpoints;
   private final JobID job;
   private final CompletableFuture<JobResult> result;
   private boolean closed;
@@ -92,9 +89,14 @@ public final class EmbeddedRun implements AutoCloseable {
 
   @SuppressWarnings("FutureReturnValueIgnored") // The watch ends only when Flink has.
   private EmbeddedRun(
-      Deque<AutoCloseable> opened, MiniCluster flink, CheckpointFolder checkpoints, JobID job) {
+      Deque<AutoCloseable> opened,
+      MiniCluster flink,
+      CheckpointFolder folder,
+      RunCheckpoints checkpoints,
+      JobID job) {
     this.opened = opened;
     this.flink = flink;
+    this.folder = folder;
     this.checkpoints = checkpoints;
     this.job = job;
     result = flink.requestJobResult(job).copy();
@@ -108,6 +110,8 @@ public final class EmbeddedRun implements AutoCloseable {
         0,
         WATCH_INTERVAL.toMillis(),
         TimeUnit.MILLISECONDS);
+    watch.scheduleWithFixedDelay(
+        checkpoints::deleteSuperseded, 0, WATCH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** After a fatal error Flink ends its TaskManager, and would wait for ever for another. */
@@ -141,24 +145,26 @@ public final class EmbeddedRun implements AutoCloseable {
     try (locks) {
       UUID identity =
           job.installs() ? CheckpointFolder.scriptIdentity(config) : runs.get(0).streamIdentity();
-      CheckpointFolder checkpoints =
+      CheckpointFolder folder =
           CheckpointFolder.of(settings, identity, job.kind() + "-" + config.streamId());
       boolean hasSlots = true;
       for (JobRun run : runs) {
         try (Database database = Database.openWithTimeout(run.postgres())) {
           Optional<StreamRow> stream = run.store(database).findIfInstalled();
-          checkpoints = stream.map(checkpoints::current).orElse(checkpoints);
+          folder = stream.map(folder::current).orElse(folder);
           hasSlots &= stream.isEmpty() || Slot.exists(database, run.streamId());
         }
       }
       Home home = runs.stream().findFirst().map(JobRun::home).orElse(new Home("none", "none"));
-      opened.push(checkpoints.occupy(home));
+      opened.push(folder.occupy(home));
       // A database that lacks its slot may be a copy, and the folder its original's.
       if (hasSlots) {
-        checkpoints.claim(home);
-        checkpoints.deleteUnfinished();
+        folder.claim(home);
       }
-      Configuration resumption = resumption(checkpoints);
+      RunCheckpoints checkpoints =
+          folder.begin(runs.stream().map(JobRun::id).toList(), id -> isRunner(id, runs));
+      opened.push(checkpoints);
+      Configuration resumption = checkpoints.settingsOver(settings);
       env.configure(resumption);
       settings.addAll(resumption);
       opened.push(temporaryFolder(settings, identity + "-" + home));
@@ -166,7 +172,7 @@ public final class EmbeddedRun implements AutoCloseable {
       MiniCluster flink = startFlink(settings, graph.getMaximumParallelism(), cluster);
       opened.push(flink);
       flink.submitJob(graph).get();
-      started = new EmbeddedRun(opened, flink, checkpoints, graph.getJobID());
+      started = new EmbeddedRun(opened, flink, folder, checkpoints, graph.getJobID());
     } catch (Exception e) {
       opened.forEach(IOUtils::closeQuietly);
       throw e;
@@ -190,14 +196,18 @@ public final class EmbeddedRun implements AutoCloseable {
     }
   }
 
-  private static Configuration resumption(CheckpointFolder checkpoints) {
-    Configuration settings = new Configuration();
-    settings.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, checkpoints.path().toString());
-    // A savepoint that the config names is a place to begin, not one to go back to at each start.
-    checkpoints
-        .latest()
-        .ifPresent(latest -> settings.set(StateRecoveryOptions.SAVEPOINT_PATH, latest));
-    return settings;
+  private static boolean isRunner(UUID id, List<JobRun> runs) {
+    for (JobRun run : runs) {
+      try (Database database = Database.openWithTimeout(run.postgres())) {
+        Store store = run.store(database);
+        Optional<StreamRow> stream = store.findIfInstalled();
+        // Any runner but itself has replaced a run with the number 0.
+        if (stream.isPresent() && !store.isReplaced(stream.get().identity(), id, 0)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   /**
@@ -212,15 +222,17 @@ public final class EmbeddedRun implements AutoCloseable {
                 settings
                     .getOptional(CoreOptions.TMP_DIRS)
                     .orElse(System.getProperty("java.io.tmpdir"))));
-    String prefix = "pgstream-" + System.getProperty("user.name") + "-" + stream + "-";
+    String prefix = "pgstream-" + System.getProperty("user.name") + "-" + stream;
     try (DirectoryStream<Path> left =
         Files.newDirectoryStream(
             parent, path -> String.valueOf(path.getFileName()).startsWith(prefix))) {
       for (Path earlier : left) {
-        FileUtils.deleteDirectory(earlier.toFile());
+        if (!Owners.hasLiveOwner(String.valueOf(earlier.getFileName()))) {
+          FileUtils.deleteDirectory(earlier.toFile());
+        }
       }
     }
-    Path folder = Files.createTempDirectory(parent, prefix);
+    Path folder = Files.createTempDirectory(parent, prefix + Owners.tag());
     settings.set(CoreOptions.TMP_DIRS, folder.toString());
     settings.set(WebOptions.TMP_DIR, folder.toString());
     // The logging settings write a copy of the log to the file that this property names.
@@ -284,7 +296,7 @@ public final class EmbeddedRun implements AutoCloseable {
                       throw new PgstreamException(
                           line.contains("allowNonRestoredState")
                               ? "The checkpoint in "
-                                  + checkpoints.path()
+                                  + folder.path()
                                   + " has state that this job has no place for. Give a different script its own stream.id, or drop that state with flink.execution.state-recovery.ignore-unclaimed-state: true."
                               : line,
                           failure);

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.UUID;
 
 /**
  * The running jobs that use a local checkpoint folder. Each leaves a file there that names its
@@ -17,13 +18,16 @@ final class Occupants {
   private Occupants() {}
 
   static AutoCloseable enter(Path folder, Home home) throws IOException {
-    Path mark = Files.writeString(folder.resolve(PREFIX + home), nameOf(ProcessHandle.current()));
-    // A successor may have put its own name there.
-    return () -> {
-      if (Files.readString(mark).equals(nameOf(ProcessHandle.current()))) {
-        Files.delete(mark);
+    try (DirectoryStream<Path> marks = Files.newDirectoryStream(folder, PREFIX + home + "*")) {
+      for (Path mark : marks) {
+        if (!Owners.hasLiveOwner(String.valueOf(mark.getFileName()))) {
+          Files.deleteIfExists(mark);
+        }
       }
-    };
+    }
+    Path mark = folder.resolve(PREFIX + home + Owners.tag() + UUID.randomUUID());
+    Files.writeString(mark, nameOf(ProcessHandle.current()));
+    return () -> Files.deleteIfExists(mark);
   }
 
   /** One of the same home does not count: the stream's lock in Postgres decides between those. */
@@ -33,9 +37,8 @@ final class Occupants {
     }
     try (DirectoryStream<Path> marks = Files.newDirectoryStream(folder, PREFIX + "*")) {
       for (Path mark : marks) {
-        String name = Files.readString(mark);
-        if (!mark.endsWith(PREFIX + home)
-            && ProcessHandle.allProcesses().anyMatch(process -> nameOf(process).equals(name))) {
+        if (!String.valueOf(mark.getFileName()).startsWith(PREFIX + home)
+            && namesLiveProcess(mark)) {
           return true;
         }
       }
@@ -43,6 +46,12 @@ final class Occupants {
     } catch (IOException e) {
       throw new PgstreamException("Cannot read " + folder + ". Check that this user may.", e);
     }
+  }
+
+  /** By its content, which is all that a mark of release 0.2.0 has. */
+  private static boolean namesLiveProcess(Path mark) throws IOException {
+    String name = Files.readString(mark);
+    return ProcessHandle.allProcesses().anyMatch(process -> nameOf(process).equals(name));
   }
 
   /** With its start, since the system gives a process id out again. */
