@@ -229,6 +229,26 @@ class ClusterIT {
     assertThat(cluster.get("/jobs/" + cluster.jobs().get(0))).contains("\"parallelism\":2");
   }
 
+  @Test
+  void aFailedCastEndsAScriptWithoutItsValue() throws Exception {
+    Path script =
+        stream
+            .sql(
+                "create table t (id int primary key, v text); insert into t values (1, 'classified')")
+            .file(
+                """
+                CREATE TABLE t (id INT, v STRING, PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'pgstream-cdc', 'table' = 'public.t');
+                CREATE TABLE o (n INT) WITH ('connector' = 'blackhole');
+                INSERT INTO o SELECT CAST(v AS INT) FROM t;
+                """);
+    Program attached =
+        cluster.start(
+            "run", Cluster.JAR, "run", "--config", stream.configFile(), "--sql", script.toString());
+    assertThat(attached.exitCode()).isNotZero();
+    assertThat(attached.err()).contains(script + ":3:", "TRY_CAST");
+    assertThat(cluster.logs().contains("classified")).as("the value is in a log").isFalse();
+  }
+
   private void sqlClient(String script, String output) throws IOException {
     String connector =
         Cluster.stockJars("kafka-clients|flink-connector-kafka|jackson-(core|databind|annotations)")

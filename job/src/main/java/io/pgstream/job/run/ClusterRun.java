@@ -39,7 +39,7 @@ public final class ClusterRun {
     job.addTo(env, config);
     AutoCloseable locks = RunnerLock.takeForRuns(PostgresSource.durableRunsIn(env));
     try (locks) {
-      client = env.executeAsync();
+      client = env.executeAsync(job.graphOf(env));
     }
     if (settings.get(DeploymentOptions.ATTACHED)) {
       client.getJobExecutionResult().get();

@@ -168,7 +168,7 @@ public final class EmbeddedRun implements AutoCloseable {
       env.configure(resumption);
       settings.addAll(resumption);
       opened.push(temporaryFolder(settings, identity + "-" + home));
-      JobGraph graph = env.getStreamGraph().getJobGraph();
+      JobGraph graph = job.graphOf(env).getJobGraph();
       MiniCluster flink = startFlink(settings, graph.getMaximumParallelism(), cluster);
       opened.push(flink);
       flink.submitJob(graph).get();

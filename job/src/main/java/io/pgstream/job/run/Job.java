@@ -7,6 +7,7 @@ import io.pgstream.job.source.PostgresSource;
 import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /** What {@code run} runs: a stream, or a SQL script. */
 @Internal
@@ -25,6 +26,11 @@ public interface Job {
   }
 
   void addTo(StreamExecutionEnvironment env, Config config);
+
+  /** What to submit, once {@link #addTo} has run and the settings are final. */
+  default StreamGraph graphOf(StreamExecutionEnvironment env) {
+    return env.getStreamGraph();
+  }
 
   static Job stream(Config config) {
     return new Job() {

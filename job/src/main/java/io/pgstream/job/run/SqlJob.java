@@ -6,6 +6,7 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.SqlScript;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.table.ConfigCarrier;
+import io.pgstream.job.table.GuardedOperators;
 import io.pgstream.job.table.ScriptPlan;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.ResultKind;
 import org.apache.flink.table.api.TableResult;
@@ -75,6 +77,13 @@ public record SqlJob(SqlScript script, PrintWriter out) implements Job {
           e);
     }
     ScriptPlan.complete(env);
+  }
+
+  @Override
+  public StreamGraph graphOf(StreamExecutionEnvironment env) {
+    StreamGraph graph = env.getStreamGraph();
+    GuardedOperators.guardAll(graph, script);
+    return graph;
   }
 
   private void show(TableResult result) {
