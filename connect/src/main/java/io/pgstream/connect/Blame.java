@@ -1,6 +1,5 @@
 package io.pgstream.connect;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.udfs.debezium.ConnectPlugins;
@@ -52,29 +51,35 @@ final class Blame {
         && (names.matcher(type.getName()).matches() || isA(names, type.getSuperclass()));
   }
 
-  /** A plugin's words can quote a value, so they go only into a dead letter. */
   private static RuntimeException verdict(
       String plugin, RuntimeException failure, boolean isTheRecords) {
     return isTheRecords
-        ? new InvalidValueException(
-            plugin
-                + ": "
-                + causes(failure)
-                    .map(
-                        cause ->
-                            requireNonNullElse(
-                                cause.getMessage(), cause.getClass().getSimpleName()))
-                    .distinct()
-                    .collect(joining(": ")))
+        ? new InvalidValueException(plugin + ": " + withoutValues(failure))
         : new ConnectPlugins.Unavailable(
             "The "
                 + plugin
                 + " failed with "
-                + causes(failure)
-                    .map(cause -> cause.getClass().getSimpleName())
-                    .distinct()
-                    .collect(joining(", caused by "))
+                + withoutValues(failure)
                 + ". The job tries again. If it uses a schema registry, check that the registry answers and accepts the schema.");
+  }
+
+  /** A plugin's words can quote a value, so this gives only what was thrown, and where. */
+  static String withoutValues(RuntimeException failure) {
+    Throwable root = causes(failure).reduce(failure, (outer, inner) -> inner);
+    return causes(failure)
+            .map(cause -> cause.getClass().getSimpleName())
+            .distinct()
+            .collect(joining(", caused by "))
+        + Stream.of(root.getStackTrace())
+            .filter(frame -> !frame.getClassName().matches("(java|jdk|sun)\\..*"))
+            .findFirst()
+            .map(
+                frame ->
+                    " in "
+                        + frame.getClassName().replaceFirst(".*\\.", "")
+                        + "."
+                        + frame.getMethodName())
+            .orElse("");
   }
 
   private static Stream<Throwable> causes(Throwable failure) {

@@ -125,7 +125,8 @@ public final class Chain implements ConnectPlugins {
           null,
           all);
     } catch (RuntimeException e) {
-      throw new InvalidValueException("it does not fit Connect's schema: " + e.getMessage());
+      throw new InvalidValueException(
+          "it does not fit Connect's schema: " + Blame.withoutValues(e));
     }
   }
 

@@ -115,12 +115,60 @@ class PluginsIT {
         .filteredOn(event -> event.topic().endsWith("dead-letters"))
         .satisfiesExactly(
             thrown ->
-                assertThat(thrown.get("reason") + thrown.get("payload.after"))
+                assertThat(thrown.get("reason") + thrown.get("key"))
                     .startsWith("transform cast")
-                    .endsWith("{\"v\":\"five\",\"id\":2}"),
+                    .endsWith("{\"id\":2}"),
             astray -> assertThat(astray.get("reason")).contains("for partition"));
     assertThat(stream.command("tail", "__debezium-heartbeat." + stream.name, "--max", "1").out())
         .contains("ts_ms");
+  }
+
+  @Test
+  void aDeadLetterFromBeforeThePluginsNamesItsRowAndHoldsNoOtherValue() {
+    with(
+            "transforms",
+            "unwrap,mask,cast",
+            "transforms.unwrap.type",
+            "io.debezium.transforms.ExtractNewRecordState",
+            "transforms.mask.type",
+            KAFKAS + "MaskField$Value",
+            "transforms.mask.fields",
+            "card",
+            "transforms.cast.type",
+            KAFKAS + "Cast$Value",
+            "transforms.cast.spec",
+            "v:int32")
+        .sql("create table t (id int primary key, card text, v text)")
+        .subscribe(
+            "t",
+            "format",
+            "debezium",
+            "when_clause",
+            "case when new.id = 2 then new.card::int > 0 else true end",
+            "metadata_extensions",
+            """
+            [{"json_path": "key", "expression": "new.card"},
+             {"json_path": "topic", "expression": "'$topic.' || new.card"},
+             {"json_path": "headers.card", "expression": "new.card"},
+             {"json_path": "headers.n", "expression": "case when new.id = 3 then new.card::int end"}]
+            """)
+        .start()
+        .sql("insert into t select id, 'secret-card', 'secret-v' from generate_series(1, 3) id");
+
+    List<Received> letters = stream.events();
+
+    assertThat(letters).extracting(Received::value).noneMatch(letter -> letter.contains("secret"));
+    assertThat(letters)
+        .extracting(
+            letter ->
+                letter.get("table") + letter.get("key") + letter.get("reason").split("[:. ]")[0])
+        .containsExactly(
+            "public.t{\"id\":1}transform",
+            "public.t{\"id\":2}when_clause",
+            "public.t{\"id\":3}metadata_extensions");
+    assertThat(stream.command("dead-letters").out())
+        .contains("transform cast", "when_clause", "{\"id\":1}")
+        .doesNotContain("secret");
   }
 
   @Test
@@ -204,8 +252,8 @@ class PluginsIT {
     run.call();
     assertThat(stream.events())
         .filteredOn(event -> event.topic().endsWith("dead-letters"))
-        .extracting(letter -> letter.get("payload.after.total"))
-        .containsExactly("NaN");
+        .extracting(letter -> letter.get("key"))
+        .containsExactly("{\"id\":3}");
 
     List<GenericRecord> rows = new ArrayList<>();
     try (TopicReader reader = new TopicReader(stream.config().kafka(), stream.name + ".public.t")) {

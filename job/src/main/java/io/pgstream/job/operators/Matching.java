@@ -90,7 +90,7 @@ final class Matching implements AutoCloseable {
         boolean isCounted = settings.debezium().transactions() && message.commit().xid() != 0;
         addOwn(message, streamRecords.of(message, isCounted ? count(message, MESSAGES) : null));
       } else if (item instanceof Heartbeat beat) {
-        add(streamRecords.of(beat), 0);
+        add(debezium.event(streamRecords.of(beat)), 0);
       }
     }
     for (Batch<Match> batch : batches) {
@@ -133,14 +133,15 @@ final class Matching implements AutoCloseable {
   private void add(Match.Wanted wanted, Known known) {
     Route route = wanted.record().route();
     DebeziumRecord structured =
-        plugins == null || route.failure() != null
+        plugins == null
             ? null
             : known
                 .rules()
                 .get(wanted.rule())
                 .structured(wanted.change(), wanted.record(), wanted.order());
     if (structured != null) {
-      add(structured, -1);
+      String failure = route.failure();
+      add(failure == null ? debezium.event(structured) : debezium.failed(structured, failure), -1);
       return;
     }
     int lane = lanes.indexOf(route.topic(), route.key(), turn);
@@ -154,15 +155,14 @@ final class Matching implements AutoCloseable {
   /** BEGIN and END are all in one lane, so that their topic has them in order. */
   private void addOwn(LogItem item, DebeziumRecord record) {
     if (!settings.seam().hasSent(item, 0)) {
-      add(record, transactions.isBoundary(record) ? 0 : -1);
+      add(debezium.event(record), transactions.isBoundary(record) ? 0 : -1);
     }
   }
 
   /**
    * @param lane negative for that of the topic and key that it ends up with
    */
-  private void add(DebeziumRecord record, int lane) {
-    Event event = debezium.event(record);
+  private void add(@Nullable Event event, int lane) {
     if (event == null) {
       filtered.inc();
     } else {

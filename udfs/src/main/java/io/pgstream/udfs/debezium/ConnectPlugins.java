@@ -21,7 +21,7 @@ public interface ConnectPlugins extends AutoCloseable {
 
   /**
    * Null if a transform drops the record. It throws {@link InvalidValueException} for a record that
-   * a plugin refuses.
+   * a plugin refuses, with no value in the message.
    */
   @Nullable Event apply(DebeziumRecord record);
 

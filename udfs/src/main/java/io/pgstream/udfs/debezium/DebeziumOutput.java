@@ -23,16 +23,38 @@ public final class DebeziumOutput {
     this.plugins = plugins;
   }
 
-  /**
-   * Null if a transform drops the record. A dead letter has the record as it was before the
-   * plugins.
-   */
+  /** Null if a transform drops the record. */
   public @Nullable Event event(DebeziumRecord record) {
-    try {
-      return plugins == null ? asJson(record) : plugins.apply(record);
-    } catch (InvalidValueException e) {
-      return asJson(record).withFailure(String.valueOf(e.getMessage()));
+    if (plugins == null) {
+      return asJson(record);
     }
+    try {
+      return plugins.apply(record);
+    } catch (InvalidValueException e) {
+      return naming(record, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** The dead letter of a record that failed before it reached the plugins. */
+  public Event failed(DebeziumRecord record, String reason) {
+    // What follows the colon can quote a value.
+    return naming(record, reason.split(":", 2)[0]);
+  }
+
+  /**
+   * Any value may be one that a plugin would have masked, so the letter only says which row it was.
+   * Its value is empty and not null, which a retry would send as a tombstone.
+   */
+  private Event naming(DebeziumRecord record, String reason) {
+    ConnectRecord key = record.subject().key();
+    return new Event(
+        record.id(),
+        record.subject().topic(),
+        key == null ? null : json.key(key),
+        List.of(),
+        new byte[0],
+        reason,
+        record.origin());
   }
 
   private Event asJson(DebeziumRecord record) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param partition null to leave it to the key
  * @param hasUsualSchema false if a value did not fit its type, and so has changed this record's
  *     schema
+ * @param subject all that a dead letter may say of it
  */
 @Internal
 public record DebeziumRecord(
@@ -23,7 +24,11 @@ public record DebeziumRecord(
     @Nullable ConnectRecord key,
     @Nullable ConnectRecord value,
     List<Map.Entry<String, ConnectRecord>> headers,
-    boolean hasUsualSchema) {
+    boolean hasUsualSchema,
+    Subject subject) {
+  /** Which row a record is about: its topic and key, with no part that an expression computed. */
+  public record Subject(String topic, @Nullable ConnectRecord key) {}
+
   /** One that is no table's. */
   public static DebeziumRecord of(
       String id,
@@ -33,6 +38,14 @@ public record DebeziumRecord(
       ConnectRecord key,
       ConnectRecord value) {
     return new DebeziumRecord(
-        id, commit.origin(null, null, null), topic, partition, key, value, List.of(), true);
+        id,
+        commit.origin(null, null, null),
+        topic,
+        partition,
+        key,
+        value,
+        List.of(),
+        true,
+        new Subject(topic, key));
   }
 }

@@ -35,6 +35,7 @@ final class DebeziumFormat implements Format {
   private final String skipped;
   private final Route defaultRoute;
   private final boolean backfill;
+  private final boolean computesMetadata;
   private final boolean mayHaveOwnKey;
 
   DebeziumFormat(
@@ -44,9 +45,8 @@ final class DebeziumFormat implements Format {
     json = new ConnectJson(options.schemas());
     skipped = options.get("skipped.operations").toLowerCase(Locale.ROOT).replace("none", "");
     backfill = definition.backfill() != null;
-    mayHaveOwnKey =
-        !subscription.metadata().get("key").isNull()
-            || !subscription.expressionsOf("metadata_extensions").isEmpty();
+    computesMetadata = !subscription.expressionsOf("metadata_extensions").isEmpty();
+    mayHaveOwnKey = !subscription.metadata().get("key").isNull() || computesMetadata;
     defaultRoute =
         new Route(
             records.topic(),
@@ -162,6 +162,8 @@ final class DebeziumFormat implements Format {
             ? null
             : records.value(change, shownAs, order);
     ConnectRecord key = key(shownAs == Operation.DELETE ? change.oldRow() : change.newRow());
+    DebeziumRecord.Subject subject =
+        new DebeziumRecord.Subject((computesMetadata ? defaultRoute : record.route()).topic(), key);
     byte[] routedKey = record.route().key();
     if (mayHaveOwnKey
         && routedKey != null
@@ -188,7 +190,8 @@ final class DebeziumFormat implements Format {
         key,
         value,
         headers,
-        value == null || records.isUsual(value));
+        value == null || records.isUsual(value),
+        subject);
   }
 
   private @Nullable ConnectRecord key(@Nullable Row row) {
