@@ -2,9 +2,11 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -56,6 +58,22 @@ class TopicsIT {
             "its topic does not match kafka.allowed-topics",
             "its topic is the stream's dead-letter topic");
     assertThat(Servers.ADMIN.listTopics().names().get()).doesNotContain(stream.name + ".closed");
+  }
+
+  @Test
+  void aPrefixGoesBeforeTheTopicOfAStockSinkInAScript() throws Exception {
+    String prefix = stream.name + ".staging.";
+    stream
+        .set("kafka", "topic-prefix", prefix)
+        .sql("create table t (id int primary key); insert into t values (1)")
+        .startSql(
+            ChangelogIT.CATALOG
+                + Folded.sink("ids", "id INT")
+                + "INSERT INTO ids SELECT id FROM shop.public.t",
+            Map.of());
+    assertThat(stream.next(1))
+        .extracting(Received::topic)
+        .containsOnly(prefix + stream.name + ".ids");
   }
 
   @Test

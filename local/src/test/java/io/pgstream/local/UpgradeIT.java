@@ -1,6 +1,7 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.local.fixture.Folded;
@@ -17,25 +18,34 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
- * A stream of the first release, which is built from the project's history, goes on under this one.
+ * A stream of an earlier release, which is built from the project's history, goes on under this
+ * one.
  */
 @Tag(Servers.DEPLOYMENT)
 class UpgradeIT {
-  private static final String RELEASE = "981b867";
 
   @AutoClose final TestStream stream = new TestStream().flink("parallelism.default", 2);
 
+  /** The launchers of 0.1.0 and 0.2.0. */
   private static String earlier;
+
+  private static String previous;
 
   @BeforeAll
   static void checkOut() throws IOException {
-    Path folder = Files.createDirectory(Servers.SCRATCH.resolve("release"));
+    earlier = build("981b867");
+    previous = build("bc3c091");
+  }
+
+  private static String build(String commit) throws IOException {
+    Path folder = Files.createDirectory(Servers.SCRATCH.resolve(commit));
     Program git =
         new Program(
             List.of(
@@ -43,16 +53,98 @@ class UpgradeIT {
                 "-c",
                 "git -C \"$0\" archive -o \"$2.tar\" \"$1\" && tar -xf \"$2.tar\" -C \"$2\"",
                 Servers.ROOT.toString(),
-                RELEASE,
+                commit,
                 folder.toString()),
             Map.of());
     assumeTrue(git.exitCode() == 0, "the project's history");
-    earlier = folder.resolve("pgstream").toString();
+    String launcher = folder.resolve("pgstream").toString();
     try (Program build =
-        new Program(List.of(earlier, "--version"), Map.of("MAVEN_OPTS", Program.QUICK_START))) {
+        new Program(List.of(launcher, "--version"), Map.of("MAVEN_OPTS", Program.QUICK_START))) {
       build.awaitEnd();
       assertThat(build.exitCode()).as(build::err).isZero();
     }
+    return launcher;
+  }
+
+  @Test
+  void aKilledJobWithMasksAPatternAndADeadLetterGoesOnExactlyOnceWithTheSameHashes()
+      throws Exception {
+    Program install =
+        stream.closes(
+            new Program(List.of(previous, "install", "--config", stream.configFile()), Map.of()));
+    assertThat(install.exitCode()).as(install::err).isZero();
+    stream
+        .sql(
+            """
+            create table t (id int primary key, email text, pin text); create table u (like t including all);
+            insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, capture, exclude_columns, column_masks)
+            select c, $stream, 'ALL', 'public.u', c, '{.*[.]pin}', '{".*[.]email": {"hash": "salt-ö"}}' from unnest('{wal,trigger}'::text[]) c;
+            alter table u rename pin to code
+            """)
+        .subscribe(
+            "t",
+            "key",
+            "logged",
+            "when_clause",
+            "1 / new.id >= 0",
+            "contract",
+            "true",
+            "exclude_columns",
+            "{pin}",
+            "column_masks",
+            "{\"email\": {\"hash\": \"salt-ö\"}}")
+        .subscribe(
+            "t",
+            "key",
+            "triggered",
+            "when_clause",
+            "random() < 2 and new.id > 0",
+            "exclude_columns",
+            "{pin}",
+            "column_masks",
+            "{\"email\": {\"hash\": \"salt-ö\"}}");
+    String write =
+        "insert into t values (%1$d, 'a%1$d', 's3cr3t'); insert into u select * from t where id = %1$d and id > 0";
+    Workload load = stream.closes(new Workload(stream, 5));
+    Program job =
+        stream.closes(
+            new Program(List.of(previous, "run", "--config", stream.configFile()), Map.of()));
+    List<Received> events =
+        new ArrayList<>(stream.sql(write.formatted(0)).sql(write.formatted(1)).next(1));
+    Wait.until(
+        "the dead letter",
+        () ->
+            events.addAll(stream.consumers().poll())
+                && events.stream().anyMatch(event -> event.topic().endsWith("dead-letters")));
+    stream.sql(write.formatted(2));
+    job.kill();
+
+    stream.sql(write.formatted(3)).install().sql(write.formatted(4)).start();
+    load.close();
+    stream
+        .sql("update pgstream.subscriptions set when_clause = null where key = 'logged'")
+        .command("dead-letters", "--retry")
+        .succeeded();
+    events.addAll(stream.sql(write.formatted(5)).events());
+    events.removeIf(event -> event.topic().endsWith("dead-letters"));
+    Map<Boolean, List<Received>> byMask =
+        events.stream()
+            .collect(
+                Collectors.partitioningBy(event -> event.get("tg_table_name").matches("[tu]")));
+    load.verify(byMask.get(false));
+    assertThat(byMask.get(true))
+        .noneMatch(event -> event.value().contains("s3cr3t"))
+        .extracting(event -> event.get("tg_name") + " " + event.get("new.email"))
+        .containsExactlyInAnyOrderElementsOf(
+            stream.texts(
+                "select key || ' ' || encode(sha256(convert_to('salt-ö' || email, 'UTF8')), 'hex') from t, pgstream.subscriptions where table_name in ('t', 'u') and (t.id > 0 or key = 'logged')"));
+    assertThat(
+            stream.texts(
+                "select s::text from pgstream.subscriptions s union all select p::text from pgstream.subscription_patterns p union all select prosrc from pg_proc"))
+        .noneMatch(text -> text.contains("salt-"));
+    assertThatThrownBy(() -> stream.sql("alter table t drop email"))
+        .hasMessageContaining("has a contract");
+    stream.command("status", "--check").succeeded();
   }
 
   @Test

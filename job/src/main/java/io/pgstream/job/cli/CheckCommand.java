@@ -1,6 +1,5 @@
 package io.pgstream.job.cli;
 
-import io.pgstream.job.stream.Home;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
@@ -16,6 +15,7 @@ import io.pgstream.job.store.Schema;
 import io.pgstream.job.store.ScriptStreams;
 import io.pgstream.job.store.Store;
 import io.pgstream.job.store.StreamRow;
+import io.pgstream.job.stream.Home;
 import io.pgstream.job.stream.Slot;
 import java.io.PrintWriter;
 import java.util.List;
@@ -74,7 +74,9 @@ final class CheckCommand extends StreamCommand {
         Broker broker = Broker.connect(config.kafka())) {
       String topic = Home.of(database, config.kafka()).topic();
       for (long stream : new ScriptStreams(database, config.streamId()).all()) {
-        broker.destination().requireApartFromOriginals(new Store(database, stream).deployment(topic));
+        broker
+            .destination()
+            .requireApartFromOriginals(new Store(database, stream).deployment(topic));
       }
     }
   }

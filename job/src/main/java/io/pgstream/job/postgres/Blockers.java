@@ -1,6 +1,7 @@
 package io.pgstream.job.postgres;
 
 import static io.pgstream.job.error.ControlCharacters.escape;
+
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;

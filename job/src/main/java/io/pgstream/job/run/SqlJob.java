@@ -50,6 +50,9 @@ public record SqlJob(SqlScript script, PrintWriter out) implements Job {
             env,
             EnvironmentSettings.newInstance().inStreamingMode().withClassLoader(classes).build());
     script.settings().forEach(tables.getConfig()::set);
+    if (!config.kafka().topicPrefix().isEmpty() || config.kafka().allowedTopics() != null) {
+      tables.loadModule("pgstream_topics", new StockKafkaSinks(config));
+    }
     StreamStatementSet inserts = tables.createStatementSet();
     List<SqlScript.Statement> added = new ArrayList<>();
     for (SqlScript.Statement statement : script.statements()) {

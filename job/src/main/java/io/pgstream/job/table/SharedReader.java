@@ -66,7 +66,8 @@ final class SharedReader {
         new Store(database, stream).require();
       }
       String topic =
-          options.file().map(file -> file.kafka().topic()).orElse(options.settings().topic());
+          options.settings().topicPrefix()
+              + options.file().map(file -> file.kafka().topic()).orElse(options.settings().topic());
       run = JobRun.next(database, stream, topic, JobRun.fixedJobId(env.getConfiguration()));
       events =
           new PgstreamSource(

@@ -1,5 +1,7 @@
 package io.pgstream.job.table;
 
+import static io.pgstream.job.error.ControlCharacters.escape;
+
 import io.pgstream.job.source.TableSetup;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +68,7 @@ sealed class StreamTable
   }
 
   private DataStream<RowData> read(StreamExecutionEnvironment env, TypeInformation<RowData> type) {
-    declared.warnings().forEach(warning -> LOG.warn("{}", warning));
+    declared.warnings().forEach(warning -> LOG.warn("{}", escape(warning)));
     RowMaker maker = declared.maker().reading(projection.read());
     TableSetup.Use use = maker.use(Interactive.isBeingPlanned());
     SharedReader reader =

@@ -78,9 +78,10 @@ public final class BenchCommand implements Callable<Integer> {
         Rig rig = new Rig(shutdown, new Plan(rounds, scale, only));
         out.println(rig.describe());
         for (Workload workload : workloads) {
-          Report report = workload.run(rig);
-          out.println("\n" + report.markdown());
-          reports.add(report);
+          for (Report report : workload.run(rig)) {
+            out.println("\n" + report.markdown());
+            reports.add(report);
+          }
         }
       } catch (Exception e) {
         if (!shutdown.hasBegun()) {

@@ -1,5 +1,6 @@
 package io.pgstream.local.bench;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -25,7 +26,12 @@ enum Workload {
         .findFirst();
   }
 
-  Report run(Rig rig) throws Exception {
+  List<Report> run(Rig rig) throws Exception {
+    Report first = report(rig);
+    return this == DDL ? List.of(first, PatternCost.report(rig)) : List.of(first);
+  }
+
+  private Report report(Rig rig) throws Exception {
     Plan plan = rig.plan();
     Contender plain = Pgstream.PLAIN;
     Contender debezium = Debezium.AT_LEAST_ONCE;

@@ -36,6 +36,11 @@ class BenchIT {
   }
 
   @Test
+  void thePatternThatItMeasuresIsTheReadmes() throws Exception {
+    assertThat(Files.readString(Servers.ROOT.resolve("README.md"))).contains(PatternCost.STATEMENT);
+  }
+
+  @Test
   void anEventSentTwiceDoesNotMakeUpForOneThatIsMissing() {
     Audit audit = new Audit(Backlog.of(10, 10));
     IntStream.of(1, 1, 2, 2, 3, 3, 4, 4, 6, 6)
