@@ -17,7 +17,8 @@ alter table pgstream.streams
   -- Dead letters from before this time have no signature.
   add signs_letters_since timestamptz default clock_timestamp();
 alter table pgstream.streams alter signs_letters_since drop default;
-update pgstream.streams set deployment = jsonb_build_object('topic', left(md5(topic), 8)) where script is null and topic is not null;
+update pgstream.streams set destinations = jsonb_build_array(jsonb_build_object('topic', topic)),
+  deployment = case when script is null and topic is not null then jsonb_build_object('topic', left(md5(topic), 8)) else '{}' end;
 
 alter table pgstream.subscriptions add reveal_columns text[];
 alter table pgstream.subscription_patterns add reveal_columns text[];
@@ -29,8 +30,9 @@ alter table pgstream.remembered_secrets rename pattern_id to source;
 update pgstream.remembered_secrets
 set secrets = jsonb_set(secrets, '{entries}', (select jsonb_object_agg(key, value - 'rule') from jsonb_each(secrets -> 'entries')));
 
--- The names and types of the columns that a pattern's entry has stood for, in any table of one owner.
-create table pgstream.secret_names (entry text not null, owner name not null, name text not null, type text not null);
+-- The names and types of the columns that a pattern's entry has stood for, in any table. A name that
+-- the entry does not match itself was chosen by a table's owner, and counts only where that role's rights do.
+create table pgstream.secret_names (entry text not null, owner name, name text not null, type text not null);
 alter table pgstream.secret_names replica identity full;
 
 -- Its subscriptions' contracts. An author can lock pgstream.subscriptions, but not this.

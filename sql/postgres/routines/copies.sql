@@ -5,8 +5,8 @@ create or replace function pgstream.this_deployment(address text, topic text) re
 language sql set search_path = pg_catalog, pg_temp as $$
   select jsonb_build_object('address', address, 'topic', topic, 'server', system_identifier, 'database', oid,
     'version', current_setting('server_version_num')::int / 10000, 'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8),
-    -- pg_upgrade keeps a table's oid, and a dump does not.
-    'table', 'pgstream.streams'::regclass::oid)
+    -- pg_upgrade keeps a table's oid and its rows' transaction ids. A restored dump has new ones.
+    'table', (select concat(tableoid, '/', xmin) from pgstream.secret_key))
   from pg_control_system(), pg_database where datname = current_database()
 $$;
 
@@ -19,7 +19,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     -- A promoted standby is on a later timeline. A base backup that was just started is not.
     when same_database then (not has_slot and not same_address and was -> 'timeline' = now -> 'timeline') is true
     -- pg_upgrade gives the server another id.
-    else was -> 'table' = now -> 'table' is false or (s.upgrade_prepared_in is not null or was -> 'version' < now -> 'version' or same_address) is not true end
+    else was -> 'table' = now -> 'table' is false or (s.upgrade_prepared_in is not null or was -> 'version' < now -> 'version') is not true end
   from (values (jsonb_build_object('server', s.cluster) || s.deployment)) recorded (was), lateral (values (
     was -> 'server' = now -> 'server' and was -> 'database' = now -> 'database' is not false,
     was -> 'address' = now -> 'address', was -> 'topic' = now -> 'topic',
@@ -27,12 +27,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   )) signs (same_database, same_address, same_topic, has_slot)
 $$;
 
--- The stream's "originals", with the one that it was just copied from. If that never ran with a
--- release that records its destinations, they are unknown but for the topic.
+-- The stream's "originals", with the one that it was just copied from. If that never ran, its
+-- destination is unknown.
 create or replace function pgstream.originals_of(stream bigint, address text, topic text) returns jsonb
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select originals || case when pgstream.is_new_copy(s, pgstream.this_deployment(address, originals_of.topic))
-    then jsonb_build_array(coalesce(nullif(destinations, '[]'), jsonb_build_array(jsonb_build_object('topic', s.topic, 'prefix', topic_prefix)))) else '[]' end
+    then jsonb_build_array(coalesce(nullif(destinations, '[]'), '[{}]')) else '[]' end
   from pgstream.streams s where id = stream
 $$;
 
@@ -47,6 +47,9 @@ begin
   found_originals := pgstream.originals_of(stream, address, topic);
   if found_originals <> s.originals then
     s.destinations := '[]';
+  elsif destination ->> 'cluster' is not null then
+    -- Those that install noted, which does not ask Kafka.
+    s.destinations := jsonb_path_query_array(s.destinations, '$[*] ? (@.cluster.type() == "string")');
   end if;
   update pgstream.streams
   set deployment = pgstream.this_deployment(address, note_deployment.topic), originals = found_originals, topic_prefix = coalesce(destination ->> 'prefix', topic_prefix),

@@ -122,21 +122,22 @@ begin
 end
 $$;
 
--- Whether an expression gets columns of its table that it does not name: as a whole row, by a star,
--- or by either in a subquery on that table.
-create or replace function pgstream.takes_whole_row(target oid, source text, tree text) returns boolean
+-- The columns of a relation that an expression gets without naming each: as a whole row or by a star.
+-- "reads" has those that it takes from "new" and "old", and is null if it takes them whole.
+create or replace function pgstream.unnamed_columns(relation oid, source text, tree text, reads text[]) returns text[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  -- Postgres adds 7 to a column's number there, and a whole row has the number 0.
+  -- By a subquery. Postgres adds 7 to a column's number there, and a whole row has the number 0.
   selected int[] := array(
     select number::int - 7 from string_to_table(tree, ':relid ') entry, string_to_table(substring(entry from ':selectedCols \(b ([0-9 ]+)\)'), ' ') number
-    where starts_with(entry, target || ' '));
-  reads text[] := pgstream.columns_read(target, tree, '12');
+    where starts_with(entry, relation || ' '));
+  is_whole boolean := reads is null or 0 = any (selected);
+  taken text[] := array(select attname::text from pgstream.columns(relation) where is_whole or attname = any (reads) or attnum = any (selected));
 begin
-  return reads is null or 0 = any (selected) or coalesce((
-    select bool_or(is_read and strpos(lower(source collate "C"), lower(replace(attname, '"', '""') collate "C")) = 0)
-      or bool_and(is_read) and source ~* '(\.|,|\mselect|\mdistinct|\mall)\s*\*'
-    from pgstream.columns(target), lateral (values (attname = any (reads) or attnum = any (selected))) r (is_read)), false);
+  if is_whole or cardinality(taken) = (select count(*) from pgstream.columns(relation)) and source ~* '(\.|,|\mselect|\mdistinct|\mall)\s*\*' then
+    return taken;
+  end if;
+  return array(select name from unnest(taken) name where strpos(lower(source collate "C"), lower(replace(name, '"', '""') collate "C")) = 0);
 end
 $$;
 
@@ -173,7 +174,11 @@ begin
            'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
                                 where m[1]::bigint >= 16384),
            'reads', pgstream.columns_read(s.relid, tree, '12'), 'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
-           'takes_whole_row', pgstream.takes_whole_row(s.relid, source, tree), 'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
+           'takes_whole_row', pgstream.columns_read(s.relid, tree, '12') is null or pgstream.unnamed_columns(s.relid, source, tree, pgstream.columns_read(s.relid, tree, '12')) <> '{}',
+           'takes_of_others', array(
+             select jsonb_build_object('table', pgstream.plain_name(relation), 'name', name)
+             from (select distinct m[1]::oid from regexp_matches(tree, ':relid (\d+)', 'g') m) r (relation), unnest(pgstream.unnamed_columns(relation, source, tree, '{}')) name),
+           'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
     || pgstream.for_the_log(s.relid, tree, is_filter);
 end
 $$;

@@ -1,5 +1,7 @@
 -- All that a role with no grant of its own can reach. SurfaceIT lists it too.
 
+grant usage on schema pgstream to public;
+grant select on pgstream.migrations to public;
 grant insert on pgstream.ddl_requests to public;
 grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.delivery, pgstream.ownership, pgstream.preview_passes to public;
 revoke all on pgstream.byte_order from public;
@@ -44,5 +46,17 @@ begin
   end loop;
   -- A new partition gets copies of its parent's triggers.
   perform pgstream.let_owners_copy_triggers(relid) from pgstream.tables where pgstream.capture_of(relid) is not null;
+end
+$$;
+
+-- A publisher's grant is on all columns. A constraint costs an insert less than a trigger would, and a
+-- policy would rule out COPY. It comes last, since writers wait from here until the install commits.
+do $$
+begin
+  if not exists (select from pg_constraint where conrelid = 'pgstream.events'::regclass and conname = 'only_pgstream_sets_the_source') then
+    perform pgstream.lock_tables('{}', array['pgstream.events'::regclass::oid]);
+    alter table pgstream.events add constraint only_pgstream_sets_the_source check (
+      num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0 and not is_copy or pgstream.require_administrator_for_event()) not valid;
+  end if;
 end
 $$;

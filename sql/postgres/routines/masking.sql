@@ -50,7 +50,7 @@ begin
      from jsonb_each(rules -> 'patterns') where pgstream.matches((rules ->> 'prefix') || added, key)),
     case when not exists (
       select from pgstream.columns((rules ->> 'table')::oid) a
-      where attname = added and (attnum <= (rules ->> 'last')::int or attgenerated = '' and pgstream.resemblance(a, rules -> 'likenesses') is null)
+      where attname = added and (attnum <= (rules ->> 'last')::int or attgenerated = '') and pgstream.resemblance(a, rules -> 'likenesses') is null
     ) then 'null'::jsonb end);
 end
 $$;

@@ -84,15 +84,28 @@ begin
 end
 $$;
 
+-- A table that the pattern leaves out can be copied into one that it takes in.
+create or replace function pgstream.note_secret_names(p pgstream.subscription_patterns, subscribed oid[]) returns void
+language sql set search_path = pg_catalog, pg_temp as $$
+  insert into pgstream.secret_names
+  select entry, null::name, lower(attname) collate "default", pgstream.type_family(atttypid)
+  from (select oid, pgstream.plain_name(oid) from pg_class
+        where relkind in ('r', 'p') and oid >= 16384 and not relispartition and relnamespace <> 'pgstream'::regnamespace
+          and oid not in (select unnest(subscribed)) and pg_has_role(p.author, relowner, 'usage')) t (relid, name),
+    jsonb_object_keys(pgstream.rules_of(p.exclude_columns, p.column_masks)) entry, pgstream.columns(relid)
+  where pgstream.matches(name || '.' || attname, entry)
+  except select * from pgstream.secret_names
+$$;
+
 -- Alters the tables of patterns that are planned, as writing.sql says. One that cannot be altered leaves them.
-create or replace function pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], targets oid[]) returns void
+create or replace function pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   step jsonb;
   target oid;
   p pgstream.subscription_patterns;
 begin
-  foreach step in array pgstream.lock_for_altering(targets) loop
+  foreach step in array pgstream.lock_for_altering(versions) loop
     begin
       perform pgstream.alter_table(step);
     exception when lock_not_available or deadlock_detected or serialization_failure then
@@ -108,7 +121,7 @@ begin
 end
 $$;
 
--- After a statement has written patterns. All of them are planned before any table is locked against writers.
+-- After a statement has written patterns. All of them are planned before any table is locked.
 create or replace function pgstream.apply_patterns() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
@@ -119,6 +132,7 @@ declare
   former oid[];
   matching oid[];
   all_matching oid[] := '{}';
+  versions jsonb;
   had uuid[];
   model uuid;
   target oid;
@@ -136,11 +150,11 @@ begin
   end if;
   former := array(select distinct relid::oid from pgstream.pattern_tables where pattern_id in (select id from unnest(olds)) or tg_op = 'TRUNCATE');
   had := array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(olds)));
-  perform pgstream.lock_for_planning(former);
+  versions := pgstream.table_versions(former);
   perform pgstream.leave_patterns(t) from unnest(former) t;
   foreach p in array news loop
     matching := pgstream.matching_tables((select o from unnest(olds) o where o.id = p.id), p);
-    perform pgstream.lock_for_planning(array(select t from unnest(matching) t where pg_has_role(p.author, pgstream.owner_of(t), 'usage')));
+    versions := pgstream.table_versions(array(select t from unnest(matching) t where pg_has_role(p.author, pgstream.owner_of(t), 'usage'))) || versions;
     model := null;
     foreach target in array matching loop
       model := coalesce(pgstream.join_pattern(p, target, 'written', model), model);
@@ -153,7 +167,12 @@ begin
     select s from pgstream.subscriptions s where pattern_id in (select id from unnest(news) where backfill) and id not in (select unnest(had))
       and not exists (select from pgstream.backfill_jobs where subscription_id = s.id and state = 'running'));
   delete from pgstream.remembered_secrets where pgstream.qualified_name(relid) is null;
-  perform pgstream.alter_pattern_tables(news, former || all_matching);
+  perform pgstream.note_secret_names(o, all_matching) from unnest(news) o;
+  -- An edit that removes an entry ends its secrets. Deleting the pattern does not.
+  delete from pgstream.secret_names
+  where tg_op = 'UPDATE' and exists (select from unnest(olds) o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry)
+    and not exists (select from pgstream.subscription_patterns o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry);
+  perform pgstream.alter_pattern_tables(news, (select coalesce(jsonb_object_agg(t, versions -> t::text), '{}') from unnest(former || all_matching) t));
   perform pgstream.send_existing_rows(s, true) from unnest(unfilled) s where exists (select from pgstream.subscriptions where id = s.id);
   perform pgstream.set_refreshing(was);
   return null;

@@ -114,7 +114,11 @@ begin
       may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
       compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
     end;
-    if p.secrets is not null and compiled -> 'takes_whole_row' = 'true' then
+    -- A partition or a view has a secret under the same name, and a pattern has secrets in other tables.
+    if p.secrets is not null and (compiled -> 'takes_whole_row' = 'true' or exists (
+        select from jsonb_to_recordset(compiled -> 'takes_of_others') c ("table" text, name text)
+        where p.secrets -> 'hidden' ? name or p.secrets -> 'likenesses' @> jsonb_build_array(jsonb_build_object('name', lower(name)))
+          or exists (select from jsonb_object_keys(pgstream.pattern_rules(s)) entry where pgstream.matches("table" || '.' || name, entry)))) then
       compiled := compiled || '{"withholds_error": true}';
     end if;
     if compiled ? 'withholds_error' and e.field <> 'when_clause' then

@@ -53,7 +53,7 @@ begin
   select jsonb_agg(jsonb_build_object(
            'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
            'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
-           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation,takes_whole_row}'::text[] order by place), '[]')
+           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation,takes_whole_row,takes_of_others}'::text[] order by place), '[]')
                            from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
          ) order by s.key collate "C", s.operation collate "C"),
          array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
@@ -88,6 +88,17 @@ begin
 end
 $$;
 
+-- Gives each stream that reads a table from the log its definition, and takes it from the others.
+create or replace function pgstream.write_definitions(target oid) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  readers bigint[] := array(select pgstream.log_readers(target));
+begin
+  perform pgstream.write_definition(reader, target) from unnest(readers) reader;
+  delete from pgstream.definitions where stream_id = any (array(select id from pgstream.streams where id <> all (readers))) and relid = target;
+end
+$$;
+
 -- Postgres 14's decoder remembers whether a table is published until some publication changes, and
 -- so would miss a table that was just attached as a partition.
 create or replace function pgstream.wake_decoder(target oid) returns void
@@ -110,8 +121,7 @@ begin
            case when wanted then pubname when not wanted then pubname || '_inserts' end as wanted_in,
            (select membership from pgstream.published where stream_id = id and relid = target) is not null as noted,
            (select found.pubname from pg_publication_rel join pg_publication found on found.oid = prpubid
-            where prrelid = target and found.pubname in (pub.pubname, pub.pubname || '_inserts') limit 1) as present_in,
-           (select relid from pgstream.definitions where stream_id = id and relid = target) is not null as defined
+            where prrelid = target and found.pubname in (pub.pubname, pub.pubname || '_inserts') limit 1) as present_in
     from pgstream.publications() pub left join (
       select (subscription).stream_id, bool_or(pgstream.needs_main_publication(subscription))
       from pgstream.planned(target) where capture = 'wal' group by 1) readers (id, wanted) using (id)
@@ -127,11 +137,6 @@ begin
         insert into pgstream.published
         select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.wanted_in);
       end if;
-    end if;
-    if p.wanted then
-      perform pgstream.write_definition(p.id, target);
-    elsif p.defined then
-      delete from pgstream.definitions where stream_id = p.id and relid = target;
     end if;
   end loop;
 end

@@ -164,7 +164,7 @@ begin
 end
 $$;
 
--- The part of a refresh that holds up no writer, unless DDL switches a capture. Returns whether one has
+-- Plans a table, and for written subscriptions takes no lock on it. Returns whether a capture has
 -- switched; null if the table is none of pgstream's. "written" lists the subscriptions that a user has
 -- just written, and "model" is as for compile_all.
 create or replace function pgstream.plan_table(target oid, written uuid[], cause text, model uuid default null) returns boolean
@@ -190,12 +190,17 @@ begin
     end if;
   end if;
   -- Whoever else refreshes this table has committed before anything is computed.
-  perform from pgstream.tables where relid = target for update;
-  switched := pgstream.replan(target, written, pgstream.is_late(target, cause), model);
-  if switched and cause <> 'written' then
-    perform pgstream.lock_tables(array[target], '{}');
+  if cause = 'written' then
+    insert into pgstream.tables as t (relid, digest) values (target, '') on conflict (relid) do update set digest = t.digest;
+  else
+    perform from pgstream.tables where relid = target for update;
   end if;
-  perform pgstream.publish(target);
+  switched := pgstream.replan(target, written, pgstream.is_late(target, cause), model);
+  if cause <> 'written' then
+    perform pgstream.lock_tables(array[target], '{}') where switched;
+    perform pgstream.publish(target);
+  end if;
+  perform pgstream.write_definitions(target);
   perform pgstream.write_capture(target);
   perform pgstream.note_table(target, cause);
   if types_changed then

@@ -166,7 +166,7 @@ declare
   member oid;
 begin
   for o in
-    select coalesce((subscription).pattern_id, (subscription).id) as source, (subscription).pattern_id is not null as is_pattern, (plan).owner,
+    select coalesce((subscription).pattern_id, (subscription).id) as source, (subscription).pattern_id is not null as is_pattern, (plan).owner, (plan).secrets -> 'hidden' as hidden,
            pgstream.pick((plan).secrets, '{table,last,columns,suspects}') || jsonb_build_object('entries', (select jsonb_object_agg(key, value - 'rule') from jsonb_each((plan).secrets -> 'entries'))) as secrets
     from pgstream.planned(target) where (plan).secrets is not null
   loop
@@ -181,9 +181,12 @@ begin
       insert into pgstream.remembered_secrets values (member, o.source, o.secrets);
       continue when member <> target;
       insert into pgstream.secret_names
-      select substr(key, 9), o.owner, lower(name), type
-      from jsonb_each(o.secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type
-      where starts_with(key, 'pattern ')
+      select substr(e.key, 9), case when not pgstream.matches(pgstream.plain_name(target) || '.' || name, substr(e.key, 9)) then o.owner end, lower(name), type
+      from jsonb_each(o.secrets -> 'entries') e, lateral (
+        select name, type from jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type
+        union all
+        select w.key, w.value ->> 'type' from jsonb_each(o.secrets -> 'suspects') w where o.hidden ? w.key) secrets (name, type)
+      where starts_with(e.key, 'pattern ')
       except select * from pgstream.secret_names;
     end loop;
   end loop;

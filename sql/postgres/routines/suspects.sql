@@ -36,31 +36,34 @@ end
 $$;
 
 -- Today's suspects by name, each with its number and the reason. "named" has the secrets that entries
--- stand for. Only a column that is new since "secrets" was made is judged by its name.
+-- stand for. Only a column that was added, renamed or retyped since "secrets" was made is judged by its name.
 create or replace function pgstream.suspects(target oid, secrets jsonb, named jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   is_same boolean := (secrets ->> 'table')::oid = target;
   result jsonb := '{}';
   a pg_attribute;
+  is_new boolean;
   reason text;
 begin
   -- A generated column comes after those that it may be generated from.
   for a in
     select * from pgstream.columns(target)
-    where not named ? attname and (attgenerated <> '' or secrets -> 'suspects' <> '{}' or not is_same or attnum > (secrets ->> 'last')::int)
+    where not named ? attname
     order by attgenerated <> '', attnum
   loop
+    is_new := is_same and a.attnum > (secrets ->> 'last')::int
+      or secrets -> 'columns' ->> a.attname is distinct from (select typcategory::text from pg_type where oid = a.atttypid);
+    continue when not (is_new and secrets -> 'likenesses' <> '[]' or a.attgenerated <> '' or coalesce(secrets -> 'suspects' <> '{}', false));
     reason := coalesce(
       (select value ->> 'reason' from jsonb_each(secrets -> 'suspects') where key = a.attname or is_same and value -> 'number' = to_jsonb(a.attnum) limit 1),
       (select format('is generated from the secret "%s"', source.attname)
        from pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') m join pgstream.columns(target) source on attnum = m[1]::int
        where a.attgenerated <> '' and adrelid = target and adnum = a.attnum
          and (named ? source.attname or result ? source.attname and not pgstream.is_revealed(target, secrets, source.attname)) limit 1),
-      case when case when is_same then a.attnum > (secrets ->> 'last')::int else not secrets -> 'columns' ? a.attname end
-        then pgstream.resemblance(a, secrets -> 'likenesses') end);
+      case when is_new then pgstream.resemblance(a, secrets -> 'likenesses') end);
     if reason is not null then
-      result := result || jsonb_build_object(a.attname, jsonb_build_object('number', a.attnum, 'reason', reason));
+      result := result || jsonb_build_object(a.attname, jsonb_build_object('number', a.attnum, 'type', pgstream.type_family(a.atttypid), 'reason', reason));
     end if;
   end loop;
   return result;
@@ -92,21 +95,24 @@ declare
   p pgstream.subscription_patterns := (select o from pgstream.subscription_patterns o where id = s.pattern_id);
   of_others jsonb := to_jsonb(array(
     select distinct jsonb_build_object('name', name, 'type', type, 'is_exact', true) from pgstream.secret_names
-    where p.id is not null and secrets -> 'entries' ? ('pattern ' || entry) and pg_has_role(p.author, to_regrole(quote_ident(owner)), 'usage') is not false order by 1));
+    where p.id is not null and secrets -> 'entries' ? ('pattern ' || entry) 
+      and pg_has_role(pgstream.owner_of(s.relid), to_regrole(quote_ident(owner)), 'usage') is not false order by 1));
   before jsonb;
   named jsonb := pgstream.named_secrets(s.relid, secrets);
   suspects jsonb;
 begin
   select secrets || jsonb_build_object(
-    'last', coalesce(max(attnum), 0), 'columns', coalesce(jsonb_agg(attname), '[]'),
+    'last', coalesce(max(attnum), 0), 'columns', coalesce(jsonb_object_agg(attname, (select typcategory::text from pg_type where oid = atttypid)), '{}'),
     'revealed', coalesce(s.reveal_columns, '{}'), 'revealed_by_pattern', coalesce(p.reveal_columns, '{}'),
     'likenesses', of_others || to_jsonb(array(
-      select distinct jsonb_build_object('name', lower(name), 'type', type, 'is_exact', false)
-      from jsonb_each(secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type order by 1)))
+      select distinct jsonb_build_object('name', lower(name), 'type', type, 'is_exact', false) from (
+        select name, type from jsonb_each(secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type
+        union all
+        select key, value ->> 'type' from jsonb_each(former -> 'suspects') where former -> 'hidden' ? key) own (name, type) order by 1)))
   into secrets from pgstream.columns(s.relid);
   before := case
-    -- The author has seen the columns that are there, unless a pattern finds the table by itself.
-    when former ? 'is_first' then jsonb_build_object('last', 0, 'likenesses', of_others)
+    -- The author has seen the columns that are there, unless the pattern had secrets before this table joined.
+    when former ? 'is_first' and of_others <> '[]' then '{"last": 0}'
     when former ? 'last' then pgstream.pick(former, '{table,last,columns,suspects}')
     else '{}' end;
   suspects := pgstream.suspects(s.relid, secrets || before, named);

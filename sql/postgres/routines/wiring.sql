@@ -57,11 +57,6 @@ begin
   loop
     execute format('alter table %s enable always trigger %I', t.tgrelid, t.tgname);
   end loop;
-  -- A constraint costs an insert less than a trigger would, and a policy would rule out COPY.
-  if not exists (select from pg_constraint where conrelid = 'pgstream.events'::regclass and conname = 'only_pgstream_sets_the_source') then
-    alter table pgstream.events add constraint only_pgstream_sets_the_source check (
-      num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0 and not is_copy or pgstream.require_administrator_for_event()) not valid;
-  end if;
 end
 $$;
 

@@ -1,10 +1,22 @@
--- Applies subscriptions that have just been written. It plans every table first, with only DDL locked
--- out. Then it locks out the writers of all at once, for just the steps that alter a table.
+-- Applies subscriptions that have just been written. It plans every table first, with none of them
+-- locked. Then it locks out DDL, follows what DDL has done meanwhile, and publishes the tables. Last it
+-- locks out the writers of all at once, for just the steps that alter a table.
 
-create or replace function pgstream.lock_for_planning(targets oid[]) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
+-- For each table, a value that any DDL on it or its partitions changes.
+create or replace function pgstream.table_versions(targets oid[]) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  perform pgstream.lock_tables('{}', '{}', against_ddl => array(select oid from pg_class where oid = any (targets) and pg_has_role(relowner, 'usage')));
+  return (
+    with recursive members (root, member) as (
+      select distinct t, t from unnest(targets) t where t is not null
+      union all
+      select root, unnest(array(select inhrelid from pg_inherits where inhparent = member)) from members)
+    select coalesce(jsonb_object_agg(root, version), '{}') from (
+      select root, sum(hashtextextended(concat_ws('/', member,
+        (select concat(xmin, '/', (select xmin from pg_namespace where oid = relnamespace)) from pg_class where oid = member),
+        (select sum(xmin::text::bigint) from pg_attribute where attrelid = member), (select sum(xmin::text::bigint) from pg_index where indrelid = member),
+        (select sum(oid::bigint) from pg_trigger where tgrelid = member), (select sum(oid::bigint) from pg_publication_rel where prrelid = member)), 0))
+      from members group by root) versions (root, version));
 end
 $$;
 
@@ -25,32 +37,43 @@ begin
 end
 $$;
 
--- Waits for the open writers of tables that are planned, or half of a transaction would be delivered.
--- Returns what is left to do to each, parents first. All of that is worked out before the lock.
-create or replace function pgstream.lock_for_altering(targets oid[]) returns jsonb[]
+-- What has to be altered in a table that is planned.
+create or replace function pgstream.alterations(target oid) returns jsonb
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  is_full boolean := pgstream.gets_full_identity(target);
+begin
+  return jsonb_build_object('table', target,
+    'sets_identity', is_full and exists (select from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f'),
+    'restores_identity', not is_full and exists (select from pgstream.identities where root = target),
+    'has_triggers', pgstream.capture_of(target) is not null or exists (select from pg_trigger where tgrelid = target and starts_with(tgname, '!pgstream_')));
+end
+$$;
+
+-- Publishes tables that are planned, and waits for their open writers, or half of a transaction would
+-- be delivered. "versions" are from before the planning. Returns the alterations, parents first.
+create or replace function pgstream.lock_for_altering(versions jsonb) returns jsonb[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  steps jsonb[] := '{}';
-  against_all oid[] := '{}';
+  targets oid[] := array(select jsonb_object_keys(versions)::oid);
   owned oid[] := pgstream.in_order(array(select oid from pg_class where oid = any (targets) and pg_has_role(relowner, 'usage')));
-  target oid;
-  is_full boolean;
-  sets_identity boolean;
-  restores_identity boolean;
+  steps jsonb[] := array(select pgstream.alterations(t) from unnest(owned) t);
+  changed oid[];
 begin
-  foreach target in array owned loop
-    perform pgstream.remember_secrets(target);
-    perform pgstream.wake_decoder(target) where exists (select from pgstream.log_readers(target));
-    is_full := pgstream.gets_full_identity(target);
-    sets_identity := is_full and exists (select from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f');
-    restores_identity := not is_full and exists (select from pgstream.identities where root = target);
-    -- The stronger lock comes at once, so that writers do not queue for it.
-    against_all := against_all || case when sets_identity or restores_identity then array[target] end;
-    steps := steps || jsonb_build_object('table', target, 'sets_identity', sets_identity, 'restores_identity', restores_identity,
-      'has_triggers', pgstream.capture_of(target) is not null or exists (select from pg_trigger where tgrelid = target and starts_with(tgname, '!pgstream_')));
-  end loop;
+  perform pgstream.remember_secrets(t) from unnest(owned) t;
+  perform pgstream.lock_tables('{}', '{}', against_ddl => owned);
   delete from pgstream.unfollowed where relid = any (targets);
-  perform pgstream.lock_tables(owned, against_all);
+  changed := pgstream.in_order(array(select key::oid from jsonb_each(pgstream.table_versions(targets)) where value <> versions -> key));
+  if changed <> '{}' then
+    perform pgstream.follow(t, 'asked') from unnest(changed) t;
+    owned := array(select t from unnest(owned) t where pgstream.owner_of(t) is not null);
+    steps := array(
+      select case when (step ->> 'table')::oid = any (changed) then pgstream.alterations((step ->> 'table')::oid) else step end
+      from unnest(steps) step where (step ->> 'table')::oid = any (owned));
+  end if;
+  perform pgstream.publish(t), pgstream.wake_decoder(t) from unnest(owned) t;
+  -- A table whose identity changes gets the stronger lock at once, so that writers do not queue for it.
+  perform pgstream.lock_tables(owned, array(select (step ->> 'table')::oid from unnest(steps) step where 'true' in (step -> 'sets_identity', step -> 'restores_identity')));
   return steps;
 end
 $$;
@@ -77,14 +100,14 @@ create or replace function pgstream.refresh(targets oid[], written uuid[]) retur
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   was boolean := pgstream.set_refreshing(true);
+  versions jsonb := pgstream.table_versions(targets);
   target oid;
   step jsonb;
 begin
-  perform pgstream.lock_for_planning(targets);
   foreach target in array pgstream.in_order(targets) loop
     perform pgstream.plan_written(target, written);
   end loop;
-  foreach step in array pgstream.lock_for_altering(targets) loop
+  foreach step in array pgstream.lock_for_altering(versions) loop
     perform pgstream.alter_table(step);
   end loop;
   perform pgstream.set_refreshing(was);

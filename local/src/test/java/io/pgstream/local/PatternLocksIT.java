@@ -38,7 +38,7 @@ class PatternLocksIT {
             + "('first', $stream, 'DELETE', 'public.t.*', false, null), ('k', $stream, 'ALL', 'public.t.*', true, 'planned()')",
         "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name, when_clause) select 'k', $stream, 'ALL', 'public', 't' || i, case when i = 12 then 'planned()' end from generate_series(1, 12) i"
       })
-  void writersGoOnWhileTablesArePlanned(String statement) {
+  void writersAndMigrationsGoOnWhileTablesArePlanned(String statement) {
     Database author = stream.connect();
     stream.sql("select pg_advisory_lock(7)");
     CompletableFuture<Void> written =
@@ -48,12 +48,48 @@ class PatternLocksIT {
         () ->
             stream.is(
                 "select true from pg_locks where locktype = 'advisory' and objid = 7 and not granted"));
-    stream.sql("set lock_timeout = '1ms'; insert into t1 values (1); select pg_advisory_unlock(7)");
+    stream
+        .sql(
+            "set lock_timeout = '1ms'; insert into t1 values (1); alter table t2 add later int; truncate t3")
+        .sql("select pg_advisory_unlock(7)");
     written.join();
     assertThat(
             stream.texts(
                 "select table_name from pgstream.subscription_status where key = 'k' and problem is null"))
         .hasSize(12);
+  }
+
+  @Test
+  void whatAMigrationDoesToATableThatIsAlreadyPlannedIsFollowed() {
+    Database author =
+        stream.sql("alter table t1 add pin text; select pg_advisory_lock(7)").connect();
+    CompletableFuture<Void> written =
+        CompletableFuture.runAsync(
+            () ->
+                author.script(
+                    stream.expand(
+                        """
+            insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name, exclude_columns, when_clause) values
+              ('k', $stream, 'ALL', 'public', 't1', '{pin}', null), ('k', $stream, 'ALL', 'public', 't2', null, null), ('k', $stream, 'ALL', 'public', 't3', null, 'planned()')
+            """)));
+    Wait.until(
+        "the planning to wait",
+        () ->
+            stream.is(
+                "select true from pg_locks where locktype = 'advisory' and objid = 7 and not granted"));
+    stream
+        .sql("alter table t1 rename pin to code; alter table t1 rename to u1; drop table t2")
+        .sql("select pg_advisory_unlock(7)");
+    written.join();
+    assertThat(
+            stream.texts("select table_name || ' ' || capture from pgstream.subscription_status"))
+        .containsExactlyInAnyOrder("u1 wal", "t2 none", "t3 trigger");
+    assertThat(
+            stream
+                .sql("insert into u1 values (1, 'secret'); update u1 set id = 2")
+                .start()
+                .changes())
+        .containsExactly("INSERT null {'id':1}", "UPDATE {'id':1} {'id':2}");
   }
 
   @Test

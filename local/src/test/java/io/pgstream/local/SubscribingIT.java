@@ -184,18 +184,6 @@ class SubscribingIT {
   }
 
   @Test
-  void everyDefinerFunctionPinsItsSearchPathAndIsNotPublic() {
-    assertThat(
-            STREAM.texts(
-                """
-                select ('search_path=pg_catalog, pg_temp' = any (proconfig) and not has_function_privilege('public', oid, 'execute'))::text
-                from pg_proc where pronamespace = 'pgstream'::regnamespace and prosecdef
-                """))
-        .isNotEmpty()
-        .containsOnly("true");
-  }
-
-  @Test
   void pgstreamsOwnRoleIsToldWhichGrantItLacks() throws Exception {
     try (TestStream lesser = new TestStream().withoutSuperuser().install()) {
       lesser.sql("reset role; create table theirs (id int); alter table theirs owner to " + OWNER);

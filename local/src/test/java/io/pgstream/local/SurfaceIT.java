@@ -65,6 +65,7 @@ class SurfaceIT {
   @Test
   void theRoutinesThatRunWithTheAdministratorsRights() {
     assertThat(routinesOf("author", "prosecdef"))
+        .containsExactlyInAnyOrder(routinesOf("anyone", "prosecdef"))
         .containsExactlyInAnyOrder("preview_as_owner", "preview_code", "preview_records");
     assertThat(routinesOf("job", "prosecdef"))
         .containsExactlyInAnyOrder(

@@ -32,7 +32,7 @@ class SuspectsIT {
   void createTable() {
     STREAM
         .sql(
-            "delete from pgstream.subscription_patterns; delete from pgstream.subscriptions; drop schema public cascade; create schema public;"
+            "delete from pgstream.subscription_patterns; delete from pgstream.subscriptions; delete from pgstream.secret_names; drop schema public cascade; create schema public;"
                 + USERS)
         .events();
   }
@@ -79,6 +79,41 @@ class SuspectsIT {
         "update pgstream.subscription_patterns set reveal_columns = array['.*\\.password']; insert into backup select * from users; update users set id = id");
     assertThat(values()).map(value -> value.contains(SECRET)).containsExactly(true, false);
     assertThat(problems()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "alter table users add folded text generated always as (lower(password)) stored; create table copy as select id, folded from users",
+        "alter table users add tmp text; alter table users rename tmp to password_new; update users set password_new = password",
+        "alter table users add password2 bytea; alter table users alter password2 type text; update users set password2 = password",
+        "create table copy (like users); alter table copy add _new_password text; insert into copy select *, password from users",
+        "alter table users rename password to pw; create table copy as table users"
+      })
+  void aCopyOfACopyIsWithheldToo(String migration) {
+    STREAM.sql(ROW + pattern("wal", "public\\.users\\.password") + migration);
+    assertThat(values()).singleElement().asString().contains("\"id\":1").doesNotContain(SECRET);
+  }
+
+  @Test
+  void aSecretOfATableThatThePatternLeavesOutIsWithheldInItsCopy() {
+    STREAM.sql(
+        ROW
+            + pattern("wal", "public\\.users\\.password").replace("'.*'", "'public.copy'")
+            + "create table copy as table users");
+    assertThat(values()).containsExactly("{\"id\":1,\"note\":\"open\"}");
+  }
+
+  @Test
+  void oneOwnerCannotMakeAnothersColumnASuspect() {
+    STREAM
+        .sql(
+            "create role $topic_a; create role $topic_b; grant all on schema public to public;"
+                + pattern("wal", ".*\\.token"))
+        .sql("set role $topic_a; create table a (token text); alter table a rename token to label")
+        .sql(
+            "set role $topic_b; create table b (label text); insert into b values ('open'); reset role");
+    assertThat(values()).containsExactly("{\"label\":\"open\"}");
   }
 
   @Test
@@ -178,9 +213,11 @@ class SuspectsIT {
         "(select to_jsonb(x) from (select new.*) x)",
         "(select to_jsonb(u) from users u where u.id = new.id)",
         "(select to_jsonb(x) from (table users) x limit 1)",
+        "(select to_jsonb(v) from seen v where v.id = new.id)",
         "concat(new.id, length(new.note), length(new.password), row(new.*))"
       })
   void anExpressionCannotTakeAWholeRowInAnyWay(String expression) {
+    STREAM.sql("create view seen as table users");
     assertThatThrownBy(
             () ->
                 STREAM.subscribe(

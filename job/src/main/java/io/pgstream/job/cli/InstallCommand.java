@@ -2,6 +2,7 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.Options;
+import io.pgstream.job.kafka.Destination;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.store.DeploymentStore;
 import io.pgstream.job.store.PostgresStreamStore;
@@ -49,8 +50,9 @@ final class InstallCommand extends StreamCommand {
       boolean isNew = installer.install();
       Store store = new Store(database, config.streamId());
       DeploymentStore deployment = store.deployment(Home.of(database, config.kafka()).topic());
-      // First, since a copy knows its original's topic by the name that is noted next.
-      deployment.note(null);
+      if (isNew) {
+        deployment.note(Destination.of(null, config.kafka()).json());
+      }
       deployment.notePrefix(config.kafka().topicPrefix());
       store.noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
       out.println(

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where in Kafka a sink writes. A stream's row keeps these, so that a copy of the database knows
- * its original's. Of an original that has not run since 0.2.0, most is unknown and so null.
+ * its original's. What is unknown is null, as the cluster is until the stream has run.
  *
  * @param topic {@code kafka.topic}, without the prefix
  */
@@ -27,7 +27,7 @@ public record Destination(
     @Nullable String deadLetterTopic,
     @Nullable String allowedTopics) {
 
-  static Destination of(String cluster, KafkaConfig config) {
+  public static Destination of(@Nullable String cluster, KafkaConfig config) {
     return new Destination(
         cluster,
         config.topicPrefix(),

@@ -131,12 +131,12 @@ public record SubscriptionStore(Database database, long stream) {
   }
 
   /**
-   * From today's catalog, as JSON by their numbers, and under "generated" a list of the generated
-   * ones.
+   * From today's catalog, as JSON by their numbers, and under "derived" those that are generated or
+   * hold rows.
    */
   public String columnNames(int table) {
     return database.text(
-        "select coalesce(jsonb_object_agg(attnum, pgstream.readable(attname)), '{}') || jsonb_build_object('generated', jsonb_agg(pgstream.readable(attname)) filter (where attgenerated <> '')) from pgstream.columns(?::oid)",
+        "select coalesce(jsonb_object_agg(attnum, pgstream.readable(attname)), '{}') || jsonb_build_object('derived', jsonb_agg(pgstream.readable(attname)) filter (where attgenerated <> '' or atttypid >= 16384 and jsonb_path_exists(pgstream.describe_types(array[atttypid]), '$.*.fields'))) from pgstream.columns(?::oid)",
         Integer.toUnsignedString(table));
   }
 

@@ -24,8 +24,8 @@ final class SecretColumns {
   private static final Pattern PORTABLE =
       Pattern.compile("(\\(\\?i\\))?([\\w.*+?|)^$-]|\\((?!\\?)|\\\\\\.|\\[\\^?[\\w.-]+])*+");
 
-  /** Among today's names, the key of the list of generated columns. */
-  private static final String GENERATED = "generated";
+  /** Among today's names, the key of the list of columns that are generated or hold whole rows. */
+  private static final String DERIVED = "derived";
 
   private static final String UNKNOWN_FAMILY = "";
   private static final int FIRST_USER_OID = 16_384;
@@ -124,7 +124,7 @@ final class SecretColumns {
   private boolean hasNewerColumnNow() {
     int last = known.get(known.size() - 1).get("number").intValue();
     return namesNow.fields().keySet().stream()
-        .anyMatch(number -> !number.equals(GENERATED) && Integer.parseInt(number) > last);
+        .anyMatch(number -> !number.equals(DERIVED) && Integer.parseInt(number) > last);
   }
 
   /** A definition of 0.2.0 has no types. */
@@ -137,7 +137,7 @@ final class SecretColumns {
   /** As {@code pgstream.suspects} will judge a new column, as far as the log shows. */
   private boolean isSuspect(Column column) {
     String name = column.name().toLowerCase(Locale.ROOT);
-    return namesNow.get(GENERATED).items().contains(new Json.Str(column.name()))
+    return namesNow.get(DERIVED).items().contains(new Json.Str(column.name()))
         || likenesses.stream()
             .filter(secret -> isOfFamily(column.type(), secret.get("type").text()))
             .anyMatch(
