@@ -23,6 +23,7 @@ import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.format.Transactions;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.rule.Rule;
+import io.pgstream.udfs.value.RowLimit;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -87,8 +88,7 @@ final class Matching implements AutoCloseable {
       } else if (item instanceof TransactionEnd end && transactions.isOpen()) {
         addOwn(end, transactions.end(end));
       } else if (item instanceof LogicalMessage message) {
-        boolean isCounted = settings.debezium().transactions() && message.commit().xid() != 0;
-        addOwn(message, streamRecords.of(message, isCounted ? count(message, MESSAGES) : null));
+        match(message);
       } else if (item instanceof Heartbeat beat) {
         add(debezium.event(streamRecords.of(beat)), 0);
       }
@@ -99,6 +99,21 @@ final class Matching implements AutoCloseable {
       }
     }
     batches = List.of();
+  }
+
+  private void match(LogicalMessage message) {
+    boolean isCounted = settings.debezium().transactions() && message.commit().xid() != 0;
+    DebeziumRecord record = streamRecords.of(message, isCounted ? count(message, MESSAGES) : null);
+    if (!message.isTooLarge()) {
+      addOwn(message, record);
+    } else if (!settings.seam().hasSent(message, 0)) {
+      // Past the plugins, which would be shown a content that the message did not have.
+      Event event = requireNonNull(new DebeziumOutput(settings.debezium(), null).event(record));
+      batches
+          .get(lanes.indexOf(event.topic(), event.key(), turn))
+          .items()
+          .add(new Match.Finished(event.withValue(null).withFailure(RowLimit.ofMessage())));
+    }
   }
 
   private void match(Change change, Known known) {

@@ -44,8 +44,10 @@ public sealed interface Message {
 
   /**
    * What anyone else wrote with {@code pg_logical_emit_message}. Its LSN is where its record ends.
+   *
+   * @param content null if the message was too large
    */
-  record Logical(long lsn, boolean isTransactional, String prefix, byte[] content)
+  record Logical(long lsn, boolean isTransactional, String prefix, byte @Nullable [] content)
       implements Message {}
 
   /** A type's name or a transaction's origin. */

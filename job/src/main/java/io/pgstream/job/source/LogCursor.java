@@ -1,6 +1,7 @@
 package io.pgstream.job.source;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.job.backfill.BackfillFeed;
 import io.pgstream.job.error.PgstreamException;
@@ -132,9 +133,16 @@ final class LogCursor {
       commit = new Commit(message.lsn() - 1, System.currentTimeMillis() * 1000, 0, previousEnd);
     }
     if (isWantedMessage.test(message.prefix())) {
+      byte[] content = message.content();
       batch
           .items()
-          .add(new LogicalMessage(commit, message.lsn(), message.prefix(), message.content()));
+          .add(
+              new LogicalMessage(
+                  commit,
+                  message.lsn(),
+                  message.prefix(),
+                  requireNonNullElse(content, new byte[0]),
+                  content == null));
     }
   }
 

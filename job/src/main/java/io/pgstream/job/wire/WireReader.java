@@ -44,7 +44,12 @@ record WireReader(DataInputView in) {
     return switch (in.readByte()) {
       case 'C' -> change();
       case 'M' ->
-          new LogicalMessage(commit(), in.readLong(), text(), requireNonNull(Fields.readBytes(in)));
+          new LogicalMessage(
+              commit(),
+              in.readLong(),
+              text(),
+              requireNonNull(Fields.readBytes(in)),
+              in.readBoolean());
       case 'H' -> new Heartbeat(commit(), in.readLong());
       default -> new TransactionEnd(commit(), in.readLong());
     };
@@ -100,15 +105,17 @@ record WireReader(DataInputView in) {
     List<Integer> garbled = list(reader -> (int) in.readShort());
     int[] bounds = new int[2 * size];
     int end = 0;
+    boolean hasOmitted = false;
     for (int i = 0; i < size; i++) {
       int length = in.readInt();
       bounds[2 * i] = length < 0 ? length : end;
+      hasOmitted |= length == Row.OMITTED;
       end += Math.max(length, 0);
       bounds[2 * i + 1] = end;
     }
     byte[] bytes = new byte[end];
     in.readFully(bytes);
-    return new Row(bytes, bounds, garbled);
+    return new Row(bytes, bounds, garbled, hasOmitted, null);
   }
 
   private <T> List<T> list(Item<T> item) throws IOException {

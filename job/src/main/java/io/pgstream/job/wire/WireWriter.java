@@ -41,6 +41,7 @@ record WireWriter(DataOutputView out) {
     if (item instanceof LogicalMessage message) {
       text(message.prefix());
       Fields.writeBytes(message.content(), out);
+      out.writeBoolean(message.isTooLarge());
     }
   }
 

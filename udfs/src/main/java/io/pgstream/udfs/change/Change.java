@@ -44,6 +44,10 @@ public record Change(
     return operation == Operation.TRUNCATE ? 0 : row().bytes().length;
   }
 
+  public boolean hasOmitted() {
+    return (oldRow != null && oldRow.hasOmitted()) || (newRow != null && newRow.hasOmitted());
+  }
+
   /** Why the change cannot be sent, if one of these columns has text with no UTF-8 form. */
   public @Nullable String garbling(Table of, Predicate<String> isSent) {
     if ((oldRow == null || oldRow.garbled().isEmpty())

@@ -24,6 +24,7 @@ public final class DebeziumRecords {
   private final boolean backfill;
   private final boolean schemas;
   private final List<String> keyColumns;
+  private final List<String> valueColumns;
   private final RowEncoder key;
   private final RowEncoder row;
   private final ConnectSchema keySchema;
@@ -49,15 +50,11 @@ public final class DebeziumRecords {
     key =
         new RowEncoder(
             table, definition, options, new ColumnMasks(DebeziumOptions.DEFAULTS), keyColumns);
-    row =
-        new RowEncoder(
-            table,
-            definition,
-            options,
-            new ColumnMasks(options),
-            among(table, NameList.of(options.get("column.include.list")))
-                .filter(subscription::includes)
-                .toList());
+    valueColumns =
+        among(table, NameList.of(options.get("column.include.list")))
+            .filter(subscription::includes)
+            .toList();
+    row = new RowEncoder(table, definition, options, new ColumnMasks(options), valueColumns);
     keySchema = key.schema(new BitSet()).required().named(names.ofSchema(topic + ".Key"));
     valueSchema = envelope(new BitSet());
     source = new SourceBlock(connector, table.schema(), table.name(), backfill);
@@ -92,6 +89,10 @@ public final class DebeziumRecords {
 
   public List<String> keyColumns() {
     return keyColumns;
+  }
+
+  public List<String> valueColumns() {
+    return valueColumns;
   }
 
   /**

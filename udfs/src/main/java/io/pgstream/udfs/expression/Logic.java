@@ -101,7 +101,8 @@ final class Logic {
             frame -> {
               Object value = argument.evaluate(frame);
               return ofFields && value instanceof Row row
-                  ? IntStream.range(0, row.size()).allMatch(i -> row.isNull(i) != negated)
+                  ? IntStream.range(0, row.size())
+                      .allMatch(i -> (row.isNull(i) && !row.isOmitted(i)) != negated)
                   : (value == null) != negated;
             })
         .foldedOver(List.of(argument));

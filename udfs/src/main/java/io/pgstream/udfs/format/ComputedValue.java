@@ -22,6 +22,11 @@ record ComputedValue(Format format, Expression expression) implements Format {
   }
 
   @Override
+  public boolean sends(String column, boolean isOld) {
+    return false;
+  }
+
+  @Override
   public List<String> keyColumns() {
     return format.keyColumns();
   }

@@ -7,6 +7,7 @@ import io.pgstream.event.Event;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.value.RowLimit;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,15 @@ public final class DeadLetter {
     detail(out, "key", text(event.key()));
     detail(out, "reason", reason);
     int particulars = out.size();
+    if (RowLimit.isAmong(reason)) {
+      // Under a name of its own, so that nothing takes it for the event and sends it again.
+      byte[] partial = event.value();
+      if (partial != null) {
+        out.field("partial_payload");
+        out.string(partial, 0, fitting(partial, limit - out.size() - 3));
+      }
+      return out.raw('}').take();
+    }
 
     out.field("headers").raw('{');
     event.headers().forEach(header -> out.field(header.name()).string(text(header.value())));

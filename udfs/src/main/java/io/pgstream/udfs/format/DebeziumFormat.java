@@ -71,6 +71,11 @@ final class DebeziumFormat implements Format {
   }
 
   @Override
+  public boolean sends(String column, boolean isOld) {
+    return records.valueColumns().contains(column);
+  }
+
+  @Override
   public List<String> keyColumns() {
     return records.keyColumns();
   }
@@ -144,7 +149,9 @@ final class DebeziumFormat implements Format {
   @Override
   public byte @Nullable [] value(
       Change change, PendingRecord record, @Nullable TransactionOrder order) {
+    // The schema has no way to say that a value was omitted, so such a dead letter has no payload.
     return record.kind() == PendingRecord.Kind.TOMBSTONE
+            || (change.hasOmitted() && record.route().failure() != null)
         ? null
         : json.value(records.value(change, shownAs(change, record), order));
   }

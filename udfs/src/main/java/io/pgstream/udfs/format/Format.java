@@ -25,6 +25,9 @@ public interface Format {
   /** The columns that it makes a key of. */
   List<String> keyColumns();
 
+  /** Whether its values have this column of the old or the new row, other than by an expression. */
+  boolean sends(String column, boolean isOld);
+
   /**
    * Before the shuffle: the records that a change becomes. Most formats leave the choice to the two
    * steps.

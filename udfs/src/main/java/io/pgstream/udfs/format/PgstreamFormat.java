@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** pgstream's own envelope, keyed by the primary key. */
 final class PgstreamFormat implements Format {
   private final JsonBuffer out = new JsonBuffer();
+  private final Subscription subscription;
   private final String topic;
   private final List<String> keyColumns;
   private final RowWriter primaryKey;
@@ -23,6 +24,7 @@ final class PgstreamFormat implements Format {
 
   PgstreamFormat(
       Table table, Definition definition, Subscription subscription, StreamSettings settings) {
+    this.subscription = subscription;
     topic = settings.defaultTopic();
     keyColumns = definition.primaryKey();
     primaryKey = new RowWriter(table, definition.types(), keyColumns);
@@ -33,6 +35,11 @@ final class PgstreamFormat implements Format {
   @Override
   public Route defaultRoute() {
     return Route.to(topic);
+  }
+
+  @Override
+  public boolean sends(String column, boolean isOld) {
+    return subscription.includes(column);
   }
 
   @Override

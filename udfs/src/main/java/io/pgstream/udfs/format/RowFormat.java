@@ -16,9 +16,11 @@ import io.pgstream.udfs.route.Router;
 import io.pgstream.udfs.select.Selection;
 import io.pgstream.udfs.select.Selector;
 import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.RowLimit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +32,7 @@ final class RowFormat implements Format {
   private final String topic;
   private final Set<Operation> operations;
   private final List<String> keyColumns;
+  private final List<String> valueColumns;
   private final RowWriter primaryKey;
   private final RowWriter columns;
   private final Extensions extensions;
@@ -41,19 +44,22 @@ final class RowFormat implements Format {
     keyColumns = definition.primaryKey();
     primaryKey = new RowWriter(table, definition.types(), keyColumns);
     extensions = Extensions.of("payload_extensions", subscription, table, definition.types());
-    columns =
-        new RowWriter(
-            table,
-            definition.types(),
-            table.columns().stream()
-                .map(Column::name)
-                .filter(name -> subscription.includes(name) && !extensions.has(name))
-                .toList());
+    valueColumns =
+        table.columns().stream()
+            .map(Column::name)
+            .filter(name -> subscription.includes(name) && !extensions.has(name))
+            .toList();
+    columns = new RowWriter(table, definition.types(), valueColumns);
   }
 
   @Override
   public Route defaultRoute() {
     return Route.to(topic);
+  }
+
+  @Override
+  public boolean sends(String column, boolean isOld) {
+    return !isOld && valueColumns.contains(column);
   }
 
   @Override
@@ -72,9 +78,16 @@ final class RowFormat implements Format {
     }
     List<PendingRecord> now =
         operation == Operation.DELETE ? List.of() : Format.super.route(change, selector, router);
-    Route former = formerRoute(change, selector, router);
+    Route former = formerRoute(change, now, selector, router);
     if (former == null) {
       return now;
+    } else if (RowLimit.isAmong(former.failure())) {
+      // Nobody can tell where the old row went, so a dead letter stands for its tombstone.
+      return now.isEmpty() || now.get(0).route().failure() == null
+          ? Stream.concat(
+                  Stream.of(new PendingRecord(PendingRecord.Kind.TOMBSTONE, former)), now.stream())
+              .toList()
+          : now;
     } else if (former.key() == null) {
       return now.isEmpty()
           ? PendingRecord.one(former.failed("the row has no key, so no tombstone can remove it"))
@@ -84,20 +97,35 @@ final class RowFormat implements Format {
     if (now.isEmpty()) {
       return List.of(tombstone);
     }
-    Route next = now.get(0).route();
-    boolean replacesIt =
-        next.topic().equals(former.topic()) && Arrays.equals(next.key(), former.key());
-    return replacesIt || next.failure() != null ? now : List.of(tombstone, now.get(0));
+    return replaces(now, former) || now.get(0).route().failure() != null
+        ? now
+        : List.of(tombstone, now.get(0));
+  }
+
+  private static boolean replaces(List<PendingRecord> now, Route former) {
+    return !now.isEmpty()
+        && now.get(0).route().topic().equals(former.topic())
+        && Arrays.equals(now.get(0).route().key(), former.key());
   }
 
   /** Where the old row was sent, if it may have been. The expressions see it as {@code new}. */
-  private @Nullable Route formerRoute(Change change, Selector selector, Router router) {
+  private @Nullable Route formerRoute(
+      Change change, List<PendingRecord> now, Selector selector, Router router) {
     Row old = requireNonNullElse(change.oldRow(), change.row());
     Change former = change.withRows(old, old);
-    if (change.hasAllValues() && selector.select(former) instanceof Selection.Skipped) {
+    Selection selection = change.hasAllValues() ? selector.select(former) : Selection.WANTED;
+    if (selection instanceof Selection.Skipped) {
       return null;
     }
     Route route = keyed(router.route(former), old);
+    if (RowLimit.isAmong(route.failure())) {
+      return route;
+    } else if (route.failure() == null
+        && selection instanceof Selection.Failed failed
+        && RowLimit.isAmong(failed.reason())
+        && !replaces(now, route)) {
+      return route.failed(failed.reason());
+    }
     // With all its values, a row that cannot be routed now was a dead letter then.
     return route.failure() != null && change.hasAllValues() ? null : route;
   }

@@ -8,6 +8,7 @@ import io.pgstream.udfs.value.PgType;
 import io.pgstream.udfs.value.Row;
 import io.pgstream.udfs.value.ToJson;
 import io.pgstream.udfs.value.TypeTree;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -57,17 +58,21 @@ public final class RowWriter {
     return row == null ? out.nothing() : open(row, out).raw('}');
   }
 
-  /** Leaves the object open. A value that the log does not have is left out. */
+  /** Leaves the object open. A value that is absent or omitted is left out. */
   JsonBuffer open(Row row, JsonBuffer out) {
     out.raw('{');
     int skipsComma = 1;
     for (int i = 0; i < columns.length; i++) {
-      if (!row.isAbsent(columns[i])) {
+      if (!row.isAbsent(columns[i]) && !row.isOmitted(columns[i])) {
         ToJson.write(types[i], row, columns[i], out.raw(labels[i], skipsComma, labels[i].length));
         skipsComma = 0;
       }
     }
     return out;
+  }
+
+  public boolean hasOmitted(Row row) {
+    return row.hasOmitted() && Arrays.stream(columns).anyMatch(row::isOmitted);
   }
 
   boolean hasAll(Row row) {

@@ -24,7 +24,7 @@ final class EventIds {
 
   /** A backfill's row has no fixed place in the log, so it goes by its key. */
   String of(Change change) {
-    return backfill == null || primaryKey.isEmpty()
+    return backfill == null || primaryKey.isEmpty() || primaryKey.hasOmitted(change.row())
         ? Long.toHexString(change.commit().lsn()) + '-' + change.ordinal() + '-' + subscription
         : UUID.nameUUIDFromBytes(primaryKey.key(change.row(), out.raw(backfill))).toString();
   }

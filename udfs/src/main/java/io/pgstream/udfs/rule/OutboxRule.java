@@ -14,6 +14,7 @@ import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.RowLimit;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -59,19 +60,48 @@ final class OutboxRule implements Rule {
   public List<PendingRecord> route(Change change) {
     Row row = change.row();
     Route route = row.isNull(rowKey) ? fallback : fallback.withKey(compact(row, rowKey));
-    String reason =
-        row.isNull(failure) ? change.garbling(table, column -> true) : row.text(failure);
+    String reason = tooLarge(row);
+    if (reason == null) {
+      reason = row.isNull(failure) ? change.garbling(table, column -> true) : row.text(failure);
+    }
     if (reason != null) {
       route = route.failed(reason);
     }
-    String given = row.text(metadata);
-    return PendingRecord.one(given == null ? route : route.with(Json.parse(given)));
+    return PendingRecord.one(route.with(metadataOf(row)));
+  }
+
+  private @Nullable String tooLarge(Row row) {
+    if (row.hasOmitted()) {
+      for (int column :
+          new int[] {payload, metadata, rowKey, subscription, sourceTable, operation, failure}) {
+        if (row.isOmitted(column)) {
+          return RowLimit.ofColumn(table.columns().get(column).name());
+        }
+      }
+    }
+    return hasTooMuchMetadata(row) ? RowLimit.ofMetadata() : null;
+  }
+
+  private boolean hasTooMuchMetadata(Row row) {
+    return !row.isNull(metadata)
+        && row.end(metadata) - row.start(metadata) > RowLimit.METADATA_BYTES;
+  }
+
+  private Json metadataOf(Row row) {
+    return row.isNull(metadata) || hasTooMuchMetadata(row)
+        ? Json.Null.VALUE
+        : Json.parse(requireNonNull(row.text(metadata)));
+  }
+
+  /** For a column that only describes the event, which has failed if the value was omitted. */
+  static @Nullable String kept(Row row, int column) {
+    return row.isOmitted(column) ? null : row.text(column);
   }
 
   @Override
   public Event build(Change change, PendingRecord record, @Nullable TransactionOrder order) {
     Row row = change.row();
-    String captured = row.text(operation);
+    String captured = kept(row, operation);
     boolean isTombstone = TOMBSTONE.equals(captured);
     String known =
         isTombstone
@@ -81,15 +111,15 @@ final class OutboxRule implements Rule {
         .route()
         .event(
             idOf(row),
-            isTombstone ? null : compact(row, payload),
-            change.commit().origin(row.text(subscription), row.text(sourceTable), known));
+            isTombstone || row.isOmitted(payload) ? null : compact(row, payload),
+            change.commit().origin(kept(row, subscription), kept(row, sourceTable), known));
   }
 
   /** A dead letter that is sent again keeps its id, which need not fit the column. */
   private String idOf(Row row) {
     String kept =
-        isCopy >= 0 && "t".equals(row.text(isCopy)) && !row.isNull(metadata)
-            ? Json.parse(requireNonNull(row.text(metadata))).get(Header.ID).textOrNull()
+        isCopy >= 0 && "t".equals(row.text(isCopy))
+            ? metadataOf(row).get(Header.ID).textOrNull()
             : null;
     return kept != null ? kept : requireNonNull(row.text(id));
   }

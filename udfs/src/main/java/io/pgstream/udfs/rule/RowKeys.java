@@ -105,6 +105,6 @@ public final class RowKeys {
   }
 
   private @Nullable String column(Change change, String name) {
-    return change.row().text(table.indexOf(name));
+    return OutboxRule.kept(change.row(), table.indexOf(name));
   }
 }

@@ -30,6 +30,7 @@ final class SubscriptionRule implements Rule {
   private final Selector selector;
   private final Router router;
   private final Format format;
+  private final OmittedValues omitted;
   private final EventIds ids;
   private final boolean continuesDebezium;
 
@@ -43,12 +44,14 @@ final class SubscriptionRule implements Rule {
     format = Formats.of(table, definition, subscription, settings);
     selector = new Selector(table, definition.types(), subscription, format.keyColumns());
     router = new Router(table, definition, subscription, format.defaultRoute());
+    omitted = new OmittedValues(table, format);
     ids = new EventIds(table, definition, subscription);
   }
 
   @Override
   public List<PendingRecord> route(Change change) {
-    return format.route(view.of(change), selector, router);
+    List<PendingRecord> records = format.route(view.of(change), selector, router);
+    return change.hasOmitted() ? omitted.check(change, records) : records;
   }
 
   @Override

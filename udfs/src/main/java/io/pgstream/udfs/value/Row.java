@@ -2,6 +2,7 @@ package io.pgstream.udfs.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.pgstream.udfs.json.InvalidValueException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -13,38 +14,52 @@ import org.jspecify.annotations.Nullable;
  * @param bounds for column {@code i}, its start at {@code 2i} (negative for NULL) and its end at
  *     {@code 2i + 1}
  * @param garbled the columns that had bytes with no UTF-8 form, which have been replaced
+ * @param hasOmitted whether any value is {@link #OMITTED}
  * @param unconcealed the row with its secrets, for expressions; null if none was taken out
  */
 @Internal
-public record Row(byte[] bytes, int[] bounds, List<Integer> garbled, @Nullable Row unconcealed) {
+public record Row(
+    byte[] bytes,
+    int[] bounds,
+    List<Integer> garbled,
+    boolean hasOmitted,
+    @Nullable Row unconcealed) {
   /** The start of a value that the log does not have. It counts as null too. */
   public static final int ABSENT = -2;
 
+  /**
+   * The start of a value that was left out for the {@link RowLimit}. It has no bytes, so {@link
+   * #isNull} is true of it: whatever would send or read it must ask {@link #isOmitted} first.
+   */
+  public static final int OMITTED = -3;
+
   public Row(byte[] bytes, int[] bounds) {
-    this(bytes, bounds, List.of());
+    this(bytes, bounds, List.of(), false, null);
   }
 
-  public Row(byte[] bytes, int[] bounds, List<Integer> garbled) {
-    this(bytes, bounds, garbled, null);
-  }
-
-  /** With other values, but absent where this row is. */
+  /** With other values, but absent or omitted where this row is. */
   public Row withValues(
       List<byte @Nullable []> values, List<Integer> newGarbled, @Nullable Row newUnconcealed) {
     Row made = ofUtf8(values);
     for (int i = 0; i < size(); i++) {
-      made.bounds[2 * i] = isAbsent(i) ? ABSENT : made.bounds[2 * i];
+      made.bounds[2 * i] = isAbsent(i) || isOmitted(i) ? start(i) : made.bounds[2 * i];
     }
-    return new Row(made.bytes, made.bounds, newGarbled, newUnconcealed);
+    return new Row(made.bytes, made.bounds, newGarbled, hasOmitted, newUnconcealed);
+  }
+
+  public Row omitting(int column) {
+    int[] marked = bounds.clone();
+    marked[2 * column] = OMITTED;
+    return new Row(bytes, marked, garbled, true, unconcealed);
   }
 
   /** For an old row that is only a key: the log gives its other columns as nulls. */
   public Row asKeyAlone() {
     int[] marked = bounds.clone();
     for (int i = 0; i < size(); i++) {
-      marked[2 * i] = isNull(i) ? ABSENT : start(i);
+      marked[2 * i] = isNull(i) && !isOmitted(i) ? ABSENT : start(i);
     }
-    return new Row(bytes, marked, garbled);
+    return new Row(bytes, marked, garbled, hasOmitted, null);
   }
 
   public static Row of(List<? extends @Nullable String> values) {
@@ -86,6 +101,10 @@ public record Row(byte[] bytes, int[] bounds, List<Integer> garbled, @Nullable R
     return bounds[2 * column] == ABSENT;
   }
 
+  public boolean isOmitted(int column) {
+    return bounds[2 * column] == OMITTED;
+  }
+
   public int start(int column) {
     return bounds[2 * column];
   }
@@ -94,7 +113,11 @@ public record Row(byte[] bytes, int[] bounds, List<Integer> garbled, @Nullable R
     return bounds[2 * column + 1];
   }
 
+  /** Throws {@link InvalidValueException} if the value was omitted. */
   public @Nullable String text(int column) {
+    if (isOmitted(column)) {
+      throw new InvalidValueException(RowLimit.ofRead());
+    }
     return isNull(column)
         ? null
         : new String(bytes, start(column), end(column) - start(column), UTF_8);

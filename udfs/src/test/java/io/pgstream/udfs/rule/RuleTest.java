@@ -12,14 +12,18 @@ import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.format.DeadLetter;
 import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.RowLimit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -43,10 +47,11 @@ class RuleTest {
             List.of(new Column("id", Oids.INT4, -1), new Column("v", Oids.TEXT, -1)),
             definition,
             "{}");
-    return Rule.compile(
-            table,
-            new StreamSettings("events", "shop", "db", "1", "run", new DebeziumOptions(debezium)))
-        .get(0);
+    return Rule.compile(table, settings(debezium)).get(0);
+  }
+
+  private static StreamSettings settings(Map<String, String> debezium) {
+    return new StreamSettings("events", "shop", "db", "1", "run", new DebeziumOptions(debezium));
   }
 
   private static Change update(String oldId, String newId, boolean hasAllValues) {
@@ -104,6 +109,72 @@ class RuleTest {
               assertThat(event.failure()).contains("lacks the old row");
               assertThat(text(event.key())).isEqualTo("{\"id\":2}");
             });
+  }
+
+  private static Change omitting(int column) {
+    Change whole = update("1", "1", true);
+    return whole.withRows(whole.oldRow().omitting(column), whole.newRow().omitting(column));
+  }
+
+  @ParameterizedTest
+  @FieldSource("FORMATS")
+  void inEveryFormatAnOmittedValueFailsOnlyWhatSendsIt(String format) {
+    String subscription = "'format': '" + format + "'";
+    assertThat(events(rule(subscription, Map.of()), omitting(1)))
+        .singleElement()
+        .satisfies(
+            event -> {
+              assertThat(event.failure()).isEqualTo(RowLimit.ofColumn("v"));
+              assertThat(text(event.key())).isEqualTo("{\"id\":1}");
+              assertThat(text(DeadLetter.of(event, event.failure(), 9999)))
+                  .doesNotContain("\"payload\"", "\\\"v\\\":");
+            });
+    assertThat(events(rule(subscription + ", 'columns': ['id']", Map.of()), omitting(1)))
+        .extracting(Event::failure)
+        .containsExactly((String) null);
+  }
+
+  @ParameterizedTest
+  @FieldSource("FORMATS")
+  void inEveryFormatAnOmittedKeyIsNoKey(String format) {
+    assertThat(events(rule("'format': '" + format + "', 'columns': ['v']", Map.of()), omitting(0)))
+        .singleElement()
+        .satisfies(
+            event -> {
+              assertThat(event.failure()).isEqualTo(RowLimit.ofColumn("id"));
+              assertThat(event.key()).isNull();
+            });
+  }
+
+  @Test
+  void theFormatRowNeedsNoOldValueButTheKey() {
+    Change whole = update("1", "2", true);
+    assertThat(
+            events(
+                rule("'format': 'row'", Map.of()),
+                whole.withRows(whole.oldRow().omitting(1), whole.newRow())))
+        .extracting(event -> event.failure() + " " + text(event.key()) + " " + text(event.value()))
+        .containsExactly("null {\"id\":1} null", "null {\"id\":2} {\"id\":2,\"v\":\"b\"}");
+  }
+
+  @Test
+  void anEventWithTooMuchMetadataFailsAndKeepsItsPayload() {
+    List<Column> columns =
+        Stream.of(
+                "id payload metadata subscription source_table operation row_key failure"
+                    .split(" "))
+            .map(name -> new Column(name, Oids.TEXT, -1))
+            .toList();
+    Rule outbox =
+        Rule.compile(new Table(7, "pgstream", "events", columns, "{}", "{}"), settings(Map.of()))
+            .get(0);
+    String metadata = "{\"key\": \"" + "x".repeat(RowLimit.METADATA_BYTES) + "\"}";
+    Row row = Row.of(Arrays.asList("e", "1", metadata, null, null, null, null, null));
+    for (Row given : List.of(row, row.omitting(2))) {
+      Event event = events(outbox, update("1", "1", true).withRows(null, given)).get(0);
+      assertThat(event.failure()).startsWith("column \"metadata\" is too large");
+      assertThat(text(event.value())).isEqualTo("1");
+    }
   }
 
   @Test
