@@ -34,7 +34,7 @@ class DeadLettersIT {
     publish("4", "{\"headers\": []}");
     publish("[".repeat(5000) + "]".repeat(5000), "{}");
     List<Received> events =
-        stream.sql("insert into t values (1, repeat('x', 64 << 20))").start().events();
+        stream.sql("insert into t values (1, repeat('x', 8 << 20))").start().events();
     assertThat(events)
         .filteredOn(event -> event.topic().equals(stream.topic))
         .extracting(event -> event.value().length())
@@ -105,16 +105,15 @@ class DeadLettersIT {
   }
 
   @Test
-  void valuesOf64MegabytesPassThroughAHeapOfOneGigabyte() throws Exception {
-    stream.sql("insert into t values (1, repeat('x', 64 << 20))");
+  void valuesJustWithinTheLimitPassThroughAHeapOf512Megabytes() throws Exception {
+    // JSON doubles each quote.
+    stream.sql("insert into t values (1, repeat('\"', 14 << 20))");
     for (int i = 0; i < 4; i++) {
-      stream.sql("update t set v = repeat('" + i + "', 64 << 20)");
+      stream.sql("update t set v = " + i + " || repeat('\"', 14 << 20)");
     }
-    List<String> command =
-        List.of(
-            Servers.ROOT.resolve("pgstream").toString(), "run", "--config", stream.configFile());
-    Program job = stream.closes(new Program(command, Map.of("JAVA_OPTS", "-Xmx1g")));
+    Program job = stream.spawn();
     assertThat(stream.events())
+        .allMatch(letter -> letter.get("reason").contains("its topic takes at most"))
         .extracting(letter -> letter.get("key"))
         .hasSize(5)
         .containsOnly("{\"id\":1}");

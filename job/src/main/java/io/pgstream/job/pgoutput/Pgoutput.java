@@ -57,14 +57,15 @@ public final class Pgoutput {
     long lsn = in.getLong();
     String prefix = name(in, text);
     int length = in.getInt();
+    boolean isOmitted = length == PgoutputAbridger.OMITTED_CONTENT;
     if (prefix.equals(Message.Marker.PREFIX)) {
-      return transactional && length <= 64
+      return transactional && !isOmitted && length <= 64
           ? new Message.Marker(UTF_8.decode(in).toString())
           : new Message.Ignored();
     }
     byte[] content = new byte[in.remaining()];
     in.get(content);
-    return new Message.Logical(lsn, transactional, prefix, content);
+    return new Message.Logical(lsn, transactional, prefix, isOmitted ? null : content);
   }
 
   private static Message write(ByteBuffer in, long lsn, ServerText text) {
@@ -95,6 +96,7 @@ public final class Pgoutput {
   /** A large value that an UPDATE left alone is not sent again; a full old row has it. */
   private static Row row(ByteBuffer in, @Nullable Row old) {
     int[] bounds = new int[2 * Short.toUnsignedInt(in.getShort())];
+    boolean hasOmitted = false;
     for (int i = 0; i < bounds.length; i += 2) {
       byte kind = in.get();
       if (kind == 't') {
@@ -105,6 +107,10 @@ public final class Pgoutput {
         bounds[i] = in.arrayOffset() + in.position();
         bounds[i + 1] = bounds[i] + length;
         in.position(in.position() + length);
+      } else if (kind == PgoutputAbridger.OMITTED_COLUMN
+          || (kind == 'u' && old != null && old.isOmitted(i / 2))) {
+        bounds[i] = Row.OMITTED;
+        hasOmitted = true;
       } else if (kind == 'u' && old != null && !old.isNull(i / 2)) {
         System.arraycopy(old.bounds(), i, bounds, i, 2);
       } else if (kind == 'n' || kind == 'u') {
@@ -113,7 +119,7 @@ public final class Pgoutput {
         throw malformed();
       }
     }
-    return new Row(in.array(), bounds);
+    return new Row(in.array(), bounds, List.of(), hasOmitted, null);
   }
 
   private static Message relation(ByteBuffer in, ServerText text) {

@@ -75,11 +75,11 @@ final class CatchUp implements Transport, AutoCloseable {
   }
 
   /** If this throws, nothing has been read. */
-  void begin(int sender) {
+  void begin(SlotStream holder) {
     for (int turn = 0; turn < 2; turn++) {
       Database session = Database.openForReplication(decoding.run().postgres(), Map.of());
       sessions.add(session);
-      copies.add(new SlotCopy(session, decoding, sender));
+      copies.add(new SlotCopy(session, decoding, holder));
     }
     coming = thread.submit(() -> decode(0, decoding.slot(), start));
   }
@@ -124,7 +124,8 @@ final class CatchUp implements Transport, AutoCloseable {
     // Each of the two fields has its length before it.
     row.getInt();
     long lsn = row.getLong();
-    bytes += row.getInt();
+    row.getInt();
+    bytes += row.remaining(); // Less than that length if the message was abridged.
     Message message = Pgoutput.parse(row, lsn, decoding.text());
     row.position(row.limit());
     return message;

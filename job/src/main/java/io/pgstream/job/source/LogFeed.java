@@ -152,7 +152,7 @@ final class LogFeed implements AutoCloseable {
       catchUp = begun;
       try {
         slot.requireRoomForCopies();
-        begun.begin(slot.stream().sender());
+        begun.begin(slot.stream());
         LOG.info("Stream {} catches up by COPY, from {}.", decoding.run().streamId(), from);
       } catch (PgstreamException e) {
         rest(e.getMessage());

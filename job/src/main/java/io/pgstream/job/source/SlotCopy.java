@@ -22,13 +22,13 @@ final class SlotCopy {
   private final String name;
 
   /**
-   * @param sender the process that holds the stream's slot, which shows that this is its server
+   * @param holder holds the stream's slot. Its sender shows that this is its server
    */
-  SlotCopy(Database session, Decoding decoding, int sender) {
+  SlotCopy(Database session, Decoding decoding, SlotStream holder) {
     this.session = session;
     this.decoding = decoding;
-    name = decoding.slot() + "_catch_up_" + decoding.prepare(session);
-    requireSameServer(session, decoding, sender);
+    name = decoding.slot() + "_catch_up_" + decoding.prepare(session, holder::repeatStatus);
+    requireSameServer(session, decoding, holder.sender());
     // A COPY holds a snapshot. This ends the one of a job that is frozen.
     session.script("set tcp_user_timeout = '5min'");
   }

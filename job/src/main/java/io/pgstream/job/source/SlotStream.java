@@ -30,7 +30,7 @@ final class SlotStream implements Transport {
   SlotStream(Database session, Decoding decoding, Lsn from) {
     this.session = session;
     this.decoding = decoding;
-    sender = decoding.prepare(session);
+    sender = decoding.prepare(session, this::repeatStatus);
     session.waitWithoutLimit();
     try {
       var options =
@@ -84,6 +84,11 @@ final class SlotStream implements Transport {
     LogSequenceNumber delivered = LogSequenceNumber.valueOf(acknowledged);
     stream.setFlushedLSN(delivered);
     stream.setAppliedLSN(delivered);
+    stream.forceUpdateStatus();
+  }
+
+  /** It may be called from inside a read, and by a catch-up's thread. */
+  void repeatStatus() throws SQLException {
     stream.forceUpdateStatus();
   }
 }
