@@ -40,7 +40,7 @@ record Chunk(
     int payload = table.isOutbox() ? table.indexOf("payload") : -1;
     List<Change> changes = new ArrayList<>();
     for (Row row : rows) {
-      if (payload < 0 || !row.isNull(payload)) {
+      if (payload < 0 || !row.isNull(payload) || row.isOmitted(payload)) {
         changes.add(insertOf(table, row, commit, changes.size()));
       }
     }

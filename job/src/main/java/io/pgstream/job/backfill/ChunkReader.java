@@ -3,18 +3,22 @@ package io.pgstream.job.backfill;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.postgres.AbridgedInput;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.ServerText;
 import io.pgstream.job.store.ChunkStore;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.RowLimit;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Oid;
 import org.postgresql.jdbc.PgResultSet;
@@ -24,20 +28,64 @@ final class ChunkReader implements AutoCloseable {
   /** The rows after one cursor and up to the next. Null stands for the start and for the end. */
   record Plan(@Nullable String after, @Nullable String next, Snapshot planned) {}
 
-  private final Database database;
-  private final ServerText text;
+  private record Session(Database database, ServerText text, ResultAbridger abridger) {}
+
+  private final PostgresConfig postgres;
   private final String backfill;
   private final int oid;
+  private volatile Session session;
+  private volatile boolean isClosed;
 
   ChunkReader(PostgresConfig postgres, String backfill, int oid) {
-    // Values must arrive as Postgres's text.
-    database = Database.open(postgres, Map.of("binaryTransfer", "false", "prepareThreshold", "0"));
+    this.postgres = postgres;
     this.backfill = backfill;
     this.oid = oid;
-    text = ServerText.of(database);
+    session = connect(postgres);
   }
 
-  Chunk read(Plan plan) {
+  private static Session connect(PostgresConfig postgres) {
+    // Values must arrive as Postgres's text.
+    Database database =
+        Database.open(postgres, Map.of("binaryTransfer", "false", "prepareThreshold", "0"));
+    ServerText text = ServerText.of(database);
+    // The text of a database in another encoding comes in hex.
+    ResultAbridger abridger = new ResultAbridger(RowLimit.BYTES * (text.isUtf8() ? 1 : 2));
+    AbridgedInput.install(database, abridger, () -> {});
+    return new Session(database, text, abridger);
+  }
+
+  /** If the planned rows are too wide to hold together, the chunk ends at another cursor. */
+  Chunk read(Plan planned) {
+    Plan plan = planned;
+    int rows = Integer.MAX_VALUE;
+    while (true) {
+      // No chunk is smaller than one row, or in a table with no key one page.
+      session.abridger().limitResults(rows > 1);
+      try {
+        return readWhole(plan);
+      } catch (PgstreamException e) {
+        int fitting =
+            ExceptionUtils.findThrowable(e, ResultAbridger.Overflow.class)
+                .orElseThrow(() -> e)
+                .fittingRows;
+        rows = Math.min(fitting, rows / 2);
+      }
+      reconnect();
+      String next = new ChunkStore(session.database(), oid).cut(plan.after(), rows).next();
+      plan = new Plan(plan.after(), next, plan.planned());
+    }
+  }
+
+  private void reconnect() {
+    session.database().abort();
+    session = connect(postgres);
+    if (isClosed) {
+      close();
+    }
+  }
+
+  private Chunk readWhole(Plan plan) {
+    Database database = session.database();
     ChunkStore store = new ChunkStore(database, oid);
     ChunkStore.Source source = store.open(backfill, plan.after(), plan.next());
     String definition = source.definition();
@@ -59,6 +107,8 @@ final class ChunkReader implements AutoCloseable {
   }
 
   private List<Row> fetch(String query, int width) {
+    Database database = session.database();
+    ServerText text = session.text();
     try (Statement statement = database.connection().createStatement()) {
       statement.setEscapeProcessing(false);
       ResultSet result = statement.executeQuery(query);
@@ -77,7 +127,11 @@ final class ChunkReader implements AutoCloseable {
           byte[] value = result.getBytes(i + 1);
           values.add(value != null && binary[i] ? result.getString(i + 1).getBytes(UTF_8) : value);
         }
-        rows.add(text.row(Row.ofUtf8(values)));
+        Row row = Row.ofUtf8(values);
+        for (int i = 0; i < width; i++) {
+          row = ResultAbridger.isOmitted(values.get(i)) ? row.omitting(i) : row;
+        }
+        rows.add(text.row(row));
       }
       return rows;
     } catch (SQLException e) {
@@ -87,6 +141,7 @@ final class ChunkReader implements AutoCloseable {
 
   @Override
   public void close() {
-    database.abort();
+    isClosed = true;
+    session.database().abort();
   }
 }

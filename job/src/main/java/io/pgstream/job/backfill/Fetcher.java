@@ -9,10 +9,12 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -33,6 +35,8 @@ final class Fetcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Fetcher.class);
   private static final int READERS = 2;
   private static final int MAX_IN_FLIGHT = 4;
+
+  private record Fetch(ChunkReader.Plan plan, Future<Chunk> chunk) {}
 
   private final PostgresConfig postgres;
   private final String backfill;
@@ -93,12 +97,22 @@ final class Fetcher implements AutoCloseable {
       opened.add(planner::abort);
       List<ChunkReader> readers = new ArrayList<>();
 
-      Deque<Future<Chunk>> fetching = new ArrayDeque<>();
+      Deque<Fetch> fetching = new ArrayDeque<>();
       String cursor = start;
       int turn = 0;
-      do {
-        if (fetching.size() == READERS) {
-          mark(planner, fetching.remove().get());
+      boolean isAllPlanned = false;
+      while (!isAllPlanned || !fetching.isEmpty()) {
+        if (isAllPlanned || fetching.size() == READERS) {
+          Fetch first = fetching.remove();
+          Chunk chunk = first.chunk().get();
+          mark(planner, chunk);
+          if (!Objects.equals(chunk.next(), first.plan().next())) {
+            // It was cut short, so the chunks that were planned after it would leave rows out.
+            discard(fetching);
+            cursor = chunk.next();
+            isAllPlanned = cursor == null;
+          }
+          continue;
         }
         room.acquire();
         ChunkReader.Plan plan = plan(planner, cursor);
@@ -108,14 +122,20 @@ final class Fetcher implements AutoCloseable {
           opened.add(readers.get(turn));
         }
         ChunkReader reader = readers.get(turn++ % READERS);
-        fetching.add(threads.submit(() -> reader.read(plan)));
+        fetching.add(new Fetch(plan, threads.submit(() -> reader.read(plan))));
         cursor = plan.next();
-      } while (cursor != null);
-      while (!fetching.isEmpty()) {
-        mark(planner, fetching.remove().get());
+        isAllPlanned = cursor == null;
       }
     } finally {
       opened.forEach(IOUtils::closeQuietly);
+    }
+  }
+
+  /** It waits for them, so that their readers are free. */
+  private void discard(Deque<Fetch> fetching) throws ExecutionException, InterruptedException {
+    while (!fetching.isEmpty()) {
+      fetching.remove().chunk().get();
+      room.release();
     }
   }
 

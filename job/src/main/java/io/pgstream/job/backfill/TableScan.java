@@ -47,7 +47,7 @@ public record TableScan(Database database, StreamSettings settings, Meter meter)
         rows += chunk.rows().size();
         meter.show("rows of " + table.name(), rows, estimate);
         size = chunk.nextSize(size);
-        cursor = cut.next();
+        cursor = chunk.next();
       } while (cursor != null);
     }
   }
