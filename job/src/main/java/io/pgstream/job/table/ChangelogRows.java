@@ -8,6 +8,7 @@ import io.pgstream.job.source.TableSetup;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.json.JsonText;
+import io.pgstream.udfs.value.RowLimit;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -107,6 +108,17 @@ final class ChangelogRows implements RowMaker {
     return faults.missing.isEmpty() || event.failure() != null
         ? rows
         : withoutColumn(event, rows, faults);
+  }
+
+  /** Whether an event has failed only for a value that is too large, and these rows need none. */
+  boolean canDoWithoutOmitted(Event event, List<GenericRowData> rows, Faults faults) {
+    boolean needsOnlyTheKey =
+        of.shape() == Changelog.Shape.UPSERT
+            && rows.stream().allMatch(row -> row.getRowKind() == RowKind.DELETE);
+    return RowLimit.isOnlyOfColumn(event.failure())
+        && faults.misfit == null
+        && (key.length == 0 || event.key() != null)
+        && (faults.missing.isEmpty() || needsOnlyTheKey);
   }
 
   private List<GenericRowData> rows(JsonText before, JsonText after, Faults faults) {

@@ -6,6 +6,7 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.store.Subscribed;
 import io.pgstream.job.stream.JobRun;
 import io.pgstream.udfs.json.InvalidValueException;
+import io.pgstream.udfs.value.RowLimit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -127,12 +128,21 @@ final class RowsOperator extends AbstractStreamOperator<RowData>
         && changelog.hasSkipped()) {
       askForRows(changelog.of().table());
     }
-    String failure = event.failure();
+    String failure =
+        event.failure() != null
+                && scan.maker() instanceof ChangelogRows changelog
+                && changelog.canDoWithoutOmitted(event, rows, faults)
+            ? null
+            : event.failure();
     if (failure != null && (rows.isEmpty() || !scan.showsFailures())) {
       if (!hasDeadLetters) {
         // Postgres's reason for a failed expression can quote a value.
         String reason =
-            record.getValue().failure() == null ? failure : "its subscription marked it as failed";
+            record.getValue().failure() == null
+                ? failure
+                : RowLimit.isOnlyOfColumn(failure)
+                    ? "in " + event.table() + ", " + failure
+                    : "its subscription marked it as failed";
         throw new PgstreamException(
                 "Event "
                     + event.id()
