@@ -76,6 +76,9 @@ declare
   former jsonb := (select definition from pgstream.definitions where stream_id = stream and relid = target);
   made jsonb := pgstream.definition(stream, target);
 begin
+  if made -> 'types' @? '$.*.labels' and pgstream.is_too_large_for_the_log(made) then
+    made := jsonb_set(made, '{types}', pgstream.without_labels(made -> 'types'));
+  end if;
   if former is null then
     insert into pgstream.definitions values (stream, target, made);
   elsif former::text <> made::text then

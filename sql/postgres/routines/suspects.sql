@@ -95,7 +95,7 @@ declare
   p pgstream.subscription_patterns := (select o from pgstream.subscription_patterns o where id = s.pattern_id);
   of_others jsonb := to_jsonb(array(
     select distinct jsonb_build_object('name', name, 'type', type, 'is_exact', true) from pgstream.secret_names
-    where p.id is not null and secrets -> 'entries' ? ('pattern ' || entry) 
+    where p.id is not null and secrets -> 'entries' ? ('pattern ' || entry)
       and pg_has_role(pgstream.owner_of(s.relid), to_regrole(quote_ident(owner)), 'usage') is not false order by 1));
   before jsonb;
   named jsonb := pgstream.named_secrets(s.relid, secrets);

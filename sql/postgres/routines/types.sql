@@ -85,6 +85,20 @@ begin
 end
 $$;
 
+-- The job must be able to hold what reaches it through the log, whatever its heap.
+create or replace function pgstream.is_too_large_for_the_log(description jsonb) returns boolean
+language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
+begin
+  return octet_length(description::text) > 8000000;
+end
+$$;
+
+-- Only an enum can grow without bound. An event that needs the order of its labels then fails.
+create or replace function pgstream.without_labels(described jsonb) returns jsonb
+language sql immutable set search_path = pg_catalog, pg_temp as $$
+  select jsonb_object_agg(key, jsonb_set(value, '{labels}', '[]', create_if_missing => false)) from jsonb_each(described)
+$$;
+
 -- Tells every stream, through the log, what some types now are; a null says that one is gone. The
 -- job lays this over its definitions, so altering a type writes no row of any table that uses it.
 create or replace function pgstream.announce_types(described jsonb) returns void
@@ -92,7 +106,10 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   place tid;
 begin
-  if described <> '{}' then
+  if pgstream.is_too_large_for_the_log(described) then
+    perform pgstream.announce_types(case when pgstream.is_too_large_for_the_log(one) then pgstream.without_labels(one) else one end)
+    from jsonb_each(described), jsonb_build_object(key, value) one;
+  elsif described <> '{}' then
     insert into pgstream.type_changes values (described) returning ctid into place;
     delete from pgstream.type_changes where ctid = place;
   end if;

@@ -20,7 +20,6 @@ begin
 end
 $$;
 
--- The definition passes through the log, where the job must be able to hold it.
 create or replace function pgstream.plan_written(target oid, written uuid[], model uuid default null) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -29,7 +28,7 @@ begin
   perform pgstream.plan_table(target, written, 'written', model);
   too_large := (
     select key from pgstream.subscriptions s where relid = target and id = any (written)
-      and (select octet_length(definition::text) from pgstream.definitions d where d.stream_id = s.stream_id and d.relid = target) > 8000000 limit 1);
+      and (select pgstream.is_too_large_for_the_log(definition) from pgstream.definitions d where d.stream_id = s.stream_id and d.relid = target) limit 1);
   if too_large is not null then
     perform pgstream.refuse(too_large, format('the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.', pgstream.qualified_name(target)));
   end if;

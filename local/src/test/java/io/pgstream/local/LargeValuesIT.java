@@ -78,6 +78,18 @@ class LargeValuesIT {
   }
 
   @Test
+  void anEnumThatOutgrowsTheRowLimitStopsNothing() throws Exception {
+    install("stream", "disable")
+        .withTable()
+        .sql(
+            "do $$ begin execute format('create type vast as enum (%s)', (select string_agg(quote_literal(rpad(i::text, 63, chr(1))), ',') from generate_series(1, 50000) i)); end $$")
+        .sql("alter type vast add value 'last'; alter table t add kind vast")
+        .sql("insert into t values (1, 'a', 'last')")
+        .spawn();
+    assertThat(stream.changes()).containsExactly("INSERT null {'v':'a','id':1,'kind':'last'}");
+  }
+
+  @Test
   void aHeapOf512MegabytesOutlivesAnyRolesMessagesInACatchUpUnderTls() throws Exception {
     install("copy", "require").withTable();
     backlog();

@@ -30,11 +30,18 @@ final class ChunkReader implements AutoCloseable {
 
   private record Session(Database database, ServerText text, ResultAbridger abridger) {}
 
+  /**
+   * A chunk can make a function for the author's code, whose plan Postgres keeps to the session's
+   * end.
+   */
+  private static final int CHUNKS_PER_SESSION = 200;
+
   private final PostgresConfig postgres;
   private final String backfill;
   private final int oid;
   private volatile Session session;
   private volatile boolean isClosed;
+  private int chunks;
 
   ChunkReader(PostgresConfig postgres, String backfill, int oid) {
     this.postgres = postgres;
@@ -56,6 +63,9 @@ final class ChunkReader implements AutoCloseable {
 
   /** If the planned rows are too wide to hold together, the chunk ends at another cursor. */
   Chunk read(Plan planned) {
+    if (++chunks % CHUNKS_PER_SESSION == 0) {
+      reconnect();
+    }
     Plan plan = planned;
     int rows = Integer.MAX_VALUE;
     while (true) {

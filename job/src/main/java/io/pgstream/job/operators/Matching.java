@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Header;
 import io.pgstream.job.plugin.ConnectLoader;
 import io.pgstream.job.wire.Batch;
 import io.pgstream.job.wire.Match;
@@ -43,6 +44,9 @@ final class Matching implements AutoCloseable {
   /** What Debezium's transaction metadata counts logical messages as. */
   private static final String MESSAGES = "LOGICAL_DECODING_MESSAGE";
 
+  /** The source bounds a batch's rows, but not the keys and headers that are computed from them. */
+  private static final int MAX_HELD_BYTES = 4 << 20;
+
   /** A table's rules, and the lanes that have been told of this version of it. */
   private record Known(Table table, List<Rule> rules, BitSet told) {}
 
@@ -54,13 +58,16 @@ final class Matching implements AutoCloseable {
   private final DebeziumOutput debezium;
   private final Counter filtered;
   private final Map<Integer, Known> tables = new HashMap<>();
-  private List<Batch<Match>> batches = List.of();
+  private Consumer<Batch<Match>> out = batch -> {};
+  private List<Batch<Match>> batches;
+  private long heldBytes;
   private int turn;
 
   Matching(
       StreamSettings settings, Lanes lanes, Map<String, Long> restoredCounts, MetricGroup metrics) {
     this.settings = settings;
     this.lanes = lanes;
+    batches = emptyBatches();
     transactions = new Transactions(settings, restoredCounts);
     streamRecords = new StreamRecords(settings.debezium(), settings.connector());
     plugins = settings.debezium().hasPlugins() ? ConnectLoader.open(settings.debezium()) : null;
@@ -72,15 +79,12 @@ final class Matching implements AutoCloseable {
     return transactions.counts();
   }
 
-  /** Gives at most one batch for each lane. */
+  /** Gives one batch for each lane that has a match, or several if much is computed for them. */
   void match(Batch<LogItem> log, Consumer<Batch<Match>> out) {
+    this.out = out;
     for (Table table : log.tables()) {
       tables.put(table.oid(), new Known(table, Rule.compile(table, settings), new BitSet()));
     }
-    batches =
-        lanes.keys().stream()
-            .map(key -> new Batch<Match>(key, new ArrayList<>(), new ArrayList<>()))
-            .toList();
     turn++;
     for (LogItem item : log.items()) {
       if (item instanceof Change change) {
@@ -93,12 +97,40 @@ final class Matching implements AutoCloseable {
         add(debezium.event(streamRecords.of(beat)), 0);
       }
     }
-    for (Batch<Match> batch : batches) {
-      if (!batch.items().isEmpty()) {
-        out.accept(batch);
-      }
+    flush();
+  }
+
+  private List<Batch<Match>> emptyBatches() {
+    return lanes.keys().stream()
+        .map(key -> new Batch<Match>(key, new ArrayList<>(), new ArrayList<>()))
+        .toList();
+  }
+
+  private void hold(int lane, Match match, long computedBytes) {
+    batches.get(lane).items().add(match);
+    heldBytes += computedBytes;
+    if (heldBytes > MAX_HELD_BYTES) {
+      flush();
     }
-    batches = List.of();
+  }
+
+  private void flush() {
+    List<Batch<Match>> full = batches;
+    batches = emptyBatches();
+    heldBytes = 0;
+    full.stream().filter(batch -> !batch.items().isEmpty()).forEach(out);
+  }
+
+  private static long bytesOf(String topic, byte @Nullable [] key, List<Header> headers) {
+    long bytes = topic.length() + length(key);
+    for (Header header : headers) {
+      bytes += header.name().length() + length(header.value());
+    }
+    return bytes;
+  }
+
+  private static int length(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
   }
 
   private void match(LogicalMessage message) {
@@ -109,10 +141,7 @@ final class Matching implements AutoCloseable {
     } else if (!settings.seam().hasSent(message, 0)) {
       // Past the plugins, which would be shown a content that the message did not have.
       Event event = requireNonNull(new DebeziumOutput(settings.debezium(), null).event(record));
-      batches
-          .get(lanes.indexOf(event.topic(), event.key(), turn))
-          .items()
-          .add(new Match.Finished(event.withValue(null).withFailure(RowLimit.ofMessage())));
+      add(event.withValue(null).withFailure(RowLimit.ofMessage()), -1);
     }
   }
 
@@ -164,7 +193,7 @@ final class Matching implements AutoCloseable {
       known.told().set(lane);
       batches.get(lane).tables().add(known.table());
     }
-    batches.get(lane).items().add(wanted);
+    hold(lane, wanted, bytesOf(route.topic(), route.key(), route.headers()));
   }
 
   /** BEGIN and END are all in one lane, so that their topic has them in order. */
@@ -181,14 +210,13 @@ final class Matching implements AutoCloseable {
     if (event == null) {
       filtered.inc();
     } else {
-      batches
-          .get(
-              lane >= 0
-                  ? lane
-                  : lanes.indexOf(
-                      event.topic(), event.key(), requireNonNullElse(event.partition(), turn)))
-          .items()
-          .add(new Match.Finished(event));
+      hold(
+          lane >= 0
+              ? lane
+              : lanes.indexOf(
+                  event.topic(), event.key(), requireNonNullElse(event.partition(), turn)),
+          new Match.Finished(event),
+          bytesOf(event.topic(), event.key(), event.headers()) + length(event.value()));
     }
   }
 

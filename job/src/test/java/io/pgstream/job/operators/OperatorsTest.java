@@ -40,6 +40,10 @@ class OperatorsTest {
       new StreamSettings("events", "n", "d", "1", "r", DebeziumOptions.DEFAULTS);
 
   private static Table table(String key) {
+    return table(key, "null");
+  }
+
+  private static Table table(String key, String metadata) {
     return new Table(
         7,
         "public",
@@ -47,7 +51,9 @@ class OperatorsTest {
         List.of(new Column("id", Oids.INT4, -1), new Column("v", Oids.TEXT, -1)),
         "{\"version\": 1, \"key\": [\"id\"], \"subscriptions\": [{\"id\": \"s\", \"key\": \""
             + key
-            + "\", \"operation\": \"INSERT\"}]}",
+            + "\", \"operation\": \"INSERT\", \"metadata\": "
+            + metadata
+            + "}]}",
         "{}");
   }
 
@@ -142,6 +148,17 @@ class OperatorsTest {
       assertThat(first).hasSize(3).allMatch(batch -> batch.tables().size() == 1);
       assertThat(second).allMatch(batch -> batch.tables().isEmpty());
       assertThat(operators.build(first)).hasSize(50).isEqualTo(operators.build(second));
+    }
+  }
+
+  @Test
+  void largeHeadersAreNotHeldForAWholeBatch() throws Exception {
+    Table padded = table("a", "{\"headers\": {\"padding\": \"" + "x".repeat(1 << 20) + "\"}}");
+    try (Operators operators = new Operators(List.of())) {
+      List<Batch<Match>> batches =
+          operators.route(inserts(List.of(padded), IntStream.range(0, 50)));
+      assertThat(batches).allMatch(batch -> batch.items().size() <= 4);
+      assertThat(operators.build(batches)).hasSize(50).doesNotHaveDuplicates();
     }
   }
 
