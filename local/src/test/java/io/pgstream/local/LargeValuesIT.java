@@ -17,11 +17,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** No row and no logical message is too large for the stream to go on. */
+@Tag(Servers.DEPLOYMENT)
 class LargeValuesIT {
   /** Over the limit of a spawned job, and of one in this JVM. */
   private static final String HUGE = "repeat(repeat('x', 1000), 100000)";
