@@ -175,6 +175,8 @@ begin
     return null;
   elsif new.pattern_id is not null and (new.schema_name, new.table_name, new.stream_id) is distinct from (old.schema_name, old.table_name, old.stream_id) then
     perform pgstream.refuse(new.key, 'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
+  elsif new.pattern_id is not null and (new.exclude_columns, new.column_masks) is distinct from (old.exclude_columns, old.column_masks) then
+    perform pgstream.refuse(new.key, 'it belongs to a pattern, whose next edit would undo this. Put the secret in pgstream.subscription_patterns.');
   elsif tg_op = 'UPDATE' and new.relid is null and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name) then
     -- Its table was dropped, and it waits for another.
     return pgstream.check_columns(old, new);

@@ -29,11 +29,21 @@ $$;
 
 -- The stream's "originals", with the one that it was just copied from. If that never ran, its
 -- destination is unknown.
+create or replace function pgstream.originals_now(s pgstream.streams, now jsonb) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select s.originals || case when pgstream.is_new_copy(s, now) then jsonb_build_array(coalesce(nullif(s.destinations, '[]'), '[{}]')) else '[]' end
+$$;
+
+-- A new stream in a copy can be given the other streams' subscriptions, so their originals are its own.
 create or replace function pgstream.originals_of(stream bigint, address text, topic text) returns jsonb
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select originals || case when pgstream.is_new_copy(s, pgstream.this_deployment(address, originals_of.topic))
-    then jsonb_build_array(coalesce(nullif(destinations, '[]'), '[{}]')) else '[]' end
-  from pgstream.streams s where id = stream
+  select coalesce(
+    (select pgstream.originals_now(s, pgstream.this_deployment(address, originals_of.topic)) from pgstream.streams s
+     where id = stream and (deployment <> '{}' or destinations <> '[]')),
+    (select jsonb_build_array(jsonb_agg(distinct destination)) from pgstream.streams s,
+       jsonb_path_query(pgstream.originals_now(s, pgstream.this_deployment(address, s.deployment ->> 'topic')), '$[*][*]') destination
+     having count(*) > 0),
+    '[]')
 $$;
 
 -- Records that the stream is deployed here, and a destination that it writes to if one is given.

@@ -85,7 +85,13 @@ begin
   loop
     if r.is_own then
       return r.secrets;
-    elsif recalled is null then
+    end if;
+    -- What is suspect only for a secret that this one does not have is not its concern.
+    r.secrets := r.secrets || jsonb_build_object('suspects', (
+      select coalesce(jsonb_object_agg(w.key, w.value), '{}') from jsonb_each(r.secrets -> 'suspects') w
+      where (select bool_or(e.key = any (entry_ids)) from jsonb_each(r.secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name
+             where lower(name) = w.value ->> 'of') is not false));
+    if recalled is null then
       -- Of one that is not alike only the entries count, which an edited entry may take over.
       recalled := case when r.is_alike then r.secrets else pgstream.pick(r.secrets, '{table,entries}') || '{"is_first": true}' end;
     elsif r.secrets -> 'table' = recalled -> 'table' then

@@ -18,7 +18,7 @@ create or replace function pgstream.resemblance(a pg_attribute, likenesses jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select format(case when name = lower(a.attname) then 'has the name and type of the secret "%s"' else 'may be a copy of the secret "%s"' end, name)
+    select format(case when name = lower(a.attname) then 'has the name and type of "%s", which is secret or withheld elsewhere' else 'may be a copy of the secret "%s"' end, name)
     from jsonb_to_recordset(likenesses) l (name text, type text, is_exact boolean)
     where case when name = lower(a.attname) or not is_exact and strpos(lower(a.attname), name) > 0 then type = pgstream.type_family(a.atttypid) end
       -- A whole row, as in an audit table.
@@ -35,7 +35,8 @@ begin
 end
 $$;
 
--- Today's suspects by name, each with its number and the reason. "named" has the secrets that entries
+-- Today's suspects by name, each with its number, the reason and the secret that this names.
+-- "named" has the secrets that entries
 -- stand for. Only a column that was added, renamed or retyped since "secrets" was made is judged by its name.
 create or replace function pgstream.suspects(target oid, secrets jsonb, named jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -63,7 +64,7 @@ begin
          and (named ? source.attname or result ? source.attname and not pgstream.is_revealed(target, secrets, source.attname)) limit 1),
       case when is_new then pgstream.resemblance(a, secrets -> 'likenesses') end);
     if reason is not null then
-      result := result || jsonb_build_object(a.attname, jsonb_build_object('number', a.attnum, 'type', pgstream.type_family(a.atttypid), 'reason', reason));
+      result := result || jsonb_build_object(a.attname, jsonb_build_object('number', a.attnum, 'type', pgstream.type_family(a.atttypid), 'reason', reason, 'of', lower(substring(reason from '"(.*)"'))));
     end if;
   end loop;
   return result;
@@ -125,8 +126,8 @@ create or replace function pgstream.withheld_problem(s pgstream.subscriptions, s
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select string_agg(format('column "%s" is withheld, since it %s', key, value ->> 'reason'), '; ' order by key)
-      || '; name it in reveal_columns to send it, or in exclude_columns to keep it out'
+    select format('in %s, ', pgstream.qualified_name(s.relid)) || string_agg(format('column "%s" is withheld, since it %s', key, value ->> 'reason'), '; ' order by key)
+      || format('; name it in %sreveal_columns to send it, or in exclude_columns to keep it out', case when s.pattern_id is not null then 'the pattern''s ' end)
     from jsonb_each(secrets -> 'suspects')
     where secrets -> 'hidden' ? key
       and (s.payload_expression is null and key = any (coalesce(s.column_names, array[key])) or key = any (pgstream.primary_key(s.relid))));

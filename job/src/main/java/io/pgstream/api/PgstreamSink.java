@@ -16,6 +16,7 @@ import io.pgstream.job.sink.CommitRecorder;
 import io.pgstream.job.sink.EventWriter;
 import io.pgstream.job.sink.Uncounted;
 import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.store.Schema;
 import io.pgstream.job.stream.JobRun;
 import java.util.Collection;
 import java.util.Comparator;
@@ -71,7 +72,8 @@ public final class PgstreamSink
     try (Broker broker = Broker.connect(config)) {
       for (JobRun run : runs) {
         try (Database database = Database.openWithTimeout(run.postgres())) {
-          if (run.store(database).findIfInstalled().isPresent()) {
+          if (Schema.exists(database)) {
+            Schema.requireCurrent(database);
             broker.destination().requireApartFromOriginals(run.deployment(database));
           }
         }

@@ -110,6 +110,27 @@ class CopiesIT {
   }
 
   @Test
+  void aNewStreamInACopyOnTheSameServerIsACopyToo() throws Exception {
+    assumeTrue(original.has("pg_dump"), "pg_dump");
+    stream.start().events();
+    TestStream staging = stream.closes(new TestStream(original, Servers.KAFKA.brokers(), 2));
+    original.client("pg_dump", "-Fc", "-f", "dump", stream.name);
+    original.client("pg_restore", "-1", "-d", staging.name, "dump");
+    assertThat(staging.set("stream", "id", 1).command("recover").err())
+        .contains("choose another stream.id");
+    staging.set("stream", "id", 2).install().sql("update pgstream.subscriptions set stream_id = 2");
+    assertThatThrownBy(staging::start).hasMessageContaining("is a copy");
+    staging
+        .set("kafka", "topic-prefix", staging.name + ".")
+        .start()
+        .sql("insert into t values (1)");
+    assertThat(staging.events())
+        .extracting(Received::topic)
+        .containsOnly(staging.name + "." + staging.topic);
+    assertThat(stream.sql("insert into t values (2)").events()).hasSize(1);
+  }
+
+  @Test
   void aRestoredDumpTakesTheOriginalsPlaceOnceItSaysSo() throws Exception {
     stream.start().events();
     stream.stop();

@@ -105,6 +105,32 @@ class SuspectsIT {
   }
 
   @Test
+  void aSubscriptionInheritsNoSuspectOfASecretThatItLacks() {
+    STREAM
+        .subscribe("users", "exclude_columns", "{password,note}")
+        .sql(
+            "alter table users add note_copy text, add password_copy text; delete from pgstream.subscriptions")
+        .subscribe("users", "exclude_columns", "{password}");
+    assertThat(problems())
+        .singleElement()
+        .asString()
+        .contains("in public.users, column \"password_copy\"")
+        .doesNotContain("note_copy");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "exclude_columns = '{password,note}'",
+        "column_masks = '{\"note\": {\"stars\": 3}}'"
+      })
+  void aSecretThatThePatternWouldUndoIsRefused(String edit) {
+    STREAM.sql(pattern("wal", ".*\\.password"));
+    assertThatThrownBy(() -> STREAM.sql("update pgstream.subscriptions set " + edit))
+        .hasMessageContaining("Put the secret in pgstream.subscription_patterns");
+  }
+
+  @Test
   void oneOwnerCannotMakeAnothersColumnASuspect() {
     STREAM
         .sql(

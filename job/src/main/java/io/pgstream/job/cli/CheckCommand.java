@@ -36,7 +36,10 @@ final class CheckCommand extends StreamCommand {
     check(out, "Postgres", () -> checkPostgres(config, out));
     check(out, "Kafka", () -> checkKafka(config, out));
     if (failures == 0) {
-      check(out, "apart from the original, if this database is a copy", () -> checkCopy(config));
+      check(
+          out,
+          "a prefix or a list of topics of its own, if this database is a copy",
+          () -> checkCopy(config));
     }
     if (config.settings().debezium().hasPlugins()) {
       check(
@@ -73,11 +76,9 @@ final class CheckCommand extends StreamCommand {
     try (Database database = Database.openWithTimeout(config.postgres());
         Broker broker = Broker.connect(config.kafka())) {
       String topic = Home.of(database, config.kafka()).topic();
-      for (long stream : new ScriptStreams(database, config.streamId()).all()) {
-        broker
-            .destination()
-            .requireApartFromOriginals(new Store(database, stream).deployment(topic));
-      }
+      new ScriptStreams(database, config.streamId())
+          .deployments(topic)
+          .forEach(broker.destination()::requireApartFromOriginals);
     }
   }
 

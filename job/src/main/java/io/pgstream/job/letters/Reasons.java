@@ -27,7 +27,7 @@ public final class Reasons {
     String reason =
         letter
             .reason()
-            .replaceFirst("^it is \\d+ bytes", "it is too large")
+            .replaceFirst("^it is \\d+ bytes(.*)", "it is too large$1 bytes")
             .replaceFirst(": \".*\"$", "");
     Group group =
         groups.computeIfAbsent(

@@ -5,7 +5,6 @@ import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.error.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.store.ScriptStreams;
-import io.pgstream.job.store.Store;
 import io.pgstream.job.stream.Home;
 import java.util.HashMap;
 import java.util.List;
@@ -80,9 +79,7 @@ record StockKafkaSinks(Config config) implements Module, DynamicTableSinkFactory
     try (Database database = Database.openWithTimeout(config.postgres())) {
       String topic = Home.of(database, config.kafka()).topic();
       return new ScriptStreams(database, config.streamId())
-          .all().stream()
-              .anyMatch(
-                  stream -> !new Store(database, stream).deployment(topic).originals().isEmpty());
+          .deployments(topic).stream().anyMatch(deployment -> !deployment.originals().isEmpty());
     }
   }
 

@@ -80,4 +80,15 @@ public record ScriptStreams(Database database, long script) {
   private long derived(String table) {
     return idFor(database.text("select current_database()") + "/" + script + "/" + table);
   }
+
+  /**
+   * Those of the streams, or before any is installed, the one that they would have.
+   *
+   * @param topic as in {@link DeploymentStore}
+   */
+  public List<DeploymentStore> deployments(String topic) {
+    List<Long> installed = all();
+    return (installed.isEmpty() && Schema.exists(database) ? List.of(script) : installed)
+        .stream().map(stream -> new Store(database, stream).deployment(topic)).toList();
+  }
 }

@@ -50,7 +50,8 @@ public final class RunnerLock {
     AdvisoryLock lock = lockOf(session, stream);
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (job.isEmpty()
-        ? Slot.find(session, stream).filter(Slot::active).isPresent() || !lock.tryLock(COMMAND)
+        ? Slot.find(session, stream).filter(Slot::inThisDatabase).filter(Slot::active).isPresent()
+            || !lock.tryLock(COMMAND)
         : !lock.tryLock(COMMAND) && !lock.isHeldBy(job)) {
       if (System.nanoTime() - deadline > 0) {
         session.close();
