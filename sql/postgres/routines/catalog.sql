@@ -30,6 +30,11 @@ $$;
 create or replace function pgstream.family(target oid) returns setof oid
 language plpgsql stable rows 2 set search_path = pg_catalog, pg_temp as $$
 begin
+  -- Most have no partitions, and a recursive query takes long to start.
+  if (select relkind from pg_class where oid = target) is distinct from 'p' then
+    return next target;
+    return;
+  end if;
   return query
     with recursive members (member) as (
       select target
@@ -129,6 +134,9 @@ begin
     by_schema := array(
       select pnpubid from pg_publication_namespace
       where pnnspid = any (array(select relnamespace from pg_class where oid = any (relatives))));
+  end if;
+  if by_schema = '{}' and not exists (select from pg_publication_rel where prrelid = any (relatives)) and not exists (select from pg_publication where puballtables) then
+    return;
   end if;
   return query
     with listed as materialized (select r.oid as listing, prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))

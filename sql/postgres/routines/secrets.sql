@@ -133,7 +133,7 @@ begin
   loop
     names := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'names']) union select e.key where not e.is_pattern);
     matched := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'matched']));
-    if e.is_pattern and former #> array['entries', e.id] is null then
+    if e.is_pattern and not former -> 'entries' ? e.id then
       -- An edited entry that still matches a column's former full name takes over the names that it was given since.
       select coalesce(array_agg(distinct given), '{}'), coalesce(array_agg(distinct gone), '{}') into names, matched
       from jsonb_each(former -> 'entries') f, jsonb_array_elements_text(f.value -> 'names') given, jsonb_array_elements_text(f.value -> 'matched') gone

@@ -84,7 +84,7 @@ create or replace function pgstream.secrets_basis(target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select encode(sha256(convert_to(concat(target, target::regclass, array_agg((attnum, attname, atttypid, attgenerated) order by attnum)), getdatabaseencoding())), 'hex')
+    select encode(sha256(convert_to(concat(target, target::regclass, array_agg(concat_ws(' ', attnum, atttypid, attgenerated, attname) order by attnum)), getdatabaseencoding())), 'hex')
     from pg_attribute where attrelid = target and attnum > 0 and not attisdropped);
 end
 $$;

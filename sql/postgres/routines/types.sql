@@ -33,13 +33,15 @@ begin
                jsonb_agg(jsonb_build_object('label', enumlabel, 'oid', oid::bigint) order by enumsortorder), '[]'))
       into entry
       from pg_enum where enumtypid = t.oid;
+    elsif t.oid < 16384 then
+      entry := '{"kind": "scalar"}';
     else
       -- to_jsonb calls the cast to json of any type that is not built in. The job knows hstore's.
       select jsonb_build_object('kind', coalesce(min(
                case when p.prosrc = 'hstore_to_json' then 'hstore' else 'cast' end), 'scalar'))
       into entry
       from pg_cast c join pg_proc p on p.oid = c.castfunc
-      where c.castsource = t.oid and c.casttarget = 'json'::regtype and t.oid >= 16384;
+      where c.castsource = t.oid and c.casttarget = 'json'::regtype;
     end if;
     described := described || jsonb_build_object(t.oid::text, entry || jsonb_build_object('name', t.typname));
   end loop;

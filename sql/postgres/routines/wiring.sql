@@ -82,7 +82,8 @@ $$;
 
 -- The routines through which a session enters set what the others count on: how text is read and
 -- written, that an error can be caught, and that pgstream's rows are reached by their keys, so that a
--- serializable transaction does not read those of other tables.
+-- serializable transaction does not read those of other tables. Their sets are small, so sorting one
+-- is faster than making a hash table for it.
 do $$
 declare
   routine regprocedure;
@@ -98,7 +99,7 @@ begin
       set datestyle = 'ISO, MDY' set intervalstyle = postgres set timezone = 'UTC' set extra_float_digits = 1 set bytea_output = hex
       set exit_on_error = off set check_function_bodies = off set client_min_messages = warning set jit = off
       set enable_seqscan = off set enable_indexonlyscan = off set enable_indexscan = on set enable_bitmapscan = on
-      set enable_tidscan = on set enable_nestloop = on set plan_cache_mode = force_generic_plan$set$, routine);
+      set enable_hashagg = off set enable_tidscan = on set enable_nestloop = on set plan_cache_mode = force_generic_plan$set$, routine);
   end loop;
 end
 $$;
