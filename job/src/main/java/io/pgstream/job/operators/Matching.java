@@ -129,7 +129,7 @@ final class Matching implements AutoCloseable {
     return bytes;
   }
 
-  private static int length(byte @Nullable [] bytes) {
+  private static long length(byte @Nullable [] bytes) {
     return bytes == null ? 0 : bytes.length;
   }
 
