@@ -1,10 +1,13 @@
 -- Questions to Postgres's catalog. Nothing here writes, and nothing locks a table: the event trigger
 -- asks them inside the application's migrations. They are in PL/pgSQL, which keeps its plans.
+--
+-- A REPEATABLE READ transaction sees two versions of a row that it has altered after another did. So a
+-- question that must not fail its DDL takes one row, and the newer where they can differ.
 
 create or replace function pgstream.qualified_name(target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (select format('%s.%I', relnamespace::regnamespace, relname) from pg_class where oid = target);
+  return (select format('%s.%I', relnamespace::regnamespace, relname) from pg_class where oid = target order by age(xmin) limit 1);
 end
 $$;
 
@@ -14,15 +17,15 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
     select oid from pg_class
-    where relname = table_name::name and relnamespace = (select oid from pg_namespace where nspname = schema_name::name)
-      and relkind in ('r', 'p') and relpersistence <> 't');
+    where relname = table_name::name and relnamespace = (select oid from pg_namespace where nspname = schema_name::name limit 1)
+      and relkind in ('r', 'p') and relpersistence <> 't' limit 1);
 end
 $$;
 
 create or replace function pgstream.owner_of(target oid) returns regrole
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (select relowner from pg_class where oid = target);
+  return (select relowner from pg_class where oid = target order by age(xmin) limit 1);
 end
 $$;
 
@@ -31,7 +34,7 @@ create or replace function pgstream.family(target oid) returns setof oid
 language plpgsql stable rows 2 set search_path = pg_catalog, pg_temp as $$
 begin
   -- Most have no partitions, and a recursive query takes long to start.
-  if (select relkind from pg_class where oid = target) is distinct from 'p' then
+  if not exists (select from pg_class where oid = target and relkind = 'p') then
     return next target;
     return;
   end if;
@@ -40,7 +43,7 @@ begin
       select target
       union all
       select inhrelid from members join pg_inherits on inhparent = member
-      where (select relkind from pg_class where oid = member) = 'p')
+      where (select relkind from pg_class where oid = member limit 1) = 'p')
     select member from members;
 end
 $$;
@@ -177,8 +180,8 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   return exists (
     select from pg_class c where oid = target and (
-      pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype))
-      or pgstream.is_uncommitted((select xmin from pg_namespace where oid = c.relnamespace))));
+      pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype order by age(xmin) limit 1))
+      or pgstream.is_uncommitted((select xmin from pg_namespace where oid = c.relnamespace order by age(xmin) limit 1))));
 end
 $$;
 

@@ -55,17 +55,17 @@ begin
       where not is_temporary and (object_type <> 'type' or original or normal);
   else
     return query
-      select object_type, coalesce(case when object_type = 'cast' then (select castsource from pg_cast where oid = objid) end, objid),
+      select object_type, coalesce(case when object_type = 'cast' then (select castsource from pg_cast where oid = objid limit 1) end, objid),
              case classid
-               when 'pg_class'::regclass then coalesce((select indrelid from pg_index where indexrelid = objid), objid)
-               when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid)
-               when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid)
-               when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid) end,
+               when 'pg_class'::regclass then coalesce((select indrelid from pg_index where indexrelid = objid limit 1), objid)
+               when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid limit 1)
+               when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid limit 1)
+               when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid limit 1) end,
              case classid
-               when 'pg_class'::regclass then (select relname from pg_class where oid = objid)
-               when 'pg_namespace'::regclass then (select nspname from pg_namespace where oid = objid)
-               when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid)
-               when 'pg_type'::regclass then (select typname from pg_type where oid = objid) end::text
+               when 'pg_class'::regclass then (select relname from pg_class where oid = objid order by age(xmin) limit 1)
+               when 'pg_namespace'::regclass then (select nspname from pg_namespace where oid = objid order by age(xmin) limit 1)
+               when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid order by age(xmin) limit 1)
+               when 'pg_type'::regclass then (select typname from pg_type where oid = objid order by age(xmin) limit 1) end::text
       from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
   end if;
 end

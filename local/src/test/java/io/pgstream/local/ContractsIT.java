@@ -3,11 +3,14 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.TestStream;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a subscription's author can do in SQL alone: promise a shape, preview, and disable. */
 class ContractsIT {
@@ -16,6 +19,19 @@ class ContractsIT {
       TestStream.installed()
           .sql(
               "create schema other; create domain other.word as text; create table t (id int primary key, sent varchar(9), used int, free int, word other.word)");
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aMigrationWhoseSnapshotIsOlderThanAnotherMigrationPasses(boolean hasContract) {
+    stream.subscribe("t", "column_names", "{sent}", "contract", String.valueOf(hasContract));
+    try (Database older = stream.connect()) {
+      older.script("begin isolation level repeatable read; select 1");
+      stream.sql("alter table t set (fillfactor = 90)");
+      older.script("alter table t set (fillfactor = 80); commit");
+    }
+    assertThat(stream.texts("select unnest(reloptions) from pg_class where relname = 't'"))
+        .containsExactly("fillfactor=80");
+  }
 
   @Test
   void ddlThatWouldBreakAContractIsRefusedUntilItIsLifted() {
