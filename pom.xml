@@ -21,6 +21,7 @@
     <module>udfs</module>
     <module>connect</module>
     <module>job</module>
+    <module>tools</module>
     <module>flink-cdc</module>
     <module>local</module>
   </modules>

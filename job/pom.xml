@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>pgstream-job</artifactId>
-  <description>The source, the operators, the sink and the command line, as one jar.</description>
+  <description>The Java API, the source, the pipeline, the sink and the Flink SQL connectors.</description>
 
   <dependencies>
     <dependency>
@@ -61,16 +61,11 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
-    </dependency>
-    <dependency>
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>
       <version>2.10</version>
     </dependency>
-    <!-- A cluster brings these. Outside one, the launcher takes them from target/lib. -->
+    <!-- A cluster brings these. -->
     <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-text</artifactId>
@@ -80,18 +75,6 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>org.lz4</groupId>
-          <artifactId>lz4-java</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-runtime-web</artifactId>
       <version>${flink.version}</version>
       <scope>provided</scope>
       <exclusions>
@@ -121,42 +104,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-planner-loader</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-runtime</artifactId>
       <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-connector-files</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-json</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-metrics-prometheus</artifactId>
-      <version>${flink.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-core</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.logging.log4j</groupId>
-      <artifactId>log4j-slf4j-impl</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -205,189 +154,6 @@
         <directory>../sql/postgres</directory>
         <targetPath>io/pgstream/sql</targetPath>
       </resource>
-      <resource>
-        <directory>../conf</directory>
-        <targetPath>io/pgstream</targetPath>
-        <includes>
-          <include>log4j2.properties</include>
-        </includes>
-      </resource>
     </resources>
-    <plugins>
-      <plugin>
-        <artifactId>maven-shade-plugin</artifactId>
-        <version>3.6.1</version>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <skip>${shade.skip}</skip>
-              <outputFile>${project.build.directory}/pgstream.jar</outputFile>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <!-- So that nothing clashes with a cluster's own classes, or a user's Kafka connector. -->
-              <relocations>
-                <!-- The first match counts, so these two stay as they are. Excludes would double the time that shading takes. -->
-                <relocation>
-                  <!-- System properties, which users set by the names in Kafka's manual. -->
-                  <pattern>org.apache.kafka.sasl.oauthbearer.allowed</pattern>
-                  <shadedPattern>org.apache.kafka.sasl.oauthbearer.allowed</shadedPattern>
-                </relocation>
-                <relocation>
-                  <!-- The names of Connect's logical types and plugins, which are text in records and settings. -->
-                  <pattern>org.apache.kafka.connect.</pattern>
-                  <shadedPattern>org.apache.kafka.connect.</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.kafka</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.apache.kafka</shadedPattern>
-                </relocation>
-                <!-- The names of Kafka's security providers, which the JVM has one list of. See SaslMechanisms. -->
-                <relocation>
-                  <rawString>true</rawString>
-                  <pattern>^SASL/(\w+ (Client|Server) Provider)$</pattern>
-                  <shadedPattern>pgstream's Kafka $1</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.jose4j</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.jose4j</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.objectweb.asm</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.objectweb.asm</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.flink.connector.kafka</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.apache.flink.connector.kafka</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.flink.streaming.connectors.kafka</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.apache.flink.streaming.connectors.kafka</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.postgresql</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.postgresql</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>com.fasterxml.jackson</pattern>
-                  <shadedPattern>io.pgstream.shaded.com.fasterxml.jackson</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.snakeyaml</pattern>
-                  <shadedPattern>io.pgstream.shaded.org.snakeyaml</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>picocli</pattern>
-                  <shadedPattern>io.pgstream.shaded.picocli</shadedPattern>
-                </relocation>
-              </relocations>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>**/module-info.class</exclude>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/DEPENDENCIES</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                  </excludes>
-                </filter>
-                <filter>
-                  <artifact>org.apache.flink:flink-connector-kafka</artifact>
-                  <excludes>
-                    <exclude>META-INF/services/**</exclude>
-                    <exclude>org/apache/flink/streaming/util/**</exclude>
-                  </excludes>
-                </filter>
-                <filter>
-                  <artifact>org.postgresql:postgresql</artifact>
-                  <excludes>
-                    <exclude>META-INF/services/java.sql.Driver</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>META-INF/LICENSE</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>META-INF/NOTICE</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.pgstream.job.cli.Main</mainClass>
-                </transformer>
-              </transformers>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeScope>provided</includeScope>
-              <stripVersion>true</stripVersion>
-              <outputDirectory>${project.build.directory}/lib</outputDirectory>
-            </configuration>
-          </execution>
-          <execution>
-            <!-- Flink needs these too, and cannot count on the jar's copies. -->
-            <id>shared</id>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeArtifactIds>snakeyaml-engine,lz4-java,snappy-java</includeArtifactIds>
-              <stripVersion>true</stripVersion>
-              <outputDirectory>${project.build.directory}/lib</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <id>archive</id>
-      <activation>
-        <property>
-          <name>!quick</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-assembly-plugin</artifactId>
-            <version>3.7.1</version>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>single</goal>
-                </goals>
-                <configuration>
-                  <descriptors>
-                    <descriptor>src/archive/archive.xml</descriptor>
-                  </descriptors>
-                  <finalName>pgstream-${project.version}</finalName>
-                  <appendAssemblyId>false</appendAssemblyId>
-                  <attach>false</attach>
-                  <tarLongFileMode>posix</tarLongFileMode>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

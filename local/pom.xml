@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>io.pgstream</groupId>
-      <artifactId>pgstream-job</artifactId>
+      <artifactId>pgstream-tools</artifactId>
       <version>${project.version}</version>
     </dependency>
     <!-- The driver's annotations, which only the compiler reads. -->

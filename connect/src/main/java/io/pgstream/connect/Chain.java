@@ -83,7 +83,7 @@ public final class Chain implements ConnectPlugins {
         try {
           record = stage.apply(record);
         } catch (RuntimeException e) {
-          throw Blame.ofTransform(stage.alias(), e);
+          throw PluginFailures.ofTransform(stage.alias(), e);
         }
         if (record == null) {
           return null;
@@ -126,7 +126,7 @@ public final class Chain implements ConnectPlugins {
           all);
     } catch (RuntimeException e) {
       throw new InvalidValueException(
-          "it does not fit Connect's schema: " + Blame.withoutValues(e));
+          "it does not fit Connect's schema: " + PluginFailures.withoutValues(e));
     }
   }
 
@@ -160,7 +160,7 @@ public final class Chain implements ConnectPlugins {
       step = "value.converter";
       value = values.fromConnectData(topic, sent, record.valueSchema(), record.value());
     } catch (RuntimeException e) {
-      throw Blame.ofConverter(step, e);
+      throw PluginFailures.ofConverter(step, e);
     }
     List<Header> all = new ArrayList<>();
     for (var header : sent.remove(Header.ID)) {

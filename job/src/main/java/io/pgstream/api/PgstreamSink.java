@@ -1,23 +1,23 @@
 package io.pgstream.api;
 
 import io.pgstream.event.Event;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.config.Settings;
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.kafka.Broker;
-import io.pgstream.job.kafka.KafkaOutput;
-import io.pgstream.job.kafka.Topics;
-import io.pgstream.job.kafka.Transaction;
-import io.pgstream.job.kafka.WriterState;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.Schema;
+import io.pgstream.job.sink.CommitMessageDiscount;
 import io.pgstream.job.sink.CommitRecorder;
 import io.pgstream.job.sink.EventWriter;
-import io.pgstream.job.sink.Uncounted;
+import io.pgstream.job.sink.kafka.Broker;
+import io.pgstream.job.sink.kafka.KafkaOutput;
+import io.pgstream.job.sink.kafka.Topics;
+import io.pgstream.job.sink.kafka.Transaction;
+import io.pgstream.job.sink.kafka.WriterState;
 import io.pgstream.job.source.PostgresSource;
-import io.pgstream.job.store.Schema;
-import io.pgstream.job.stream.JobRun;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -203,7 +203,7 @@ public final class PgstreamSink
     kafka.coLocate(committed);
     if (recordsCommits) {
       committed
-          .filter(new Uncounted<>())
+          .filter(new CommitMessageDiscount<>())
           .name("Commits")
           .uid("uncounted")
           .global()

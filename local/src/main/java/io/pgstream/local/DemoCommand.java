@@ -3,15 +3,15 @@ package io.pgstream.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.cli.Main;
 import io.pgstream.job.cli.Shutdown;
 import io.pgstream.job.config.Config;
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.kafka.TopicReader;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.install.Installer;
 import io.pgstream.job.run.EmbeddedRun;
 import io.pgstream.job.run.Job;
-import io.pgstream.job.stream.Installer;
+import io.pgstream.job.tools.TopicReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;

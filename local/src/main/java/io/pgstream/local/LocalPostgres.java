@@ -1,8 +1,8 @@
 package io.pgstream.local;
 
 import com.sun.security.auth.module.UnixSystem;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.PostgresConfig;
-import io.pgstream.job.error.PgstreamException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.pgstream.local;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -15,6 +15,8 @@ import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
@@ -53,6 +55,41 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.pgstream.local..")
+        .check(CLASSES);
+  }
+
+  /** Each may use those before it. */
+  private static final List<String> LAYERS =
+      List.of(
+          "job.config",
+          "job.postgres",
+          "job.pipeline",
+          "job.source",
+          "job.sink",
+          "api",
+          "job.sql",
+          "job.run",
+          "job.tools",
+          "job.cli");
+
+  @Test
+  void noLayerKnowsALaterOne() {
+    String[] packages =
+        LAYERS.stream().map(layer -> "io.pgstream." + layer + "..").toArray(String[]::new);
+    for (int next = 1; next < packages.length; next++) {
+      noClasses()
+          .that()
+          .resideInAnyPackage("io.pgstream.job", packages[next - 1])
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(Arrays.copyOfRange(packages, next, packages.length))
+          .check(CLASSES);
+    }
+    classes()
+        .that()
+        .resideInAPackage("io.pgstream.job.*..")
+        .should()
+        .resideInAnyPackage(packages)
         .check(CLASSES);
   }
 
@@ -141,7 +178,7 @@ class ArchitectureTest {
   void onlyOnePackageKnowsTheKafkaConnector() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.pgstream.job.kafka")
+        .resideOutsideOfPackage("io.pgstream.job.sink.kafka")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.apache.flink.connector.kafka..")
@@ -152,7 +189,10 @@ class ArchitectureTest {
   void onlyTheStoreHasSqlForOurTables() throws IOException {
     Pattern sql =
         Pattern.compile("\"(select|insert into|update|delete from) [^\"]*pgstream\\.(?!to_utf8)");
-    try (Stream<Path> files = Files.walk(Path.of("../job/src/main/java"))) {
+    try (Stream<Path> files =
+        Stream.concat(
+            Files.walk(Path.of("../job/src/main/java")),
+            Files.walk(Path.of("../tools/src/main/java")))) {
       for (Path file :
           files
               .filter(Files::isRegularFile)

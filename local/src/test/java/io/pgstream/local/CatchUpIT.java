@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** A job that is far behind reads by COPY, and consumers cannot tell. */
 class CatchUpIT {
-  @AutoClose final Logged log = Logged.info("io.pgstream.job.source.LogFeed");
+  @AutoClose final Logged log = Logged.info("io.pgstream.job.source.transport.LogFeed");
   @AutoClose TestStream stream;
 
   /** Each row's id is its place in commit order. The first rows may come before the switch. */

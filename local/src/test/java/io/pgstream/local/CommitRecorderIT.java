@@ -2,9 +2,9 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.kafka.Transaction;
+import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.sink.CommitRecorder;
-import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.sink.kafka.Transaction;
 import io.pgstream.local.fixture.Logged;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.pgstream.job.stream.Slot;
+import io.pgstream.job.postgres.store.ReplicationSlot;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -291,7 +291,8 @@ class CopiesIT {
     stream.stop();
     stream.sql("insert into careless values (1)");
     Wait.until(
-        "the slot to be free", () -> !Slot.find(stream.database(), 1).orElseThrow().active());
+        "the slot to be free",
+        () -> !ReplicationSlot.find(stream.database(), 1).orElseThrow().active());
     stream.sql("select pg_drop_replication_slot('pgstream_1')");
     copy = original.lookalike();
     original.stop();

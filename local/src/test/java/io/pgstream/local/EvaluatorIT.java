@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.local.fixture.RandomExpressions;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.udfs.change.Change;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.stream.Installer;
+import io.pgstream.job.postgres.install.Installer;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Relay;
 import io.pgstream.local.fixture.Servers;

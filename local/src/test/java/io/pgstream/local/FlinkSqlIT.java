@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.stream.Slot;
+import io.pgstream.job.postgres.store.ReplicationSlot;
 import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
@@ -249,7 +249,8 @@ class FlinkSqlIT {
         "the slot",
         () ->
             !Lsn.parse(end)
-                .isAfter(Slot.find(stream.database(), stream.id).orElseThrow().confirmed()));
+                .isAfter(
+                    ReplicationSlot.find(stream.database(), stream.id).orElseThrow().confirmed()));
   }
 
   @Test

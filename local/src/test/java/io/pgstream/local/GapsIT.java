@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.stream.Slot;
+import io.pgstream.job.postgres.store.ReplicationSlot;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -45,7 +45,7 @@ class GapsIT {
         "insert into t values (1); insert into pgstream.events (payload, stream_id) values ('\"stored\"', $stream)");
     Wait.until(
         "the slot to be free",
-        () -> !Slot.find(stream.database(), stream.id).orElseThrow().active());
+        () -> !ReplicationSlot.find(stream.database(), stream.id).orElseThrow().active());
     if (damage.contains("pg_create")) {
       // Postgres makes a slot only once the open transactions have ended.
       open.script("commit; begin");

@@ -164,7 +164,7 @@ class LargeValuesIT {
   @CsvSource({"stream, require", "copy, disable"})
   void aWantedMessageThatIsTooLargeIsADeadLetter(String transport, String sslmode)
       throws Exception {
-    try (Logged log = Logged.info("io.pgstream.job.source.LogFeed")) {
+    try (Logged log = Logged.info("io.pgstream.job.source.transport.LogFeed")) {
       install(transport, sslmode);
       backlog();
       String end =

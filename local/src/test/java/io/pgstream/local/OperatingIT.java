@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.run.CheckpointFolder;
-import io.pgstream.job.stream.Slot;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.run.checkpoints.CheckpointFolder;
 import io.pgstream.local.fixture.CheckpointFiles;
 import io.pgstream.local.fixture.Metrics;
 import io.pgstream.local.fixture.Outcome;
@@ -65,7 +65,10 @@ class OperatingIT {
           "the slot",
           () ->
               !Lsn.parse(end)
-                  .isAfter(Slot.find(stream.database(), stream.id).orElseThrow().confirmed()));
+                  .isAfter(
+                      ReplicationSlot.find(stream.database(), stream.id)
+                          .orElseThrow()
+                          .confirmed()));
     }
   }
 

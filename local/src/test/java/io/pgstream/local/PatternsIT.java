@@ -3,7 +3,7 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.pgstream.job.debezium.Import;
+import io.pgstream.job.tools.debezium.Import;
 import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.Servers;

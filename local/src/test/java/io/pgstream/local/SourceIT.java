@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.source.Position;
-import io.pgstream.job.stream.JobRun;
-import io.pgstream.job.stream.Slot;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.source.log.Position;
 import io.pgstream.local.fixture.Copy;
 import io.pgstream.local.fixture.Reading;
 import io.pgstream.local.fixture.TestStream;
@@ -34,7 +34,7 @@ class SourceIT {
   }
 
   private Lsn slot() {
-    return Slot.find(stream.database(), stream.id).orElseThrow().confirmed();
+    return ReplicationSlot.find(stream.database(), stream.id).orElseThrow().confirmed();
   }
 
   @Test

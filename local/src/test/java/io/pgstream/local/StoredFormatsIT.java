@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.config.Release;
-import io.pgstream.job.run.CheckpointFolder;
-import io.pgstream.job.source.LogSplit;
-import io.pgstream.job.source.LogSplitSerializer;
+import io.pgstream.job.run.checkpoints.CheckpointFolder;
+import io.pgstream.job.source.log.LogSplit;
+import io.pgstream.job.source.log.LogSplitSerializer;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;

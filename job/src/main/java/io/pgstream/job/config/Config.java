@@ -1,6 +1,6 @@
 package io.pgstream.job.config;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -2,7 +2,7 @@ package io.pgstream.job.config;
 
 import static java.util.Objects.requireNonNull;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.time.Duration;

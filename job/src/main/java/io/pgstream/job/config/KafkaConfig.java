@@ -1,7 +1,7 @@
 package io.pgstream.job.config;
 
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.plugin.KafkaPlugins;
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.config.plugin.KafkaPlugins;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.io.Serializable;
 import java.util.HashMap;

@@ -3,7 +3,7 @@ package io.pgstream.job.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.pgstream.job.plugin.Plugins;
+import io.pgstream.job.config.plugin.Plugins;
 import java.io.Serializable;
 import java.net.URL;
 import java.net.URLDecoder;

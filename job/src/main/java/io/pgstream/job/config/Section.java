@@ -3,7 +3,7 @@ package io.pgstream.job.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.udfs.json.Json;
 import java.nio.file.Path;
 import java.util.Collection;

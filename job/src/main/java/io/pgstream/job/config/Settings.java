@@ -2,7 +2,7 @@ package io.pgstream.job.config;
 
 import static java.util.Objects.requireNonNull;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.util.HashMap;
 import java.util.List;

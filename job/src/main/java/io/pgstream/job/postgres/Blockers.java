@@ -1,6 +1,6 @@
 package io.pgstream.job.postgres;
 
-import static io.pgstream.job.error.ControlCharacters.escape;
+import static io.pgstream.job.ControlCharacters.escape;
 
 import java.time.Duration;
 import java.util.HashSet;

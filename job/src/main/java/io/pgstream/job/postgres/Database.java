@@ -2,8 +2,8 @@ package io.pgstream.job.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.PostgresConfig;
-import io.pgstream.job.error.PgstreamException;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;

@@ -1,6 +1,6 @@
 package io.pgstream.job.postgres;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;

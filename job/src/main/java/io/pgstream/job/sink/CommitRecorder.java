@@ -1,10 +1,10 @@
 package io.pgstream.job.sink;
 
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.kafka.Transaction;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Reconnecting;
-import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.sink.kafka.Transaction;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.NavigableMap;

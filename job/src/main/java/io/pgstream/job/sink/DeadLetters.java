@@ -1,16 +1,16 @@
 package io.pgstream.job.sink;
 
-import static io.pgstream.job.error.ControlCharacters.escape;
+import static io.pgstream.job.ControlCharacters.escape;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
 import io.pgstream.event.Header;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.KafkaConfig;
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.kafka.Topics;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.store.LetterSignature;
-import io.pgstream.job.stream.JobRun;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.LetterSignature;
+import io.pgstream.job.sink.kafka.Topics;
 import io.pgstream.udfs.format.DeadLetter;
 import java.util.List;
 import org.apache.flink.metrics.Counter;

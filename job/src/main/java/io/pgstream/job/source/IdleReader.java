@@ -1,7 +1,8 @@
 package io.pgstream.job.source;
 
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.wire.Batch;
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.pipeline.wire.Batch;
+import io.pgstream.job.source.log.LogSplit;
 import io.pgstream.udfs.change.LogItem;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,7 +1,7 @@
 package io.pgstream.job.source;
 
-import io.pgstream.job.stream.JobRun;
-import io.pgstream.job.stream.RunnerLock;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.runner.RunnerLock;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -73,8 +73,8 @@ public final class LogEnumerator<S extends SourceSplit>
 
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
-    if (event instanceof Quiet.Changed changed) {
-      setQuiet(changed.isQuiet());
+    if (event instanceof IdleDetector.Changed changed) {
+      setQuiet(changed.isIdle());
     }
   }
 

@@ -2,25 +2,34 @@ package io.pgstream.job.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.pgstream.job.backfill.Backfills;
-import io.pgstream.job.error.PgstreamException;
-import io.pgstream.job.pgoutput.Message;
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.ServerText;
-import io.pgstream.job.store.Store;
-import io.pgstream.job.store.StreamRow;
-import io.pgstream.job.stream.Installer;
-import io.pgstream.job.stream.JobRun;
-import io.pgstream.job.stream.Slot;
-import io.pgstream.job.upkeep.Acknowledgement;
-import io.pgstream.job.upkeep.Acknowledger;
-import io.pgstream.job.upkeep.Covered;
-import io.pgstream.job.upkeep.Lease;
-import io.pgstream.job.upkeep.Recorded;
-import io.pgstream.job.upkeep.Upkeep;
-import io.pgstream.job.wire.Batch;
+import io.pgstream.job.postgres.install.Installer;
+import io.pgstream.job.postgres.pgoutput.Message;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StreamRow;
+import io.pgstream.job.source.backfill.Backfills;
+import io.pgstream.job.source.log.CurrentCatalog;
+import io.pgstream.job.source.log.GapCheck;
+import io.pgstream.job.source.log.LogCursor;
+import io.pgstream.job.source.log.LogSplit;
+import io.pgstream.job.source.log.Timeline;
+import io.pgstream.job.source.transport.DecodingOptions;
+import io.pgstream.job.source.transport.LogFeed;
+import io.pgstream.job.source.transport.MessageQueue;
+import io.pgstream.job.source.transport.SlotConnection;
+import io.pgstream.job.source.upkeep.Acknowledgement;
+import io.pgstream.job.source.upkeep.Acknowledger;
+import io.pgstream.job.source.upkeep.CheckpointedPosition;
+import io.pgstream.job.source.upkeep.RecordedDefinitions;
+import io.pgstream.job.source.upkeep.RunnerLease;
+import io.pgstream.job.source.upkeep.Upkeep;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
@@ -51,7 +60,11 @@ import org.slf4j.LoggerFactory;
 /** Runs on the task's thread, so a checkpoint always falls between two batches. */
 final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private record Started(
-      Lease lease, LogCursor cursor, Backfills backfills, int timeline, @Nullable Ending ending) {}
+      RunnerLease lease,
+      LogCursor cursor,
+      Backfills backfills,
+      int timeline,
+      @Nullable QueryCompletion completion) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
 
@@ -59,20 +72,20 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private final Acknowledger acknowledger;
   private final StreamSettings settings;
   private final @Nullable TableSetup tables;
-  private final Set<String> filled;
+  private final Set<String> backfilledStates;
   private final DebeziumOptions debezium;
   private final long heartbeatMillis;
   private final MetricGroup group;
   private final SourceMetrics metrics;
-  private final Quiet quiet;
-  private final Inbox inbox = new Inbox();
-  private final EventClock clock = new EventClock();
+  private final IdleDetector idleDetector;
+  private final MessageQueue queue = new MessageQueue();
+  private final WatermarkClock clock = new WatermarkClock();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private @Nullable LogSplit restored;
   private @Nullable Started started;
 
   private volatile Lsn acknowledged = new Lsn(0);
-  private volatile @Nullable Recorded recorded;
+  private volatile @Nullable RecordedDefinitions recorded;
   private long polls;
   private long lastHeartbeat;
 
@@ -81,11 +94,11 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       Acknowledgement acknowledgement,
       StreamSettings settings,
       @Nullable TableSetup tables,
-      Quiet quiet,
+      IdleDetector idleDetector,
       SourceReaderMetricGroup group) {
-    this.quiet = quiet;
+    this.idleDetector = idleDetector;
     this.tables = tables;
-    filled = tables == null ? Set.of() : tables.filled();
+    backfilledStates = tables == null ? Set.of() : tables.backfilledStates();
     this.settings = settings;
     this.group = group;
     // A SQL table has no place for the records that are no table's.
@@ -113,7 +126,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       opened.push(() -> Installer.removeTemporary(run.postgres(), run.streamId()));
     }
     Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(control);
-    Database replication = HeldSlot.connect(run);
+    Database replication = SlotConnection.connect(run);
     opened.push(replication::abort);
     boolean fromDelivered =
         tables != null
@@ -129,20 +142,20 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     LogSplit resumed =
         restored == null && fromDelivered
             ? LogSplit.deliveredOf(stream, store.deliveredDefinitions(), timeline)
-            : Continuity.resumeFrom(restored, stream);
+            : GapCheck.resumeFrom(restored, stream);
     acknowledged = stream.delivered();
-    Continuity.verify(control, stream, resumed, timeline);
-    LogSplit from = Continuity.completed(resumed, stream, store);
+    GapCheck.verify(control, stream, resumed, timeline);
+    LogSplit from = GapCheck.completed(resumed, stream, store);
     LogFeed feed =
         new LogFeed(
             replication,
             control,
-            new Decoding(run, store.publicationNames(), ServerText.of(control)),
+            new DecodingOptions(run, store.publicationNames(), ServerText.of(control)),
             from.position().lsn(),
-            inbox);
+            queue);
     opened.push(feed);
     // Only now is the slot ours, so that nobody can move it between the check and the read.
-    Continuity.verify(control, stream, from, timeline);
+    GapCheck.verify(control, stream, from, timeline);
     Set<String> backfilling =
         tables == null ? Set.of() : setUp(session -> tables.subscribe(run.store(session), from));
     run.claim(
@@ -166,10 +179,10 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             settings,
             control,
             from.backfills(),
-            from.invisible(),
-            key -> tables != null && tables.fills(key),
+            from.notYetVisible(),
+            key -> tables != null && tables.isBackfilledKey(key),
             group,
-            inbox::fail);
+            queue::fail);
     opened.push(backfills);
     group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
     if (use() == TableSetup.Use.DURABLE) {
@@ -179,18 +192,20 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     group.gauge(
         "oldestUndeliveredMs",
         () -> Math.max(0, System.currentTimeMillis() - acknowledger.undeliveredSince()));
-    Lease lease = new Lease(run, control);
+    RunnerLease lease = new RunnerLease(run, control);
     opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(feed)));
     LogCursor cursor =
         new LogCursor(
-            run.streamId(), from, CatalogNow.of(store.subscriptions()), backfills, debezium);
+            run.streamId(), from, CurrentCatalog.of(store.subscriptions()), backfills, debezium);
     started =
         new Started(
             lease,
             cursor,
             backfills,
             timeline.id(),
-            tables != null && use().isTemporary() ? new Ending(tables, backfilling) : null);
+            tables != null && use().isTemporary()
+                ? new QueryCompletion(tables, backfilling)
+                : null);
   }
 
   private TableSetup.Use use() {
@@ -227,58 +242,58 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       }
 
       @Override
-      public Optional<Slot.Usage> usage() {
+      public Optional<ReplicationSlot.Usage> usage() {
         return feed.usage();
       }
 
       @Override
-      public void observed(Slot.Usage slot) {
+      public void observed(ReplicationSlot.Usage slot) {
         if (use() == TableSetup.Use.DURABLE) {
           feed.catchUpIfBehind(slot);
         }
         clock.serverTime(slot.logEnd(), slot.serverMillis());
         metrics.observed(slot);
         // So that the watermark moves.
-        inbox.nudge();
+        queue.nudge();
       }
 
       @Override
-      public void recorded(Recorded definitions) {
+      public void recorded(RecordedDefinitions definitions) {
         recorded = definitions;
       }
 
       @Override
       public void fail(Throwable cause) {
-        inbox.fail(cause);
+        queue.fail(cause);
       }
     };
   }
 
   @Override
   public InputStatus pollNext(ReaderOutput<Batch<LogItem>> output) {
-    List<Message> messages = inbox.poll();
+    List<Message> messages = queue.poll();
     if (messages == null) {
       return InputStatus.NOTHING_AVAILABLE;
     }
     requireNonNull(started).lease().renewIfExpired();
     started.backfills().reconcile();
     LogCursor cursor = started.cursor();
-    Ending ending = started.ending();
+    QueryCompletion completion = started.completion();
     cursor.read(
         messages,
         batch -> {
           long committed = batch.items().get(batch.items().size() - 1).commit().millis();
           acknowledger.emitted(batch.items().get(0).commit().millis());
-          quiet.sent();
+          idleDetector.recordSent();
           output.collect(batch, committed);
           metrics.emitted(batch, committed);
           clock.committedAt(committed);
-          if (ending != null) {
-            ending.emitted(batch);
+          if (completion != null) {
+            completion.emitted(batch);
           }
         });
     beatIfDue(output);
-    quiet.look();
+    idleDetector.reportIfIdle();
     metrics.readTo(cursor.lsn());
     clock
         .advance(cursor.lsn())
@@ -288,13 +303,13 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
               metrics.watermark(millis);
               acknowledger.readThrough(millis);
             });
-    if (ending == null) {
+    if (completion == null) {
       return InputStatus.MORE_AVAILABLE;
     }
     // A temporary stream is never restored, so what it has read need not wait for a checkpoint.
-    cover(++polls, cursor.snapshot(started.timeline(), acknowledged, filled));
+    cover(++polls, cursor.snapshot(started.timeline(), acknowledged, backfilledStates));
     acknowledger.completed(polls);
-    return ending.isReached(started.backfills().snapshot())
+    return completion.isReached(started.backfills().snapshot())
         ? InputStatus.END_OF_INPUT
         : InputStatus.MORE_AVAILABLE;
   }
@@ -303,7 +318,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     long now = System.currentTimeMillis();
     if (heartbeatMillis > 0 && now - lastHeartbeat >= heartbeatMillis) {
       lastHeartbeat = now;
-      quiet.sent();
+      idleDetector.recordSent();
       output.collect(
           new Batch<>(0, List.of(), List.of(new Heartbeat(new Commit(0, now * 1000, 0, 0), 0))),
           now);
@@ -312,7 +327,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
   @Override
   public CompletableFuture<Void> isAvailable() {
-    return inbox.whenAvailable();
+    return queue.whenAvailable();
   }
 
   @Override
@@ -321,11 +336,11 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     // With no checkpoint there is no commit, so a job that was replaced commits nothing more.
     reading.lease().renew();
     reading.backfills().forgetVisible();
-    LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged, filled);
+    LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged, backfilledStates);
     if (use() == TableSetup.Use.DURABLE) {
       cover(checkpoint, split);
     }
-    Recorded inRow = recorded;
+    RecordedDefinitions inRow = recorded;
     return List.of(
         inRow != null && inRow.covers(split.definitions(), split.position().lsn())
             ? split.withoutDefinitions()
@@ -335,7 +350,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private void cover(long checkpoint, LogSplit split) {
     acknowledger.checkpointed(
         checkpoint,
-        new Covered(
+        new CheckpointedPosition(
             split.position().lsn(),
             acknowledger.readThrough(),
             split.definitions(),

@@ -3,14 +3,16 @@ package io.pgstream.job.source;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.config.Release;
 import io.pgstream.job.config.Settings;
+import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.store.Store;
-import io.pgstream.job.stream.JobRun;
-import io.pgstream.job.upkeep.Acknowledgement;
-import io.pgstream.job.wire.Batch;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.source.log.LogSplit;
+import io.pgstream.job.source.log.LogSplitSerializer;
+import io.pgstream.job.source.upkeep.Acknowledgement;
 import io.pgstream.udfs.change.LogItem;
-import io.pgstream.udfs.debezium.Seam;
+import io.pgstream.udfs.change.TakeOverOffset;
 import io.pgstream.udfs.format.StreamSettings;
 import java.time.Duration;
 import java.util.Collections;
@@ -79,12 +81,12 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         database,
         run.id(),
         new Store(database, run.streamId()).findIfInstalled().isEmpty()
-            ? Seam.NONE
+            ? TakeOverOffset.NONE
             : run.store(database).takeOver().requireSettled());
   }
 
   public static StreamSettings settingsOf(
-      Settings options, Database database, UUID run, Seam seam) {
+      Settings options, Database database, UUID run, TakeOverOffset takeOverOffset) {
     return new StreamSettings(
         options.topic(),
         options.get(Options.STREAM_NAME),
@@ -92,7 +94,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         Release.version(),
         run.toString(),
         options.debezium(),
-        seam);
+        takeOverOffset);
   }
 
   /** The sources of a job that is being put together, by their streams' ids. */
@@ -133,7 +135,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         acknowledgement,
         settings,
         tables,
-        new Quiet(quietAfter, context::sendSourceEventToCoordinator),
+        new IdleDetector(quietAfter, context::sendSourceEventToCoordinator),
         context.metricGroup());
   }
 

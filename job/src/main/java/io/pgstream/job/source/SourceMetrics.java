@@ -1,8 +1,8 @@
 package io.pgstream.job.source;
 
+import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.stream.Slot;
-import io.pgstream.job.wire.Batch;
+import io.pgstream.job.postgres.store.ReplicationSlot;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.LogItem;
 import org.apache.flink.metrics.Counter;
@@ -53,7 +53,7 @@ final class SourceMetrics {
     position = lsn.value();
   }
 
-  void observed(Slot.Usage slot) {
+  void observed(ReplicationSlot.Usage slot) {
     logEnd = slot.logEnd().value();
     logHeld = Math.max(0, logEnd - slot.oldestKept().value());
     slotLag = Math.max(0, logEnd - slot.confirmed().value());

@@ -1,15 +1,16 @@
 package io.pgstream.job.source;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.store.BackfillStore;
-import io.pgstream.job.store.Store;
-import io.pgstream.job.store.Subscribed;
-import io.pgstream.job.store.SubscriptionStore;
-import io.pgstream.job.stream.Installer;
-import io.pgstream.job.stream.JobRun;
-import io.pgstream.job.stream.RunnerLock;
-import io.pgstream.job.stream.Slot;
+import io.pgstream.job.postgres.install.Installer;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.runner.RunnerLock;
+import io.pgstream.job.postgres.store.BackfillStore;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.SubscriptionName;
+import io.pgstream.job.postgres.store.SubscriptionStore;
+import io.pgstream.job.source.log.LogSplit;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -51,11 +52,11 @@ public final class TableSetup implements Serializable {
   private final Use use;
   private final @Nullable Long script;
   private final long limit;
-  private final HashSet<Subscribed> eventTables = new HashSet<>();
-  private final LinkedHashSet<Subscribed> changelogs = new LinkedHashSet<>();
+  private final HashSet<SubscriptionName> eventTables = new HashSet<>();
+  private final LinkedHashSet<SubscriptionName> changelogs = new LinkedHashSet<>();
 
   /** By subscription key, a name for each state that must hold the table's existing rows. */
-  private final HashMap<String, Set<String>> toFill = new HashMap<>();
+  private final HashMap<String, Set<String>> statesToBackfill = new HashMap<>();
 
   private boolean readsEvents;
   private boolean keepsBacklog;
@@ -85,7 +86,7 @@ public final class TableSetup implements Serializable {
   /**
    * @param tables subscribed, unless the stream already has them
    */
-  public void addEvents(List<Subscribed> tables) {
+  public void addEvents(List<SubscriptionName> tables) {
     readsEvents = true;
     eventTables.addAll(tables);
   }
@@ -93,25 +94,29 @@ public final class TableSetup implements Serializable {
   /**
    * @param wantsBacklog with no state, it starts with the changes that were not delivered
    */
-  public void addChangelog(Subscribed table, boolean wantsBacklog) {
+  public void addChangelog(SubscriptionName table, boolean wantsBacklog) {
     changelogs.add(table);
     keepsBacklog |= wantsBacklog;
   }
 
   /** The table is backfilled at a start, unless the checkpoint says that this state was filled. */
-  public void fill(Subscribed table, String state) {
-    toFill.computeIfAbsent(table.key(), key -> new HashSet<>()).add(table.key() + "\n" + state);
+  public void requireBackfill(SubscriptionName table, String state) {
+    statesToBackfill
+        .computeIfAbsent(table.key(), key -> new HashSet<>())
+        .add(table.key() + "\n" + state);
   }
 
-  boolean fills(String subscriptionKey) {
-    return toFill.containsKey(subscriptionKey);
+  boolean isBackfilledKey(String subscriptionKey) {
+    return statesToBackfill.containsKey(subscriptionKey);
   }
 
   /**
    * For the checkpoint, which also has the progress of the backfills that {@link #subscribe} began.
    */
-  Set<String> filled() {
-    return toFill.values().stream().flatMap(Set::stream).collect(Collectors.toUnmodifiableSet());
+  Set<String> backfilledStates() {
+    return statesToBackfill.values().stream()
+        .flatMap(Set::stream)
+        .collect(Collectors.toUnmodifiableSet());
   }
 
   /**
@@ -141,7 +146,8 @@ public final class TableSetup implements Serializable {
     // The tables have all that the log would say.
     if (isFirstAttempt
         && !keepsBacklog
-        && (store.require().hasRun() || Slot.damage(session, run.streamId()).isPresent())) {
+        && (store.require().hasRun()
+            || ReplicationSlot.damage(session, run.streamId()).isPresent())) {
       LOG.info("Stream {} starts from now, since its job has no state.", run.streamId());
       installer.skipToNow();
     }
@@ -154,28 +160,28 @@ public final class TableSetup implements Serializable {
       return Set.of();
     }
     SubscriptionStore subscriptions = store.subscriptions();
-    List<Subscribed> existing = subscriptions.all();
-    // A table that has left the script would miss changes from here on, so it gets no second life.
+    List<SubscriptionName> existing = subscriptions.all();
+    // Unsubscribe a removed table, so that adding it again backfills it.
     existing.stream()
         .filter(one -> one.isChangelog() && !changelogs.contains(one))
         .forEach(subscriptions::remove);
-    for (Subscribed table : eventTables) {
+    for (SubscriptionName table : eventTables) {
       if (existing.stream().noneMatch(one -> !one.isChangelog() && one.hasTableOf(table))) {
         subscriptions.add(table, "ALL");
       }
     }
-    for (Subscribed table : changelogs) {
+    for (SubscriptionName table : changelogs) {
       Stream.of("ALL", "TRUNCATE")
           .filter(operation -> !subscriptions.has(table, operation))
           .forEach(operation -> subscriptions.add(table, operation));
-      Set<String> states = toFill.get(table.key());
-      boolean isFilled =
+      Set<String> states = statesToBackfill.get(table.key());
+      boolean isBackfilled =
           states == null
               || (existing.contains(table)
-                  && (from.filled().contains(LogSplit.ALL_SUBSCRIBED)
-                      || from.filled().containsAll(states)));
+                  && (from.backfilledStates().contains(LogSplit.ALL_SUBSCRIBED)
+                      || from.backfilledStates().containsAll(states)));
       // One that is running and has no progress in the checkpoint begins at the first row anyway.
-      if (!isFilled
+      if (!isBackfilled
           && store.backfills().running().stream()
               .noneMatch(
                   one ->
@@ -184,7 +190,7 @@ public final class TableSetup implements Serializable {
       }
     }
     return store.backfills().running().stream()
-        .filter(one -> fills(one.key()))
+        .filter(one -> isBackfilledKey(one.key()))
         .map(BackfillStore.Request::id)
         .collect(Collectors.toSet());
   }

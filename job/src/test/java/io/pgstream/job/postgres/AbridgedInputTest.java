@@ -3,9 +3,9 @@ package io.pgstream.job.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.pgoutput.Message;
-import io.pgstream.job.pgoutput.Pgoutput;
-import io.pgstream.job.pgoutput.PgoutputAbridger;
+import io.pgstream.job.postgres.pgoutput.Message;
+import io.pgstream.job.postgres.pgoutput.Pgoutput;
+import io.pgstream.job.postgres.pgoutput.PgoutputAbridger;
 import io.pgstream.udfs.value.Row;
 import io.pgstream.udfs.value.RowLimit;
 import java.io.ByteArrayInputStream;

@@ -2,7 +2,7 @@ package io.pgstream.local.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.pgstream.local.bench;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.source.PacedSockets;
+import io.pgstream.job.source.transport.PacedSockets;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.pgstream.local.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.pgstream.local.bench;
 
-import io.pgstream.job.error.PgstreamException;
+import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import java.io.IOException;
 import java.io.UncheckedIOException;

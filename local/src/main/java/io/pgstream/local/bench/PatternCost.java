@@ -3,7 +3,7 @@ package io.pgstream.local.bench;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.stream.Installer;
+import io.pgstream.job.postgres.install.Installer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;

@@ -3,7 +3,7 @@ package io.pgstream.local.bench;
 import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.stream.Installer;
+import io.pgstream.job.postgres.install.Installer;
 import io.pgstream.local.LocalPostgres;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,7 +3,7 @@ package io.pgstream.local.bench;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.postgres.Database;
-import io.pgstream.job.stream.Installer;
+import io.pgstream.job.postgres.install.Installer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

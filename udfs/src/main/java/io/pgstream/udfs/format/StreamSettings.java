@@ -1,7 +1,7 @@
 package io.pgstream.udfs.format;
 
+import io.pgstream.udfs.change.TakeOverOffset;
 import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.debezium.Seam;
 import io.pgstream.udfs.debezium.SourceBlock;
 import java.io.Serializable;
 import org.apache.flink.annotation.Internal;
@@ -15,7 +15,7 @@ public record StreamSettings(
     String version,
     String runId,
     DebeziumOptions debezium,
-    Seam seam)
+    TakeOverOffset takeOverOffset)
     implements Serializable {
   /** For a stream that has taken over from nobody. */
   public StreamSettings(
@@ -25,7 +25,7 @@ public record StreamSettings(
       String version,
       String runId,
       DebeziumOptions debezium) {
-    this(defaultTopic, name, database, version, runId, debezium, Seam.NONE);
+    this(defaultTopic, name, database, version, runId, debezium, TakeOverOffset.NONE);
   }
 
   public SourceBlock.Connector connector() {

@@ -16,8 +16,8 @@ import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.route.Router;
+import io.pgstream.udfs.select.Redaction;
 import io.pgstream.udfs.select.Selector;
-import io.pgstream.udfs.select.View;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class SubscriptionRule implements Rule {
   private final Subscription subscription;
   private final String tableName;
-  private final View view;
+  private final Redaction view;
   private final Selector selector;
   private final Router router;
   private final Format format;
@@ -37,7 +37,7 @@ final class SubscriptionRule implements Rule {
   SubscriptionRule(Table table, Definition whole, Subscription asked, StreamSettings settings) {
     boolean isDebeziums = asked.format().equals("debezium");
     continuesDebezium = isDebeziums && whole.backfill() == null;
-    view = new View(table, whole, asked, isDebeziums && settings.debezium().fillsOldRows());
+    view = new Redaction(table, whole, asked, isDebeziums && settings.debezium().fillsOldRows());
     subscription = view.subscription();
     Definition definition = view.definition();
     tableName = table.qualifiedName();

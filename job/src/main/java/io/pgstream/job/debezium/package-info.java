@@ -1,5 +1,0 @@
-/** Moving from a Debezium connector: its config as ours, and its place in the log as our start. */
-@NullMarked
-package io.pgstream.job.debezium;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Topics and transactions in Kafka. Only this package uses the classes of Flink's Kafka connector,
- * many of which are internal to it.
- */
-@NullMarked
-package io.pgstream.job.kafka;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What lies between the log and the sink: matching, the shuffle and formatting. */
-@NullMarked
-package io.pgstream.job.operators;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The messages of Postgres's logical replication protocol, version 1, and their parser. */
-@NullMarked
-package io.pgstream.job.pgoutput;
-
-import org.jspecify.annotations.NullMarked;

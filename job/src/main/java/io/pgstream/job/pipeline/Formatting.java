@@ -1,0 +1,57 @@
+package io.pgstream.job.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.event.Event;
+import io.pgstream.job.pipeline.wire.Batch;
+import io.pgstream.job.pipeline.wire.Match;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.rule.Rule;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.metrics.MetricGroup;
+
+/**
+ * Builds each event. It keeps nothing in checkpoints: a lane is told of a table before its changes.
+ */
+@Internal
+public final class Formatting {
+  private final StreamSettings settings;
+  private final EventMetrics metrics;
+
+  /**
+   * By lane, then by table: a scheduler that shrinks the job can give one subtask several lanes.
+   */
+  private final Map<Integer, Map<Integer, List<Rule>>> rules = new HashMap<>();
+
+  public Formatting(StreamSettings settings, MetricGroup group) {
+    this.settings = settings;
+    metrics = new EventMetrics(group);
+  }
+
+  public void format(Batch<Match> matches, Consumer<Event> out) {
+    Map<Integer, List<Rule>> byTable =
+        rules.computeIfAbsent(matches.lane(), lane -> new HashMap<>());
+    for (Table table : matches.tables()) {
+      byTable.put(table.oid(), Rule.compile(table, settings));
+    }
+    for (Match match : matches.items()) {
+      if (match instanceof Match.Wanted wanted) {
+        Rule rule = requireNonNull(byTable.get(wanted.change().table())).get(wanted.rule());
+        Event event = rule.build(wanted.change(), wanted.record(), wanted.order());
+        metrics.count(event);
+        out.accept(event);
+      } else if (match instanceof Match.Finished finished) {
+        if (finished.event().subscription() != null) {
+          metrics.count(finished.event());
+        }
+        out.accept(finished.event());
+      }
+    }
+    metrics.emitted(matches.items().get(matches.items().size() - 1).commitMillis());
+  }
+}

@@ -1,0 +1,35 @@
+package io.pgstream.job.pipeline.wire;
+
+import io.pgstream.event.Event;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.PendingRecord;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** What crosses the shuffle. */
+@Internal
+public sealed interface Match {
+  long commitMillis();
+
+  /**
+   * A record that is wanted, and whose value is yet to be built.
+   *
+   * @param rule the place of the rule that wants it among its table's rules
+   */
+  record Wanted(Change change, int rule, PendingRecord record, @Nullable TransactionOrder order)
+      implements Match {
+    @Override
+    public long commitMillis() {
+      return change.commit().millis();
+    }
+  }
+
+  /** An event that is no rule's, or that Connect's plugins have made. */
+  record Finished(Event event) implements Match {
+    @Override
+    public long commitMillis() {
+      return event.commitMillis();
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package io.pgstream.job.postgres.install;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.config.PostgresConfig;
+import io.pgstream.job.postgres.AdvisoryLock;
+import io.pgstream.job.postgres.Blockers;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Schema;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StreamRow;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates the schema and a stream. It is safe to repeat, also after it was cut off. */
+@Internal
+public final class Installer {
+
+  private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
+
+  private static final Duration RETRY = Duration.ofMillis(100);
+  private static final int TRIES_BEFORE_WARNING = 50;
+
+  private final Database database;
+  private final AdvisoryLock lock;
+  private final Store store;
+  private final long stream;
+  private final String name;
+
+  public Installer(Database database, long stream) {
+    this.database = database;
+    lock = new AdvisoryLock(database, "pgstream install");
+    this.stream = stream;
+    store = new Store(database, stream);
+    this.name = StreamRow.nameOf(stream);
+  }
+
+  /** Returns whether the stream is new. */
+  public boolean install() {
+    lockAndMigrate(true);
+    boolean isNew = create(UUID.randomUUID(), null);
+    store.subscriptions().followDdl();
+    lock.release();
+    return isNew;
+  }
+
+  /** Creates or migrates the schema alone. */
+  public void migrate() {
+    lockAndMigrate(true);
+    store.subscriptions().followDdl();
+    lock.release();
+  }
+
+  /** Leaves a stream that exists alone, so that it can be read by a role that may not install. */
+  public void installIfMissing(UUID identity) {
+    if (store.findIfInstalled().isEmpty()) {
+      lockAndMigrate(false);
+      create(identity, null);
+      lock.release();
+    }
+  }
+
+  /**
+   * @param reader the session that will read the slot. Postgres drops the slot when it ends.
+   */
+  public void installTemporary(UUID identity, Database reader) {
+    lockAndMigrate(false);
+    create(identity, reader);
+    lock.release();
+  }
+
+  private boolean create(UUID identity, @Nullable Database temporaryReader) {
+    removeAbandoned(store);
+    boolean isNew = store.find().isEmpty();
+    if (isNew) {
+      Lsn start = createPublicationAndSlot(() -> {}, temporaryReader);
+      database.transaction(() -> store.create(identity, start, temporaryReader != null));
+    } else {
+      ReplicationSlot.requireIntact(database, stream);
+    }
+    return isNew;
+  }
+
+  /**
+   * @param replacesRoutines false for a job, which must not hold up the others that are using them
+   */
+  private void lockAndMigrate(boolean replacesRoutines) {
+    Precondition.TO_INSTALL.forEach(precondition -> precondition.require(database));
+    for (int tries = 1; !lock.tryLock("install"); tries++) {
+      if (tries == TRIES_BEFORE_WARNING) {
+        LOG.warn("Waiting for another install in this database to end.");
+      }
+      LockSupport.parkNanos(RETRY.toNanos());
+    }
+    if (replacesRoutines || !Schema.exists(database)) {
+      Blockers.reportWhile(database, () -> Schema.migrate(database));
+    }
+  }
+
+  /** Removes what the queries left whose process was killed. Their slots went with them. */
+  public static void removeAbandoned(Store any) {
+    any.abandoned().forEach(left -> removeTemporary(left.database().config(), left.stream()));
+  }
+
+  /** If it cannot, the next install does. */
+  public static void removeTemporary(PostgresConfig postgres, long stream) {
+    try (Database session = Database.openWithTimeout(postgres)) {
+      Store store = new Store(session, stream);
+      if (store.findIfInstalled().isPresent()) {
+        store.delete();
+        store.events().delete();
+      }
+    } catch (PgstreamException e) {
+      LOG.warn(
+          "The temporary stream {} stays until the next install or query. {}",
+          stream,
+          e.getMessage());
+    }
+  }
+
+  /**
+   * Gives up the log that the stream has not delivered, and goes on from now. Until the last
+   * transaction commits, the publication counts as damaged, so this can be cut off.
+   */
+  public void skipToNow() {
+    store.markPublicationDamaged();
+    Lsn start = createPublicationAndSlot(store.subscriptions()::republish, null);
+    database.transaction(
+        () -> {
+          store.skipTo(start);
+          store.notePublication();
+        });
+  }
+
+  /** In this order: a slot cannot decode the log from before its publication existed. */
+  Lsn createPublicationAndSlot(Runnable addTables, @Nullable Database temporaryReader) {
+    return createSlot(
+        () -> {
+          store.createPublications();
+          addTables.run();
+        },
+        temporaryReader);
+  }
+
+  Lsn createSlot(Runnable createPublications, @Nullable Database temporaryReader) {
+    Optional<ReplicationSlot> leftover = ReplicationSlot.find(database, stream);
+    if (leftover.isPresent() && (!leftover.get().inThisDatabase() || leftover.get().active())) {
+      throw new PgstreamException(
+          "The replication slot "
+              + name
+              + " is in use for database \""
+              + leftover.get().database()
+              + "\". A server's databases share their slot names, so choose another stream.id.");
+    }
+    leftover.ifPresent(slot -> database.execute("select pg_drop_replication_slot(?)", name));
+    if (database.is(
+        "select count(*) >= current_setting('max_replication_slots')::int from pg_replication_slots")) {
+      throw new PgstreamException(
+          "Postgres at "
+              + database.config()
+              + " has no free replication slot. Drop one, or raise max_replication_slots and restart it.");
+    }
+
+    int version = Integer.parseInt(database.text("show server_version_num"));
+    createPublications.run();
+    // It waits for the open transactions. From 17 on, a failover slot follows the primary to its
+    // standbys.
+    Database creator = requireNonNullElse(temporaryReader, database);
+    String kind =
+        temporaryReader != null
+            ? ", temporary => true"
+            : version >= 170000 ? ", failover => true" : "";
+    Blockers.reportWhile(
+        creator,
+        () ->
+            creator.execute(
+                "select pg_create_logical_replication_slot(?, 'pgoutput'" + kind + ")", name));
+    return ReplicationSlot.find(database, stream).orElseThrow().confirmed();
+  }
+}

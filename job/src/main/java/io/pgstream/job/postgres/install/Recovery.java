@@ -1,0 +1,75 @@
+package io.pgstream.job.postgres.install;
+
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.SubscriptionStore;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.flink.annotation.Internal;
+
+/** Repairs a stream that stopped at a gap, by starting a new generation of it. */
+@Internal
+public record Recovery(Store store, Consumer<String> report) {
+  public void run() {
+    Optional<String> damage = ReplicationSlot.gap(store.database(), store.stream());
+    if (damage.isEmpty()) {
+      store.restartAtDelivered();
+      report.accept(
+          "Found the slot and the publication whole. The slot holds all that is not known to be delivered, from "
+              + store.require().start()
+              + " on. Nothing is lost.");
+    } else {
+      report.accept("Found: " + damage.get() + ".");
+      rebuild();
+    }
+    store.endUpgrade();
+    report.accept(
+        "Some events may be sent again. They have the same pgstream-id, unless they are backfilled.");
+  }
+
+  /**
+   * Until the last transaction commits, the publication counts as damaged, so this can be cut off.
+   */
+  private void rebuild() {
+    store.markPublicationDamaged();
+    boolean drained = store.isReadyForUpgrade();
+    store.events().adopt();
+    Lsn start =
+        new Installer(store.database(), store.stream())
+            .createPublicationAndSlot(store.subscriptions()::republish, null);
+    store.database().transaction(() -> restart(start, drained));
+  }
+
+  /**
+   * @param drained after prepare-upgrade, the log that was lost had nothing for a table that was
+   *     not written
+   */
+  private void restart(Lsn start, boolean drained) {
+    long copies = store.events().sendUndeliveredAgain();
+    store.restartAt(start);
+    store.notePublication();
+    List<SubscriptionStore.Logged> logged = store.subscriptions().logged(drained);
+    List<String> keys =
+        logged.stream()
+            .filter(SubscriptionStore.Logged::wantsRows)
+            .map(SubscriptionStore.Logged::key)
+            .toList();
+    keys.forEach(key -> store.backfills().start(key, null));
+    report.accept(
+        "Made a new slot. Stored events to be sent again: "
+            + copies
+            + ". They can come after events that were written just now.");
+    if (!keys.isEmpty()) {
+      report.accept(
+          "These subscriptions are read from the log, and are backfilled: "
+              + String.join(", ", keys)
+              + ".");
+    }
+    report.accept(
+        logged.isEmpty()
+            ? "Nothing is lost."
+            : "For subscriptions that are read from the log, the rows' values between then and now cannot be had back, and the deletes during the gap are missing. Once the stream runs, \"pgstream verify KEY --repair\" sends those deletes.");
+  }
+}

@@ -1,0 +1,72 @@
+package io.pgstream.job.postgres.store;
+
+import io.pgstream.job.postgres.Database;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** A stream's backfills. */
+@Internal
+public record BackfillStore(Database database, long stream) {
+  /**
+   * @param rowsPerSecond zero for no limit
+   */
+  public record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
+
+  /** Of several backfills together. */
+  public record Totals(long rows, long estimate, boolean running, @Nullable String problem) {}
+
+  /** Starts one for each subscription of the key, and returns their ids. */
+  public List<String> start(String key, @Nullable Integer rowsPerSecond) {
+    return database.texts("select pgstream.backfill(?, ?, ?::int)", key, stream, rowsPerSecond);
+  }
+
+  /** Starts the key's backfill from its first row, in place of one that is running. */
+  public void restart(String key) {
+    database.transaction(
+        () -> {
+          database.execute(
+              "delete from pgstream.backfill_jobs where stream_id = ? and key = ?", stream, key);
+          start(key, null);
+        });
+  }
+
+  /** Returns how many were running. */
+  public long cancel(String key) {
+    return Long.parseLong(database.text("select pgstream.cancel_backfill(?, ?)", key, stream));
+  }
+
+  public List<Request> running() {
+    return database.list(
+        row ->
+            new Request(
+                row.getString(1),
+                row.getString(2),
+                (int) row.getLong(3),
+                row.getString(4),
+                row.getInt(5)),
+        "select * from pgstream.running_backfills(?)",
+        stream);
+  }
+
+  public Totals totals(List<String> ids) {
+    return database
+        .list(
+            row -> new Totals(row.getLong(1), row.getLong(2), row.getBoolean(3), row.getString(4)),
+            "select * from pgstream.backfill_totals(?::uuid[])",
+            "{" + String.join(",", ids) + "}")
+        .get(0);
+  }
+
+  /** Returns false if someone has the backfill's row locked. */
+  public boolean recordProgress(String id, long rows, boolean done) {
+    return database.is("select pgstream.record_backfill(?::uuid, ?, ?)", id, rows, done);
+  }
+
+  /**
+   * @param mayPass keeps the backfill running, with the reason in view
+   */
+  public void recordFailure(String id, String reason, boolean mayPass) {
+    database.execute("select pgstream.fail_backfill(?::uuid, ?, ?)", id, reason, mayPass);
+  }
+}

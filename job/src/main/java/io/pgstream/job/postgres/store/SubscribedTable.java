@@ -1,0 +1,100 @@
+package io.pgstream.job.postgres.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.udfs.debezium.DebeziumRecords;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.json.Json;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table of a subscription key, as {@code pgstream.describe_subscriptions} gives it.
+ *
+ * @param formerName its name before its latest rename
+ * @param topic the one that the subscription gives, unless it has none or that depends on the row
+ * @param obstacle why folding its topics need not give the table
+ * @param extensions the fields that its payload extensions add
+ * @param secrets its excluded and masked columns
+ * @param shapedAt when anything but its fixed metadata and its extensions was last edited
+ * @param secretsSince when its secrets were, in milliseconds
+ */
+@Internal
+public record SubscribedTable(
+    String id,
+    String key,
+    int oid,
+    String name,
+    @Nullable String formerName,
+    String format,
+    @Nullable String topic,
+    @Nullable String obstacle,
+    Set<Trait> traits,
+    Set<String> extensions,
+    Set<String> secrets,
+    Lsn shapedAt,
+    long secretsSince) {
+  public enum Trait {
+    SENDS,
+    FROM_LOG,
+    KEEPS_IDENTITY,
+
+    HAS_FILTER,
+    HAS_PAYLOAD_EXPRESSION,
+    HAS_OWN_KEY,
+    ROUTES_BY_ROW
+  }
+
+  static SubscribedTable of(Json json) {
+    return new SubscribedTable(
+        json.get("id").text(),
+        json.get("key").text(),
+        json.get("oid").intValue(),
+        json.get("schema").text() + "." + json.get("table").text(),
+        json.get("former_name").textOrNull(),
+        json.get("format").text(),
+        json.get("topic").textOrNull(),
+        json.get("obstacle").textOrNull(),
+        Stream.of(Trait.values())
+            .filter(trait -> json.get(trait.name().toLowerCase(Locale.ROOT)).text().equals("true"))
+            .collect(Collectors.toSet()),
+        texts(json.get("extensions")),
+        texts(json.get("secrets")),
+        Lsn.parse(
+            requireNonNullElse(json.get("edits").get("shape").get("lsn").textOrNull(), "0/0")),
+        Long.parseLong(
+            requireNonNullElse(json.get("edits").get("secrets").get("millis").textOrNull(), "0")));
+  }
+
+  private static Set<String> texts(Json list) {
+    return list.items().stream().map(Json::text).collect(Collectors.toSet());
+  }
+
+  public boolean is(Trait trait) {
+    return traits.contains(trait);
+  }
+
+  public boolean isNamed(String table) {
+    return table.equals(name) || table.equals(formerName);
+  }
+
+  public boolean isDebeziums() {
+    return format.equals("debezium");
+  }
+
+  public boolean isRows() {
+    return format.equals("row");
+  }
+
+  /** Where its events go unless a row says otherwise. */
+  public String topic(StreamSettings settings) {
+    return topic != null
+        ? topic
+        : isDebeziums() ? DebeziumRecords.topicOf(settings.name(), name) : settings.defaultTopic();
+  }
+}

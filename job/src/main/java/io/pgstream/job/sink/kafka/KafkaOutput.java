@@ -1,0 +1,107 @@
+package io.pgstream.job.sink.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.postgres.runner.JobRun;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.connector.base.DeliveryGuarantee;
+import org.apache.flink.connector.kafka.sink.KafkaSink;
+import org.apache.flink.connector.kafka.sink.TransactionNamingStrategy;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/**
+ * One sink's way to Kafka: a transaction for each subtask and checkpoint, which passes only with
+ * proof of its commit.
+ */
+@Internal
+public final class KafkaOutput implements Serializable {
+  private static final long serialVersionUID = 1L;
+  private static final Duration ADMIN_TIMEOUT = Duration.ofSeconds(30);
+
+  private final KafkaConfig config;
+  private final List<JobRun> runs;
+  private final TransactionalIds ids;
+  private final KafkaSink<ProducerRecord<byte[], byte[]>> connector;
+
+  /**
+   * @param runs the job's streams, as far as they are known
+   * @param name tells the sink from the job's others; empty for a stream's own
+   */
+  public KafkaOutput(KafkaConfig config, List<JobRun> runs, String name) {
+    this.config = config;
+    this.runs = List.copyOf(runs);
+    // Of fixed length, since Flink matches prefixes by their start.
+    ids =
+        TransactionalIds.of(
+            runs, name.isEmpty() ? "" : "-sql-" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)));
+    connector =
+        KafkaSink.<ProducerRecord<byte[], byte[]>>builder()
+            .setKafkaProducerConfig(config.producer())
+            .setRecordSerializer(new PassThroughSerializer())
+            .setDeliveryGuarantee(
+                config.exactlyOnce()
+                    ? DeliveryGuarantee.EXACTLY_ONCE
+                    : DeliveryGuarantee.AT_LEAST_ONCE)
+            .setTransactionalIdPrefix(ids.prefix())
+            // Flink's default takes a new id at each checkpoint, and the broker keeps each for a
+            // week.
+            .setTransactionNamingStrategy(TransactionNamingStrategy.POOLING)
+            .build();
+  }
+
+  public List<JobRun> runs() {
+    return runs;
+  }
+
+  public KafkaConfig config() {
+    return config;
+  }
+
+  public TransactionalWriter writer(WriterInitContext context, Collection<WriterState> restored) {
+    return new TransactionalWriter(
+        connector,
+        context,
+        restored.stream().map(WriterState::kafka).toList(),
+        ids,
+        new Broker(config, ADMIN_TIMEOUT),
+        config.exactlyOnce());
+  }
+
+  public Committer<Transaction> committer(CommitterInitContext context) {
+    Broker broker = new Broker(config, ADMIN_TIMEOUT);
+    return new CheckedCommitter(
+        TransactionalWriter.committer(broker, ids, context.getTaskInfo()), broker, ids, runs);
+  }
+
+  /** The committer reports to the writer in memory, so the two must share a slot. */
+  public void coLocate(DataStream<CommittableMessage<Transaction>> committed) {
+    for (Transformation<?> step = committed.getTransformation();
+        step.getOutputType() instanceof CommittableMessageTypeInfo
+            && step.getCoLocationGroupKey() == null;
+        step = step.getInputs().get(0)) {
+      step.setCoLocationGroupKey(ids.prefix());
+    }
+  }
+
+  public SimpleVersionedSerializer<Transaction> transactionSerializer() {
+    return new Transaction.Serializer(connector.getCommittableSerializer());
+  }
+
+  public SimpleVersionedSerializer<WriterState> stateSerializer() {
+    return new WriterState.Serializer(connector.getWriterStateSerializer());
+  }
+}

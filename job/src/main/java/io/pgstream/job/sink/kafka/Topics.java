@@ -1,0 +1,226 @@
+package io.pgstream.job.sink.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.config.TopicRule;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.annotation.Internal;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Creates missing topics and remembers what each will take. If a topic is later deleted or its
+ * limit lowered, a write fails, the job restarts, and it is looked at again.
+ */
+@Internal
+public final class Topics {
+  private static final Logger LOG = LoggerFactory.getLogger(Topics.class);
+
+  /** A broker's default, assumed where the topic's settings may not be read. */
+  private static final int DEFAULT_MAX_BYTES = 1_048_588;
+
+  private static final int MAX_REMEMBERED = 10_000;
+
+  /** So that a topic which was created, or a limit which was raised, is noticed. */
+  public static final Duration REFUSAL_LIFETIME = Duration.ofSeconds(2);
+
+  /**
+   * @param refusal why nothing can be written to it
+   */
+  public record Topic(
+      Uuid id,
+      int partitions,
+      int maxBytes,
+      boolean compacted,
+      @Nullable String refusal,
+      long seenAt) {
+    Topic(String refusal) {
+      this(Uuid.ZERO_UUID, 0, 0, false, refusal, System.nanoTime());
+    }
+
+    public @Nullable String problemWith(long size, boolean hasKey, int partition) {
+      if (refusal != null) {
+        return refusal;
+      } else if (partition >= partitions) {
+        return "it is for partition " + partition + ", and its topic has " + partitions;
+      } else if (compacted && !hasKey) {
+        return "it has no key, and its topic is compacted";
+      }
+      return size <= maxBytes
+          ? null
+          : "it is " + size + " bytes, and its topic takes at most " + maxBytes;
+    }
+  }
+
+  private final KafkaConfig config;
+  private final Broker broker;
+  private final int producerLimit;
+  private final Map<String, Topic> known = new HashMap<>();
+
+  public Topics(Broker broker) {
+    this.broker = broker;
+    config = broker.config();
+    producerLimit =
+        Math.min(
+            config.producerSetting("max.request.size"), config.producerSetting("buffer.memory"));
+  }
+
+  /** The topic, looked at again if it may since have come to take this record. An outage throws. */
+  public Topic find(String name, long size, boolean hasKey, int partition) {
+    Topic topic = known.get(name);
+    if (topic == null
+        || (topic.problemWith(size, hasKey, partition) != null
+            && System.nanoTime() - topic.seenAt() > REFUSAL_LIFETIME.toNanos())) {
+      if (known.size() >= MAX_REMEMBERED) {
+        known.clear();
+      }
+      topic = look(name);
+      known.put(name, topic);
+    }
+    return topic;
+  }
+
+  /** For the topics that the config names, which must work. */
+  public Topic require(String name) {
+    Topic topic = find(name, 0, true, 0);
+    String problem = topic.problemWith(0, true, 0);
+    if (problem != null) {
+      throw new PgstreamException(
+          "Cannot write to the topic "
+              + config.inKafka(name)
+              + ": "
+              + problem
+              + ". Create it, and allow this client to write to it.");
+    }
+    return topic;
+  }
+
+  private Topic look(String name) {
+    return config
+        .refusalOf(name)
+        .map(Topic::new)
+        .orElseGet(() -> open(config.inKafka(name), config.ruleFor(name)));
+  }
+
+  private Topic open(String name, Optional<TopicRule> rule) {
+    try {
+      Optional<TopicDescription> existing = describe(name);
+      Set<AclOperation> allowed =
+          existing.map(TopicDescription::authorizedOperations).orElse(Set.of(AclOperation.WRITE));
+      if (!allowed.contains(AclOperation.WRITE)) {
+        return new Topic("this client may not write to its topic");
+      }
+      TopicDescription topic = existing.orElseGet(() -> create(name, rule));
+      int limit =
+          broker
+              .setting(ConfigResource.Type.TOPIC, name, "max.message.bytes")
+              .map(Integer::parseInt)
+              .orElse(DEFAULT_MAX_BYTES);
+      boolean compacted =
+          broker
+              .setting(ConfigResource.Type.TOPIC, name, "cleanup.policy")
+              .orElse("")
+              .contains("compact");
+      return new Topic(
+          topic.topicId(),
+          topic.partitions().size(),
+          Math.min(producerLimit, limit),
+          compacted,
+          null,
+          System.nanoTime());
+    } catch (PgstreamException e) {
+      Throwable cause = e.getCause();
+      if (cause instanceof TopicAuthorizationException
+          || cause instanceof PolicyViolationException
+          || cause instanceof InvalidTopicException) {
+        return new Topic("Kafka will not create or open its topic: " + cause.getMessage());
+      }
+      throw e;
+    }
+  }
+
+  /** Those of the topics, by Kafka's names, that no longer have the given id. */
+  public List<String> deletedAmong(Map<String, Uuid> ids) {
+    if (ids.isEmpty()) {
+      return List.of();
+    }
+    var now = broker.admin().describeTopics(ids.keySet()).topicNameValues();
+    return ids.keySet().stream()
+        .filter(
+            name ->
+                existing(requireNonNull(now.get(name)))
+                    .or(() -> awaitKnown(name))
+                    .filter(topic -> topic.topicId().equals(ids.get(name)))
+                    .isEmpty())
+        .sorted()
+        .toList();
+  }
+
+  private Optional<TopicDescription> describe(String name) {
+    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    return existing(
+        requireNonNull(
+            broker.admin().describeTopics(List.of(name), options).topicNameValues().get(name)));
+  }
+
+  private Optional<TopicDescription> existing(KafkaFuture<TopicDescription> description) {
+    try {
+      return Optional.of(broker.await(description));
+    } catch (PgstreamException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  private TopicDescription create(String name, Optional<TopicRule> rule) {
+    var created = broker.admin().createTopics(List.of(TopicRules.newTopic(name, rule)));
+    try {
+      broker.await(created.all());
+      LOG.info("Created the topic {}.", name);
+    } catch (PgstreamException e) {
+      if (TopicRules.isRefusedForItsSettings(e)) {
+        throw new PgstreamException(
+            "Cannot create the topic " + name + ". " + e.getMessage() + " Check kafka.topics.", e);
+      } else if (!(e.getCause() instanceof TopicExistsException)) {
+        throw e;
+      }
+    }
+    return awaitKnown(name)
+        .orElseThrow(
+            () ->
+                new PgstreamException(
+                    "The topic " + name + " was created, but Kafka does not show it yet."));
+  }
+
+  /** A broker may not have heard yet of a topic that was created a moment ago. */
+  private Optional<TopicDescription> awaitKnown(String name) {
+    Optional<TopicDescription> topic = describe(name);
+    for (int tries = 0; tries < 100 && topic.isEmpty(); tries++) {
+      LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
+      topic = describe(name);
+    }
+    return topic;
+  }
+}

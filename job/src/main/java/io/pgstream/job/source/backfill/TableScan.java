@@ -1,0 +1,54 @@
+package io.pgstream.job.source.backfill;
+
+import io.pgstream.event.Event;
+import io.pgstream.job.ProgressListener;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.store.ChunkStore;
+import io.pgstream.job.postgres.store.SubscribedTable;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.format.PendingRecord;
+import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.rule.RowKeys;
+import io.pgstream.udfs.rule.Rule;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.flink.annotation.Internal;
+
+/** Reads a table as a backfill does, and gives the events that it would send. Nothing is sent. */
+@Internal
+public record TableScan(Database database, StreamSettings settings, ProgressListener progress) {
+  public interface Reader {
+    /**
+     * @param primaryKey gives the row's as compact JSON, if it has one
+     */
+    void read(Event event, Supplier<List<String>> primaryKey);
+  }
+
+  public void scan(SubscribedTable table, Reader reader) {
+    ChunkStore store = new ChunkStore(database, table.oid());
+    long estimate = store.estimate();
+    Commit commit = new Commit(0, System.currentTimeMillis() * 1000, 0, 0);
+    try (ChunkReader chunks = new ChunkReader(database.config(), table.id(), table.oid())) {
+      String cursor = null;
+      int size = Chunk.FIRST_SIZE;
+      long rows = 0;
+      do {
+        ChunkStore.Cut cut = store.cut(cursor, size);
+        Chunk chunk =
+            chunks.read(new ChunkReader.Plan(cursor, cut.next(), Snapshot.parse(cut.snapshot())));
+        Rule rule = Rule.compile(chunk.table(), settings).get(0);
+        RowKeys keys = new RowKeys(chunk.table(), table.key(), chunk.sourceTable(), settings);
+        for (Change change : chunk.changes(commit)) {
+          for (PendingRecord record : rule.route(change)) {
+            reader.read(rule.build(change, record, null), () -> keys.of(change));
+          }
+        }
+        rows += chunk.rows().size();
+        progress.show("rows of " + table.name(), rows, estimate);
+        size = chunk.nextSize(size);
+        cursor = chunk.next();
+      } while (cursor != null);
+    }
+  }
+}

@@ -1,0 +1,225 @@
+package io.pgstream.job.source.log;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.pipeline.wire.Batch;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.pgoutput.Message;
+import io.pgstream.job.source.backfill.BackfillFeed;
+import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.change.LogicalMessage;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.change.TransactionEnd;
+import io.pgstream.udfs.debezium.DebeziumOptions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Turns messages into changes, and knows the position after each. It does no I/O. */
+@Internal
+public final class LogCursor {
+  private final LogSplit from;
+  private final Catalog catalog;
+  private final BackfillFeed backfills;
+  private final boolean marksCommits;
+  private final Predicate<String> isWantedMessage;
+  private long previousEnd;
+  private Lsn lsn;
+  private long emitted;
+  private @Nullable Commit transaction;
+  private long ordinal;
+
+  /** As {@link #emitted} and {@link #ordinal}, for logical messages. */
+  private long emittedMessages;
+
+  private long messageOrdinal;
+
+  private Batch<LogItem> batch = emptyBatch();
+
+  public LogCursor(
+      long stream,
+      LogSplit from,
+      CurrentCatalog today,
+      BackfillFeed backfills,
+      DebeziumOptions options) {
+    this.from = from;
+    this.backfills = backfills;
+    marksCommits = options.transactions();
+    isWantedMessage = options.wantedMessages();
+    previousEnd = from.previousEnd();
+    catalog = new Catalog(stream, from.definitions(), today);
+    lsn = from.position().lsn();
+    emitted = from.position().ordinal();
+    emittedMessages = from.position().messages();
+  }
+
+  public Lsn lsn() {
+    return lsn;
+  }
+
+  public LogSplit snapshot(int timeline, Lsn acknowledged, Set<String> backfilledStates) {
+    return new LogSplit(
+        from.streamIdentity(),
+        from.generation(),
+        timeline,
+        new Position(lsn, emitted, emittedMessages),
+        acknowledged,
+        previousEnd,
+        catalog.definitions(),
+        null,
+        backfills.snapshot(),
+        backfills.notYetVisible(),
+        backfilledStates);
+  }
+
+  /** When this returns, all that the position covers has been passed on. */
+  public void read(List<Message> messages, Consumer<Batch<LogItem>> out) {
+    for (Message message : messages) {
+      if (message instanceof Message.Write write) {
+        write(write, out);
+      } else if (message instanceof Message.Begin begin) {
+        begin(new Commit(begin.commitLsn(), begin.micros(), begin.xid(), previousEnd));
+      } else if (message instanceof Message.End end) {
+        end(end.end());
+      } else if (message instanceof Message.Progress progress
+          && transaction == null
+          && !isInsideTransaction()) {
+        advanceTo(progress.sent());
+      } else if (message instanceof Message.Relation relation) {
+        // Also while skipping: it is not sent again for the changes that follow.
+        catalog.describe(relation);
+      } else if (message instanceof Message.Truncate truncate) {
+        truncate
+            .relations()
+            .forEach(
+                oid ->
+                    write(
+                        new Message.Write(
+                            truncate.lsn(), oid, Operation.TRUNCATE, null, null, true),
+                        out));
+      } else if (message instanceof Message.Logical logical) {
+        logical(logical);
+      } else if (message instanceof Message.Marker marker) {
+        flush(out);
+        backfills.release(marker.id(), requireNonNull(transaction)).ifPresent(out);
+      }
+    }
+    flush(out);
+  }
+
+  private boolean isInsideTransaction() {
+    return emitted + emittedMessages > 0;
+  }
+
+  private void logical(Message.Logical message) {
+    Commit commit;
+    if (message.isTransactional()) {
+      if (++messageOrdinal <= emittedMessages) {
+        return;
+      }
+      emittedMessages = messageOrdinal;
+      commit = requireNonNull(transaction);
+    } else {
+      // Postgres does not send it again to a reader that starts where it ends.
+      advanceTo(new Lsn(message.lsn()));
+      previousEnd = message.lsn();
+      commit = new Commit(message.lsn() - 1, System.currentTimeMillis() * 1000, 0, previousEnd);
+    }
+    if (isWantedMessage.test(message.prefix())) {
+      byte[] content = message.content();
+      batch
+          .items()
+          .add(
+              new LogicalMessage(
+                  commit,
+                  message.lsn(),
+                  message.prefix(),
+                  requireNonNullElse(content, new byte[0]),
+                  content == null));
+    }
+  }
+
+  private void begin(Commit commit) {
+    if (isInsideTransaction() && commit.lsn() != lsn.value()) {
+      throw PgstreamException.gap(
+              catalog.stream(), "the log lacks the rest of the transaction at " + lsn)
+          .withoutRestart();
+    }
+    transaction = commit;
+    ordinal = 0;
+    messageOrdinal = 0;
+    advanceTo(new Lsn(commit.lsn()));
+  }
+
+  private void end(Lsn end) {
+    if (marksCommits && ordinal + messageOrdinal > 0) {
+      batch.items().add(new TransactionEnd(requireNonNull(transaction), end.value()));
+    }
+    transaction = null;
+    previousEnd = end.value();
+    advanceTo(end);
+  }
+
+  private void advanceTo(Lsn next) {
+    if (next.isAfter(lsn)) {
+      lsn = next;
+      emitted = 0;
+      emittedMessages = 0;
+    }
+  }
+
+  /** Counts a change, and says whether it is past those that the restored checkpoint covered. */
+  private boolean isNew() {
+    ordinal++;
+    if (ordinal <= emitted) {
+      return false;
+    }
+    emitted = ordinal;
+    return true;
+  }
+
+  private void write(Message.Write write, Consumer<Batch<LogItem>> out) {
+    Catalog.Entry entry = catalog.entryFor(write);
+    if (!isNew() || !catalog.accept(entry, write)) {
+      return;
+    }
+    Table table = catalog.unannounced(entry);
+    if (table != null) {
+      // A batch's tables apply from its start, so the changes before this one must go first.
+      flush(out);
+      batch.tables().add(table);
+    }
+    Change change =
+        new Change(
+            write.relation(),
+            write.operation(),
+            write.oldRow(),
+            write.newRow(),
+            requireNonNull(transaction),
+            ordinal - 1,
+            write.lsn(),
+            entry.hasAllValues(write));
+    batch.items().add(change);
+    backfills.observe(entry.announced(), change);
+  }
+
+  private void flush(Consumer<Batch<LogItem>> out) {
+    if (!batch.items().isEmpty()) {
+      out.accept(batch);
+      batch = emptyBatch();
+    }
+  }
+
+  private static Batch<LogItem> emptyBatch() {
+    return new Batch<>(0, new ArrayList<>(), new ArrayList<>());
+  }
+}

@@ -1,0 +1,108 @@
+package io.pgstream.job.source.upkeep;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentNavigableMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.apache.flink.annotation.Internal;
+
+/**
+ * Decides how much of the log Postgres may forget. A completed checkpoint is too early for that,
+ * since one subtask's commit can still fail. It does no I/O. The task's thread tells it of
+ * checkpoints, and a chore calls {@link #step}.
+ */
+@Internal
+public final class Acknowledger {
+  private static final int LATER_CHECKPOINTS = 2;
+
+  /** Each acknowledgement is itself a write, so with no sink to pace them they take a rest. */
+  static final Duration REST = Duration.ofSeconds(3);
+
+  /**
+   * @param firstCommit the time of the first commit that it is the first to cover
+   */
+  private record Taken(CheckpointedPosition checkpointed, long at, long firstCommit) {}
+
+  private final Acknowledgement mode;
+  private final LongSupplier nanoTime;
+  private final ConcurrentNavigableMap<Long, Taken> waiting = new ConcurrentSkipListMap<>();
+  private final Deque<Long> lastCompleted = new ArrayDeque<>();
+  private volatile long settled = -1;
+  private long restsUntil;
+  private volatile long firstUncovered = Long.MAX_VALUE;
+  private volatile long readThrough = Long.MIN_VALUE;
+
+  public Acknowledger(Acknowledgement mode, LongSupplier nanoTime) {
+    this.mode = mode;
+    this.nanoTime = nanoTime;
+    restsUntil = nanoTime.getAsLong();
+  }
+
+  public void checkpointed(long checkpoint, CheckpointedPosition checkpointed) {
+    waiting.put(checkpoint, new Taken(checkpointed, nanoTime.getAsLong(), firstUncovered));
+    firstUncovered = Long.MAX_VALUE;
+  }
+
+  public void emitted(long commitMillis) {
+    firstUncovered = Math.min(firstUncovered, commitMillis);
+  }
+
+  /** Every transaction that committed before this time has been emitted. */
+  public void readThrough(long millis) {
+    readThrough = Math.max(readThrough, millis);
+  }
+
+  public long readThrough() {
+    return readThrough;
+  }
+
+  /**
+   * The time of the oldest commit that is not acknowledged, or that may be in the part of the log
+   * that is unread.
+   */
+  public long undeliveredSince() {
+    // In the order in which a commit moves, so that none is missed on its way.
+    long since = Math.min(readThrough, firstUncovered);
+    return waiting.values().stream().mapToLong(Taken::firstCommit).reduce(since, Math::min);
+  }
+
+  public void completed(long checkpoint) {
+    lastCompleted.addLast(checkpoint);
+    if (lastCompleted.size() > LATER_CHECKPOINTS) {
+      settled = lastCompleted.removeFirst();
+    }
+  }
+
+  /** How long the oldest checkpoint that is not yet acknowledged has waited. */
+  public long waitingMillis() {
+    Map.Entry<Long, Taken> oldest = waiting.firstEntry();
+    return oldest == null
+        ? 0
+        : TimeUnit.NANOSECONDS.toMillis(nanoTime.getAsLong() - oldest.getValue().at());
+  }
+
+  /**
+   * Acknowledges the latest checkpoint that is known to be delivered, if there is a new one. If
+   * that throws, the next step tries again.
+   *
+   * @param committedBySink the latest checkpoint that pgstream's sink has recorded
+   */
+  void step(LongSupplier committedBySink, Consumer<CheckpointedPosition> acknowledge) {
+    long checkpoint =
+        switch (mode) {
+          case AFTER_THE_SINK -> committedBySink.getAsLong();
+          case AFTER_LATER_CHECKPOINTS -> nanoTime.getAsLong() - restsUntil >= 0 ? settled : -1;
+        };
+    Map.Entry<Long, Taken> delivered = waiting.floorEntry(checkpoint);
+    if (delivered != null) {
+      acknowledge.accept(delivered.getValue().checkpointed());
+      waiting.headMap(delivered.getKey(), true).clear();
+      restsUntil = nanoTime.getAsLong() + REST.toNanos();
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package io.pgstream.job.source.upkeep;
+
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.runner.JobRun;
+import java.time.Duration;
+import org.apache.flink.annotation.Internal;
+
+/** The reader's knowledge that its job is still the stream's runner. Any thread may renew it. */
+@Internal
+public final class RunnerLease {
+  /** After so long with no word from the server, this process may have been frozen and replaced. */
+  private static final Duration TERM = Duration.ofSeconds(3);
+
+  private final JobRun run;
+  private final Database database;
+  private volatile long confirmedAt = System.nanoTime();
+
+  public RunnerLease(JobRun run, Database database) {
+    this.run = run;
+    this.database = database;
+  }
+
+  JobRun run() {
+    return run;
+  }
+
+  Database database() {
+    return database;
+  }
+
+  /** Throws if the job has been replaced. */
+  public void renew() {
+    long asked = System.nanoTime();
+    run.requireNotReplaced(database);
+    confirmedAt = asked;
+  }
+
+  public void renewIfExpired() {
+    if (System.nanoTime() - confirmedAt > TERM.toNanos()) {
+      renew();
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package io.pgstream.job.sql.rows;
+
+import io.pgstream.job.postgres.store.SubscriptionName;
+import java.io.Serializable;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+
+/**
+ * A {@code pgstream-cdc} table, as planning found it.
+ *
+ * @param key the declared primary key, which may have no fields
+ * @param plannedAt a position in the log at which the table had every declared column
+ */
+@Internal
+public record Changelog(
+    String database,
+    SubscriptionName table,
+    RowType key,
+    JsonPaths json,
+    Start start,
+    Shape shape,
+    boolean ignoresTruncate,
+    long plannedAt)
+    implements Serializable {
+
+  /** Where a job with no state begins. The names are those of {@code scan.startup.mode}. */
+  public enum Start {
+    INITIAL,
+    LATEST_OFFSET,
+    COMMITTED_OFFSET,
+    SNAPSHOT;
+
+    public boolean hasExistingRows() {
+      return this == INITIAL || this == SNAPSHOT;
+    }
+  }
+
+  public enum Shape {
+    /** An update is its new row, and Flink knows the old one by the key. */
+    UPSERT,
+    /** An update is its old row and its new one. */
+    RETRACT,
+    /** As RETRACT, with each row passed off as an insert. */
+    APPEND
+  }
+
+  public boolean wantsExistingRows() {
+    return start.hasExistingRows();
+  }
+
+  /** Whether a row that is sent again only overwrites itself. */
+  public boolean canBeBackfilledAgain() {
+    return shape == Shape.UPSERT && wantsExistingRows();
+  }
+}

@@ -1,0 +1,66 @@
+package io.pgstream.job.sql.rows;
+
+import io.pgstream.event.Event;
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.source.TableSetup;
+import io.pgstream.udfs.json.JsonText;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a table needs of its stream, and how it makes the physical columns of its rows from an
+ * event.
+ */
+@Internal
+public sealed interface RowMaker extends Serializable permits EventRows, ChangelogRows {
+  /** A copy that reads only these of its declared fields. */
+  RowMaker reading(RowType fields);
+
+  ChangelogMode changelog();
+
+  /** How it would use the stream in an interactive query, or in a job. */
+  TableSetup.Use use(boolean isInteractive);
+
+  void addTo(TableSetup setup);
+
+  /** The tables of one stream are all shown each of its events. */
+  boolean wants(Event event);
+
+  /**
+   * A value that its type cannot hold is reported and left null, or thrown if it may not be null.
+   */
+  List<GenericRowData> rows(Event event, ConversionErrors faults);
+
+  default @Nullable Object metadata(EventMetadata column, Event event, RowKind kind) {
+    return column.of(event);
+  }
+
+  /** Before a shuffle: the event as parts that each concern one key. */
+  default List<Event> byKey(Event event) {
+    return List.of(event);
+  }
+
+  int hashOfKey(Event event);
+
+  static JsonText text(Event event) {
+    byte[] value = event.value();
+    return value == null ? JsonText.NULL : JsonText.of(value);
+  }
+
+  static RuntimeException missingColumn(@Nullable String table, String column, String remedy) {
+    return new PgstreamException(
+            "A change to "
+                + table
+                + " lacks the declared column \""
+                + column
+                + "\", which was renamed or dropped. "
+                + remedy)
+        .withoutRestart();
+  }
+}

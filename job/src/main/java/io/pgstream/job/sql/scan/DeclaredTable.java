@@ -1,0 +1,81 @@
+package io.pgstream.job.sql.scan;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.store.StreamRow;
+import io.pgstream.job.sql.rows.EventMetadata;
+import io.pgstream.job.sql.rows.RowMaker;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.types.DataType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table that reads a stream, before the planner has pushed anything into it.
+ *
+ * @param script as in {@link StreamRow#script}
+ * @param isParallel whether it may run at the job's parallelism
+ * @param warnings logged once the table is read
+ */
+@Internal
+public record DeclaredTable(
+    TableOptions options,
+    RowMaker maker,
+    DataType physical,
+    boolean showsFailures,
+    boolean isParallel,
+    @Nullable Long script,
+    boolean isFromFirstRelease,
+    List<String> warnings) {
+
+  public static final ConfigOption<String> ORDER =
+      ConfigOptions.key("scan.order")
+          .stringType()
+          .noDefaultValue()
+          .withDescription("commit, or key to run at the job's parallelism");
+
+  public static DeclaredTable of(
+      DynamicTableFactory.Context context,
+      TableOptions options,
+      RowMaker maker,
+      Optional<StreamRow> stream,
+      @Nullable Long catalog,
+      List<String> warnings) {
+    return new DeclaredTable(
+        options,
+        maker,
+        context.getPhysicalRowDataType(),
+        declares(context, EventMetadata.FAILURE),
+        options.choice(ORDER, "commit", "key").equals("key"),
+        options.file().map(Config::streamId).orElse(catalog),
+        stream.filter(StreamRow::isFromFirstRelease).isPresent(),
+        warnings);
+  }
+
+  public static boolean declares(DynamicTableFactory.Context context, EventMetadata wanted) {
+    return context.getCatalogTable().getResolvedSchema().getColumns().stream()
+        .anyMatch(
+            column ->
+                column instanceof org.apache.flink.table.catalog.Column.MetadataColumn metadata
+                    && metadata
+                        .getMetadataKey()
+                        .orElse(metadata.getName())
+                        .equalsIgnoreCase(wanted.name()));
+  }
+
+  /** A table with no key runs at parallelism 1, to keep commit order. */
+  public DeclaredTable inCommitOrder() {
+    return new DeclaredTable(
+        options, maker, physical, showsFailures, false, script, isFromFirstRelease, warnings);
+  }
+
+  /**
+   * Pushing columns down changes the plan, and with it the state that a job of 0.1.0 has stored.
+   */
+  public StreamTable source() {
+    return isFromFirstRelease ? new StreamTable(this) : new ProjectedTable(this);
+  }
+}

@@ -1,0 +1,216 @@
+package io.pgstream.job.sql.scan;
+
+import io.pgstream.api.PgstreamSink;
+import io.pgstream.api.PgstreamSource;
+import io.pgstream.event.Event;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.source.TableSetup;
+import io.pgstream.job.source.upkeep.Acknowledgement;
+import io.pgstream.job.sql.rows.ChangelogRows;
+import io.pgstream.job.sql.rows.RowMaker;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.functions.Partitioner;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.MathUtils;
+
+/**
+ * The one reader of a stream in a job that is being planned. All of the stream's tables branch off
+ * it.
+ */
+@Internal
+public final class SharedReader {
+  private static final long FIRST_TEMPORARY_ID = 2_000_000_000_000L;
+
+  private final DeclaredTable first;
+  private final TableSetup setup;
+  private final long limit;
+  private final JobRun run;
+  private final String uid;
+  private final DataStream<Event> events;
+  private final List<SingleOutputStreamOperator<RowData>> tables = new ArrayList<>();
+
+  /** It reads from Postgres and changes nothing, since an EXPLAIN comes this far too. */
+  private SharedReader(
+      StreamExecutionEnvironment env, DeclaredTable table, TableSetup.Use use, long limit) {
+    first = table;
+    this.limit = limit;
+    TableOptions options = table.options();
+    // Release 0.1.0 gave these uids to the state in users' checkpoints.
+    uid =
+        use.isTemporary()
+            ? Uids.unique(env, "pgstream-" + options.streamId() + "-temporary", "-source")
+            : "pgstream-" + options.streamId() + "-which-only-one-table-may-read";
+    long stream =
+        use.isTemporary()
+            ? FIRST_TEMPORARY_ID + ThreadLocalRandom.current().nextLong(FIRST_TEMPORARY_ID)
+            : options.streamId();
+    setup = new TableSetup(use, use.isTemporary() ? null : table.script(), limit);
+    try (Database database = Database.openWithTimeout(options.postgres())) {
+      PostgresSource.check(database);
+      if (use == TableSetup.Use.PEEK) {
+        new Store(database, stream).require();
+      }
+      String topic =
+          options.settings().topicPrefix()
+              + options.file().map(file -> file.kafka().topic()).orElse(options.settings().topic());
+      run = JobRun.next(database, stream, topic, JobRun.fixedJobId(env.getConfiguration()));
+      events =
+          new PgstreamSource(
+                  new PostgresSource(
+                      run,
+                      Acknowledgement.AFTER_LATER_CHECKPOINTS,
+                      PostgresSource.settingsOf(run, options.settings(), database),
+                      setup))
+              .addTo(env, 1, uid);
+    }
+  }
+
+  /**
+   * Flink gives all the tables of one job the same environment, so an earlier table's reader is
+   * found there.
+   *
+   * @param limit how many rows an interactive query wants
+   */
+  static SharedReader of(
+      StreamExecutionEnvironment env, DeclaredTable table, TableSetup.Use use, long limit) {
+    Optional<SharedReader> earlier =
+        allIn(env.getTransformations()).stream()
+            .filter(
+                reader ->
+                    reader.first.options().streamId() == table.options().streamId()
+                        && reader.setup.use() == use
+                        && Math.min(reader.limit, limit) == Long.MAX_VALUE)
+            .findFirst();
+    earlier.ifPresent(reader -> reader.requireSameOptions(table.options()));
+    return earlier.orElseGet(() -> new SharedReader(env, table, use, limit));
+  }
+
+  public static List<SharedReader> allIn(Collection<Transformation<?>> steps) {
+    return steps.stream()
+        .flatMap(step -> RowsOperator.of(step).stream())
+        .map(RowsOperator::reader)
+        .distinct()
+        .toList();
+  }
+
+  private void requireSameOptions(TableOptions other) {
+    Map<String, String> ours = first.options().settings().values();
+    Map<String, String> theirs = other.settings().values();
+    boolean samePostgres = first.options().postgres().equals(other.postgres());
+    Stream.concat(ours.keySet().stream(), theirs.keySet().stream())
+        .filter(
+            key ->
+                !Objects.equals(ours.get(key), theirs.get(key))
+                    && !(samePostgres && key.startsWith("postgres.")))
+        .min(Comparator.naturalOrder())
+        .ifPresent(
+            key -> {
+              throw other.error(
+                  "it shares stream "
+                      + other.streamId()
+                      + " with a table that has another '"
+                      + key
+                      + "'. Give both the same, or each its own 'stream.id'.");
+            });
+  }
+
+  JobRun run() {
+    return run;
+  }
+
+  public TableSetup setup() {
+    return setup;
+  }
+
+  public boolean isFromFirstRelease() {
+    return first.isFromFirstRelease();
+  }
+
+  /**
+   * Adds a table's branch. At parallelism 1 it is in the reader's chain, and keeps commit order.
+   */
+  DataStream<RowData> branch(Scan scan, int parallelism, TypeInformation<RowData> type) {
+    RowMaker maker = scan.maker();
+    maker.addTo(setup);
+    StreamExecutionEnvironment env = events.getExecutionEnvironment();
+    String name =
+        Uids.unique(
+            env,
+            maker instanceof ChangelogRows rows && !isFromFirstRelease()
+                ? uid + "-rows-" + rows.of().table().key()
+                : uid + "-rows",
+            "");
+    DataStream<Event> input =
+        parallelism == 1
+            ? events
+            : events
+                .flatMap(
+                    (Event event, Collector<Event> out) -> {
+                      if (maker.wants(event)) {
+                        maker.byKey(event).forEach(out::collect);
+                      }
+                    },
+                    Event.TYPE)
+                .name("Split by key")
+                .uid(name + "-by-key")
+                .setParallelism(1)
+                .partitionCustom(new ByHash(), new HashOfKey(maker));
+    SingleOutputStreamOperator<RowData> rows =
+        input
+            .transform(
+                "Make rows", type, new RowsOperator(scan, this, first.options().file().isPresent()))
+            .uid(name)
+            .setParallelism(parallelism);
+    tables.add(rows);
+    return rows;
+  }
+
+  private record HashOfKey(RowMaker maker) implements KeySelector<Event, Integer> {
+    @Override
+    public Integer getKey(Event event) {
+      return maker.hashOfKey(event);
+    }
+  }
+
+  private record ByHash() implements Partitioner<Integer> {
+    @Override
+    public int partition(Integer hash, int subtasks) {
+      return MathUtils.murmurHash(hash) % subtasks;
+    }
+  }
+
+  /**
+   * A sink for the events that could not be rows. The planner would leave it out, so the script's
+   * runner adds it.
+   */
+  public Transformation<?> deadLetters() {
+    return tables.stream()
+        .<DataStream<Event>>map(rows -> rows.getSideOutput(RowsOperator.FAILED))
+        .reduce(DataStream::union)
+        .orElseThrow()
+        .sinkTo(PgstreamSink.of(first.options().kafka(), List.of(run), "", false))
+        .name("Dead letters")
+        .uid(uid + "-dead-letters")
+        .setParallelism(1)
+        .getTransformation();
+  }
+}

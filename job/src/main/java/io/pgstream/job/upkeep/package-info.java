@@ -1,5 +1,0 @@
-/** The chores that run beside the reader, each on a thread and a connection of its own. */
-@NullMarked
-package io.pgstream.job.upkeep;
-
-import org.jspecify.annotations.NullMarked;

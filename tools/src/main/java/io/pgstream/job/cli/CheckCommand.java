@@ -1,0 +1,178 @@
+package io.pgstream.job.cli;
+
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.config.Config;
+import io.pgstream.job.config.FlinkSettings;
+import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.job.config.plugin.ConnectLoader;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.postgres.runner.DeploymentId;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Schema;
+import io.pgstream.job.postgres.store.ScriptStreams;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StreamRow;
+import io.pgstream.job.run.checkpoints.CheckpointFolder;
+import io.pgstream.job.sink.kafka.Broker;
+import io.pgstream.job.sink.kafka.TopicRules;
+import io.pgstream.job.sink.kafka.Topics;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "check",
+    description = "Test every precondition, and print the remedy for each that fails.")
+final class CheckCommand extends StreamCommand {
+
+  private int failures;
+
+  @Override
+  int run(Config config, PrintWriter out) {
+    check(out, "Postgres", () -> checkPostgres(config, out));
+    check(out, "Kafka", () -> checkKafka(config, out));
+    if (failures == 0) {
+      check(
+          out,
+          "a prefix or a list of topics of its own, if this database is a copy",
+          () -> checkCopy(config));
+    }
+    if (config.settings().debezium().hasPlugins()) {
+      check(
+          out,
+          "transforms and converters",
+          () -> ConnectLoader.check(config.settings().debezium()));
+    }
+    return failures == 0 ? 0 : 1;
+  }
+
+  private void checkKafka(Config config, PrintWriter out) {
+    try (Broker broker = Broker.connect(config.kafka())) {
+      KafkaConfig kafka = broker.configWithinLimits();
+      if (check(out, "Kafka's transaction log", broker::requireTransactionLog)
+          && kafka.exactlyOnce()) {
+        check(out, "a Kafka transaction", () -> broker.tryTransaction(config.streamId()));
+      }
+      check(
+          out,
+          "checkpoint interval",
+          () ->
+              FlinkSettings.requireCommitsInTime(
+                  FlinkSettings.of(config, Map.of(), Map.of()), kafka));
+      if (!kafka.topicRules().isEmpty()) {
+        check(out, "kafka.topics", () -> refuseAny(new TopicRules(broker).problems()));
+      }
+      Topics topics = new Topics(broker);
+      Stream.of(kafka.topic(), kafka.deadLetterTopic())
+          .forEach(topic -> check(out, "topic " + topic, () -> topics.require(topic)));
+    }
+  }
+
+  private static void checkCopy(Config config) {
+    try (Database database = Database.openWithTimeout(config.postgres());
+        Broker broker = Broker.connect(config.kafka())) {
+      String topic = DeploymentId.of(database, config.kafka()).topic();
+      new ScriptStreams(database, config.streamId())
+          .deployments(topic)
+          .forEach(broker.destination()::requireApartFromOriginals);
+    }
+  }
+
+  private void checkPostgres(Config config, PrintWriter out) {
+    try (Database database = Database.openWithTimeout(config.postgres())) {
+      if (!check(out, Precondition.TO_RUN, database)) {
+        return;
+      }
+      check(
+          out,
+          "replication connection",
+          () -> Database.openForReplication(config.postgres(), Map.of()).close());
+      check(
+          out,
+          "free slots and senders",
+          () ->
+              refuseAny(
+                  database.texts(
+                      """
+                      select 'No replication slot is free. Drop one, or raise max_replication_slots.' from pg_replication_slots
+                      having count(*) >= current_setting('max_replication_slots')::int and bool_or(slot_name = ?) is not true
+                      union all
+                      select 'No WAL sender is free. Raise max_wal_senders.' from pg_stat_replication
+                      having count(*) >= current_setting('max_wal_senders')::int
+                      """,
+                      StreamRow.nameOf(config.streamId()))));
+      if (database.is("select current_setting('max_slot_wal_keep_size') = '-1'")) {
+        out.println(
+            "note    max_slot_wal_keep_size has no limit, so a stream that stays down can fill the disk. With one, it ends in a gap instead.");
+      }
+      if (!Schema.exists(database)
+          || (Schema.isCurrent(database)
+              && new ScriptStreams(database, config.streamId()).all().isEmpty())) {
+        // Only then does the role need the rights to install.
+        check(
+            out,
+            Precondition.TO_INSTALL.stream()
+                .filter(one -> !Precondition.TO_RUN.contains(one))
+                .toList(),
+            database);
+        out.println("note    The stream is not installed yet. Run \"pgstream install\".");
+        return;
+      }
+      List<Store> streams = streamsOf(config, database);
+      for (Store store : streams) {
+        StreamRow stream = store.require();
+        String which = streams.size() > 1 ? " of stream " + stream.id() : "";
+        check(
+            out,
+            "slot and publication" + which,
+            () -> ReplicationSlot.requireIntact(database, stream.id()));
+        check(
+            out,
+            "subscriptions and replica identities" + which,
+            () -> refuseAny(store.subscriptions().problems()));
+      }
+      StreamRow first = streams.get(0).require();
+      CheckpointFolder folder =
+          first.id() != config.streamId() || first.script() != null
+              ? CheckpointFolder.ofScript(config)
+              : CheckpointFolder.ofStream(config, first.identity());
+      check(out, "checkpoint directory", () -> folder.current(first).latest());
+    }
+  }
+
+  private static void refuseAny(List<String> problems) {
+    if (!problems.isEmpty()) {
+      throw new PgstreamException(String.join(" ", problems));
+    }
+  }
+
+  private boolean check(PrintWriter out, List<Precondition> preconditions, Database database) {
+    int before = failures;
+    for (Precondition precondition : preconditions) {
+      check(
+          out,
+          precondition.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+          () -> precondition.require(database));
+    }
+    return failures == before;
+  }
+
+  /** Returns whether it passed. */
+  private boolean check(PrintWriter out, String name, Runnable test) {
+    int before = failures;
+    try {
+      test.run();
+      if (failures == before) {
+        out.println("ok      " + name);
+      }
+    } catch (PgstreamException e) {
+      failures++;
+      out.println("FAILED  " + name + ": " + e.getMessage());
+    }
+    return failures == before;
+  }
+}

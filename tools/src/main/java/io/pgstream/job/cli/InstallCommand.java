@@ -1,0 +1,72 @@
+package io.pgstream.job.cli;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.config.Options;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.install.FromPostgresStream;
+import io.pgstream.job.postgres.install.Installer;
+import io.pgstream.job.postgres.runner.DeploymentId;
+import io.pgstream.job.postgres.store.DeploymentStore;
+import io.pgstream.job.postgres.store.PostgresStreamStore;
+import io.pgstream.job.postgres.store.Schema;
+import io.pgstream.job.postgres.store.ScriptStreams;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.sink.kafka.Destination;
+import java.io.PrintWriter;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "install",
+    description =
+        "Create or migrate the pgstream schema, and create the stream's publication and slot.")
+final class InstallCommand extends StreamCommand {
+  @Option(
+      names = "--from-postgres-stream",
+      description =
+          "Take the place of postgres-stream, with its subscriptions and undelivered events.")
+  private boolean fromPostgresStream;
+
+  @Override
+  int run(Config config, PrintWriter out) {
+    try (Database database = Database.open(config.postgres())) {
+      if (fromPostgresStream && new PostgresStreamStore(database).exists()) {
+        new FromPostgresStream(database, config.streamId(), out::println).run();
+      }
+      Installer installer = new Installer(database, config.streamId());
+      if (Schema.exists(database) && !Schema.isCurrent(database)) {
+        installer.migrate();
+        List<Long> streams = new ScriptStreams(database, config.streamId()).all();
+        // A slot for the script's own id would hold the log, and nothing would read it.
+        if (!streams.isEmpty() && !streams.contains(config.streamId())) {
+          out.println(
+              "The streams of this config's SQL script are up to date in "
+                  + config.postgres()
+                  + ".");
+          return 0;
+        }
+      }
+      boolean isNew = installer.install();
+      Store store = new Store(database, config.streamId());
+      DeploymentStore deployment =
+          store.deployment(DeploymentId.of(database, config.kafka()).topic());
+      if (isNew) {
+        deployment.note(Destination.of(null, config.kafka()).json());
+      }
+      deployment.notePrefix(config.kafka().topicPrefix());
+      store.noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
+      out.println(
+          "Stream "
+              + config.streamId()
+              + (isNew ? " is installed in " : " is up to date in ")
+              + config.postgres()
+              + ". Postgres keeps its log for this stream until \"pgstream run\" has delivered it.");
+      if (!store.subscriptions().hasEventTrigger()) {
+        out.println(
+            "This role may not create event triggers, so most DDL on a subscribed table applies when the running job notices it.");
+      }
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,50 @@
+package io.pgstream.job.cli;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.Database;
+import io.pgstream.job.postgres.Precondition;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StreamRow;
+import java.io.PrintWriter;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "prepare-upgrade",
+    description =
+        "Before pg_upgrade: wait until all is delivered, and note any write from here on.")
+final class PrepareUpgradeCommand extends StreamCommand {
+  @Option(names = "--cancel", description = "The upgrade is off; stop noting writes.")
+  private boolean cancel;
+
+  @Override
+  int run(Config config, PrintWriter out) throws InterruptedException {
+    try (Database database = Database.open(config.postgres())) {
+      Precondition.SCHEMA_ACCESS.require(database);
+      Store store = new Store(database, config.streamId());
+      long stream = store.require().id();
+      if (cancel) {
+        store.endUpgrade();
+        out.println("Stream " + stream + " is no longer prepared for an upgrade.");
+        return 0;
+      }
+      ReplicationSlot.requireIntact(database, stream);
+      store.prepareUpgrade();
+      err()
+          .println(
+              ReplicationSlot.find(database, stream).filter(ReplicationSlot::active).isPresent()
+                  ? "Waiting for the job to deliver all that is committed."
+                  : "The stream is not running. Start it, so that it delivers all that is committed.");
+      while (!store.isReadyForUpgrade()) {
+        TimeUnit.MILLISECONDS.sleep(250);
+      }
+      out.println(
+          "All is delivered. Stop the job, drop the slot, run pg_upgrade, and then \"pgstream recover\". To drop the slot: select pg_drop_replication_slot('"
+              + StreamRow.nameOf(stream)
+              + "');");
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,48 @@
+package io.pgstream.job.run;
+
+import io.pgstream.job.config.Config;
+import io.pgstream.job.config.FlinkSettings;
+import io.pgstream.job.postgres.runner.RunnerLock;
+import io.pgstream.job.source.PostgresSource;
+import java.io.PrintWriter;
+import java.util.Map;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** Submits a job to the cluster whose client or web UI called {@code main}. */
+@Internal
+public final class ClusterRun {
+  private ClusterRun() {}
+
+  public static boolean isAsked() {
+    return !(StreamExecutionEnvironment.getExecutionEnvironment()
+        instanceof LocalStreamEnvironment);
+  }
+
+  /** Waits for the job's end if the client is attached. */
+  public static void submit(Config config, Job job, PrintWriter err) throws Exception {
+    Map<String, String> cluster =
+        StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration().toMap();
+    Configuration settings = FlinkSettings.of(config, cluster, job.settings());
+    if (!settings.contains(CheckpointingOptions.CHECKPOINTS_DIRECTORY)) {
+      err.println(
+          "pgstream: execution.checkpointing.dir is not set here. Unless the cluster sets it, the stream cannot resume after this job.");
+    }
+    StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
+    JobClient client;
+
+    job.addTo(env, config);
+    AutoCloseable locks = RunnerLock.takeForRuns(PostgresSource.durableRunsIn(env));
+    try (locks) {
+      client = env.executeAsync(job.graphOf(env));
+    }
+    if (settings.get(DeploymentOptions.ATTACHED)) {
+      client.getJobExecutionResult().get();
+    }
+  }
+}

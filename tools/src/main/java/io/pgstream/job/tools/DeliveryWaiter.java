@@ -1,0 +1,63 @@
+package io.pgstream.job.tools;
+
+import io.pgstream.job.PgstreamException;
+import io.pgstream.job.ProgressListener;
+import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.store.BackfillStore;
+import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.job.postgres.store.Store;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.flink.annotation.Internal;
+
+/** Waits for a stream's job to deliver. */
+@Internal
+public record DeliveryWaiter(Store store, Duration timeout) {
+  private static final Duration POLL = Duration.ofMillis(50);
+
+  /** Returns whether all that was committed before the call was in Kafka within the timeout. */
+  public boolean await() {
+    Lsn position = store.await();
+    long deadline = System.nanoTime() + timeout.toNanos();
+    while (!store.isDelivered(position)) {
+      if (System.nanoTime() - deadline >= 0) {
+        return false;
+      }
+      LockSupport.parkNanos(POLL.toNanos());
+    }
+    return true;
+  }
+
+  public void require() {
+    if (!await()) {
+      throw late();
+    }
+  }
+
+  public PgstreamException late() {
+    return ReplicationSlot.gap(store.database(), store.stream())
+        .map(finding -> PgstreamException.gap(store.stream(), finding))
+        .orElseGet(
+            () ->
+                new PgstreamException(
+                    "Stream "
+                        + store.stream()
+                        + " has not yet delivered all that was committed"
+                        + (ReplicationSlot.find(store.database(), store.stream())
+                                .filter(ReplicationSlot::active)
+                                .isPresent()
+                            ? ". See \"pgstream status\", or give a longer --timeout."
+                            : ", and is not running. Start it.")));
+  }
+
+  /** Waits for backfills for as long as the job goes on delivering, and returns their totals. */
+  public BackfillStore.Totals awaitBackfills(List<String> ids, ProgressListener progress) {
+    BackfillStore.Totals totals = store.backfills().totals(ids);
+    for (; totals.running(); totals = store.backfills().totals(ids)) {
+      progress.show("rows", totals.rows(), totals.estimate());
+      require();
+    }
+    return totals;
+  }
+}

@@ -1,0 +1,126 @@
+package io.pgstream.job.tools.deadletters;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.pgstream.event.Event;
+import io.pgstream.event.Header;
+import io.pgstream.job.postgres.store.RepairStore;
+import io.pgstream.job.tools.RangeReader;
+import io.pgstream.job.tools.TopicReader;
+import io.pgstream.udfs.json.JsonBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** Kafka has the dead letters, and Postgres knows which have been sent again or discarded. */
+@Internal
+public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
+  private static final int MAX_LETTERS = 5000;
+  private static final int MAX_BYTES = 8 << 20;
+
+  public long count(Predicate<DeadLetterRecord> isWanted) {
+    AtomicLong count = new AtomicLong();
+    forEach(isWanted, letter -> count.incrementAndGet());
+    return count.get();
+  }
+
+  public void forEach(Predicate<DeadLetterRecord> isWanted, Consumer<DeadLetterRecord> reader) {
+    forEachLot(isWanted, lot -> lot.forEach(reader));
+  }
+
+  /** Returns the time of the oldest letter, open or not; zero if there is none. */
+  long forEachLot(Predicate<DeadLetterRecord> isWanted, Consumer<List<DeadLetterRecord>> reader) {
+    Map<String, Long> closed = store.closedLetters(topic);
+    List<DeadLetterRecord> lot = new ArrayList<>();
+    AtomicLong bytes = new AtomicLong();
+    LongSummaryStatistics times = new LongSummaryStatistics();
+    kafka.read(
+        Map.of(),
+        kafka.committedEnds(List.of(topic)),
+        record -> {
+          String id = TopicReader.text(record.key());
+          times.accept(record.timestamp());
+          if (id == null || record.timestamp() <= closed.getOrDefault(id, Long.MIN_VALUE)) {
+            return;
+          }
+          DeadLetterRecord letter = DeadLetterRecord.of(id, record);
+          if (!letter.json().get("reason").isNull()
+              && isWanted.test(letter)
+              && lot.add(letter)
+              && (bytes.addAndGet(record.serializedValueSize()) >= MAX_BYTES
+                  || lot.size() >= MAX_LETTERS)) {
+            reader.accept(List.copyOf(lot));
+            lot.clear();
+            bytes.set(0);
+          }
+        });
+    if (!lot.isEmpty()) {
+      reader.accept(lot);
+    }
+    return times.getCount() == 0 ? 0 : times.getMin();
+  }
+
+  /**
+   * Waits until every letter that is written by now can be read. Kafka shows a transaction's
+   * records only a moment after its commit, and not before all earlier transactions have ended.
+   */
+  public void awaitWritten() {
+    kafka.read(kafka.committedEnds(List.of(topic)), kafka.ends(List.of(topic)), record -> {});
+  }
+
+  /** Returns how many it closed. */
+  public long discard(Predicate<DeadLetterRecord> isWanted) {
+    AtomicLong count = new AtomicLong();
+    store.forgetLetters(
+        topic,
+        forEachLot(
+            isWanted,
+            lot ->
+                store
+                    .database()
+                    .transaction(
+                        () ->
+                            lot.forEach(letter -> count.addAndGet(close(letter, null) ? 1 : 0)))));
+    return count.get();
+  }
+
+  /** Stores the event to be sent, unless someone else has closed the letter. */
+  boolean close(DeadLetterRecord letter, @Nullable Event event) {
+    return store.closeLetter(
+        topic, letter.id(), letter.millis(), event == null ? null : stored(event));
+  }
+
+  private static String stored(Event event) {
+    byte[] value = event.value();
+    JsonBuffer out =
+        new JsonBuffer()
+            .raw('{')
+            .field("payload")
+            .raw(value == null ? "null".getBytes(UTF_8) : value);
+    out.field("subscription")
+        .string(event.subscription())
+        .field("source_table")
+        .string(event.table());
+    out.field("operation").string(value == null ? "TOMBSTONE" : event.operation());
+    out.field("metadata")
+        .raw('{')
+        .field(Header.ID)
+        .string(event.id())
+        .field("topic")
+        .string(event.topic())
+        .field("key")
+        .string(TopicReader.text(event.key()))
+        .field("headers")
+        .raw('{');
+    event
+        .headers()
+        .forEach(header -> out.field(header.name()).string(TopicReader.text(header.value())));
+    return out.raw("}}}").toString();
+  }
+}

@@ -1,0 +1,111 @@
+package io.pgstream.job.tools.debezium;
+
+import static java.util.stream.Collectors.joining;
+
+import io.pgstream.udfs.debezium.NameList;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * A connector's lists of schemas, tables and columns, as rows of {@code
+ * pgstream.subscription_patterns}.
+ */
+final class ImportedTables {
+  private static final String ANY_CASE = "(?i)";
+
+  private final ConnectorOptions options;
+  private final List<String> untranslated = new ArrayList<>();
+
+  ImportedTables(ConnectorOptions options) {
+    this.options = options;
+  }
+
+  String sql(long stream, boolean withTruncates) {
+    List<String> schemas = list("schema.include.list", "table_pattern");
+    List<String> tables = list("table.include.list", "table_pattern");
+    List<String> except = new ArrayList<>(list("table.exclude.list", "except_pattern"));
+    list("schema.exclude.list", "except_pattern").forEach(schema -> except.add(tablesOf(schema)));
+    List<String> columns = list("column.exclude.list", "exclude_columns");
+    if (!tables.isEmpty() && !schemas.isEmpty()) {
+      except.add(
+          "(?!" + schemas.stream().map(ImportedTables::tablesOf).collect(joining("|")) + ").*");
+    } else if (tables.isEmpty()) {
+      // Debezium leaves out PostGIS's table unasked.
+      except.add(".*\\.spatial_ref_sys");
+      tables =
+          schemas.isEmpty()
+              ? List.of(".*")
+              : schemas.stream().map(ImportedTables::tablesOf).toList();
+
+      if (schemas.isEmpty()) {
+        options.note(
+            "So that Debezium does not send pgstream's own tables meanwhile, add pgstream to its schema.exclude.list before you install.");
+      }
+    }
+    options.note(
+        "If Debezium's publication leaves tables out, or has row filters or column lists, say the same in subscriptions.sql. take-over checks that.");
+    String rest =
+        String.join(
+            ", ",
+            "'debezium', 'wal', 'keep'",
+            "\n   " + pattern(tables),
+            pattern(except),
+            columns.isEmpty()
+                ? "null"
+                : columns.stream()
+                    .map(column -> pattern(List.of(column)))
+                    .collect(joining(", ", "array[", "]")));
+    return """
+        -- The connector's tables, as they are now and as they are created later. None is altered.
+        begin;
+        set local standard_conforming_strings = on;
+        %sinsert into pgstream.subscription_patterns
+          (key, stream_id, operation, format, capture, replica_identity, table_pattern, except_pattern, exclude_columns)
+        values
+        %s;
+        commit;
+        """
+        .formatted(
+            untranslated.isEmpty()
+                ? ""
+                : "do $$ begin raise 'Write "
+                    + String.join(" and ", untranslated)
+                    + " into the patterns below by hand, and remove this line.'; end $$;\n",
+            Stream.of("ALL", "TRUNCATE")
+                .limit(withTruncates ? 2 : 1)
+                .map(
+                    operation ->
+                        "  ('debezium', " + stream + ", '" + operation + "', " + rest + ")")
+                .collect(joining(",\n")));
+  }
+
+  /** An anchor at the end of a schema's name stands for the dot after it. */
+  private static String tablesOf(String schema) {
+    String unanchored = schema.replaceAll("(?<!\\\\)\\$(?=[|)]|$)", "(?=\\\\.)");
+    return (unanchored.contains("|") ? "(?:" + unanchored + ")" : unanchored) + "\\..*";
+  }
+
+  private static String pattern(List<String> alternatives) {
+    return alternatives.isEmpty()
+        ? "null"
+        : "'" + (ANY_CASE + String.join("|", alternatives)).replace("'", "''") + "'";
+  }
+
+  private List<String> list(String option, String column) {
+    String value = options.carry(option, column + " in subscriptions.sql").orElse("");
+    try {
+      if (Secrets.isProvided(value)) {
+        throw new IllegalArgumentException("comes from a config provider");
+      }
+      List<Pattern> patterns = NameList.of(value).patterns();
+      patterns.forEach(pattern -> Printable.require(option, pattern.pattern()));
+      return patterns.stream().map(PostgresRegex::of).toList();
+    } catch (IllegalArgumentException e) {
+      options.settle(option, ConnectorOptions.Fate.NOT_SUPPORTED, "it " + e.getMessage());
+      untranslated.add(option);
+      return List.of();
+    }
+  }
+}
