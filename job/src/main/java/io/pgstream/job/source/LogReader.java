@@ -33,7 +33,7 @@ import io.pgstream.job.source.upkeep.Upkeep;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
-import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.change.WantedLogItems;
 import io.pgstream.udfs.format.StreamSettings;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -73,7 +73,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private final StreamSettings settings;
   private final @Nullable TableSetup tables;
   private final Set<String> backfilledStates;
-  private final DebeziumOptions debezium;
+  private final WantedLogItems wanted;
   private final long heartbeatMillis;
   private final MetricGroup group;
   private final SourceMetrics metrics;
@@ -102,8 +102,8 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     this.settings = settings;
     this.group = group;
     // A SQL table has no place for the records that are no table's.
-    debezium = tables == null ? settings.debezium() : DebeziumOptions.DEFAULTS;
-    heartbeatMillis = debezium.heartbeatMillis();
+    wanted = tables == null ? settings.wantedLogItems() : WantedLogItems.NONE;
+    heartbeatMillis = wanted.heartbeatMillis();
     this.run = run;
     acknowledger = new Acknowledger(acknowledgement, System::nanoTime);
     metrics = new SourceMetrics(group);
@@ -196,7 +196,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(feed)));
     LogCursor cursor =
         new LogCursor(
-            run.streamId(), from, CurrentCatalog.of(store.subscriptions()), backfills, debezium);
+            run.streamId(), from, CurrentCatalog.of(store.subscriptions()), backfills, wanted);
     started =
         new Started(
             lease,

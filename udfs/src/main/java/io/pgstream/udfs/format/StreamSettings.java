@@ -1,6 +1,7 @@
 package io.pgstream.udfs.format;
 
 import io.pgstream.udfs.change.TakeOverOffset;
+import io.pgstream.udfs.change.WantedLogItems;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.debezium.SourceBlock;
 import java.io.Serializable;
@@ -26,6 +27,11 @@ public record StreamSettings(
       String runId,
       DebeziumOptions debezium) {
     this(defaultTopic, name, database, version, runId, debezium, TakeOverOffset.NONE);
+  }
+
+  public WantedLogItems wantedLogItems() {
+    return new WantedLogItems(
+        debezium.transactions(), debezium.wantedMessages(), debezium.heartbeatMillis());
   }
 
   public SourceBlock.Connector connector() {

@@ -15,7 +15,7 @@ import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.TransactionEnd;
-import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.change.WantedLogItems;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -50,11 +50,11 @@ public final class LogCursor {
       LogSplit from,
       CurrentCatalog today,
       BackfillFeed backfills,
-      DebeziumOptions options) {
+      WantedLogItems wanted) {
     this.from = from;
     this.backfills = backfills;
-    marksCommits = options.transactions();
-    isWantedMessage = options.wantedMessages();
+    marksCommits = wanted.transactionEnds();
+    isWantedMessage = wanted.messages();
     previousEnd = from.previousEnd();
     catalog = new Catalog(stream, from.definitions(), today);
     lsn = from.position().lsn();

@@ -16,7 +16,7 @@ import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.change.WantedLogItems;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
@@ -77,11 +77,7 @@ class LogCursorTest {
 
   private static LogCursor cursorAt(LogSplit from) {
     return new LogCursor(
-        1,
-        from,
-        new NoCatalog(),
-        new NoBackfills(),
-        new DebeziumOptions(Map.of("message.prefix.include.list", "app")));
+        1, from, new NoCatalog(), new NoBackfills(), new WantedLogItems(false, "app"::equals, 0));
   }
 
   private record NoCatalog() implements CurrentCatalog {
