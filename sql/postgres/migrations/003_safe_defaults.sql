@@ -1,5 +1,25 @@
 -- Tells a copy of the database from its original, keeps salts from readers, and remembers secrets and
--- contracts where no author can reach them.
+-- contracts where no author can reach them. Triggers store changes, which the job formats.
+
+-- A job of an earlier release would take the changes that triggers now store for finished events.
+do $$
+declare
+  running bigint := (
+    select min(id) from pgstream.streams join pg_replication_slots on slot_name = 'pgstream_' || id
+    where active and database = current_database());
+begin
+  if running is not null then
+    raise exception 'the job of stream % is still running. Stop this database''s jobs, and run "pgstream install" again', running;
+  end if;
+end
+$$;
+
+-- "install" fills it from the jar. The columns are the methods of the Java interface Format.
+create table pgstream.formats (
+  name text primary key,
+  is_upsert boolean not null,
+  needs_log boolean not null,
+  reserved_fields text[] not null);
 
 -- Seals salts and signs dead letters. It has one row, which never changes.
 create table pgstream.secret_key (key bytea not null);
@@ -42,10 +62,15 @@ from (
   select relid, array_agg(promised) from pgstream.subscriptions s join pgstream.plans on subscription_id = s.id where promised is not null group by relid
 ) c (relid, promised) where c.relid = t.relid;
 
--- What has secrets or a contract is planned again, by today's rules.
+update pgstream.plans set expressions = (
+  select jsonb_agg(
+    case when e ? 'zulu' then e - 'zulu' || jsonb_build_object('timestamptz_paths', e -> 'zulu') else e end order by place)
+  from jsonb_array_elements(expressions) with ordinality x (e, place))
+where expressions <> '[]';
+
+-- Each table is planned again, so that its definition numbers its columns. What has secrets is compiled again too.
 update pgstream.plans set basis = null where secrets is not null;
-update pgstream.tables set digest = '' where promises is not null
-  or relid in (select relid from pgstream.subscriptions s join pgstream.plans on subscription_id = s.id where secrets is not null);
+update pgstream.tables set digest = '';
 
 drop view if exists pgstream.previewable;
 
@@ -61,7 +86,8 @@ begin
   for p in
     select oid::regprocedure as routine from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
       'apply_pattern', 'check_backfill', 'check_pattern', 'check_secrets', 'check_subscription', 'compile_all', 'join_pattern', 'keep_promises',
-      'lock_tables', 'plan', 'promises_on', 'refresh_table', 'replan', 'restore_identities', 'set_full_identity')
+      'lock_tables', 'plan', 'promises_on', 'refresh_table', 'replan', 'restore_identities', 'set_full_identity',
+      'event_code', 'row_events', 'salvaged_event', 'zulu', 'zulu_code', 'zulu_of', 'zulu_shape')
   loop
     execute format('drop function %s cascade', p.routine);
   end loop;

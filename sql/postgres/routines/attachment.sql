@@ -7,7 +7,7 @@ create or replace function pgstream.wanted_triggers(target oid) returns table (p
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   asked text[] := array(
-    select unnest(array[operation, case when (subscription).format = 'row' and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
+    select unnest(array[operation, case when pgstream.is_upsert(subscription) and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
     from pgstream.planned(target) where capture = 'trigger');
 begin
   return query

@@ -1,4 +1,4 @@
--- Writes the code that makes a table's events under trigger capture. It runs with Postgres's own
+-- Writes the code that captures a table's changes under trigger capture. It runs with Postgres's own
 -- names alone on the search_path, so that nobody can slip an operator of theirs into a writer's
 -- session. Only a statement that calls the author's code gets the author's path.
 
@@ -18,7 +18,8 @@ declare
   path text[];
   statement text;
 begin
-  for e in select jsonb_array_elements(expressions) loop
+  -- In the job's order: the route comes before the value.
+  for e in select value from jsonb_array_elements(expressions) with ordinality order by starts_with(value ->> 'field', 'payload'), ordinality loop
     code := code || format(E'      pgstream_step := %L;\n', e ->> 'label');
     path := (e ->> 'field') || array(select jsonb_array_elements_text(e -> 'path'));
     statement := format(case when e ->> 'field' = 'when_clause' then 'pgstream_passes := %s;' else 'pgstream_value := pg_catalog.%s;' end, e ->> 'sql');
@@ -32,102 +33,118 @@ begin
     else
       skeleton := pgstream.with_path(skeleton, path);
       code := code || format(E'      %s\n      pgstream_computed := jsonb_set(pgstream_computed, %L, coalesce(%s, ''null''));\n', statement, path,
-        case when e -> 'zulu' = 'null' then 'pgstream_value' else format('pgstream.zulu(pgstream_value, %L)', e -> 'zulu') end);
+        case when e -> 'timestamptz_paths' = 'null' then 'pgstream_value' else format('pgstream.with_z_suffix(pgstream_value, %L)', e -> 'timestamptz_paths') end);
     end if;
   end loop;
   return format(E'      pgstream_computed := %L;\n', skeleton) || code;
 end
 $$;
 
--- For the format row: the statements that work out where the old row was sent, if it was. The
+-- For an upsert format: the statements that work out where the old row was sent, if it was. The
 -- expressions see it as "new". A filter that Postgres alone can evaluate may have said otherwise then.
 create or replace function pgstream.former_route_code(s pgstream.subscriptions, expressions jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format($code$
+  select pgstream.render($code$
     pgstream_former := null;
     if tg_op in ('UPDATE', 'DELETE') then
       <<pgstream_expression>> declare
-        new alias for old; old alias for old; tg_op alias for tg_op; tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+        new alias for old; old alias for old; tg_op alias for tg_op;
+        tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
       begin
         <<pgstream_event>> begin
-%s        pgstream_former := coalesce(nullif(pgstream_computed -> 'metadata_extensions', 'null'), '{}');
+{{filter}}{{route}}      pgstream_former := coalesce(nullif(pgstream_computed -> 'metadata_extensions', 'null'), '{}');
         end;
       exception when others or assert_failure then
-        pgstream_former := %L; -- That row was a dead letter, but an earlier one may have been sent.
+        null; -- A row that cannot be routed now was a dead letter then.
       end;
     end if;$code$,
-    pgstream.expression_code(s, (
-      select coalesce(jsonb_agg(e), '[]') from jsonb_array_elements(expressions) e
-      where e ->> 'field' = 'metadata_extensions' or e ->> 'field' = 'when_clause' and not e ?| '{obstacle,broken}')),
-    case when not expressions @> '[{"field": "metadata_extensions"}]' then coalesce(nullif(s.metadata, 'null'), '{}') end)
+    jsonb_build_object(
+      'filter', case when filters <> '[]' then pgstream.render($code$     begin
+{{filter}}     exception when others or assert_failure then
+      null; -- That row was a dead letter, but an earlier one may have been sent.
+     end;
+$code$, jsonb_build_object('filter', pgstream.expression_code(s, filters))) end,
+      'route', pgstream.expression_code(s, jsonb_path_query_array(expressions, '$[*] ? (@.field == "metadata_extensions")'))))
+  from jsonb_path_query_array(expressions, '$[*] ? (@.field == "when_clause" && !exists(@.obstacle) && !exists(@.broken))') filters
 $$;
 
--- The block that makes one subscription's events. It names no column outside of expressions, so
+-- The statements that evaluate a subscription's expressions, and leave if there is nothing to send.
+create or replace function pgstream.selection_code(s pgstream.subscriptions, p pgstream.plans) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select pgstream.render($code${{former_route}}
+    pgstream_failure := null;
+    pgstream_wanted := false;
+    <<pgstream_event>> begin{{skip_removed_rows}}
+{{expressions}}      pgstream_wanted := true;
+    exception when others or assert_failure then
+      pgstream_failure := pgstream_step || ': ' || {{error}};
+      pgstream_is_routed := starts_with(pgstream_step, 'payload');
+      pgstream_computed := jsonb_build_object('payload_extensions', null, 'metadata_extensions',
+        case when pgstream_is_routed then pgstream_computed -> 'metadata_extensions' else {{metadata:L}}::jsonb end);
+      pgstream_wanted := true;
+    end;
+    exit pgstream_subscription when not pgstream_wanted{{and_no_tombstone}};$code$,
+    jsonb_build_object(
+      'former_route', case when is_upsert then pgstream.former_route_code(s, p.expressions) end,
+      'skip_removed_rows', case when is_upsert then $code$
+      pgstream_computed := $code$ || quote_literal(jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', null)) || $code$;
+      exit pgstream_event when tg_op in ('DELETE', 'TRUNCATE');$code$ end,
+      'expressions', pgstream.expression_code(s, p.expressions),
+      'error', case when p.expressions @> '[{"withholds_error": true}]' then $code$case when pgstream_step = 'when_clause'
+        then 'it failed, and the error is withheld since it could quote a secret' else sqlerrm end$code$ else 'sqlerrm' end,
+      'metadata', s.metadata::text,
+      'and_no_tombstone', case when is_upsert then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end))
+  from pgstream.is_upsert(s) is_upsert
+$$;
+
+-- The block that captures one subscription's changes. It names no column outside of expressions, so
 -- DDL cannot break it. It writes nothing, so its exception handlers cost no transaction id.
 create or replace function pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   -- A cast from text to a date reads day and month in the author's order.
   date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
-  is_row boolean := s.format = 'row';
-  is_computed boolean := is_row or p.expressions <> '[]';
-  uncomputed jsonb := jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb);
-  event text := pgstream.event_code(s, p.secrets is not null, is_computed);
-  computing text;
+  is_upsert boolean := pgstream.is_upsert(s);
+  is_computed boolean := is_upsert or p.expressions <> '[]';
   code text;
 begin
-  if is_computed then
-    computing := format($code$%s
-    pgstream_failure := null;
-    pgstream_wanted := false;
-    <<pgstream_event>> begin%s
-%s      pgstream_wanted := true;
-    exception when others or assert_failure then
-      pgstream_failure := pgstream_step || ': ' || %s;
-      pgstream_computed := %L;
-      pgstream_wanted := true;
-    end;
-    exit pgstream_subscription when not pgstream_wanted%s;$code$,
-      case when is_row then pgstream.former_route_code(s, p.expressions) end,
-      case when is_row then E'\n      exit pgstream_event when tg_op in (''DELETE'', ''TRUNCATE'');' end,
-      pgstream.expression_code(s, p.expressions),
-      case when p.expressions @> '[{"withholds_error": true}]' then $code$case when pgstream_step = 'when_clause'
-        then 'it failed, and the error is withheld since it could quote a secret' else sqlerrm end$code$ else 'sqlerrm' end,
-      uncomputed,
-      case when is_row then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end);
-  end if;
-  code := format($code$
+  code := pgstream.render($code$
   <<pgstream_subscription>> begin
-    exit pgstream_subscription when not (%s);%s
+    exit pgstream_subscription when not ({{is_covered}});{{skip_partitions}}{{selection}}{{secrets}}
     begin
-      if pgstream_head is null then%s
-      end if;%s
-      %s
+      if pgstream_head is null then{{rows}}
+      end if;{{sent_rows}}
+      pgstream_events := pgstream_events || {{change}};
     exception when others then
-      pgstream_events := pgstream_events || pgstream.salvaged_event(%7$s, %8$L, %9$L, %10$L, %11$L, %6$s,
-        tg_table_schema, tg_table_name, tg_op, pgstream.salvage(tg_relid, new), pgstream.salvage(tg_relid, old), %12$s);
+      pgstream_events := pgstream_events || pgstream.salvaged_change(
+        stream => {{stream}}, subscription => {{key:L}}, names => {{columns:L}}, key_columns => {{key_columns:L}},
+        metadata => {{metadata:L}}, row_schema => {{schema:L}}, upsert => {{upsert}}, rules => {{rules}},
+        schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => {{error}},
+        whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
     end;
   end;$code$,
-    case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
-      || case when is_row and pgstream.reads_old_rows(s) then ' or tg_op = ''TRUNCATE''' else '' end,
-    concat(
-      case when s.operation = 'INSERT' or pgstream.is_changelog(s) then null when pgstream.watches_partitions(s.relid)
-           then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
-      computing, pgstream.hidden_code(s, p.secrets)),
-    row_code,
-    pgstream.view_code(s, p.secrets),
-    case when is_row
-      then format('pgstream_computed := case when pgstream_wanted then pgstream_computed else %L end;
-      pgstream_events := pgstream_events || pgstream.row_events(%s, pgstream_wanted, pgstream_former);', uncomputed, event)
-      else format('pgstream_events := pgstream_events || %s;', event) end,
-    case when p.secrets is null then 'null' else 'pgstream_rules' end,
-    s.stream_id,
-    s.key,
-    s.column_names,
-    pgstream.visible_key(s.relid, p.secrets),
-    s.metadata,
-    -- Postgres's words can quote a value.
-    case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end);
+    jsonb_build_object(
+      'is_covered', case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
+        || case when is_upsert and pgstream.reads_old_rows(s) then ' or tg_op = ''TRUNCATE''' else '' end,
+      'skip_partitions', case
+        when s.operation = 'INSERT' or pgstream.is_changelog(s) then null
+        when pgstream.watches_partitions(s.relid)
+          then format(E'\n    exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid) end,
+      'selection', case when is_computed then pgstream.selection_code(s, p) end,
+      'secrets', pgstream.hidden_code(s, p.secrets),
+      'rows', row_code,
+      'sent_rows', pgstream.view_code(s, p.secrets),
+      'change', pgstream.change_code(s, p, is_computed),
+      'stream', s.stream_id,
+      'key', s.key,
+      'columns', s.column_names::text,
+      'key_columns', pgstream.visible_key(s.relid, p.secrets)::text,
+      'metadata', s.metadata::text,
+      'schema', pgstream.row_schema(s, p),
+      'upsert', pgstream.upsert_code(s, p),
+      'rules', case when p.secrets is null then 'null' else 'pgstream_rules' end,
+      -- Postgres's words can quote a value.
+      'error', case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end));
   if date_order is null or p.expressions = '[]' then
     return code;
   end if;
@@ -171,7 +188,7 @@ declare
   pgstream_table text := %s; pgstream_schema text := %s;
   pgstream_events text[]; pgstream_step text; pgstream_failure text; pgstream_key text; pgstream_old_key text;
   pgstream_computed jsonb; pgstream_head text; pgstream_new jsonb; pgstream_old jsonb;
-  pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb; pgstream_mark text;
+  pgstream_is_routed boolean; pgstream_passes boolean; pgstream_value jsonb; pgstream_wanted boolean; pgstream_former jsonb; pgstream_rules jsonb; pgstream_mark text;
   pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
 begin
  -- Inside a subquery, an expression names these through the block's label.

@@ -148,16 +148,16 @@ begin
     perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
   end if;
   new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
-  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), '{pgstream,debezium,row}');
+  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), array(select name from pgstream.formats order by name <> 'pgstream', name));
   new.replica_identity := pgstream.check_choice(new.key, 'replica_identity', coalesce(new.replica_identity, 'full'), '{full,keep}');
   new.payload_expression := case when new.payload_expression ~ '\S' then new.payload_expression end;
   new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
-  if new.format = 'debezium' and new.payload_extensions not in ('[]', 'null') then
-    perform pgstream.refuse(new.key, 'Debezium''s envelope has no place for payload_extensions. Compute a header instead.');
-  elsif new.payload_expression is not null and (new.format = 'debezium' or new.payload_extensions not in ('[]', 'null')) then
+  if (pgstream.format_of(new)).needs_log and new.payload_extensions not in ('[]', 'null') then
+    perform pgstream.refuse(new.key, format('%s''s envelope has no place for payload_extensions. Compute a header instead.', initcap(new.format collate "C")));
+  elsif new.payload_expression is not null and ((pgstream.format_of(new)).needs_log or new.payload_extensions not in ('[]', 'null')) then
     perform pgstream.refuse(new.key, 'payload_expression is the whole value, so it goes with neither Debezium''s format nor payload_extensions.');
-  elsif new.format = 'row' and new.operation = 'TRUNCATE' then
-    perform pgstream.refuse(new.key, 'the format row cannot express a TRUNCATE. Use the format pgstream for it.');
+  elsif pgstream.is_upsert(new) and new.operation = 'TRUNCATE' then
+    perform pgstream.refuse(new.key, format('the format %s cannot express a TRUNCATE. Use the format pgstream for it.', new.format));
   end if;
   if new.contract and not coalesce(old.contract, false) and not pgstream.watches_ddl() then
     perform pgstream.refuse(new.key, 'a contract needs pgstream''s event triggers, to refuse DDL. Run "pgstream install" as a superuser, or leave contract false.');

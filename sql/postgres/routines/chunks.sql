@@ -211,7 +211,7 @@ $$;
 
 -- How to read a chunk in this transaction, which the job then rolls back: a query, and the table's
 -- definition with the one subscription. Under trigger capture there is no definition, and the query
--- gives finished rows of pgstream.events; a row that the filter turned down has no payload. To read
+-- gives captured changes as rows of pgstream.events; a row that the filter turned down has no payload. To read
 -- without a backfill, give the subscription's id for one.
 create or replace function pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name,
   out query text, out schema_name text, out table_name text, out definition jsonb)

@@ -37,8 +37,7 @@ begin
         perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
       elsif rival is not null then
         perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
-      elsif field = 'payload_extensions' and s.format <> 'row'
-          and path[1] in ('tg_name', 'tg_op', 'tg_table_name', 'tg_table_schema', 'timestamp', 'new', 'old') then
+      elsif field = 'payload_extensions' and path[1] = any ((pgstream.format_of(s)).reserved_fields) then
         perform pgstream.refuse(s.key, format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
       elsif field = 'metadata_extensions' and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
         perform pgstream.refuse(s.key, label || ' cannot be set. A topic is one name, and pgstream sets its own headers.');
@@ -141,7 +140,7 @@ begin
 end
 $$;
 
--- One expression, for both captures: "sql" and "zulu" for a trigger, and either what the job
+-- One expression, for both captures: "sql" and "timestamptz_paths" for a trigger, and either what the job
 -- needs or the "obstacle" to that.
 create or replace function pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) returns jsonb
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -168,7 +167,7 @@ begin
     raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
   end if;
   result_type := case when is_filter then 'bool'::regtype else substring(tree from ':coalescetype (\d+)')::oid end;
-  return jsonb_build_object('sql', parsed -> 'sql', 'type', result_type::bigint, 'zulu', pgstream.zulu_shape(result_type),
+  return jsonb_build_object('sql', parsed -> 'sql', 'type', result_type::bigint, 'timestamptz_paths', pgstream.timestamptz_paths(result_type),
            'depends', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
                             where m[1]::bigint >= 16384),
            'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m

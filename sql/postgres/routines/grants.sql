@@ -22,7 +22,7 @@ declare
     'named_secrets', 'owner_of', 'pattern_matches', 'plain_name', 'primary_key', 'qualified_name', 'readable', 'reads_old_rows', 'resemblance',
     'secrets_basis', 'suspects', 'table_named', 'to_utf8', 'type_family', 'watches_ddl', 'withheld',
     -- What a trigger calls as the writer.
-    'conceal', 'hidden_now', 'pick', 'row_events', 'rule_of_added', 'salvage', 'salvaged_event', 'zulu', 'zulu_of', 'zulu_shape',
+    'conceal', 'hidden_now', 'pick', 'rule_of_added', 'salvage', 'salvaged_change', 'with_z_suffix', 'row_with_z_suffix', 'timestamptz_paths',
     -- What pgstream calls as a table's owner.
     'chunk_condition', 'cut', 'evaluate', 'is_cut_by_key', 'key_columns', 'key_list', 'key_search_path', 'pages', 'parse', 'rows_of', 'run_statement',
     'scratch_schema', 'search_path_of'
@@ -54,7 +54,10 @@ $$;
 do $$
 begin
   if not exists (select from pg_constraint where conrelid = 'pgstream.events'::regclass and conname = 'only_pgstream_sets_the_source') then
-    perform pgstream.lock_tables('{}', array['pgstream.events'::regclass::oid]);
+    -- No write may be inside a capture function whose routines this install has dropped.
+    perform pgstream.lock_tables(
+      array(select relid::oid from pgstream.tables where pgstream.capture_of(relid) is not null and pgstream.owner_of(relid) is not null),
+      array['pgstream.events'::regclass::oid]);
     alter table pgstream.events add constraint only_pgstream_sets_the_source check (
       num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0 and not is_copy or pgstream.require_administrator_for_event()) not valid;
   end if;

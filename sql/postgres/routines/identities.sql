@@ -98,13 +98,13 @@ begin
     select format('%s needs old values that the log lacks without a full replica identity', e ->> 'label')
     from jsonb_array_elements(expressions) e
     -- The row format routes a tombstone by the old row.
-    where not e -> case when s.format = 'row' and e ->> 'field' = 'metadata_extensions' then 'reads' else 'reads_of_old' end <@ to_jsonb(logged)
+    where not e -> case when pgstream.is_upsert(s) and e ->> 'field' = 'metadata_extensions' then 'reads' else 'reads_of_old' end <@ to_jsonb(logged)
     union all
     select format('%s reads a column that may be TOASTed, and the log lacks such a value if it is unchanged', e ->> 'label')
     from jsonb_array_elements(expressions) e where toasted <> '{}' and (e -> 'reads' = 'null' or e -> 'reads' ?| toasted)
     union all
     select format('column "%s" may be TOASTed, and the log lacks such a value if it is unchanged', name) from unnest(toasted) name
-    where s.format = 'row' and s.payload_expression is null and name = any (coalesce(s.column_names, toasted))
+    where pgstream.is_upsert(s) and s.payload_expression is null and name = any (coalesce(s.column_names, toasted))
       and pgstream.hidden(s.relid, secrets) -> name is distinct from 'null'
     limit 1);
 end

@@ -57,7 +57,7 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return concat_ws('/', object, pgstream.qualified_name(object),
     (select (oid::regprocedure, prorettype, provolatile, proisstrict)::text from pg_proc where oid = object),
-    (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.zulu_shape(oid))::text from pg_type where oid = object),
+    (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.timestamptz_paths(oid))::text from pg_type where oid = object),
     array(select (oid, enumlabel)::text from pg_enum where enumtypid = object and strpos(sources, substring(enumlabel from '^[A-Za-z0-9 _-]*')) > 0 order by oid),
     array(select (attname, atttypid, attcollation)::text from pgstream.columns(coalesce((select nullif(typrelid, 0) from pg_type where oid = object), object))));
 end
@@ -123,7 +123,7 @@ begin
     end if;
     if compiled ? 'withholds_error' and e.field <> 'when_clause' then
       compiled := jsonb_build_object('broken', 'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
-    elsif s.format = 'row' and e.field = 'when_clause' and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
+    elsif pgstream.is_upsert(s) and e.field = 'when_clause' and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
       compiled := jsonb_build_object('broken', 'in the format row it says which rows the topic has, so it may use only new.');
     end if;
     if compiled ? 'broken' and being_written then
@@ -159,7 +159,7 @@ declare
   has_key boolean := pgstream.visible_key(s.relid, secrets) <> '{}' or 'key' in (select pgstream.metadata_keys(s));
   taken text;
 begin
-  if s.format = 'row' then
+  if pgstream.is_upsert(s) then
     taken := (
       select path[1] from pgstream.expressions_of(s) join pgstream.columns(s.relid) on attname = path[1]::name
       where field = 'payload_extensions' and path[1] = any (coalesce(s.column_names, path)) and pgstream.hidden(s.relid, secrets) -> path[1] is distinct from 'null' limit 1);
@@ -168,7 +168,7 @@ begin
     perform pgstream.refuse(s.key, format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
   elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
     raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.', s.key, pgstream.qualified_name(s.relid);
-  elsif not has_key and s.format = 'row' and pgstream.reads_old_rows(s) then
+  elsif not has_key and pgstream.is_upsert(s) and pgstream.reads_old_rows(s) then
     raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.', s.key, pgstream.qualified_name(s.relid);
   end if;
 end
@@ -198,6 +198,7 @@ declare
   result pgstream.plans := former;
   obstacle text;
   is_strict boolean;
+  needs_log boolean := (pgstream.format_of(s)).needs_log;
 begin
   if s.column_names is not null then
     missing := (select wanted from unnest(s.column_names) wanted where wanted not in (select attname::text from pgstream.columns(s.relid)) limit 1);
@@ -254,15 +255,15 @@ begin
     case when result.broken and former.capture = 'trigger' then former.reason end,
     table_obstacle,
     pgstream.identity_obstacle(s, result.expressions, result.secrets),
-    case when s.format <> 'debezium' then pgstream.column_obstacle(s.relid, case
+    case when not needs_log then pgstream.column_obstacle(s.relid, case
       when s.payload_expression is not null then pgstream.primary_key(s.relid)
       when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
       when result.secrets is not null then array(
         select attname::text from pgstream.columns(s.relid) except select key from jsonb_each(pgstream.hidden(s.relid, result.secrets)) where value = 'null') end) end,
     -- Postgres copies triggers to a new partition, but not the replica identity.
-    case when s.capture = 'auto' and s.format <> 'debezium' and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
+    case when s.capture = 'auto' and not needs_log and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
       and pgstream.needs_full_identity(s) then 'a new partition would lack the full replica identity until the job noticed it' end);
-  if obstacle is not null and s.format = 'debezium' then
+  if obstacle is not null and needs_log then
     if being_written then
       perform pgstream.refuse(s.key, format('%s''s format is always read from the log, but %s. Use the format pgstream.', initcap(s.format collate "C"), obstacle));
     end if;

@@ -3,12 +3,6 @@
 -- A routine with pgstream's rights cannot tell who called it, but a view can. So the view below gives
 -- its caller passes, which hold for one subscription and one transaction, and those routines ask for one.
 
--- An object as Kafka's keys have it: its fields in their order, and no space between tokens.
-create or replace function pgstream.compact(value text) returns text
-language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select regexp_replace(value, E'("(?:[^"\\\\]|\\\\.)*")|\\s+', E'\\1', 'g')
-$$;
-
 create or replace function pgstream.routing_text(value jsonb) returns text
 language sql immutable set search_path = pg_catalog, pg_temp as $$
   select case when jsonb_typeof(value) in ('string', 'null') then value #>> '{}' else pgstream.compact(value::text) end
@@ -53,6 +47,17 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   select pgstream.evaluate_as_owner((pgstream.admit_preview(subscription, 'as owner', pass)).relid, pgstream.preview_code(subscription, pass, most, 'as owner'))
 $$;
 
+-- Only the job has the formats. This imitates those that the manual shows, and gives just the row for any other.
+create or replace function pgstream.preview_value(s pgstream.subscriptions, e pgstream.events) returns jsonb
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select coalesce(e.payload -> 'value', case s.format
+    when 'pgstream' then jsonb_build_object(
+      'tg_name', s.key, 'tg_op', 'INSERT', 'tg_table_name', s.table_name, 'tg_table_schema', s.schema_name,
+      'timestamp', e.metadata #> '{pgstream-change,time}', 'new', e.payload -> 'new', 'old', null)
+    when 'debezium' then jsonb_build_object('before', null, 'after', e.payload -> 'new', 'op', 'r')
+    else e.payload -> 'new' end || coalesce(nullif(e.payload -> 'extensions', 'null'), '{}'))
+$$;
+
 -- The results of that block, as Kafka would get them. A dead letter has no topic.
 create or replace function pgstream.preview_records(subscription uuid, pass bytea, results jsonb) returns table (topic text, key text, headers jsonb, value jsonb)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
@@ -62,6 +67,7 @@ declare
   stream pgstream.streams := (select o from pgstream.streams o where id = s.stream_id);
   stored text;
   e pgstream.events;
+  sent jsonb;
 begin
   for stored in select result ->> 'event' from jsonb_array_elements(pgstream.results_with_hashes(results, s.relid)) result loop
     e := json_populate_record(null::pgstream.events, stored::json);
@@ -74,10 +80,8 @@ begin
     headers := coalesce((
       select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
       from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h), '{}');
-    value := case
-      when e.failure is not null then jsonb_build_object('reason', e.failure, 'payload', e.payload)
-      when s.format = 'debezium' then jsonb_build_object('before', null, 'after', e.payload -> 'new', 'op', 'r')
-      else coalesce(e.payload, 'null') end;
+    sent := pgstream.preview_value(s, e);
+    value := case when e.failure is null then sent else jsonb_build_object('reason', e.failure, 'payload', sent) end;
     return next;
   end loop;
 end

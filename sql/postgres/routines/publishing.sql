@@ -53,7 +53,7 @@ begin
   select jsonb_agg(jsonb_build_object(
            'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
            'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
-           'expressions', (select coalesce(jsonb_agg(e - '{sql,zulu,type,types,depends,named_types,reads,reads_of_old,reads_operation,takes_whole_row,takes_of_others}'::text[] order by place), '[]')
+           'expressions', (select coalesce(jsonb_agg(e - '{sql,timestamptz_paths,type,types,depends,named_types,reads,reads_of_old,reads_operation,takes_whole_row,takes_of_others}'::text[] order by place), '[]')
                            from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
          ) order by s.key collate "C", s.operation collate "C"),
          array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
@@ -64,6 +64,7 @@ begin
     'version', 2,
     'key', pgstream.primary_key(target),
     'unique', (pgstream.unique_key(target)).names,
+    'numbers', (select jsonb_object_agg(attname, attnum) from pgstream.columns(target)),
     'required', pgstream.required_columns(target),
     'types', pgstream.describe_types(array(select atttypid from pgstream.columns(target)) || used),
     'subscriptions', logged);

@@ -30,7 +30,7 @@ begin
       array(select pgstream.table_obstacle(stream, target, true) from unnest(streams) stream),
       case when keeps_identity then concat(pgstream.lacks_identity(target), pgstream.identity_columns(target), reltoastrelid <> 0,
         array(select attstorage from pgstream.columns(target))) end,
-      case when has_triggers then pgstream.zulu_shape(reltype) end
+      case when has_triggers then pgstream.timestamptz_paths(reltype) end
     )::text, getdatabaseencoding())), 'hex')
     from pg_class where oid = target and plans is not null);
 end

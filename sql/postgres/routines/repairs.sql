@@ -21,9 +21,9 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   where e -> 'reads_operation' = 'true' or e -> 'reads_of_old' <> '[]'
     and regexp_replace(e ->> 'sql', E'COALESCE\\(\\(new\\)\\.([^,]+), \\(old\\)\\.\\1\\)', '', 'g') ~ E'\\mold\\M'
   union all select 'its records do not say whether a row was deleted. The format row does'
-  where s.format <> 'row' and s.payload_expression is not null
+  where not pgstream.is_upsert(s) and s.payload_expression is not null
   union all select 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
-  where s.format <> 'row' and 'key' in (select pgstream.metadata_keys(s))
+  where not pgstream.is_upsert(s) and 'key' in (select pgstream.metadata_keys(s))
   limit 1
 $$;
 
@@ -60,6 +60,9 @@ begin
     'id', s.id, 'key', s.key, 'oid', s.relid::oid::bigint, 'schema', s.schema_name, 'table', s.table_name, 'format', s.format,
     'topic', pgstream.fixed_topic(s, p), 'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
     'former_name', p.former_schema || '.' || p.former_table, 'sends', p.capture <> 'none', 'obstacle', pgstream.verify_obstacle(s, p),
+    'sends_deletes', exists (
+      select from pgstream.subscriptions o
+      where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid) and o.enabled and o.operation in ('ALL', 'DELETE')),
     'keeps_identity', s.replica_identity = 'keep',
     'has_filter', p.expressions @> '[{"field": "when_clause"}]', 'has_payload_expression', s.payload_expression is not null,
     'routes_by_row', pgstream.routes_by_row(p),
@@ -78,7 +81,7 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), is_bare,
          case when is_bare and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p) then coalesce(pgstream.fixed_topic(s, p), t.topic) end
   from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id join pgstream.streams t on t.id = s.stream_id,
-    lateral (select s.format = 'row' or s.payload_expression is not null) b (is_bare)
+    lateral (select pgstream.is_upsert(s) or s.payload_expression is not null) b (is_bare)
 $$;
 
 create or replace function pgstream.topics_of_keyed_manual_events() returns setof text

@@ -1,9 +1,9 @@
 -- Trigger capture. A table gets two triggers. The first runs as the writer, so that expressions see
--- the writer's role and settings, and leaves its events in a transaction-local setting. The second
+-- the writer's role and settings, and leaves its changes in a transaction-local setting. The second
 -- runs as pgstream and stores them. So the writer needs no grant, and no expression has pgstream's
 -- rights.
 
-create or replace function pgstream.zulu(value jsonb, shape jsonb) returns jsonb
+create or replace function pgstream.with_z_suffix(value jsonb, shape jsonb) returns jsonb
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 declare
   kind text := jsonb_typeof(value);
@@ -14,12 +14,12 @@ begin
   elsif kind = 'string' and shape = 'true' then
     return to_jsonb(replace(value #>> '{}', '+00:00', 'Z'));
   elsif kind = 'array' then
-    return (select coalesce(jsonb_agg(pgstream.zulu(item, shape) order by place), '[]')
+    return (select coalesce(jsonb_agg(pgstream.with_z_suffix(item, shape) order by place), '[]')
             from jsonb_array_elements(value) with ordinality e (item, place));
   elsif kind = 'object' and shape <> 'true' then
     for field in select jsonb_object_keys(shape) loop
       if value ? field then
-        value := jsonb_set(value, array[field], pgstream.zulu(value -> field, shape -> field));
+        value := jsonb_set(value, array[field], pgstream.with_z_suffix(value -> field, shape -> field));
       end if;
     end loop;
   end if;
@@ -28,9 +28,9 @@ end
 $$;
 
 -- For a row whose table may have other columns than when its trigger was written.
-create or replace function pgstream.zulu_of(target oid, value jsonb) returns jsonb
+create or replace function pgstream.row_with_z_suffix(target oid, value jsonb) returns jsonb
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select pgstream.zulu(value, pgstream.zulu_shape((select reltype from pg_class where oid = target)))
+  select pgstream.with_z_suffix(value, pgstream.timestamptz_paths((select reltype from pg_class where oid = target)))
 $$;
 
 -- The document with objects all along a path, so that jsonb_set can put a value at its end.
@@ -64,52 +64,29 @@ begin
     end;
     salvaged := salvaged || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
   end loop;
-  return pgstream.zulu_of(target, salvaged);
+  return pgstream.row_with_z_suffix(target, salvaged);
 exception when others then
   return null;
 end
 $$;
 
--- The dead letter for such a row, which has its key as any event does.
-create or replace function pgstream.salvaged_event(stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, rules jsonb,
-  schema_name text, table_name text, operation text, whole_new jsonb, whole_old jsonb, error text) returns text
+-- The failed change of such a row, which has its keys as any change does.
+create or replace function pgstream.salvaged_change(
+  stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, row_schema text, upsert text, rules jsonb,
+  schema_name text, table_name text, operation text, error text, whole_new jsonb, whole_old jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select json_build_object(
     'stream_id', stream, 'subscription', subscription, 'source_table', schema_name || '.' || table_name, 'operation', operation,
-    'row_key', (select json_object_agg(k, coalesce(new_row, old_row) -> k order by place) from unnest(key_columns) with ordinality u (k, place)),
-    'failure', 'the row has no jsonb form: ' || error, 'metadata', metadata,
-    'payload', jsonb_build_object('tg_name', subscription, 'tg_op', operation, 'tg_table_name', table_name, 'tg_table_schema', schema_name,
-      'timestamp', floor(extract(epoch from clock_timestamp()) * 1000),
+    'row_key', row_key, 'old_key', old_key, 'failure', 'the row has no jsonb form: ' || error,
+    'metadata', coalesce(nullif(metadata, 'null'), '{}') || concat(row_schema, upsert,
+      ', "code": "invalid_value", "table": ', json_build_array(schema_name, table_name),
+      ', "time": ', floor(extract(epoch from clock_timestamp()) * 1000), '}}')::jsonb,
+    'payload', jsonb_build_object(
       'new', coalesce(pgstream.pick(new_row, names), new_row), 'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
-  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row
-$$;
-
--- The format row: a tombstone where the old row was sent, unless the new row takes its place there,
--- and then the new row if it is wanted. "former" is the old row's metadata; null if it was not sent.
-create or replace function pgstream.row_events(event text, is_wanted boolean, former jsonb) returns text[]
-language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
-declare
-  e pgstream.events;
-  old_key json;
-  events text[] := '{}';
-begin
-  if former is null and is_wanted then
-    return array[event];
-  end if;
-  e := json_populate_record(null::pgstream.events, event::json);
-  old_key := coalesce(e.old_key, e.row_key);
-  if e.operation = 'TRUNCATE' or not is_wanted and old_key is null and former ->> 'key' is null then
-    e.failure := case when e.operation = 'TRUNCATE' then 'the table was truncated, which the format row cannot express'
-      else 'the row has no key, so no tombstone can remove it' end;
-    return array[to_json(e)::text];
-  end if;
-  if coalesce(former ->> 'key', old_key::text) is not null and (not is_wanted or e.failure is null
-      and (former ->> 'topic', coalesce(former ->> 'key', old_key::text)) is distinct from (e.metadata ->> 'topic', coalesce(e.metadata ->> 'key', e.row_key::text))) then
-    events := array[json_build_object('stream_id', e.stream_id, 'subscription', e.subscription, 'source_table', e.source_table,
-      'operation', 'TOMBSTONE', 'row_key', old_key, 'metadata', former)::text];
-  end if;
-  return events || case when is_wanted then array[event] end;
-end
+  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row, lateral (
+    select json_object_agg(k, coalesce(new_row, old_row) -> k order by place),
+           json_object_agg(k, old_row -> k order by place) filter (where operation = 'UPDATE')
+    from unnest(key_columns) with ordinality u (k, place)) keys (row_key, old_key)
 $$;
 
 -- The claimed name if it is that of a table which this one is a partition of, else that of its root.

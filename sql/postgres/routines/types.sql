@@ -72,17 +72,17 @@ $$;
 
 -- Where a type's JSON has times that end in Z: true at such a place, an object for a composite,
 -- and null if nowhere. Arrays do not show.
-create or replace function pgstream.zulu_shape(type_id oid) returns jsonb
+create or replace function pgstream.timestamptz_paths(type_id oid) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   t pg_type := (select p from pg_type p where oid = type_id);
 begin
   return case
     when type_id = 'timestamptz'::regtype then 'true'
-    when t.typtype = 'd' then pgstream.zulu_shape(t.typbasetype)
-    when t.typsubscript = 'array_subscript_handler'::regproc then pgstream.zulu_shape(t.typelem)
+    when t.typtype = 'd' then pgstream.timestamptz_paths(t.typbasetype)
+    when t.typsubscript = 'array_subscript_handler'::regproc then pgstream.timestamptz_paths(t.typelem)
     when t.typtype = 'c' then nullif(jsonb_strip_nulls(
-      (select jsonb_object_agg(attname, pgstream.zulu_shape(atttypid)) from pgstream.columns(t.typrelid))), '{}')
+      (select jsonb_object_agg(attname, pgstream.timestamptz_paths(atttypid)) from pgstream.columns(t.typrelid))), '{}')
   end;
 end
 $$;

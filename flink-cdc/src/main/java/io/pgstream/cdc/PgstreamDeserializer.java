@@ -100,11 +100,11 @@ public final class PgstreamDeserializer implements DebeziumDeserializationSchema
     String schema = source.getString("schema");
     String table = source.getString("table");
     if (!schema.equals("pgstream")) {
-      out.collect(eventsOf(record, schema, table).event(value, operation));
+      eventsOf(record, schema, table).events(value, operation).forEach(out::collect);
     } else if (OUTBOX.matcher(table).matches()
         && operation == Operation.INSERT
         && value.getStruct("after").getInt64("stream_id") == streamId) {
-      out.collect(eventsOf(record, schema, "events").event(value, operation));
+      eventsOf(record, schema, "events").events(value, operation).forEach(out::collect);
     }
   }
 

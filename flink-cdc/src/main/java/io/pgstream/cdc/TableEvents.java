@@ -9,7 +9,6 @@ import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
@@ -48,9 +47,7 @@ final class TableEvents {
             .map(field -> new Column(field.name(), ValueKeeper.typeOf(field), -1))
             .toList();
     table = new Table(0, schema, name, columns, definition(subscription), "{}");
-    rule =
-        Rule.compile(table, new StreamSettings(topic, "", "", "", "", DebeziumOptions.DEFAULTS))
-            .get(0);
+    rule = Rule.compile(table, StreamSettings.ofTopic(topic)).get(0);
     // Debezium reads each byte of a name in the log as a signed char.
     hasGarbledName =
         columns.stream().flatMapToInt(column -> column.name().chars()).anyMatch(c -> c >= 0xff80);
@@ -70,7 +67,7 @@ final class TableEvents {
     return record.valueSchema() == envelope;
   }
 
-  Event event(Struct value, Operation operation) {
+  List<Event> events(Struct value, Operation operation) {
     Struct source = value.getStruct("source");
     boolean snapshot = value.getString("op").equals("r");
     List<String> failures = new ArrayList<>();
@@ -92,13 +89,13 @@ final class TableEvents {
             : new Commit(0, source.getInt64("ts_ms") * 1000, number(source, "txId"), 0);
     long lsn = snapshot ? 0 : number(source, "lsn");
     Change change = new Change(0, operation, oldRow, newRow, commit, 0, lsn, true);
-    Event event = rule.build(change, rule.route(change).get(0), null);
+    List<Event> events = rule.events(change);
     if (table.isOutbox()) {
       // The columns that its rule reads are all of types that arrive whole.
-      return event;
+      return events;
     }
-    event = event.withId(id(source.getString("db"), change));
-    return failures.isEmpty() ? event : event.withFailure(failures.get(0));
+    Event event = events.get(0).withId(id(source.getString("db"), change));
+    return List.of(failures.isEmpty() ? event : event.withFailure(failures.get(0)));
   }
 
   private static long number(Struct source, String field) {

@@ -6,7 +6,6 @@ import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Settings;
-import io.pgstream.job.config.plugin.ConnectLoader;
 import io.pgstream.job.pipeline.EnvelopeFunction;
 import io.pgstream.job.pipeline.Lanes;
 import io.pgstream.job.pipeline.MatchFunction;
@@ -98,7 +97,7 @@ public final class PgstreamSource
       try (Database database = Database.openWithTimeout(PostgresConfig.of(settings))) {
         PostgresSource.check(database);
         new Store(database, stream).require();
-        ConnectLoader.check(settings.debezium());
+        settings.checkConnectPlugins();
         // The row is read under the lock, so that it has the number of the last run.
         try (Database locked = RunnerLock.take(database.config(), stream, job)) {
           JobRun run = JobRun.next(locked, stream, settings.topicPrefix() + settings.topic(), job);

@@ -47,6 +47,19 @@ class ArchitectureTest {
         .check(CLASSES);
   }
 
+  /** Only its section of the config file, its plugins and the move from a connector know it. */
+  @Test
+  void debeziumIsAFormatLikeTheOthers() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(
+            "..debezium..", "io.pgstream.job.config..", "io.pgstream.connect..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.pgstream.udfs.debezium..")
+        .check(CLASSES);
+  }
+
   @Test
   void nothingKnowsLocal() {
     noClasses()

@@ -7,6 +7,8 @@ import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -21,6 +23,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Listing dead letters, and sending them again. */
@@ -91,6 +94,67 @@ class RetryIT {
     assertThat(stream.command("dead-letters", "--retry", "--force").succeeded().out())
         .contains("sent after a newer event", "Sent again: 1.");
     assertThat(stream.event().id()).isEqualTo(byKey.get("{\"id\":2}").id());
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "wal, when_clause, 1 / new.v > 0",
+    "trigger, when_clause, 1 / new.v > 0",
+    "wal, payload_extensions, '[{\"json_path\": \"x\", \"expression\": \"1 / new.v\"}]'",
+    "trigger, payload_extensions, '[{\"json_path\": \"x\", \"expression\": \"1 / new.v\"}]'"
+  })
+  void aRowThatFailsAsItChangesItsKeyOrItsTopicLeavesTheOldOne(
+      String capture, String field, String expression) {
+    stream
+        .subscribe(
+            "t",
+            "format",
+            "row",
+            "capture",
+            capture,
+            field,
+            expression,
+            "metadata_extensions",
+            "[{\"json_path\": \"topic\", \"expression\": \"'$topic.' || new.card\"}]")
+        .start()
+        .sql("insert into t values (1, 1, 'a'), (2, 1, 'a')")
+        .sql(
+            "update t set v = 0, id = 3 where id = 1; update t set v = 0, card = 'b' where id = 2");
+    List<Received> events = new ArrayList<>(stream.events());
+    stream.sql("update pgstream.subscriptions set when_clause = null, payload_extensions = '[]'");
+    assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("2");
+    events.addAll(stream.events());
+    Map<String, String> folded = new HashMap<>();
+    events.stream()
+        .filter(event -> !isLetter(event))
+        .forEach(
+            event -> folded.compute(event.topic() + event.key(), (place, former) -> event.value()));
+    assertThat(folded.keySet())
+        .containsExactlyInAnyOrderElementsOf(
+            stream.texts("select format('$topic.%s{\"id\":%s}', card, id) from t"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"wal", "trigger"})
+  void anInsertedRowIsSentToThoseWhoHearOfNoDeleteAlsoIfItHasGone(String capture) {
+    stream
+        .subscribe(
+            "t",
+            "format",
+            "row",
+            "operation",
+            "INSERT",
+            "capture",
+            capture,
+            "when_clause",
+            "1 / new.v > 0")
+        .start()
+        .sql("insert into t values (1, 0, 'a'); delete from t")
+        .events();
+    stream.sql("update pgstream.subscriptions set when_clause = null");
+    assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("1");
+    assertThat(stream.event().json())
+        .isEqualTo(Json.parse("{\"id\": 1, \"v\": 0, \"card\": \"a\"}"));
   }
 
   private String createSmallTopic() throws Exception {

@@ -154,7 +154,9 @@ class SubscribingIT {
         .sql("reset role;" + Grants.PUBLISHER.to(APP) + "set role " + APP)
         .sql(publish)
         .sql("reset role");
-    assertThat(STREAM.texts("select payload ->> 'who' from pgstream.events order by created_at"))
+    assertThat(
+            STREAM.texts(
+                "select payload #>> '{extensions,who}' from pgstream.events order by created_at"))
         .containsExactly(APP, "manual");
   }
 

@@ -51,14 +51,14 @@ class SurfaceIT {
             words(
                 """
             backfill base_type cancel_backfill check_key_is_free check_owner chunk_condition columns
-            compare_subscriptions conceal cut describe_types edit_distance estimate_rows evaluate family
-            follow_ddl has_clear_salt hidden hidden_now in_order is_administrator is_cut_by_key is_delivered
+            compare_subscriptions conceal cut describe_types edit_distance estimate_rows evaluate family follow_ddl
+            has_clear_salt hidden hidden_now in_order is_administrator is_cut_by_key is_delivered
             is_left_to_extension is_own_write is_revealed is_text key_columns key_list key_search_path lineage
-            matches members named_secrets owner_of pages parse pattern_matches pick plain_name preview
-            primary_key qualified_name read_subscriptions readable reads_old_rows refuse
-            require_administrator_for_event resemblance row_events rows_of rule_of_added run_statement salvage
-            salvaged_event scratch_schema search_path_of secrets_basis set_subscriptions subscriptions_meant
-            suggestion suspects table_named to_utf8 type_family watches_ddl withheld zulu zulu_of zulu_shape
+            matches members named_secrets owner_of pages parse pattern_matches pick plain_name preview primary_key
+            qualified_name read_subscriptions readable reads_old_rows refuse require_administrator_for_event
+            resemblance row_with_z_suffix rows_of rule_of_added run_statement salvage salvaged_change scratch_schema
+            search_path_of secrets_basis set_subscriptions subscriptions_meant suggestion suspects table_named
+            timestamptz_paths to_utf8 type_family watches_ddl with_z_suffix withheld
             """));
   }
 
@@ -91,7 +91,8 @@ class SurfaceIT {
     return STREAM
         .texts(
             """
-        select relname || ':' || string_agg(privilege, ',') from pg_class, unnest('{select,insert,update,delete,truncate,references,trigger}'::text[]) privilege
+        select relname || ':' || string_agg(privilege, ',' order by place)
+        from pg_class, unnest('{select,insert,update,delete,truncate,references,trigger}'::text[]) with ordinality p (privilege, place)
         where relnamespace = 'pgstream'::regnamespace and relkind in ('r', 'p', 'v', 'm', 'S') and case when privilege in ('delete', 'truncate', 'trigger')
           then has_table_privilege('$topic_%1$s', oid, privilege) else has_any_column_privilege('$topic_%1$s', oid, privilege) end
         group by relname

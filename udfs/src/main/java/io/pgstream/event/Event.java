@@ -30,7 +30,7 @@ public final class Event {
   private final byte @Nullable [] key;
   private final List<Header> headers;
   private final byte @Nullable [] value;
-  private final @Nullable String failure;
+  private final @Nullable Failure failure;
   private final Origin origin;
   private final @Nullable Integer partition;
   private final @Nullable Long timestamp;
@@ -42,7 +42,7 @@ public final class Event {
       byte @Nullable [] key,
       List<Header> headers,
       byte @Nullable [] value,
-      @Nullable String failure,
+      @Nullable Failure failure,
       Origin origin) {
     this(id, topic, key, headers, value, failure, origin, null, null);
   }
@@ -53,7 +53,7 @@ public final class Event {
       byte @Nullable [] key,
       List<Header> headers,
       byte @Nullable [] value,
-      @Nullable String failure,
+      @Nullable Failure failure,
       Origin origin,
       @Nullable Integer partition,
       @Nullable Long timestamp) {
@@ -104,7 +104,17 @@ public final class Event {
 
   /** Why it cannot be delivered, if so. pgstream's sink then sends a dead letter in its place. */
   public @Nullable String failure() {
+    return failure == null ? null : failure.reason();
+  }
+
+  @Internal
+  public @Nullable Failure codedFailure() {
     return failure;
+  }
+
+  @Internal
+  public Origin origin() {
+    return origin;
   }
 
   /** The key of its subscription. */
@@ -177,7 +187,8 @@ public final class Event {
   }
 
   public Event withValue(byte @Nullable [] newValue) {
-    return new Event(id, topic, key, headers, newValue, failure, origin, partition, timestamp);
+    return new Event(
+        id, topic, key, headers, newValue, failure, origin.inFormat(null), partition, timestamp);
   }
 
   /** With one more header. */
@@ -203,6 +214,11 @@ public final class Event {
 
   /** Marks it as a dead letter. An earlier failure stands. */
   public Event withFailure(String reason) {
+    return withFailure(Failure.ofReason(reason));
+  }
+
+  @Internal
+  public Event withFailure(Failure reason) {
     return failure != null
         ? this
         : new Event(id, topic, key, headers, value, reason, origin, partition, timestamp);

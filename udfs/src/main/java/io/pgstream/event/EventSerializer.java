@@ -16,6 +16,7 @@ import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A user's job can keep events in its state, so every later release must read every version of this
@@ -24,7 +25,7 @@ import org.apache.flink.core.memory.DataOutputView;
 @Internal
 public final class EventSerializer extends ImmutableSerializer<Event> {
   private static final long serialVersionUID = 1L;
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   @Override
   public void serialize(Event event, DataOutputView out) throws IOException {
@@ -34,10 +35,11 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
     Fields.writeBytes(event.key(), out);
     writeHeaders(event.headers(), out);
     Fields.writeBytes(event.value(), out);
-    Fields.writeText(event.failure(), out);
+    writeFailure(event.codedFailure(), out);
     Fields.writeText(event.subscription(), out);
     Fields.writeText(event.table(), out);
     Fields.writeText(event.operation(), out);
+    Fields.writeText(event.origin().format(), out);
     out.writeLong(event.commitMillis());
     out.writeLong(event.commitLsn());
     out.writeLong(event.transactionId());
@@ -47,7 +49,8 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
 
   @Override
   public Event deserialize(DataInputView in) throws IOException {
-    if (in.readByte() > VERSION) {
+    int version = in.readByte();
+    if (version > VERSION) {
       throw new IOException("This event was stored by a later pgstream. Run that version.");
     }
     Event event =
@@ -57,11 +60,12 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
             Fields.readBytes(in),
             readHeaders(in),
             Fields.readBytes(in),
-            Fields.readOptionalText(in),
+            version < 2 ? readReason(in) : readFailure(in),
             new Origin(
                 Fields.readOptionalText(in),
                 Fields.readOptionalText(in),
                 Fields.readOptionalText(in),
+                version < 2 ? null : Fields.readOptionalText(in),
                 in.readLong(),
                 in.readLong(),
                 in.readLong()));
@@ -70,6 +74,27 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
     return partition < 0 && timestamp < 0
         ? event
         : event.placed(partition < 0 ? null : partition, timestamp < 0 ? null : timestamp);
+  }
+
+  public static void writeFailure(@Nullable Failure failure, DataOutputView out)
+      throws IOException {
+    Fields.writeText(failure == null ? null : failure.code().name(), out);
+    if (failure != null) {
+      Fields.writeText(failure.reason(), out);
+      out.writeBoolean(failure.isPartial());
+    }
+  }
+
+  public static @Nullable Failure readFailure(DataInputView in) throws IOException {
+    String code = Fields.readOptionalText(in);
+    return code == null
+        ? null
+        : new Failure(Failure.Code.valueOf(code), Fields.readText(in), in.readBoolean());
+  }
+
+  private static @Nullable Failure readReason(DataInputView in) throws IOException {
+    String reason = Fields.readOptionalText(in);
+    return reason == null ? null : Failure.ofReason(reason);
   }
 
   public static void writeHeaders(List<Header> headers, DataOutputView out) throws IOException {

@@ -3,14 +3,23 @@ package io.pgstream.event;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
-/** Where an event comes from. A row of {@code pgstream.events} may have only the commit. */
+/**
+ * Where an event comes from. A row of {@code pgstream.events} may have only the commit.
+ *
+ * @param format the one that wrote the value; null if anything else did
+ */
 @Internal
 public record Origin(
     @Nullable String subscription,
     @Nullable String table,
     @Nullable String operation,
+    @Nullable String format,
     long commitMillis,
     long commitLsn,
     long xid) {
-  public static final Origin NONE = new Origin(null, null, null, 0, 0, 0);
+  public static final Origin NONE = new Origin(null, null, null, null, 0, 0, 0);
+
+  public Origin inFormat(@Nullable String name) {
+    return new Origin(subscription, table, operation, name, commitMillis, commitLsn, xid);
+  }
 }

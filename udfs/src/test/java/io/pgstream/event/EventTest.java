@@ -32,6 +32,28 @@ class EventTest {
           + "ffffffff"
           + "ffffffffffffffff";
 
+  private static final String VERSION_2 =
+      "02"
+          + "0000000169"
+          + "0000000174"
+          + "ffffffff"
+          + "00000001"
+          + "0000000168"
+          + "ffffffff"
+          + "000000027b7d"
+          + "00000005544f504943"
+          + "0000000172"
+          + "00"
+          + "0000000173"
+          + "00000003612e62"
+          + "00000006494e53455254"
+          + "ffffffff"
+          + "0000000000000001"
+          + "0000000000000002"
+          + "0000000000000003"
+          + "ffffffff"
+          + "ffffffffffffffff";
+
   private final Event event =
       new Event(
           "i",
@@ -40,7 +62,7 @@ class EventTest {
           List.of(new Header("h", null)),
           "{}".getBytes(UTF_8),
           null,
-          new Origin("s", "a.b", "INSERT", 1, 2, 3));
+          new Origin("s", "a.b", "INSERT", null, 1, 2, 3));
 
   @Test
   void itsStoredFormOpens() throws IOException {
@@ -49,9 +71,13 @@ class EventTest {
             serializer.deserialize(new DataInputDeserializer(HexFormat.of().parseHex(VERSION_1))))
         .usingRecursiveComparison()
         .isEqualTo(event);
+    Event failed = event.withFailure(new Failure(Failure.Code.TOPIC, "r"));
     DataOutputSerializer out = new DataOutputSerializer(64);
-    serializer.serialize(event, out);
-    assertThat(HexFormat.of().formatHex(out.getCopyOfBuffer())).isEqualTo(VERSION_1);
+    serializer.serialize(failed, out);
+    assertThat(HexFormat.of().formatHex(out.getCopyOfBuffer())).isEqualTo(VERSION_2);
+    assertThat(serializer.deserialize(new DataInputDeserializer(out.getCopyOfBuffer())))
+        .usingRecursiveComparison()
+        .isEqualTo(failed);
     assertThat(serializer.snapshotConfiguration().restoreSerializer()).isEqualTo(serializer);
   }
 

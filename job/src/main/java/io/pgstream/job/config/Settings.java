@@ -3,6 +3,7 @@ package io.pgstream.job.config;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.PgstreamException;
+import io.pgstream.job.config.plugin.ConnectLoader;
 import io.pgstream.udfs.debezium.DebeziumOptions;
 import java.util.HashMap;
 import java.util.List;
@@ -76,6 +77,21 @@ public record Settings(Map<String, String> values, Function<String, PgstreamExce
     return values.keySet().stream()
         .filter(key -> key.startsWith(prefix))
         .collect(Collectors.toUnmodifiableMap(key -> key.substring(prefix.length()), values::get));
+  }
+
+  public Map<String, Map<String, String>> formatOptions() {
+    return Map.of(DebeziumOptions.SECTION, debezium().given());
+  }
+
+  public boolean hasConnectPlugins() {
+    return debezium().hasPlugins();
+  }
+
+  /** Fails unless the plugins that the options name can be set up. */
+  public void checkConnectPlugins() {
+    if (hasConnectPlugins()) {
+      new ConnectLoader().open(debezium()).close();
+    }
   }
 
   public DebeziumOptions debezium() {

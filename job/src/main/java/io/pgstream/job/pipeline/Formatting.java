@@ -42,7 +42,7 @@ public final class Formatting {
     for (Match match : matches.items()) {
       if (match instanceof Match.Wanted wanted) {
         Rule rule = requireNonNull(byTable.get(wanted.change().table())).get(wanted.rule());
-        Event event = rule.build(wanted.change(), wanted.record(), wanted.order());
+        Event event = rule.build(wanted.change(), wanted.record());
         metrics.count(event);
         out.accept(event);
       } else if (match instanceof Match.Finished finished) {

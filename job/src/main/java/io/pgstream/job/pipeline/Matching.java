@@ -5,26 +5,18 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
 import io.pgstream.event.Header;
-import io.pgstream.job.config.plugin.ConnectLoader;
 import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.pipeline.wire.Match;
 import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
-import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.change.TransactionEnd;
-import io.pgstream.udfs.debezium.ConnectPlugins;
-import io.pgstream.udfs.debezium.DebeziumOutput;
-import io.pgstream.udfs.debezium.DebeziumRecord;
-import io.pgstream.udfs.debezium.StreamRecords;
-import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.Format;
+import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.StreamSettings;
-import io.pgstream.udfs.format.Transactions;
+import io.pgstream.udfs.format.StreamStage;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.rule.Rule;
-import io.pgstream.udfs.value.RowLimit;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -37,27 +29,21 @@ import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds who wants each change and where it goes. Connect's plugins run here too, since they can
- * change the topic and the key. Its only state is the count of an open transaction's events: after
- * a restore the source announces each table again.
+ * Finds who wants each change and where it goes. Its only state is that of the formats' stages:
+ * after a restore the source announces each table again.
  */
 @Internal
 public final class Matching implements AutoCloseable {
-  /** What Debezium's transaction metadata counts logical messages as. */
-  private static final String MESSAGES = "LOGICAL_DECODING_MESSAGE";
-
   /** The source bounds a batch's rows, but not the keys and headers that are computed from them. */
   private static final int MAX_HELD_BYTES = 4 << 20;
 
   /** A table's rules, and the lanes that have been told of this version of it. */
-  private record Known(Table table, List<Rule> rules, BitSet told) {}
+  private record Known(
+      Table table, List<Rule> rules, List<StreamStage.@Nullable Step> steps, BitSet told) {}
 
   private final StreamSettings settings;
   private final Lanes lanes;
-  private final Transactions transactions;
-  private final StreamRecords streamRecords;
-  private final @Nullable ConnectPlugins plugins;
-  private final DebeziumOutput debezium;
+  private final Map<Format, StreamStage> stages = new HashMap<>();
   private final Counter filtered;
   private final Map<Integer, Known> tables = new HashMap<>();
   private Consumer<Batch<Match>> out = batch -> {};
@@ -70,33 +56,39 @@ public final class Matching implements AutoCloseable {
     this.settings = settings;
     this.lanes = lanes;
     batches = emptyBatches();
-    transactions = new Transactions(settings, restoredCounts);
-    streamRecords = new StreamRecords(settings.debezium(), settings.connector());
-    plugins = settings.debezium().hasPlugins() ? ConnectLoader.open(settings.debezium()) : null;
-    debezium = new DebeziumOutput(settings.debezium(), plugins);
+    for (Format format : Formats.ALL) {
+      format
+          .stage(settings, restoredCounts, this::add)
+          .ifPresent(stage -> stages.put(format, stage));
+    }
     filtered = metrics.counter("filteredEvents");
   }
 
   public Map<String, Long> counts() {
-    return transactions.counts();
+    Map<String, Long> counts = new HashMap<>();
+    stages.values().forEach(stage -> counts.putAll(stage.state()));
+    return counts;
   }
 
   /** Gives one batch for each lane that has a match, or several if much is computed for them. */
   public void match(Batch<LogItem> log, Consumer<Batch<Match>> out) {
     this.out = out;
     for (Table table : log.tables()) {
-      tables.put(table.oid(), new Known(table, Rule.compile(table, settings), new BitSet()));
+      List<Rule> rules = Rule.compile(table, settings);
+      tables.put(
+          table.oid(),
+          new Known(
+              table,
+              rules,
+              rules.stream().map(rule -> rule.stepIn(stages)).toList(),
+              new BitSet()));
     }
     turn++;
     for (LogItem item : log.items()) {
       if (item instanceof Change change) {
         match(change, requireNonNull(tables.get(change.table())));
-      } else if (item instanceof TransactionEnd end && transactions.isOpen()) {
-        addOwn(end, transactions.end(end));
-      } else if (item instanceof LogicalMessage message) {
-        match(message);
-      } else if (item instanceof Heartbeat beat) {
-        add(debezium.event(streamRecords.of(beat)), 0);
+      } else {
+        stages.values().forEach(stage -> stage.accept(item));
       }
     }
     flush();
@@ -135,18 +127,6 @@ public final class Matching implements AutoCloseable {
     return bytes == null ? 0 : bytes.length;
   }
 
-  private void match(LogicalMessage message) {
-    boolean isCounted = settings.debezium().transactions() && message.commit().xid() != 0;
-    DebeziumRecord record = streamRecords.of(message, isCounted ? count(message, MESSAGES) : null);
-    if (!message.isTooLarge()) {
-      addOwn(message, record);
-    } else if (!settings.takeOverOffset().hasSent(message, 0)) {
-      // Past the plugins, which would be shown a content that the message did not have.
-      Event event = requireNonNull(new DebeziumOutput(settings.debezium(), null).event(record));
-      add(event.withValue(null).withFailure(RowLimit.ofMessage()), -1);
-    }
-  }
-
   private void match(Change change, Known known) {
     for (int index = 0; index < known.rules().size(); index++) {
       Rule rule = known.rules().get(index);
@@ -154,42 +134,24 @@ public final class Matching implements AutoCloseable {
       if (records.isEmpty() && rule.covers(change.operation())) {
         filtered.inc();
       }
-      for (int place = 0; place < records.size(); place++) {
-        PendingRecord record = records.get(place);
-        // What Debezium has sent is still counted, so that the transaction's numbers go on from
-        // its.
-        TransactionOrder order =
-            rule.isCounted() && record.kind() != PendingRecord.Kind.TOMBSTONE
-                ? count(change, known.table().qualifiedName())
-                : null;
-        if (!rule.continuesDebezium() || !settings.takeOverOffset().hasSent(change, place)) {
-          add(new Match.Wanted(change, index, record, order), known);
+      StreamStage.Step step = known.steps().get(index);
+      int ruleIndex = index;
+      if (step == null) {
+        for (PendingRecord record : records) {
+          add(new Match.Wanted(change, index, record), known);
         }
+      } else if (!records.isEmpty()) {
+        step.accept(
+            requireNonNull(rule.rowChange(change)),
+            records,
+            record -> rule.buildWithoutValue(change, record),
+            record -> add(new Match.Wanted(change, ruleIndex, record), known));
       }
     }
   }
 
-  private TransactionOrder count(LogItem item, String table) {
-    if (!transactions.isOpen()) {
-      addOwn(item, transactions.begin(item));
-    }
-    return transactions.count(item, table);
-  }
-
   private void add(Match.Wanted wanted, Known known) {
     Route route = wanted.record().route();
-    DebeziumRecord structured =
-        plugins == null
-            ? null
-            : known
-                .rules()
-                .get(wanted.rule())
-                .structured(wanted.change(), wanted.record(), wanted.order());
-    if (structured != null) {
-      String failure = route.failure();
-      add(failure == null ? debezium.event(structured) : debezium.failed(structured, failure), -1);
-      return;
-    }
     int lane = lanes.indexOf(route.topic(), route.key(), turn);
     if (!known.told().get(lane)) {
       known.told().set(lane);
@@ -198,23 +160,13 @@ public final class Matching implements AutoCloseable {
     hold(lane, wanted, bytesOf(route.topic(), route.key(), route.headers()));
   }
 
-  /** BEGIN and END are all in one lane, so that their topic has them in order. */
-  private void addOwn(LogItem item, DebeziumRecord record) {
-    if (!settings.takeOverOffset().hasSent(item, 0)) {
-      add(debezium.event(record), transactions.isBoundary(record) ? 0 : -1);
-    }
-  }
-
-  /**
-   * @param lane negative for that of the topic and key that it ends up with
-   */
-  private void add(@Nullable Event event, int lane) {
+  private void add(@Nullable Event event, boolean ignoresKey) {
     if (event == null) {
       filtered.inc();
     } else {
       hold(
-          lane >= 0
-              ? lane
+          ignoresKey
+              ? 0
               : lanes.indexOf(
                   event.topic(), event.key(), requireNonNullElse(event.partition(), turn)),
           new Match.Finished(event),
@@ -224,8 +176,6 @@ public final class Matching implements AutoCloseable {
 
   @Override
   public void close() {
-    if (plugins != null) {
-      plugins.close();
-    }
+    stages.values().forEach(StreamStage::close);
   }
 }

@@ -4,6 +4,7 @@ import static io.pgstream.job.ControlCharacters.escape;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.KafkaConfig;
@@ -43,9 +44,9 @@ final class DeadLetters {
    * A record that the dead-letter topic will take. The problem can quote a value, so it stays out
    * of the log.
    */
-  ProducerRecord<byte[], byte[]> inPlaceOf(Event event, String problem) {
+  ProducerRecord<byte[], byte[]> inPlaceOf(Event event, Failure problem) {
     if (config.stopsAtUndeliverable()) {
-      throw stopAt(event, problem);
+      throw stopAt(event, problem.reason());
     }
     String topic = config.deadLetterTopic();
     count.inc();

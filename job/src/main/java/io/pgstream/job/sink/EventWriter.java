@@ -3,6 +3,7 @@ package io.pgstream.job.sink;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.postgres.Database;
@@ -62,21 +63,22 @@ public final class EventWriter
 
   @Override
   public void write(Event event, Context context) throws IOException, InterruptedException {
-    String problem = event.failure();
-    if (problem == null && event.topic().equals(config.deadLetterTopic())) {
-      problem = "its topic is the stream's dead-letter topic";
-    } else if (problem == null) {
+    Failure failure = event.codedFailure();
+    if (failure == null && event.topic().equals(config.deadLetterTopic())) {
+      failure = new Failure(Failure.Code.TOPIC, "its topic is the stream's dead-letter topic");
+    } else if (failure == null) {
       ProducerRecord<byte[], byte[]> record = Records.of(event, config);
       long size = Records.sizeOf(record);
       int partition = requireNonNullElse(event.partition(), 0);
       Topics.Topic topic = topics.find(event.topic(), size, event.key() != null, partition);
-      problem = topic.problemWith(size, event.key() != null, partition);
+      String problem = topic.problemWith(size, event.key() != null, partition);
       if (problem == null) {
         send(record, topic, context);
         return;
       }
+      failure = new Failure(Failure.Code.TOPIC, problem);
     }
-    ProducerRecord<byte[], byte[]> letter = deadLetters.inPlaceOf(event, problem);
+    ProducerRecord<byte[], byte[]> letter = deadLetters.inPlaceOf(event, failure);
     send(letter, topics.require(config.deadLetterTopic()), context);
   }
 

@@ -93,7 +93,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         database.text("select current_database()"),
         Release.version(),
         run.toString(),
-        options.debezium(),
+        options.formatOptions(),
         takeOverOffset);
   }
 

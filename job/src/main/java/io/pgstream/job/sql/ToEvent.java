@@ -3,10 +3,12 @@ package io.pgstream.job.sql;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.event.Origin;
 import io.pgstream.job.sql.rows.EventMetadata;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.functions.MapFunction;
@@ -27,7 +29,7 @@ record ToEvent(String defaultTopic, List<EventMetadata> metadata)
         bytes(row, place(EventMetadata.KEY)),
         headers(row),
         bytes(row, 0),
-        text(row, EventMetadata.FAILURE),
+        Optional.ofNullable(text(row, EventMetadata.FAILURE)).map(Failure::ofReason).orElse(null),
         Origin.NONE);
   }
 

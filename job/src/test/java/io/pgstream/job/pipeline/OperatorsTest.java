@@ -13,7 +13,6 @@ import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
@@ -36,8 +35,7 @@ import org.junit.jupiter.api.Test;
 class OperatorsTest {
   private static final Lanes LANES = Lanes.of(3, 128);
 
-  private static final StreamSettings SETTINGS =
-      new StreamSettings("events", "n", "d", "1", "r", DebeziumOptions.DEFAULTS);
+  private static final StreamSettings SETTINGS = StreamSettings.ofTopic("events");
 
   private static Table table(String key) {
     return table(key, "null");

@@ -16,7 +16,6 @@ import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.DebeziumOptions;
 import io.pgstream.udfs.expression.Expression;
 import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.StreamSettings;
@@ -139,9 +138,7 @@ public class HotPathIT {
             true);
     Definition definition = Definition.of(table);
     List<String> keys = definition.subscriptions().stream().map(Subscription::key).toList();
-    List<Rule> rules =
-        Rule.compile(
-            table, new StreamSettings("events", "n", "d", "1", "r", DebeziumOptions.DEFAULTS));
+    List<Rule> rules = Rule.compile(table, StreamSettings.ofTopic("events"));
     plain = rules.get(keys.indexOf(Pgstream.PLAIN.name()));
     debezium = rules.get(keys.indexOf(Pgstream.DEBEZIUM_FORMAT.name()));
     record = plain.route(change).get(0);
@@ -170,12 +167,12 @@ public class HotPathIT {
 
   @Benchmark
   public Event envelope() {
-    return plain.build(change, record, null);
+    return plain.build(change, record);
   }
 
   @Benchmark
   public Event debeziumEnvelope() {
-    return debezium.build(change, record, null);
+    return debezium.build(change, record);
   }
 
   /** What Flink SQL does with each event: finds the new row, and where each of its values is. */

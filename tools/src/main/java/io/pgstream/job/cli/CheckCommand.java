@@ -4,7 +4,6 @@ import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.FlinkSettings;
 import io.pgstream.job.config.KafkaConfig;
-import io.pgstream.job.config.plugin.ConnectLoader;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
 import io.pgstream.job.postgres.runner.DeploymentId;
@@ -41,11 +40,8 @@ final class CheckCommand extends StreamCommand {
           "a prefix or a list of topics of its own, if this database is a copy",
           () -> checkCopy(config));
     }
-    if (config.settings().debezium().hasPlugins()) {
-      check(
-          out,
-          "transforms and converters",
-          () -> ConnectLoader.check(config.settings().debezium()));
+    if (config.settings().hasConnectPlugins()) {
+      check(out, "transforms and converters", () -> config.settings().checkConnectPlugins());
     }
     return failures == 0 ? 0 : 1;
   }

@@ -8,7 +8,7 @@ import io.pgstream.job.config.Config;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.sink.kafka.Broker;
 import io.pgstream.job.tools.TopicReader;
-import io.pgstream.udfs.debezium.DebeziumRecords;
+import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import java.io.PrintWriter;
@@ -129,7 +129,7 @@ final class TailCommand extends StreamCommand {
     if (key == null || record.key() == null) {
       return key == null;
     }
-    Json given = DebeziumRecords.payloadOf(Json.ofRecord(record.key()));
+    Json given = Formats.decodeKey(record.key());
     return key.equals(TopicReader.text(record.key()))
         || given instanceof Json.Obj && given.isSameAs(Json.ofRecord(key.getBytes(UTF_8)))
         || given.fields().size() == 1

@@ -2,7 +2,6 @@ package io.pgstream.job.cli;
 
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.Options;
-import io.pgstream.job.config.plugin.ConnectLoader;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.RunnerLock;
 import io.pgstream.job.postgres.store.Store;
@@ -24,7 +23,7 @@ final class TakeOverCommand extends StreamCommand {
   int run(Config config, PrintWriter out) throws InterruptedException {
     ConnectApi api = new ConnectApi(url);
     // What would keep the stream from running must show before Debezium is stopped.
-    ConnectLoader.check(config.settings().debezium());
+    config.settings().checkConnectPlugins();
     Broker.connect(config.kafka()).close();
     try (Database database = Database.open(config.postgres())) {
       Store store = new Store(database, config.streamId());

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.KafkaConfig;
+import io.pgstream.udfs.format.DecodedRecord;
+import io.pgstream.udfs.format.Formats;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import java.time.Duration;
 import java.time.Instant;
@@ -131,6 +134,10 @@ public final class TopicReader implements AutoCloseable {
   public static @Nullable String header(ConsumerRecord<byte[], byte[]> record, String name) {
     var header = record.headers().lastHeader(name);
     return header == null ? null : text(header.value());
+  }
+
+  public static DecodedRecord decode(ConsumerRecord<byte[], byte[]> record) {
+    return Formats.decode(Json.ofRecord(record.value()), record.timestamp());
   }
 
   public static @Nullable String text(byte @Nullable [] bytes) {

@@ -2,6 +2,7 @@ package io.pgstream.udfs.change;
 
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.event.Failure;
 import io.pgstream.udfs.value.Row;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -49,7 +50,7 @@ public record Change(
   }
 
   /** Why the change cannot be sent, if one of these columns has text with no UTF-8 form. */
-  public @Nullable String garbling(Table of, Predicate<String> isSent) {
+  public @Nullable Failure garbling(Table of, Predicate<String> isSent) {
     if ((oldRow == null || oldRow.garbled().isEmpty())
         && (newRow == null || newRow.garbled().isEmpty())) {
       return null;
@@ -60,7 +61,11 @@ public record Change(
         .map(column -> of.columns().get(column).name())
         .filter(isSent)
         .findFirst()
-        .map(column -> "column \"" + column + "\" has bytes with no UTF-8 form")
+        .map(
+            column ->
+                new Failure(
+                    Failure.Code.INVALID_VALUE,
+                    "column \"" + column + "\" has bytes with no UTF-8 form"))
         .orElse(null);
   }
 }

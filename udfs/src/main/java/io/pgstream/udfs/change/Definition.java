@@ -5,7 +5,6 @@ import io.pgstream.udfs.value.TypeTree;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A table's definition, parsed: its primary key, its types and one stream's subscriptions.
  *
  * @param debeziumKey the primary key, or with none the unique index that Debezium takes for one
+ * @param numbers each column's number in Postgres, by its name
  * @param required the columns that cannot be null, each with its default's text or JSON null
  * @param backfill the id of the backfill whose rows these are; null for live changes
  * @param namesNow today's column names by number, if DDL has overtaken the definition
@@ -23,6 +23,7 @@ public record Definition(
     List<String> primaryKey,
     List<String> debeziumKey,
     TypeTree types,
+    Json numbers,
     Map<String, Json> required,
     List<Subscription> subscriptions,
     @Nullable String backfill,
@@ -45,21 +46,21 @@ public record Definition(
             .map(Json::text)
             .toList(),
         new TypeTree(types),
+        json.get("numbers"),
         json.get("required").fields(),
         json.get("subscriptions").items().stream().map(Subscription::of).toList(),
         json.get("backfill").isNull() ? null : json.get("backfill").text(),
         json.get("names_now"));
   }
 
-  /** As one subscription sees it. */
-  public Definition with(UnaryOperator<List<String>> visibleKey, Predicate<String> isRequired) {
-    Map<String, Json> stillRequired = new HashMap<>(required);
-    stillRequired.keySet().removeIf(isRequired.negate());
+  /** With the keys that one subscription sees. */
+  public Definition withKeys(UnaryOperator<List<String>> visibleKey) {
     return new Definition(
         visibleKey.apply(primaryKey),
         visibleKey.apply(debeziumKey),
         types,
-        stillRequired,
+        numbers,
+        required,
         subscriptions,
         backfill,
         namesNow);

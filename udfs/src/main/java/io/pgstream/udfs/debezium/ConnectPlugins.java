@@ -1,6 +1,7 @@
 package io.pgstream.udfs.debezium;
 
 import io.pgstream.event.Event;
+import java.util.ServiceLoader;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,18 @@ public interface ConnectPlugins extends AutoCloseable {
     public Unavailable(String message) {
       super(message, null, false, false);
     }
+  }
+
+  /** The job provides one as a service, since loading the plugins reads files. */
+  interface Loader {
+    ConnectPlugins open(DebeziumOptions options);
+  }
+
+  static ConnectPlugins open(DebeziumOptions options) {
+    return ServiceLoader.load(Loader.class, Loader.class.getClassLoader())
+        .findFirst()
+        .orElseThrow()
+        .open(options);
   }
 
   /**

@@ -2,6 +2,7 @@ package io.pgstream.udfs.debezium;
 
 import static java.util.Objects.requireNonNull;
 
+import io.pgstream.udfs.format.StreamSettings;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,10 +50,17 @@ public record DebeziumOptions(Map<String, String> given) implements Serializable
 
   public static final DebeziumOptions DEFAULTS = new DebeziumOptions(Map.of());
 
+  /** The name of the format, and of its section in the config file. */
+  public static final String SECTION = "debezium";
+
   public static final String TOPIC_CREATION = "topic.creation.";
 
   private static final Pattern PLUGIN =
       Pattern.compile("(transforms|predicates|(key|value|header)\\.converter)(\\..+)?");
+
+  static DebeziumOptions of(StreamSettings settings) {
+    return new DebeziumOptions(settings.formatOptions().getOrDefault(SECTION, Map.of()));
+  }
 
   /** Whether it sets up a transform, a predicate or a converter. */
   public static boolean isForAPlugin(String option) {

@@ -6,12 +6,14 @@ import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.format.TransactionOrder;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Row;
 import java.time.Instant;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -47,28 +49,33 @@ public final class DebeziumRecords {
             .distinct()
             .toList();
     keyColumns = chosen.isEmpty() ? definition.debeziumKey() : chosen;
+    Map<String, Json> required = new HashMap<>(definition.required());
+    if (subscription.keepsIdentity() && !options.fillsOldRows()) {
+      // Of an old row the log may have only the key.
+      required.keySet().retainAll(definition.debeziumKey());
+    }
     key =
         new RowEncoder(
-            table, definition, options, new ColumnMasks(DebeziumOptions.DEFAULTS), keyColumns);
+            table,
+            definition.types(),
+            required,
+            options,
+            new ColumnMasks(DebeziumOptions.DEFAULTS),
+            keyColumns);
     valueColumns =
         among(table, NameList.of(options.get("column.include.list")))
             .filter(subscription::includes)
             .toList();
-    row = new RowEncoder(table, definition, options, new ColumnMasks(options), valueColumns);
+    row =
+        new RowEncoder(
+            table, definition.types(), required, options, new ColumnMasks(options), valueColumns);
     keySchema = key.schema(new BitSet()).required().named(names.ofSchema(topic + ".Key"));
     valueSchema = envelope(new BitSet());
     source = new SourceBlock(connector, table.schema(), table.name(), backfill);
   }
 
-  public static String topicOf(String prefix, String table) {
+  static String topicOf(String prefix, String table) {
     return (prefix + "." + table).replaceAll("[^A-Za-z0-9._-]", "_");
-  }
-
-  /** A key or a value without the schema that JsonConverter may have put around it. */
-  public static Json payloadOf(Json written) {
-    return written.fields().keySet().equals(Set.of("schema", "payload"))
-        ? written.get("payload")
-        : written;
   }
 
   /** The table's columns that a list names; all if it is empty. */
@@ -140,7 +147,7 @@ public final class DebeziumRecords {
             before,
             after,
             source.of(change),
-            TransactionOrder.block(order),
+            Transactions.block(order),
             ConnectValue.of(letter(shownAs)),
             ConnectValue.of(nanos / 1_000_000),
             ConnectValue.of(nanos / 1000),

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.udfs.change.Column;
-import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.TypeTree;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -42,11 +42,12 @@ final class RowEncoder {
   /** Names that the table does not have are left out. */
   RowEncoder(
       Table table,
-      Definition definition,
+      TypeTree types,
+      Map<String, Json> required,
       DebeziumOptions options,
       ColumnMasks masks,
       List<String> names) {
-    Encodings byType = new Encodings(options, definition.types());
+    Encodings byType = new Encodings(options, types);
     String option = options.get("unavailable.value.placeholder");
     byte[] placeholder =
         option.startsWith("hex:")
@@ -59,7 +60,7 @@ final class RowEncoder {
       ColumnMasks.Masked masked =
           masks.apply(table.qualifiedName() + "." + column.name(), column, plain);
       Encoding encoding = masked.encoding();
-      ConnectSchema schema = schemaOf(encoding, definition.required().get(column.name()));
+      ConnectSchema schema = schemaOf(encoding, required.get(column.name()));
       ConnectValue ofOldGap =
           schema.optional()
               ? masked.ofNull()

@@ -2,13 +2,18 @@ package io.pgstream.udfs.debezium;
 
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
+import io.pgstream.udfs.format.StreamSettings;
 import org.apache.flink.annotation.Internal;
 
 /** Makes the {@code source} of Debezium's records for one table, or for none. */
 @Internal
 public final class SourceBlock {
   /** Who sends the records. */
-  public record Connector(String version, String name, String database) {}
+  public record Connector(String version, String name, String database) {
+    static Connector of(StreamSettings settings) {
+      return new Connector(settings.version(), settings.name(), settings.database());
+    }
+  }
 
   private static final ConnectValue POSTGRESQL = ConnectValue.of("postgresql");
 

@@ -4,22 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogicalMessage;
+import io.pgstream.udfs.format.TransactionOrder;
 import io.pgstream.udfs.value.TypeTree;
 import java.util.HexFormat;
 import java.util.Map;
-import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** Debezium's records that are no table's: heartbeats and logical messages. */
-@Internal
-public final class StreamRecords {
+final class StreamRecords {
   private final String name;
   private final String heartbeatTopic;
   private final SourceBlock source;
   private final Encoding content;
   private final ConnectSchema messageSchema;
 
-  public StreamRecords(DebeziumOptions options, SourceBlock.Connector connector) {
+  StreamRecords(DebeziumOptions options, SourceBlock.Connector connector) {
     name = connector.name();
     heartbeatTopic = options.get("topic.heartbeat.prefix") + "." + name;
     source = new SourceBlock(connector, "", "", false);
@@ -27,7 +26,7 @@ public final class StreamRecords {
     messageSchema = EnvelopeSchema.ofMessage(content.schema());
   }
 
-  public DebeziumRecord of(Heartbeat beat) {
+  DebeziumRecord of(Heartbeat beat) {
     long millis = beat.commit().millis();
     return DebeziumRecord.of(
         "heartbeat-" + millis,
@@ -39,7 +38,7 @@ public final class StreamRecords {
             EnvelopeSchema.HEARTBEAT_VALUE, ConnectValue.struct(ConnectValue.of(millis))));
   }
 
-  public DebeziumRecord of(LogicalMessage message, @Nullable TransactionOrder order) {
+  DebeziumRecord of(LogicalMessage message, @Nullable TransactionOrder order) {
     ConnectValue prefix = ConnectValue.of(message.prefix());
     byte[] asBytea = ("\\x" + HexFormat.of().formatHex(message.content())).getBytes(UTF_8);
     return DebeziumRecord.of(
@@ -54,7 +53,7 @@ public final class StreamRecords {
                 ConnectValue.of("m"),
                 ConnectValue.of(System.currentTimeMillis()),
                 source.of(message),
-                TransactionOrder.block(order),
+                Transactions.block(order),
                 ConnectValue.struct(prefix, content.reader().read(asBytea, 0, asBytea.length)))));
   }
 }

@@ -9,6 +9,7 @@ import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.TypeTree;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +37,9 @@ public final class Extensions {
     return root;
   }
 
-  public boolean has(String field) {
-    return children.containsKey(field);
+  /** Those at the top. */
+  public Set<String> fields() {
+    return children.keySet();
   }
 
   public boolean isEmpty() {
@@ -45,11 +47,11 @@ public final class Extensions {
   }
 
   /**
-   * Adds the fields to an open object. What an expression raises is thrown with its name. Together
-   * they must fit the limit of one expression.
+   * The fields as an object. What an expression raises is thrown with its name. Together they must
+   * fit the limit of one expression.
    */
-  public JsonBuffer writeFields(Change change, JsonBuffer out) {
-    return writeFields(change, out, out.size());
+  public JsonBuffer write(Change change, JsonBuffer out) {
+    return write(change, out, out.size());
   }
 
   private JsonBuffer writeFields(Change change, JsonBuffer out, int start) {
@@ -67,7 +69,7 @@ public final class Extensions {
     try {
       return leaf.expression().write(change, out);
     } catch (InvalidValueException e) {
-      throw new InvalidValueException(leaf.label() + ": " + e.getMessage());
+      throw e.in(leaf.label());
     }
   }
 

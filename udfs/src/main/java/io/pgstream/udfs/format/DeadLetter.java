@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
-import io.pgstream.udfs.value.RowLimit;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ public final class DeadLetter {
   private DeadLetter() {}
 
   /** A value of at most {@code limit} bytes, if the event's particulars alone fit in that. */
-  public static byte[] of(Event event, String reason, int limit) {
+  public static byte[] of(Event event, Failure failure, int limit) {
 
     JsonBuffer out = new JsonBuffer().raw('{');
     out.field("id").string(event.id());
@@ -30,9 +30,12 @@ public final class DeadLetter {
     detail(out, "table", event.table());
     detail(out, "topic", event.topic());
     detail(out, "key", text(event.key()));
-    detail(out, "reason", reason);
+    detail(out, "operation", event.operation());
+    detail(out, "format", event.origin().format());
+    detail(out, "code", failure.code().text());
+    detail(out, "reason", failure.reason());
     int particulars = out.size();
-    if (RowLimit.isAmong(reason)) {
+    if (failure.isPartial()) {
       // Under a name of its own, so that nothing takes it for the event and sends it again.
       byte[] partial = event.value();
       if (partial != null) {

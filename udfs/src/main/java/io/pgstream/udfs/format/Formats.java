@@ -1,43 +1,51 @@
 package io.pgstream.udfs.format;
 
-import io.pgstream.udfs.change.Definition;
-import io.pgstream.udfs.change.Subscription;
-import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.expression.Expression;
-import java.util.Map;
+import io.pgstream.udfs.json.Json;
+import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
-/** Every format, by its name in {@code pgstream.subscriptions.format}. */
+/** Every format on the class path. */
 @Internal
 public final class Formats {
-  public interface Factory {
-    Format create(
-        Table table, Definition definition, Subscription subscription, StreamSettings settings);
-  }
-
-  public static final Map<String, Factory> ALL =
-      Map.ofEntries(
-          Map.entry("pgstream", PgstreamFormat::new),
-          Map.entry("debezium", DebeziumFormat::new),
-          Map.entry("row", RowFormat::new));
+  public static final List<Format> ALL =
+      ServiceLoader.load(Format.class, Format.class.getClassLoader()).stream()
+          .map(ServiceLoader.Provider::get)
+          .toList();
 
   private Formats() {}
 
-  public static Format of(
-      Table table, Definition definition, Subscription subscription, StreamSettings settings) {
-    Factory factory = ALL.get(subscription.format());
-    if (factory == null) {
-      throw new IllegalStateException(
-          "Subscription \""
-              + subscription.key()
-              + "\" has a format of a later pgstream. Run that version.");
+  public static Optional<Format> find(@Nullable String name) {
+    return ALL.stream().filter(format -> format.name().equals(name)).findFirst();
+  }
+
+  public static Format named(String name) {
+    return find(name)
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "The format \"" + name + "\" is of a later pgstream. Run that version."));
+  }
+
+  /** For a topic that anyone may write: by the format that the value says it is in. */
+  public static DecodedRecord decode(Json value, long writtenMillis) {
+    for (Format format : ALL) {
+      Optional<DecodedRecord> decoded =
+          format.isUpsert() ? Optional.empty() : format.decode(value, writtenMillis);
+      if (decoded.isPresent()) {
+        return decoded.get();
+      }
     }
-    Format format = factory.create(table, definition, subscription, settings);
-    return subscription.expressionsOf("payload_expression").stream()
-        .findFirst()
-        .<Format>map(
-            compiled ->
-                new ComputedValue(format, Expression.bind(compiled, table, definition.types())))
-        .orElse(format);
+    return DecodedRecord.bare(value, writtenMillis);
+  }
+
+  public static Json decodeKey(byte @Nullable [] key) {
+    Json decoded = Json.ofRecord(key);
+    for (Format format : ALL) {
+      decoded = format.decodeKey(decoded);
+    }
+    return decoded;
   }
 }

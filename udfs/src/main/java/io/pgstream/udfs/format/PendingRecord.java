@@ -1,12 +1,19 @@
 package io.pgstream.udfs.format;
 
+import io.pgstream.event.Failure;
 import io.pgstream.udfs.route.Route;
 import java.util.List;
+import java.util.Locale;
 import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
-/** A record whose topic, key and headers are known, and whose value is built after the shuffle. */
+/**
+ * A record whose topic, key and headers are known, and whose value is built after the shuffle.
+ *
+ * @param order its place in its transaction, if its format counts that
+ */
 @Internal
-public record PendingRecord(Kind kind, Route route) {
+public record PendingRecord(Kind kind, Route route, @Nullable TransactionOrder order) {
   /**
    * Tells apart the records of one change. All but the first kind end the event's id with their
    * name.
@@ -20,6 +27,19 @@ public record PendingRecord(Kind kind, Route route) {
     TOMBSTONE,
     /** The new row of an update that changed the key. */
     CREATE
+  }
+
+  public PendingRecord(Kind kind, Route route) {
+    this(kind, route, null);
+  }
+
+  public PendingRecord failed(Failure failure) {
+    return new PendingRecord(kind, route.failed(failure), order);
+  }
+
+  /** The id of its event. */
+  public String id(String ofChange) {
+    return kind == Kind.CHANGE ? ofChange : ofChange + '-' + kind.name().toLowerCase(Locale.ROOT);
   }
 
   /** For a change that becomes one record. */

@@ -1,67 +1,74 @@
 package io.pgstream.udfs.format;
 
-import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.change.Definition;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.udfs.change.Operation;
-import io.pgstream.udfs.change.Subscription;
-import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.TransactionOrder;
-import io.pgstream.udfs.expression.Extensions;
+import io.pgstream.udfs.change.RowChange;
+import io.pgstream.udfs.change.RowSchema;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
-import io.pgstream.udfs.route.Route;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.annotation.Internal;
 
 /** pgstream's own envelope, keyed by the primary key. */
-final class PgstreamFormat implements Format {
-  private final JsonBuffer out = new JsonBuffer();
-  private final Subscription subscription;
-  private final String topic;
-  private final List<String> keyColumns;
-  private final RowWriter primaryKey;
-  private final Envelope envelope;
-  private final Extensions extensions;
+@Internal
+public final class PgstreamFormat implements Format {
+  private static final byte[] NEW = ",\"new\":".getBytes(UTF_8);
+  private static final byte[] OLD = ",\"old\":".getBytes(UTF_8);
 
-  PgstreamFormat(
-      Table table, Definition definition, Subscription subscription, StreamSettings settings) {
-    this.subscription = subscription;
-    topic = settings.defaultTopic();
-    keyColumns = definition.primaryKey();
-    primaryKey = new RowWriter(table, definition.types(), keyColumns);
-    envelope = new Envelope(table, definition.types(), subscription);
-    extensions = Extensions.of("payload_extensions", subscription, table, definition.types());
+  @Override
+  public String name() {
+    return "pgstream";
   }
 
   @Override
-  public Route defaultRoute() {
-    return Route.to(topic);
+  public Set<String> reservedFields() {
+    return Envelope.FIELDS;
   }
 
   @Override
-  public boolean sends(String column, boolean isOld) {
-    return subscription.includes(column);
-  }
-
-  @Override
-  public List<String> keyColumns() {
-    return keyColumns;
-  }
-
-  @Override
-  public List<PendingRecord> records(Change change, Route route) {
-    boolean needsKey =
-        route.key() == null && !primaryKey.isEmpty() && change.operation() != Operation.TRUNCATE;
-    return PendingRecord.one(needsKey ? route.withKey(primaryKey.key(change.row(), out)) : route);
-  }
-
-  /** An event that has failed has no extensions. */
-  @Override
-  public byte[] value(Change change, PendingRecord record, @Nullable TransactionOrder order) {
-    out.truncate(0);
-    envelope.open(change, out);
-    if (record.route().failure() == null) {
-      extensions.writeFields(change, out);
+  public Encoder encoder(RowSchema schema, StreamSettings settings) {
+    JsonBuffer out = new JsonBuffer();
+    RowWriter rows = new RowWriter(schema.columns());
+    Map<Operation, byte[]> openings = new EnumMap<>(Operation.class);
+    for (Operation operation : Operation.values()) {
+      openings.put(
+          operation,
+          Envelope.opening(
+                  schema.subscription(), operation.name(), schema.schemaName(), schema.tableName())
+              .take());
     }
-    return out.raw('}').take();
+    return new Encoder(schema) {
+      @Override
+      public byte[] value(RowChange change, PendingRecord record) {
+        out.raw(requireNonNull(openings.get(change.operation()))).number(change.millis());
+        rows.write(change.after(), out.raw(NEW));
+        rows.write(change.before(), out.raw(OLD));
+        return change.writeExtensions(out).raw('}').take();
+      }
+    };
+  }
+
+  @Override
+  public Optional<DecodedRecord> decode(Json value, long writtenMillis) {
+    if (!value.fields().keySet().containsAll(Envelope.FIELDS)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new DecodedRecord(
+            value,
+            new DecodedRecord.Source(
+                this,
+                value.get("tg_name").text(),
+                value.get("tg_table_schema").text(),
+                value.get("tg_table_name").text()),
+            Operation.named(value.get("tg_op").text()),
+            value.get("old"),
+            value.get("new"),
+            DecodedRecord.millisOf(value.get("timestamp"), writtenMillis)));
   }
 }

@@ -1,13 +1,11 @@
 package io.pgstream.udfs.format;
 
-import io.pgstream.udfs.change.Column;
-import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.change.RowSchema;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.value.PgType;
 import io.pgstream.udfs.value.Row;
 import io.pgstream.udfs.value.ToJson;
-import io.pgstream.udfs.value.TypeTree;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -20,16 +18,13 @@ public final class RowWriter {
   private final byte[][] labels;
   private final PgType[] types;
 
-  /** Names that the table does not have are left out. */
-  public RowWriter(Table table, TypeTree typeTree, List<String> names) {
-    columns = names.stream().mapToInt(table::indexOf).filter(index -> index >= 0).toArray();
-    labels = new byte[columns.length][];
-    types = new PgType[columns.length];
-    for (int i = 0; i < columns.length; i++) {
-      Column column = table.columns().get(columns[i]);
-      labels[i] = new JsonBuffer().raw(',').string(column.name()).raw(':').take();
-      types[i] = typeTree.resolve(column.type());
-    }
+  public RowWriter(List<RowSchema.Field> fields) {
+    columns = fields.stream().mapToInt(RowSchema.Field::index).toArray();
+    labels =
+        fields.stream()
+            .map(field -> new JsonBuffer().raw(',').string(field.name()).raw(':').take())
+            .toArray(byte[][]::new);
+    types = fields.stream().map(RowSchema.Field::type).toArray(PgType[]::new);
   }
 
   public boolean isEmpty() {
@@ -43,7 +38,7 @@ public final class RowWriter {
     out.raw('{');
     for (int i = 0; i < columns.length; i++) {
       out.raw(labels[i], i == 0 ? 1 : 0, labels[i].length);
-      if (types[i] instanceof PgType.Scalar) {
+      if (types[i] instanceof PgType.Scalar || types[i] instanceof PgType.AsJson) {
         ToJson.write(types[i], row, columns[i], out);
       } else {
         JsonBuffer value = new JsonBuffer();
@@ -54,12 +49,12 @@ public final class RowWriter {
     return out.raw('}').take();
   }
 
-  JsonBuffer write(@Nullable Row row, JsonBuffer out) {
+  public JsonBuffer write(@Nullable Row row, JsonBuffer out) {
     return row == null ? out.nothing() : open(row, out).raw('}');
   }
 
   /** Leaves the object open. A value that is absent or omitted is left out. */
-  JsonBuffer open(Row row, JsonBuffer out) {
+  public JsonBuffer open(Row row, JsonBuffer out) {
     out.raw('{');
     int skipsComma = 1;
     for (int i = 0; i < columns.length; i++) {

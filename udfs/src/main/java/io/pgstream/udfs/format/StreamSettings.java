@@ -2,12 +2,15 @@ package io.pgstream.udfs.format;
 
 import io.pgstream.udfs.change.TakeOverOffset;
 import io.pgstream.udfs.change.WantedLogItems;
-import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.debezium.SourceBlock;
 import java.io.Serializable;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 
-/** What events take from the stream that sends them. */
+/**
+ * What events take from the stream that sends them.
+ *
+ * @param formatOptions by format, the options in its section of the config file
+ */
 @Internal
 public record StreamSettings(
     String defaultTopic,
@@ -15,26 +18,23 @@ public record StreamSettings(
     String database,
     String version,
     String runId,
-    DebeziumOptions debezium,
+    Map<String, Map<String, String>> formatOptions,
     TakeOverOffset takeOverOffset)
     implements Serializable {
-  /** For a stream that has taken over from nobody. */
-  public StreamSettings(
-      String defaultTopic,
-      String name,
-      String database,
-      String version,
-      String runId,
-      DebeziumOptions debezium) {
-    this(defaultTopic, name, database, version, runId, debezium, TakeOverOffset.NONE);
+  /** For events that need nothing of their stream but a topic. */
+  public static StreamSettings ofTopic(String defaultTopic) {
+    return new StreamSettings(defaultTopic, "", "", "", "", Map.of(), TakeOverOffset.NONE);
   }
 
   public WantedLogItems wantedLogItems() {
-    return new WantedLogItems(
-        debezium.transactions(), debezium.wantedMessages(), debezium.heartbeatMillis());
+    return Formats.ALL.stream()
+        .map(format -> format.wantedLogItems(this))
+        .reduce(WantedLogItems.NONE, WantedLogItems::and);
   }
 
-  public SourceBlock.Connector connector() {
-    return new SourceBlock.Connector(version, name, database);
+  /** It leaves out the options, among which are salts and passwords. */
+  @Override
+  public String toString() {
+    return "Settings of " + name;
   }
 }

@@ -1,4 +1,6 @@
-/** The third step: the records that a change becomes, and their bytes. */
+/**
+ * The third step: a format turns a row change into the bytes of its records, and reads them back.
+ */
 @NullMarked
 package io.pgstream.udfs.format;
 

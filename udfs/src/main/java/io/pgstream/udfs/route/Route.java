@@ -3,10 +3,12 @@ package io.pgstream.udfs.route;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.event.Origin;
 import io.pgstream.udfs.json.Json;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 @Internal
 public record Route(
-    String topic, byte @Nullable [] key, List<Header> headers, @Nullable String failure) {
+    String topic, byte @Nullable [] key, List<Header> headers, @Nullable Failure failure) {
   public static Route to(String topic) {
     return new Route(topic, null, List.of(), null);
   }
@@ -53,11 +55,11 @@ public record Route(
             all,
             failure);
     if (!(metadata instanceof Json.Obj)) {
-      return route.failed("metadata is not a JSON object");
+      return route.failed(Failure.Code.METADATA, "metadata is not a JSON object");
     } else if (!givenTopic.isNull() && !(givenTopic instanceof Json.Str)) {
-      return route.failed("metadata.topic is not a string");
+      return route.failed(Failure.Code.METADATA, "metadata.topic is not a string");
     } else if (!givenHeaders.isNull() && !(givenHeaders instanceof Json.Obj)) {
-      return route.failed("metadata.headers is not a JSON object");
+      return route.failed(Failure.Code.METADATA, "metadata.headers is not a JSON object");
     }
     return route;
   }
@@ -70,12 +72,20 @@ public record Route(
         failure);
   }
 
+  public boolean hasPlaceOf(Route other) {
+    return topic.equals(other.topic) && Arrays.equals(key, other.key);
+  }
+
   public Route withKey(byte @Nullable [] newKey) {
     return new Route(topic, newKey, headers, failure);
   }
 
   /** The first failure stands. */
-  public Route failed(String reason) {
+  public Route failed(Failure.Code code, String reason) {
+    return failed(new Failure(code, reason));
+  }
+
+  public Route failed(Failure reason) {
     return failure != null ? this : new Route(topic, key, headers, reason);
   }
 

@@ -2,6 +2,8 @@ package io.pgstream.udfs.route;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.pgstream.event.Failure;
+import io.pgstream.event.Header;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Subscription;
@@ -30,7 +32,7 @@ public final class Router {
     defaults =
         backfill == null
             ? formatDefaults
-            : formatDefaults.withHeader("pgstream-backfill", backfill.getBytes(UTF_8));
+            : formatDefaults.withHeader(Header.BACKFILL, backfill.getBytes(UTF_8));
     fixed = defaults.with(metadata);
   }
 
@@ -39,12 +41,17 @@ public final class Router {
     try {
       return computed.isEmpty() ? fixed : defaults.with(computed.over(metadata, change));
     } catch (InvalidValueException e) {
-      return failed(String.valueOf(e.getMessage()));
+      return fixed.failed(Failure.ofExpression(e));
     }
   }
 
-  /** For a change that nothing more is computed for. */
-  public Route failed(String reason) {
-    return fixed.failed(reason);
+  /** Whether an expression gives the topic or the key. */
+  public boolean computesPlace() {
+    return computed.fields().contains("topic") || computed.fields().contains("key");
+  }
+
+  /** With nothing computed. */
+  public Route fixed() {
+    return fixed;
   }
 }

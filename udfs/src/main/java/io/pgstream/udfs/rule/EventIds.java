@@ -1,9 +1,7 @@
 package io.pgstream.udfs.rule;
 
 import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.change.Definition;
-import io.pgstream.udfs.change.Subscription;
-import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.change.RowSchema;
 import io.pgstream.udfs.format.RowWriter;
 import io.pgstream.udfs.json.JsonBuffer;
 import java.util.UUID;
@@ -16,10 +14,10 @@ final class EventIds {
   private final RowWriter primaryKey;
   private final JsonBuffer out = new JsonBuffer();
 
-  EventIds(Table table, Definition definition, Subscription subscription) {
-    this.subscription = subscription.id();
-    backfill = definition.backfill();
-    primaryKey = new RowWriter(table, definition.types(), definition.primaryKey());
+  EventIds(RowSchema schema, String subscription, @Nullable String backfill) {
+    this.subscription = subscription;
+    this.backfill = backfill;
+    primaryKey = new RowWriter(schema.key());
   }
 
   /** A backfill's row has no fixed place in the log, so it goes by its key. */

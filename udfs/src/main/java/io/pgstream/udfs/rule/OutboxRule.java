@@ -1,130 +1,140 @@
 package io.pgstream.udfs.rule;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
+import io.pgstream.event.Origin;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.RowChange;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.Format;
 import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.format.StreamStage;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.json.JsonText;
 import io.pgstream.udfs.route.Route;
-import io.pgstream.udfs.value.Row;
-import io.pgstream.udfs.value.RowLimit;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Delivers the rows of {@code pgstream.events} as they are. */
+/**
+ * Delivers the rows of {@code pgstream.events}: finished events as they are, and captured changes
+ * through their formats.
+ */
 final class OutboxRule implements Rule {
-  /** The operation of a row that trigger capture stores for a record with no value. */
-  private static final String TOMBSTONE = "TOMBSTONE";
-
-  private static final Set<String> OPERATIONS =
-      Stream.of(Operation.values()).map(Operation::name).collect(Collectors.toSet());
-
   private final JsonBuffer out = new JsonBuffer();
   private final Table table;
   private final Route fallback;
-  private final int id;
-  private final int payload;
-  private final int metadata;
-  private final int subscription;
-  private final int sourceTable;
-  private final int operation;
-  private final int rowKey;
-  private final int failure;
-  private final int isCopy;
+  private final CapturedChanges captured;
 
   OutboxRule(Table table, StreamSettings settings) {
     this.table = table;
     fallback = Route.to(settings.defaultTopic());
-    id = table.indexOf("id");
-    payload = table.indexOf("payload");
-    metadata = table.indexOf("metadata");
-    subscription = table.indexOf("subscription");
-    sourceTable = table.indexOf("source_table");
-    operation = table.indexOf("operation");
-    rowKey = table.indexOf("row_key");
-    failure = table.indexOf("failure");
-    isCopy = table.indexOf("is_copy");
+    captured = new CapturedChanges(settings);
   }
 
   @Override
   public List<PendingRecord> route(Change change) {
-    Row row = change.row();
-    Route route = row.isNull(rowKey) ? fallback : fallback.withKey(compact(row, rowKey));
-    String reason = tooLarge(row);
-    if (reason == null) {
-      reason = row.isNull(failure) ? change.garbling(table, column -> true) : row.text(failure);
-    }
-    if (reason != null) {
-      route = route.failed(reason);
-    }
-    return PendingRecord.one(route.with(metadataOf(row)));
-  }
-
-  private @Nullable String tooLarge(Row row) {
-    if (row.hasOmitted()) {
-      for (int column :
-          new int[] {payload, metadata, rowKey, subscription, sourceTable, operation, failure}) {
-        if (row.isOmitted(column)) {
-          return RowLimit.ofColumn(table.columns().get(column).name());
-        }
+    OutboxRow row = new OutboxRow(table, change);
+    Json metadata = row.metadata();
+    Failure failure = failureOf(change, row, metadata);
+    if (CapturedChanges.isOne(row, metadata)) {
+      Optional<CapturedChange> read = captured.read(row, metadata);
+      if (read.isPresent()) {
+        return read.get().records(failure);
       }
+      failure =
+          requireNonNullElse(
+              failure,
+              new Failure(
+                  Failure.Code.INVALID_VALUE, "its trigger stored a change that cannot be read"));
     }
-    return hasTooMuchMetadata(row) ? RowLimit.ofMetadata() : null;
+    Route route = fallback.withKey(compact(row.json("row_key")));
+    return PendingRecord.one((failure == null ? route : route.failed(failure)).with(metadata));
   }
 
-  private boolean hasTooMuchMetadata(Row row) {
-    return !row.isNull(metadata)
-        && row.end(metadata) - row.start(metadata) > RowLimit.METADATA_BYTES;
-  }
-
-  private Json metadataOf(Row row) {
-    return row.isNull(metadata) || hasTooMuchMetadata(row)
-        ? Json.Null.VALUE
-        : Json.parse(requireNonNull(row.text(metadata)));
-  }
-
-  /** For a column that only describes the event, which has failed if the value was omitted. */
-  static @Nullable String kept(Row row, int column) {
-    return row.isOmitted(column) ? null : row.text(column);
+  private @Nullable Failure failureOf(Change change, OutboxRow row, Json metadata) {
+    Failure ofSize = row.sizeFailure();
+    String reason = row.text("failure");
+    if (ofSize != null || reason == null) {
+      return ofSize != null ? ofSize : change.garbling(table, column -> true);
+    }
+    return Failure.Code.named(metadata.get(OutboxRow.CHANGE).get("code").textOrNull())
+        .map(code -> new Failure(code, reason))
+        .orElseGet(() -> Failure.ofReason(reason));
   }
 
   @Override
-  public Event build(Change change, PendingRecord record, @Nullable TransactionOrder order) {
-    Row row = change.row();
-    String captured = kept(row, operation);
-    boolean isTombstone = TOMBSTONE.equals(captured);
-    String known =
-        isTombstone
-            ? Operation.DELETE.name()
-            : captured != null && OPERATIONS.contains(captured) ? captured : null;
+  public Event build(Change change, PendingRecord record) {
+    OutboxRow row = new OutboxRow(table, change);
+    CapturedChange read = capturedIn(row);
+    if (read != null && row.json("payload") != null) {
+      return read.formatter()
+          .event(idOf(row, record), originOf(change, row), read.change(), record, read);
+    }
+    boolean isTombstone = read != null || OutboxRow.TOMBSTONE.equals(row.text("operation"));
     return record
         .route()
         .event(
-            idOf(row),
-            isTombstone || row.isOmitted(payload) ? null : compact(row, payload),
-            change.commit().origin(kept(row, subscription), kept(row, sourceTable), known));
+            idOf(row, record),
+            isTombstone ? null : compact(row.json("payload")),
+            originOf(change, row));
+  }
+
+  @Override
+  public Event buildWithoutValue(Change change, PendingRecord record) {
+    OutboxRow row = new OutboxRow(table, change);
+    return record.route().event(idOf(row, record), null, originOf(change, row));
+  }
+
+  @Override
+  public @Nullable RowChange rowChange(Change change) {
+    CapturedChange read = capturedIn(new OutboxRow(table, change));
+    return read == null ? null : read.change();
+  }
+
+  private @Nullable CapturedChange capturedIn(OutboxRow row) {
+    Json metadata = row.json("subscription") == null ? Json.Null.VALUE : row.metadata();
+    return CapturedChanges.isOne(row, metadata) ? captured.read(row, metadata).orElse(null) : null;
+  }
+
+  private static Origin originOf(Change change, OutboxRow row) {
+    String stored = row.text("operation");
+    Operation operation =
+        OutboxRow.TOMBSTONE.equals(stored) ? Operation.DELETE : Operation.named(stored);
+    return change
+        .commit()
+        .origin(
+            row.text("subscription"),
+            row.text("source_table"),
+            operation == null ? null : operation.name());
   }
 
   /** A dead letter that is sent again keeps its id, which need not fit the column. */
-  private String idOf(Row row) {
+  private static String idOf(OutboxRow row, PendingRecord record) {
     String kept =
-        isCopy >= 0 && "t".equals(row.text(isCopy))
-            ? metadataOf(row).get(Header.ID).textOrNull()
-            : null;
-    return kept != null ? kept : requireNonNull(row.text(id));
+        "t".equals(row.text("is_copy")) ? row.metadata().get(Header.ID).textOrNull() : null;
+    return record.id(kept != null ? kept : requireNonNull(row.text("id")));
   }
 
-  private byte[] compact(Row row, int column) {
-    return out.compact(row.bytes(), row.start(column), row.end(column)).take();
+  private byte @Nullable [] compact(@Nullable JsonText json) {
+    return json == null ? null : out.compact(json.bytes(), json.from(), json.to()).take();
+  }
+
+  @Override
+  public boolean covers(Operation operation) {
+    return true;
+  }
+
+  @Override
+  public StreamStage.@Nullable Step stepIn(Map<Format, StreamStage> stages) {
+    return null;
   }
 }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.RowSchema;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.RowWriter;
@@ -49,7 +50,7 @@ public final class RowKeys {
       return;
     }
     Definition definition = Definition.of(table);
-    primaryKey = new RowWriter(table, definition.types(), definition.primaryKey());
+    primaryKey = new RowWriter(RowSchema.fields(table, definition, definition.primaryKey()));
     List<Rule> all = Rule.compile(table, settings);
     IntStream.range(0, all.size())
         // A TRUNCATE counts under any key, since it often has one of its own.
@@ -105,6 +106,6 @@ public final class RowKeys {
   }
 
   private @Nullable String column(Change change, String name) {
-    return OutboxRule.kept(change.row(), table.indexOf(name));
+    return new OutboxRow(table, change).text(name);
   }
 }

@@ -4,12 +4,14 @@ import io.pgstream.event.Event;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.RowChange;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.DebeziumRecord;
-import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.Format;
 import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.format.StreamStage;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * are resolved when a rule is made. A rule is for one thread.
  */
 @Internal
-public interface Rule {
+public sealed interface Rule permits SubscriptionRule, OutboxRule {
   /** The rules of a table, in the same order wherever they are compiled. */
   static List<Rule> compile(Table table, StreamSettings settings) {
     if (table.isOutbox()) {
@@ -33,32 +35,25 @@ public interface Rule {
   /** Where the change goes; nowhere if this rule does not want it. */
   List<PendingRecord> route(Change change);
 
-  /**
-   * @param order the event's place in its transaction, if it has been counted
-   */
-  Event build(Change change, PendingRecord record, @Nullable TransactionOrder order);
+  Event build(Change change, PendingRecord record);
+
+  /** As {@link #build}, with no value written and no payload expression evaluated. */
+  Event buildWithoutValue(Change change, PendingRecord record);
 
   /**
-   * As {@link #build}, but with its schemas, for Connect's plugins; null unless the format is
-   * Debezium's.
+   * What a format is given, less its extensions; null for a row of the outbox that is a finished
+   * event.
    */
-  default @Nullable DebeziumRecord structured(
-      Change change, PendingRecord record, @Nullable TransactionOrder order) {
-    return null;
-  }
-
-  /** Whether a Debezium that the stream took over from may have sent its events. */
-  default boolean continuesDebezium() {
-    return false;
-  }
+  @Nullable RowChange rowChange(Change change);
 
   /** Whether it would want such a change but for its filter. */
-  default boolean covers(Operation operation) {
-    return true;
-  }
+  boolean covers(Operation operation);
 
-  /** Whether its events count in Debezium's transaction metadata. */
-  default boolean isCounted() {
-    return false;
+  /** Its records' step in the stage of its format, if they have one. */
+  StreamStage.@Nullable Step stepIn(Map<Format, StreamStage> stages);
+
+  /** Both calls, where there is no shuffle and no stage. */
+  default List<Event> events(Change change) {
+    return route(change).stream().map(record -> build(change, record)).toList();
   }
 }

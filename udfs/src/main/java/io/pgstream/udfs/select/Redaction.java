@@ -27,10 +27,7 @@ public final class Redaction {
   private final BitSet excluded = new BitSet();
   private final Map<Integer, Mask> masks = new HashMap<>();
 
-  /**
-   * @param fillsOldRows whether the format makes up the old values that the log lacks
-   */
-  public Redaction(Table table, Definition whole, Subscription asked, boolean fillsOldRows) {
+  public Redaction(Table table, Definition whole, Subscription asked) {
     if (!asked.secrets().isNull()) {
       SecretColumns secrets = new SecretColumns(table, asked.secrets(), whole.namesNow());
       IntStream.range(0, table.columns().size())
@@ -55,12 +52,9 @@ public final class Redaction {
                 .filter(asked::includes)
                 .collect(Collectors.toSet()));
     definition =
-        whole.with(
+        whole.withKeys(
             key ->
-                key.stream().map(table::indexOf).allMatch(this::tellsRowsApart) ? key : List.of(),
-            // Of an old row the log may have only the key.
-            column ->
-                fillsOldRows || !asked.keepsIdentity() || whole.debeziumKey().contains(column));
+                key.stream().map(table::indexOf).allMatch(this::tellsRowsApart) ? key : List.of());
   }
 
   private boolean tellsRowsApart(int column) {

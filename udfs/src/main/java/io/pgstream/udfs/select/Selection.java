@@ -1,5 +1,6 @@
 package io.pgstream.udfs.select;
 
+import io.pgstream.event.Failure;
 import org.apache.flink.annotation.Internal;
 
 /** What a subscription makes of a change. */
@@ -13,5 +14,5 @@ public sealed interface Selection {
   record Wanted() implements Selection {}
 
   /** It cannot be told or cannot be sent, so the change becomes a dead letter. */
-  record Failed(String reason) implements Selection {}
+  record Failed(Failure failure) implements Selection {}
 }

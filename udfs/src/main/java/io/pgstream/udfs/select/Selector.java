@@ -1,5 +1,6 @@
 package io.pgstream.udfs.select;
 
+import io.pgstream.event.Failure;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Subscription;
 import io.pgstream.udfs.change.Table;
@@ -38,16 +39,18 @@ public final class Selector {
       return Selection.SKIPPED;
     } else if (!change.hasAllValues() && !subscription.keepsIdentity()) {
       return new Selection.Failed(
-          "the log lacks the old row: the table's replica identity was not FULL");
+          new Failure(
+              Failure.Code.MISSING_VALUE,
+              "the log lacks the old row: the table's replica identity was not FULL"));
     }
-    String garbling = change.garbling(table, isSent);
+    Failure garbling = change.garbling(table, isSent);
     if (garbling != null) {
       return new Selection.Failed(garbling);
     }
     try {
       return filter == null || filter.isTrue(change) ? Selection.WANTED : Selection.SKIPPED;
     } catch (InvalidValueException e) {
-      return new Selection.Failed("when_clause: " + e.getMessage());
+      return new Selection.Failed(Failure.ofExpression(e.in("when_clause")));
     }
   }
 }

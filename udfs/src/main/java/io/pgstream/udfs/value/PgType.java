@@ -23,5 +23,8 @@ public sealed interface PgType {
 
   record Composite(int oid, List<Field> fields) implements PgType {}
 
+  /** A value that Postgres has already turned into JSON, as a trigger does. */
+  record AsJson(int oid) implements PgType {}
+
   record Field(String name, PgType type) {}
 }

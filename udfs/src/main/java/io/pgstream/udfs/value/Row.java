@@ -116,7 +116,7 @@ public record Row(
   /** Throws {@link InvalidValueException} if the value was omitted. */
   public @Nullable String text(int column) {
     if (isOmitted(column)) {
-      throw new InvalidValueException(RowLimit.ofRead());
+      throw new InvalidValueException(RowLimit.ofRead(), true);
     }
     return isNull(column)
         ? null

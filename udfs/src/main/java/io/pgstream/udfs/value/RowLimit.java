@@ -1,8 +1,6 @@
 package io.pgstream.udfs.value;
 
-import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How large a row may be. The source omits a larger row's largest values, and an event that needs
@@ -30,13 +28,6 @@ public final class RowLimit {
   /** Metadata is parsed into a tree, which is many times larger than its text. */
   public static final int METADATA_BYTES = BYTES / 8;
 
-  private static final String TOO_LARGE = " is too large: ";
-  private static final String WITH_THIS_HEAP = " with this heap";
-
-  private static final String EXCESS = TOO_LARGE + "[a-z ]+ may have \\d+ [kM]B" + WITH_THIS_HEAP;
-  private static final Pattern ANY_REASON = Pattern.compile(EXCESS);
-  private static final Pattern COLUMN_REASON = Pattern.compile("column \".{1,63}\"" + EXCESS);
-
   private RowLimit() {}
 
   public static String ofColumn(String name) {
@@ -57,16 +48,6 @@ public final class RowLimit {
   }
 
   private static String reason(String subject, String limited, String limit) {
-    return subject + TOO_LARGE + limited + " may have " + limit + WITH_THIS_HEAP;
-  }
-
-  /** Whether a failure says that its event lacks a value. */
-  public static boolean isAmong(@Nullable String failure) {
-    return failure != null && ANY_REASON.matcher(failure).find();
-  }
-
-  /** Whether the event lacks columns, and nothing else is wrong. Such a failure quotes no value. */
-  public static boolean isOnlyOfColumn(@Nullable String failure) {
-    return failure != null && COLUMN_REASON.matcher(failure).matches();
+    return subject + " is too large: " + limited + " may have " + limit + " with this heap";
   }
 }

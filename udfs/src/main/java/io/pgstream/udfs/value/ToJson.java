@@ -42,6 +42,9 @@ public final class ToJson {
     if (type instanceof PgType.Scalar scalar) {
       scalar(scalar.oid(), text, from, to, out);
       return;
+    } else if (type instanceof PgType.AsJson) {
+      out.compact(text, from, to);
+      return;
     }
     int mark = out.size();
     try {

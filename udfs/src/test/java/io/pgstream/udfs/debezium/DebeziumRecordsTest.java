@@ -9,6 +9,7 @@ import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
+import io.pgstream.udfs.format.TransactionOrder;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
 import java.math.BigDecimal;

@@ -149,7 +149,7 @@ class MemoryLimitTest {
             Trees.TABLE,
             Trees.TYPES);
     Change change = requireNonNull(insert("a".repeat(LARGE), "{}", "{}").change);
-    assertOverTheLimit(() -> extensions.writeFields(change, new JsonBuffer()));
+    assertOverTheLimit(() -> extensions.write(change, new JsonBuffer()));
     assertOverTheLimit(() -> extensions.over(none, change));
   }
 

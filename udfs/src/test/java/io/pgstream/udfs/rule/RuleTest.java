@@ -11,8 +11,9 @@ import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.change.TakeOverOffset;
 import io.pgstream.udfs.format.DeadLetter;
+import io.pgstream.udfs.format.Format;
 import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
@@ -22,7 +23,6 @@ import io.pgstream.udfs.value.RowLimit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,7 +51,8 @@ class RuleTest {
   }
 
   private static StreamSettings settings(Map<String, String> debezium) {
-    return new StreamSettings("events", "shop", "db", "1", "run", new DebeziumOptions(debezium));
+    return new StreamSettings(
+        "events", "shop", "db", "1", "run", Map.of("debezium", debezium), TakeOverOffset.NONE);
   }
 
   private static Change update(String oldId, String newId, boolean hasAllValues) {
@@ -67,7 +68,7 @@ class RuleTest {
   }
 
   private static List<Event> events(Rule rule, Change change) {
-    return rule.route(change).stream().map(record -> rule.build(change, record, null)).toList();
+    return rule.events(change);
   }
 
   private static Event event(String subscription) {
@@ -97,12 +98,13 @@ class RuleTest {
     assertThat(event.headers()).extracting(Header::name).contains("h").doesNotContain(Header.ID);
   }
 
-  static final Set<String> FORMATS = Formats.ALL.keySet();
+  static final List<String> FORMATS = Formats.ALL.stream().map(Format::name).toList();
 
   @ParameterizedTest
   @FieldSource("FORMATS")
   void inEveryFormatAChangeThatLacksValuesFailsButKeepsItsKey(String format) {
     assertThat(events(rule("'format': '" + format + "'", Map.of()), update("1", "2", false)))
+        .filteredOn(event -> event.failure() != null)
         .singleElement()
         .satisfies(
             event -> {
@@ -126,7 +128,7 @@ class RuleTest {
             event -> {
               assertThat(event.failure()).isEqualTo(RowLimit.ofColumn("v"));
               assertThat(text(event.key())).isEqualTo("{\"id\":1}");
-              assertThat(text(DeadLetter.of(event, event.failure(), 9999)))
+              assertThat(text(DeadLetter.of(event, event.codedFailure(), 9999)))
                   .doesNotContain("\"payload\"", "\\\"v\\\":");
             });
     assertThat(events(rule(subscription + ", 'columns': ['id']", Map.of()), omitting(1)))

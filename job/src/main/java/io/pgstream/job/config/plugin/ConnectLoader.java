@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * record, and the log.
  */
 @Internal
-public final class ConnectLoader {
+public final class ConnectLoader implements ConnectPlugins.Loader {
   /** The launcher sets it to the folders {@code connect} and {@code plugins}. */
   private static final String PATH_PROPERTY = "pgstream.plugin.path";
 
@@ -68,16 +68,8 @@ public final class ConnectLoader {
     }
   }
 
-  private ConnectLoader() {}
-
-  /** Fails unless the plugins that the options name can be set up. */
-  public static void check(DebeziumOptions options) {
-    if (options.hasPlugins()) {
-      open(options).close();
-    }
-  }
-
-  public static ConnectPlugins open(DebeziumOptions options) {
+  @Override
+  public ConnectPlugins open(DebeziumOptions options) {
     ClassLoader loader =
         BY_PATH.computeIfAbsent(
             System.getProperty(PATH_PROPERTY, "") + "," + options.get("plugin.path"),

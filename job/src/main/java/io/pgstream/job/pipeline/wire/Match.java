@@ -2,10 +2,8 @@ package io.pgstream.job.pipeline.wire;
 
 import io.pgstream.event.Event;
 import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.format.PendingRecord;
 import org.apache.flink.annotation.Internal;
-import org.jspecify.annotations.Nullable;
 
 /** What crosses the shuffle. */
 @Internal
@@ -17,8 +15,7 @@ public sealed interface Match {
    *
    * @param rule the place of the rule that wants it among its table's rules
    */
-  record Wanted(Change change, int rule, PendingRecord record, @Nullable TransactionOrder order)
-      implements Match {
+  record Wanted(Change change, int rule, PendingRecord record) implements Match {
     @Override
     public long commitMillis() {
       return change.commit().millis();

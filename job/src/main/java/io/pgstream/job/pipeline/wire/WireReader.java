@@ -12,8 +12,8 @@ import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.TransactionEnd;
-import io.pgstream.udfs.debezium.TransactionOrder;
 import io.pgstream.udfs.format.PendingRecord;
+import io.pgstream.udfs.format.TransactionOrder;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.serial.Fields;
 import io.pgstream.udfs.value.Row;
@@ -70,7 +70,7 @@ record WireReader(DataInputView in) {
   Match match() throws IOException {
     return in.readBoolean()
         ? new Match.Wanted(
-            change(), in.readInt(), new PendingRecord(KINDS.get(in.readByte()), route()), order())
+            change(), in.readInt(), new PendingRecord(KINDS.get(in.readByte()), route(), order()))
         : new Match.Finished(EVENTS.deserialize(in));
   }
 
@@ -94,7 +94,10 @@ record WireReader(DataInputView in) {
 
   private Route route() throws IOException {
     return new Route(
-        text(), Fields.readBytes(in), EventSerializer.readHeaders(in), Fields.readOptionalText(in));
+        text(),
+        Fields.readBytes(in),
+        EventSerializer.readHeaders(in),
+        EventSerializer.readFailure(in));
   }
 
   private @Nullable Row row() throws IOException {

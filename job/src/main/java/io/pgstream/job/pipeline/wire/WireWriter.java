@@ -8,7 +8,7 @@ import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.TransactionOrder;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.serial.Fields;
 import io.pgstream.udfs.value.Row;
@@ -63,7 +63,7 @@ record WireWriter(DataOutputView out) {
       out.writeInt(wanted.rule());
       out.writeByte(WireReader.KINDS.indexOf(wanted.record().kind()));
       route(wanted.record().route());
-      order(wanted.order());
+      order(wanted.record().order());
     } else if (match instanceof Match.Finished finished) {
       WireReader.EVENTS.serialize(finished.event(), out);
     }
@@ -104,7 +104,7 @@ record WireWriter(DataOutputView out) {
     text(route.topic());
     Fields.writeBytes(route.key(), out);
     EventSerializer.writeHeaders(route.headers(), out);
-    text(route.failure());
+    EventSerializer.writeFailure(route.failure(), out);
   }
 
   private void row(@Nullable Row row) throws IOException {

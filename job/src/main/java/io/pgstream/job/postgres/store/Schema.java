@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
+import io.pgstream.udfs.format.Format;
+import io.pgstream.udfs.format.Formats;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -21,7 +24,9 @@ public final class Schema {
       List.of("001_tables", "002_runs_and_ddl", "003_safe_defaults");
   private static final List<String> ROUTINES =
       List.of(
+          "text",
           "catalog",
+          "formats",
           "types",
           "owners",
           "rights",
@@ -33,7 +38,7 @@ public final class Schema {
           "secrets",
           "masking",
           "capture_code",
-          "event_code",
+          "change_code",
           "triggers",
           "attachment",
           "locks",
@@ -79,8 +84,22 @@ public final class Schema {
       database.execute("insert into pgstream.migrations (version) values (?)", next);
     }
 
+    Formats.ALL.forEach(format -> register(database, format));
     ROUTINES.forEach(name -> database.script(read("routines/" + name)));
     database.script("set local pgstream.refreshing = off; set local pgstream.installing = off");
+  }
+
+  private static void register(Database database, Format format) {
+    database.execute(
+        """
+        insert into pgstream.formats values (?, ?, ?, string_to_array(?, ' '))
+        on conflict (name) do update
+        set is_upsert = excluded.is_upsert, needs_log = excluded.needs_log, reserved_fields = excluded.reserved_fields
+        """,
+        format.name(),
+        format.isUpsert(),
+        format.needsLog(),
+        String.join(" ", new TreeSet<>(format.reservedFields())));
   }
 
   private static void create(Database database) {

@@ -3,7 +3,8 @@ package io.pgstream.job.postgres.store;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.udfs.debezium.DebeziumRecords;
+import io.pgstream.udfs.format.Format;
+import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
 import java.util.Locale;
@@ -31,7 +32,7 @@ public record SubscribedTable(
     int oid,
     String name,
     @Nullable String formerName,
-    String format,
+    Format format,
     @Nullable String topic,
     @Nullable String obstacle,
     Set<Trait> traits,
@@ -41,6 +42,7 @@ public record SubscribedTable(
     long secretsSince) {
   public enum Trait {
     SENDS,
+    SENDS_DELETES,
     FROM_LOG,
     KEEPS_IDENTITY,
 
@@ -57,7 +59,7 @@ public record SubscribedTable(
         json.get("oid").intValue(),
         json.get("schema").text() + "." + json.get("table").text(),
         json.get("former_name").textOrNull(),
-        json.get("format").text(),
+        Formats.named(json.get("format").text()),
         json.get("topic").textOrNull(),
         json.get("obstacle").textOrNull(),
         Stream.of(Trait.values())
@@ -83,18 +85,12 @@ public record SubscribedTable(
     return table.equals(name) || table.equals(formerName);
   }
 
-  public boolean isDebeziums() {
-    return format.equals("debezium");
-  }
-
-  public boolean isRows() {
-    return format.equals("row");
+  public boolean isUpsert() {
+    return format.isUpsert();
   }
 
   /** Where its events go unless a row says otherwise. */
   public String topic(StreamSettings settings) {
-    return topic != null
-        ? topic
-        : isDebeziums() ? DebeziumRecords.topicOf(settings.name(), name) : settings.defaultTopic();
+    return topic != null ? topic : format.defaultTopic(name, settings);
   }
 }

@@ -14,6 +14,7 @@ import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.rule.OutboxRow;
 import io.pgstream.udfs.rule.RowKeys;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -308,11 +309,11 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     boolean isLast = chunk.next() == null;
     List<Table> tables = new ArrayList<>(List.of(chunk.table()));
     if (repair != null && isLast) {
-      tables.add(Repair.REMOVALS);
+      tables.add(OutboxRow.TABLE);
       repair
           .removals()
           .forEach(
-              row -> changes.add(Chunk.insertOf(Repair.REMOVALS, row, commit, changes.size())));
+              row -> changes.add(Chunk.insertOf(OutboxRow.TABLE, row, commit, changes.size())));
     }
     rowsRead.inc(chunk.rows().size());
     backfill.cursor = chunk.next();

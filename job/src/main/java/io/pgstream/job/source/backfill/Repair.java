@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.pgstream.udfs.change.Column;
-import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.route.Route;
-import io.pgstream.udfs.value.Oids;
+import io.pgstream.udfs.rule.OutboxRow;
 import io.pgstream.udfs.value.Row;
 import java.util.Base64;
 import java.util.BitSet;
@@ -17,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,26 +26,6 @@ import org.jspecify.annotations.Nullable;
  * twice.
  */
 final class Repair {
-  /** Removals join the stream as rows of the outbox. No table has this oid. */
-  static final Table REMOVALS =
-      new Table(
-          ~0,
-          "pgstream",
-          "events",
-          Stream.of(
-                  "id",
-                  "payload",
-                  "metadata",
-                  "subscription",
-                  "source_table",
-                  "operation",
-                  "row_key",
-                  "failure")
-              .map(name -> new Column(name, Oids.TEXT, -1))
-              .toList(),
-          "{}",
-          "{}");
-
   private record Place(String topic, String key) {}
 
   private final Map<Place, Integer> numbers = new HashMap<>();
@@ -106,12 +83,7 @@ final class Repair {
         .filter(number -> !settled.get(number))
         .mapToObj(number -> keys.get(number).get("removals").items())
         .flatMap(List::stream)
-        .map(
-            removal ->
-                Row.of(
-                    REMOVALS.columns().stream()
-                        .map(column -> removal.get(column.name()).textOrNull())
-                        .toList()))
+        .map(removal -> OutboxRow.of(column -> removal.get(column).textOrNull()))
         .toList();
   }
 }

@@ -7,7 +7,6 @@ import io.pgstream.job.postgres.store.ChunkStore;
 import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
-import io.pgstream.udfs.format.PendingRecord;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.rule.RowKeys;
 import io.pgstream.udfs.rule.Rule;
@@ -40,9 +39,7 @@ public record TableScan(Database database, StreamSettings settings, ProgressList
         Rule rule = Rule.compile(chunk.table(), settings).get(0);
         RowKeys keys = new RowKeys(chunk.table(), table.key(), chunk.sourceTable(), settings);
         for (Change change : chunk.changes(commit)) {
-          for (PendingRecord record : rule.route(change)) {
-            reader.read(rule.build(change, record, null), () -> keys.of(change));
-          }
+          rule.events(change).forEach(event -> reader.read(event, () -> keys.of(change)));
         }
         rows += chunk.rows().size();
         progress.show("rows of " + table.name(), rows, estimate);

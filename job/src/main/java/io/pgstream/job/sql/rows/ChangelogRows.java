@@ -3,12 +3,13 @@ package io.pgstream.job.sql.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
+import io.pgstream.event.Header;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.json.JsonText;
-import io.pgstream.udfs.value.RowLimit;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -118,7 +119,9 @@ public final class ChangelogRows implements RowMaker {
     boolean needsOnlyTheKey =
         of.shape() == Changelog.Shape.UPSERT
             && rows.stream().allMatch(row -> row.getRowKind() == RowKind.DELETE);
-    return RowLimit.isOnlyOfColumn(event.failure())
+    Failure failure = event.codedFailure();
+    return failure != null
+        && failure.code() == Failure.Code.LARGE_VALUE
         && faults.misfit == null
         && (key.length == 0 || event.key() != null)
         && (faults.missing.isEmpty() || needsOnlyTheKey);
@@ -185,7 +188,7 @@ public final class ChangelogRows implements RowMaker {
       case ROW_KIND -> StringData.fromString(kind.shortString());
       case OP_TS ->
           TimestampData.fromEpochMillis(
-              event.headers().stream().anyMatch(header -> header.name().equals("pgstream-backfill"))
+              event.headers().stream().anyMatch(header -> header.name().equals(Header.BACKFILL))
                   ? 0
                   : event.commitMillis());
       default -> column.of(event);

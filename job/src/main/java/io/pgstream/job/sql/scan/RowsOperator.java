@@ -1,6 +1,9 @@
 package io.pgstream.job.sql.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.JobRun;
@@ -9,7 +12,6 @@ import io.pgstream.job.sql.rows.ChangelogRows;
 import io.pgstream.job.sql.rows.ConversionErrors;
 import io.pgstream.job.sql.rows.EventRows;
 import io.pgstream.udfs.json.InvalidValueException;
-import io.pgstream.udfs.value.RowLimit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -126,7 +128,9 @@ public final class RowsOperator extends AbstractStreamOperator<RowData>
       faults.misfit = e;
     }
     if (faults.misfit != null) {
-      event = event.withFailure(String.valueOf(faults.misfit.getMessage()));
+      event =
+          event.withFailure(
+              new Failure(Failure.Code.INVALID_VALUE, String.valueOf(faults.misfit.getMessage())));
     }
     if (!hasAskedForRows
         && scan.maker() instanceof ChangelogRows changelog
@@ -145,7 +149,7 @@ public final class RowsOperator extends AbstractStreamOperator<RowData>
         String reason =
             record.getValue().failure() == null
                 ? failure
-                : RowLimit.isOnlyOfColumn(failure)
+                : requireNonNull(event.codedFailure()).code() == Failure.Code.LARGE_VALUE
                     ? "in " + event.table() + ", " + failure
                     : "its subscription marked it as failed";
         throw new PgstreamException(

@@ -1,16 +1,21 @@
 package io.pgstream.job.tools.deadletters;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.event.Origin;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.store.LetterSignature;
 import io.pgstream.job.tools.TopicReader;
-import io.pgstream.job.tools.verify.DecodedRecord;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.format.DeadLetter;
+import io.pgstream.udfs.format.DecodedRecord;
+import io.pgstream.udfs.format.Format;
+import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.route.Route;
 import java.util.Comparator;
@@ -47,7 +52,7 @@ public record DeadLetterRecord(
         id,
         record.timestamp(),
         json,
-        DecodedRecord.of(json.get("payload"), record.timestamp()),
+        Formats.decode(json.get("payload"), record.timestamp()),
         record);
   }
 
@@ -76,8 +81,27 @@ public record DeadLetterRecord(
         : Optional.empty();
   }
 
-  boolean hasFailedExpression() {
-    return reason().matches("(?s)(when_clause|payload_|metadata_|the log lacks|column ).*");
+  /** A letter that was stored with no code has only its reason. */
+  Failure.Code code() {
+    return Failure.Code.named(json.get("code").textOrNull())
+        .orElseGet(() -> Failure.ofReason(reason()).code());
+  }
+
+  /** Null if the letter does not say. */
+  @Nullable Operation operation() {
+    return event.operation() != null
+        ? event.operation()
+        : Operation.named(json.get("operation").textOrNull());
+  }
+
+  /** Its payload as that format reads it, if the payload is whole and that format wrote it. */
+  Optional<DecodedRecord> payloadIn(Format format) {
+    return event.source() != null
+        ? Optional.of(event)
+            .filter(decoded -> format.equals(requireNonNull(decoded.source()).format()))
+        : isWhole() && format.name().equals(json.get("format").textOrNull())
+            ? format.decode(json.get("payload"), millis)
+            : Optional.empty();
   }
 
   /** Null for a manual event. */
@@ -110,14 +134,10 @@ public record DeadLetterRecord(
         .event(
             id,
             json.get("payload").isNull() ? null : json.get("payload").compact().getBytes(UTF_8),
-            origin(null));
+            new Origin(subscription(), json.get("table").textOrNull(), null, null, millis, 0, 0));
   }
 
   String topic() {
     return json.get("topic").text();
-  }
-
-  Origin origin(@Nullable String operation) {
-    return new Origin(subscription(), json.get("table").textOrNull(), operation, millis, 0, 0);
   }
 }

@@ -1,8 +1,10 @@
 package io.pgstream.job.tools.deadletters;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.pgstream.event.Event;
+import io.pgstream.event.Header;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
 import io.pgstream.job.postgres.Database;
@@ -11,26 +13,29 @@ import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.job.postgres.store.SubscribedTable.Trait;
 import io.pgstream.job.source.backfill.TableScan;
 import io.pgstream.job.tools.TopicReader;
+import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.format.DecodedRecord;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
-import io.pgstream.udfs.route.Route;
+import io.pgstream.udfs.rule.OutboxRow;
+import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Takes letters through their subscriptions again. pgstream's envelope has the change itself, which
- * Postgres evaluates anew. Of any other letter the key's row is read from the table, unless nothing
- * in the subscription could change the record.
- */
+/** Takes letters through their subscriptions again, each from its {@link RetrySource}. */
 record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListener progress) {
   /** By the letters' ids. */
-  Map<String, RebuiltEvent> remake(List<DeadLetterRecord> letters) {
+  Map<String, RebuiltEvent> rebuild(List<DeadLetterRecord> letters) {
     Map<String, RebuiltEvent> made = new HashMap<>();
     Map<String, List<SubscribedTable>> tablesByKey = new HashMap<>();
     Map<SubscribedTable, List<DeadLetterRecord>> byTable = new HashMap<>();
@@ -58,84 +63,90 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
                       new RebuiltEvent.Stuck(
                           "its subscription is disabled or gone, or is another stream's")));
     }
-    byTable.forEach(
-        (table, its) -> {
-          if (table.isDebeziums() && settings.debezium().hasPlugins()) {
-            its.forEach(
-                letter ->
-                    made.put(
-                        letter.id(),
-                        new RebuiltEvent.Stuck(
-                            "only the job runs transforms and converters; backfill the table")));
-            return;
-          }
-          its.stream()
-              .filter(
-                  letter ->
-                      table.format().equals("pgstream") && letter.event().subscription() != null)
-              .collect(Collectors.groupingBy(letter -> letter.event().operation()))
-              .forEach((operation, alike) -> evaluate(table, operation, alike, made));
-          its.stream()
-              .filter(letter -> !made.containsKey(letter.id()))
-              .toList()
-              .forEach(
-                  letter -> asItWas(table, letter).ifPresent(same -> made.put(letter.id(), same)));
-          fromTheTable(
-              table, its.stream().filter(letter -> !made.containsKey(letter.id())).toList(), made);
-        });
+    byTable.forEach((table, its) -> rebuild(table, its, made));
     return made;
+  }
+
+  private void rebuild(
+      SubscribedTable table, List<DeadLetterRecord> letters, Map<String, RebuiltEvent> made) {
+    Optional<String> obstacle = table.format().retryObstacle(settings);
+    for (int turn = 0; obstacle.isEmpty() && turn < RetrySource.values().length; turn++) {
+      Map<RetrySource, List<DeadLetterRecord>> bySource = new EnumMap<>(RetrySource.class);
+      for (DeadLetterRecord letter : letters) {
+        List<RetrySource> sources = RetrySource.of(table, letter);
+        if (turn < sources.size() && !made.containsKey(letter.id())) {
+          bySource.computeIfAbsent(sources.get(turn), first -> new ArrayList<>()).add(letter);
+        }
+      }
+      bySource.forEach((source, alike) -> rebuild(source, table, alike, made));
+    }
+    RebuiltEvent stuck =
+        new RebuiltEvent.Stuck(
+            obstacle.orElse(
+                "the letter cannot give its event again, and no row with its key gives one now"));
+    letters.forEach(letter -> made.putIfAbsent(letter.id(), stuck));
+  }
+
+  private void rebuild(
+      RetrySource source,
+      SubscribedTable table,
+      List<DeadLetterRecord> letters,
+      Map<String, RebuiltEvent> made) {
+    switch (source) {
+      case CHANGE ->
+          letters.stream()
+              .collect(Collectors.groupingBy(letter -> requireNonNull(letter.operation())))
+              .forEach((operation, alike) -> evaluate(table, operation, alike, made));
+      case RECORD ->
+          letters.forEach(
+              letter -> made.put(letter.id(), RebuiltEvent.of(letter.as(topicOf(table, letter)))));
+      case TABLE -> fromTheTable(table, letters, made);
+      case TOMBSTONE ->
+          letters.forEach(
+              letter ->
+                  made.put(
+                      letter.id(),
+                      new RebuiltEvent.Ready(
+                          letter.as(topicOf(table, letter)).withValue(null), true)));
+    }
   }
 
   /** The stored row has all of the payload, and its metadata may have been mended. */
   private RebuiltEvent manual(DeadLetterRecord letter, @Nullable Json stored) {
     if (stored != null) {
-      return RebuiltEvent.of(eventOf(letter, stored, null));
+      return RebuiltEvent.of(OutboxRow.eventOf(stored, settings));
     }
     return letter.isWhole()
         ? RebuiltEvent.of(letter.as(letter.topic()))
         : new RebuiltEvent.Stuck("it has only a part of its event, which is no longer stored");
   }
 
-  /**
-   * @param stored a row of {@code pgstream.events}
-   */
-  private Event eventOf(DeadLetterRecord letter, Json stored, @Nullable String operation) {
-    Route route =
-        Route.to(settings.defaultTopic())
-            .withKey(
-                stored.get("row_key").isNull()
-                    ? null
-                    : stored.get("row_key").compact().getBytes(UTF_8));
-    if (!stored.get("failure").isNull()) {
-      route = route.failed(stored.get("failure").text());
-    }
-    return route
-        .with(stored.get("metadata"))
-        .event(
-            letter.id(), stored.get("payload").compact().getBytes(UTF_8), letter.origin(operation));
-  }
-
-  /** A letter whose values Postgres cannot read back is left to the next way. */
+  /** A letter whose values Postgres cannot read back is left to its next source. */
   private void evaluate(
       SubscribedTable table,
-      String operation,
+      Operation operation,
       List<DeadLetterRecord> letters,
       Map<String, RebuiltEvent> made) {
+    List<DecodedRecord> changes =
+        letters.stream().map(letter -> letter.payloadIn(table.format()).orElseThrow()).toList();
     List<Json> inputs = new ArrayList<>();
-    for (DeadLetterRecord letter : letters) {
+    for (int i = 0; i < letters.size(); i++) {
+      DecodedRecord change = changes.get(i);
+      Map<String, Json> after = new LinkedHashMap<>(change.after().fields());
+      after.keySet().removeIf(field -> table.isUpsert() && table.extensions().contains(field));
       inputs.add(
           new Json.Obj(
               Map.of(
                   "new",
-                  letter.event().after(),
+                  change.after().isNull() ? Json.Null.VALUE : new Json.Obj(after),
                   "old",
-                  letter.event().before(),
+                  change.before(),
                   "key",
-                  keyOf(letter))));
+                  keyOf(letters.get(i)))));
     }
     List<Json> results;
     try {
-      results = store.evaluate(table.id(), operation, inputs);
+      results = store.evaluate(table.id(), operation.name(), inputs);
     } catch (PgstreamException e) {
       if (Database.isOutage(e)) {
         throw e;
@@ -146,30 +157,45 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
     }
     letters.forEach(letter -> made.put(letter.id(), new RebuiltEvent.Unwanted()));
     for (Json result : results) {
-      DeadLetterRecord letter = letters.get(result.get("input").intValue() - 1);
-      if (result.get("event").isNull()) {
+      int input = result.get("input").intValue() - 1;
+      DeadLetterRecord letter = letters.get(input);
+      Json stored =
+          result.get("event").isNull() ? null : Json.parseInOrder(result.get("event").text());
+      if (stored != null && restore(stored, table, letter, changes.get(input))) {
+        made.put(letter.id(), RebuiltEvent.of(OutboxRow.eventOf(stored, settings)));
+      } else {
         made.remove(letter.id());
-        continue;
       }
-      Json stored = Json.parseInOrder(result.get("event").text());
-      Json envelope = stored.get("payload");
-      boolean hasItsMasks = letter.event().millis() > table.secretsSince();
-      if (!table.is(Trait.HAS_PAYLOAD_EXPRESSION) && envelope instanceof Json.Obj) {
-        envelope.fields().put("timestamp", letter.event().value().get("timestamp"));
-        keepKnown(envelope.get("new"), letter.event().after(), table, hasItsMasks);
-        keepKnown(envelope.get("old"), letter.event().before(), table, hasItsMasks);
-      }
-      Json rowKey = stored.get("row_key");
-      if (rowKey.fields().keySet().stream().anyMatch(table.secrets()::contains)) {
-        // A hashed key leads to no row, and cannot be made again.
-        if (!hasItsMasks || !keyOf(letter).fields().keySet().equals(rowKey.fields().keySet())) {
-          made.remove(letter.id());
-          continue;
-        }
-        stored.fields().put("row_key", keyOf(letter));
-      }
-      made.put(letter.id(), RebuiltEvent.of(eventOf(letter, stored, operation)));
     }
+  }
+
+  /**
+   * Gives a change that Postgres has captured again its own id, time and values. Returns false if
+   * its key is lost.
+   *
+   * @param stored a row of {@code pgstream.events}
+   */
+  private static boolean restore(
+      Json stored, SubscribedTable table, DeadLetterRecord letter, DecodedRecord change) {
+    boolean hasItsMasks =
+        change.source() != null
+            ? change.millis() > table.secretsSince()
+            : letter.commit().filter(commit -> commit.isAfter(table.shapedAt())).isPresent();
+    stored.fields().put("id", new Json.Str(letter.id()));
+    stored
+        .get("metadata")
+        .get(OutboxRow.CHANGE)
+        .fields()
+        .put("time", new Json.Num(BigDecimal.valueOf(change.millis())));
+    keepKnown(stored.get("payload").get("new"), change.after(), table, hasItsMasks);
+    keepKnown(stored.get("payload").get("old"), change.before(), table, hasItsMasks);
+    Set<String> keyColumns = stored.get("row_key").fields().keySet();
+    if (Collections.disjoint(keyColumns, table.secrets())) {
+      return true;
+    }
+    // A hashed key leads to no row, and cannot be made again.
+    stored.fields().put("row_key", keyOf(letter));
+    return hasItsMasks && keyOf(letter).fields().keySet().equals(keyColumns);
   }
 
   private static Json keyOf(DeadLetterRecord letter) {
@@ -198,17 +224,6 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
     }
   }
 
-  /** Only delivery failed, and the subscription would give the same record today. */
-  private Optional<RebuiltEvent> asItWas(SubscribedTable table, DeadLetterRecord letter) {
-    return letter.isWhole()
-            && !table.isRows()
-            && letter.event().subscription() == null
-            && !letter.hasFailedExpression()
-            && letter.commit().filter(commit -> commit.isAfter(table.shapedAt())).isPresent()
-        ? Optional.of(RebuiltEvent.of(letter.as(topicOf(table, letter))))
-        : Optional.empty();
-  }
-
   private String topicOf(SubscribedTable table, DeadLetterRecord letter) {
     return table.is(Trait.ROUTES_BY_ROW) ? letter.topic() : table.topic(settings);
   }
@@ -219,40 +234,26 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
         letters.stream()
             .filter(letter -> letter.key() != null)
             .collect(Collectors.groupingBy(DeadLetterRecord::key));
-    if (!byKey.isEmpty()) {
-      new TableScan(store.database(), settings, progress)
-          .scan(
-              table,
-              (event, primaryKey) ->
-                  // A letter whose computed key failed has the primary key.
-                  Stream.concat(
-                          Stream.ofNullable(TopicReader.text(event.key())),
-                          table.is(Trait.HAS_OWN_KEY) ? primaryKey.get().stream() : Stream.empty())
-                      .flatMap(key -> byKey.getOrDefault(key, List.of()).stream())
-                      .forEach(
-                          letter ->
-                              made.put(
-                                  letter.id(),
-                                  RebuiltEvent.of(
-                                      event
-                                          .withId(letter.id())
-                                          .withHeaders(
-                                              event.headers().stream()
-                                                  .filter(
-                                                      header ->
-                                                          !header
-                                                              .name()
-                                                              .equals("pgstream-backfill"))
-                                                  .toList())))));
+    if (byKey.isEmpty()) {
+      return;
     }
-    letters.forEach(
-        letter ->
-            made.putIfAbsent(
-                letter.id(),
-                table.isRows() && letter.key() != null && !table.is(Trait.HAS_OWN_KEY)
-                    ? new RebuiltEvent.Ready(
-                        letter.as(topicOf(table, letter)).withValue(null), true)
-                    : new RebuiltEvent.Stuck(
-                        "the letter cannot give its event again, and no row with its key gives one now")));
+    new TableScan(store.database(), settings, progress)
+        .scan(
+            table,
+            (event, primaryKey) ->
+                // A letter whose computed key failed has the primary key.
+                Stream.concat(
+                        Stream.ofNullable(TopicReader.text(event.key())),
+                        table.is(Trait.HAS_OWN_KEY) ? primaryKey.get().stream() : Stream.empty())
+                    .flatMap(key -> byKey.getOrDefault(key, List.of()).stream())
+                    .forEach(
+                        letter ->
+                            made.put(
+                                letter.id(), RebuiltEvent.of(asLive(event).withId(letter.id())))));
+  }
+
+  private static Event asLive(Event row) {
+    return row.withHeaders(
+        row.headers().stream().filter(header -> !header.name().equals(Header.BACKFILL)).toList());
   }
 }

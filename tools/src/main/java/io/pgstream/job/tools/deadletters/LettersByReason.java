@@ -35,7 +35,7 @@ public final class LettersByReason {
             name -> new Group(name, new AtomicLong(), new ArrayList<>()));
     if (group.count().incrementAndGet() <= LISTED) {
       Map<String, Json> fields = new LinkedHashMap<>();
-      Stream.of("id", "subscription", "table", "topic", "key", "reason")
+      Stream.of("id", "subscription", "table", "topic", "key", "code", "reason")
           .forEach(name -> fields.put(name, letter.json().get(name)));
       fields.put("time", new Json.Str(Instant.ofEpochMilli(letter.millis()).toString()));
       group.first().add(new Json.Obj(fields));

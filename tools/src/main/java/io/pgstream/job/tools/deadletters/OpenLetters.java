@@ -1,13 +1,14 @@
 package io.pgstream.job.tools.deadletters;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import io.pgstream.event.Event;
 import io.pgstream.event.Header;
 import io.pgstream.job.postgres.store.RepairStore;
 import io.pgstream.job.tools.RangeReader;
 import io.pgstream.job.tools.TopicReader;
-import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.rule.OutboxRow;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -97,30 +98,21 @@ public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
   }
 
   private static String stored(Event event) {
-    byte[] value = event.value();
-    JsonBuffer out =
-        new JsonBuffer()
-            .raw('{')
-            .field("payload")
-            .raw(value == null ? "null".getBytes(UTF_8) : value);
-    out.field("subscription")
-        .string(event.subscription())
-        .field("source_table")
-        .string(event.table());
-    out.field("operation").string(value == null ? "TOMBSTONE" : event.operation());
-    out.field("metadata")
-        .raw('{')
-        .field(Header.ID)
-        .string(event.id())
-        .field("topic")
-        .string(event.topic())
-        .field("key")
-        .string(TopicReader.text(event.key()))
-        .field("headers")
-        .raw('{');
-    event
-        .headers()
-        .forEach(header -> out.field(header.name()).string(TopicReader.text(header.value())));
-    return out.raw("}}}").toString();
+    String value = TopicReader.text(event.value());
+    ObjectNode row =
+        JsonNodeFactory.instance
+            .objectNode()
+            .putRawValue("payload", new RawValue(String.valueOf(value)))
+            .put("subscription", event.subscription())
+            .put("source_table", event.table())
+            .put("operation", value == null ? OutboxRow.TOMBSTONE : event.operation());
+    ObjectNode headers =
+        row.putObject("metadata")
+            .put(Header.ID, event.id())
+            .put("topic", event.topic())
+            .put("key", TopicReader.text(event.key()))
+            .putObject("headers");
+    event.headers().forEach(header -> headers.put(header.name(), TopicReader.text(header.value())));
+    return row.toString();
   }
 }

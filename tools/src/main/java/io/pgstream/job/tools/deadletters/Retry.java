@@ -11,7 +11,7 @@ import io.pgstream.job.postgres.store.SubscriptionName;
 import io.pgstream.job.tools.DeliveryWaiter;
 import io.pgstream.job.tools.RangeReader;
 import io.pgstream.job.tools.TopicReader;
-import io.pgstream.job.tools.verify.DecodedRecord;
+import io.pgstream.udfs.format.DecodedRecord;
 import io.pgstream.udfs.format.StreamSettings;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -64,10 +64,10 @@ public record Retry(
     }
 
     /** Its key, the one that it takes a row from, or the whole topic for a TRUNCATE. */
-    static Stream<Place> touchedBy(Event event, DecodedRecord written) {
-      return written.isTruncate()
+    static Stream<Place> touchedBy(Event event, DecodedRecord decoded) {
+      return decoded.isTruncate()
           ? Stream.of(new Place(event.topic(), null))
-          : Stream.of(TopicReader.text(event.key()), written.formerKey(event.key()))
+          : Stream.of(TopicReader.text(event.key()), decoded.formerKey(event.key()))
               .filter(Objects::nonNull)
               .map(key -> new Place(event.topic(), key));
     }
@@ -99,7 +99,7 @@ public record Retry(
 
   private void send(List<DeadLetterRecord> letters, boolean force, Consumer<Outcome> report) {
     Map<String, RebuiltEvent> made =
-        new EventRebuilder(open.store(), settings, progress).remake(letters);
+        new EventRebuilder(open.store(), settings, progress).rebuild(letters);
     Map<Place, List<DeadLetterRecord>> byPlace = new HashMap<>();
     for (DeadLetterRecord letter : letters) {
       if (made.get(letter.id()) instanceof RebuiltEvent.Ready ready) {
@@ -175,10 +175,10 @@ public record Retry(
    * all for a TRUNCATE.
    */
   private static List<Place> placesOf(ConsumerRecord<byte[], byte[]> record, Set<Place> wanted) {
-    DecodedRecord written = DecodedRecord.of(record);
-    return written.isTruncate()
+    DecodedRecord decoded = TopicReader.decode(record);
+    return decoded.isTruncate()
         ? wanted.stream().filter(place -> place.topic().equals(record.topic())).toList()
-        : Stream.of(TopicReader.text(record.key()), written.formerKey(record.key()), null)
+        : Stream.of(TopicReader.text(record.key()), decoded.formerKey(record.key()), null)
             .map(key -> new Place(record.topic(), key))
             .filter(wanted::contains)
             .toList();
@@ -221,14 +221,17 @@ public record Retry(
       Map<String, Long> closed,
       Set<String> tables) {
     String id = requireNonNullElse(TopicReader.header(record, Header.ID), "");
-    DecodedRecord written = DecodedRecord.of(record);
+    DecodedRecord decoded = TopicReader.decode(record);
     DecodedRecord event = letter.event();
-    if (written.subscription() != null
-            && !written.subscription().equals(letter.subscription())
-            && !((written.isTruncate() || event.isTruncate()) && letter.subscription() != null)
-        || written.table() != null
-            && !written.table().equals(letter.table())
-            && tables.containsAll(List.of(written.table(), letter.table()))) {
+    if (id.equals(letter.id() + "-tombstone")) {
+      return false;
+    }
+    if (decoded.subscription() != null
+            && !decoded.subscription().equals(letter.subscription())
+            && !((decoded.isTruncate() || event.isTruncate()) && letter.subscription() != null)
+        || decoded.table() != null
+            && !decoded.table().equals(letter.table())
+            && tables.containsAll(List.of(decoded.table(), letter.table()))) {
       return false;
     }
     String position = DeadLetterRecord.positionOf(id);
@@ -236,12 +239,12 @@ public record Retry(
     if (position != null && letters != null) {
       return position.compareTo(letters) > 0;
     }
-    if (written.table() == null || event.table() == null) {
+    if (decoded.table() == null || event.table() == null) {
       // A letter that was sent again is as old as the letter.
       return closed.getOrDefault(id, record.timestamp()) >= letter.millis();
     }
-    return written.millis() > event.millis()
-        || written.millis() == event.millis() && !written.after().isSameAs(event.before());
+    return decoded.millis() > event.millis()
+        || decoded.millis() == event.millis() && !decoded.after().isSameAs(event.before());
   }
 
   private static String describe(ConsumerRecord<byte[], byte[]> record) {

@@ -1,14 +1,20 @@
 package io.pgstream.job.tools.verify;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
+import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.job.tools.DeliveryWaiter;
 import io.pgstream.job.tools.RangeReader;
-import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.job.tools.TopicReader;
+import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.json.Json;
-import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.rule.OutboxRow;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,14 +22,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Collects differences, and hands them to the job in lots that fit its memory and ours. */
 final class Repairs {
+  private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
   private static final int MAX_KEYS = 200_000;
   private static final int MAX_BYTES = 16 << 20;
 
@@ -37,23 +47,17 @@ final class Repairs {
 
   private final DeliveryWaiter delivery;
   private final RangeReader kafka;
-  private final StreamSettings settings;
   private final ProgressListener progress;
   private final List<Wanted> lot = new ArrayList<>();
   private final String key;
   private long bytes;
   private long undelivered;
 
-  Repairs(
-      String key,
-      DeliveryWaiter delivery,
-      RangeReader kafka,
-      StreamSettings settings,
-      ProgressListener progress) {
+  Repairs(String key, DeliveryWaiter delivery, RangeReader kafka, ProgressListener progress) {
+
     this.key = key;
     this.delivery = delivery;
     this.kafka = kafka;
-    this.settings = settings;
     this.progress = progress;
   }
 
@@ -68,11 +72,11 @@ final class Repairs {
 
   /** Returns once Kafka has committed the repairs. */
   void flush() {
-    Map<String, JsonBuffer> bySubscription = new LinkedHashMap<>();
+    Map<String, StringJoiner> bySubscription = new LinkedHashMap<>();
     Map<TopicPartition, NavigableMap<Long, Wanted>> surplus = new HashMap<>();
     for (Wanted wanted : lot) {
       if (wanted.surplus() == null) {
-        entry(bySubscription, wanted).raw('}');
+        list(wanted, entry(wanted), bySubscription);
       } else {
         surplus
             .computeIfAbsent(
@@ -89,9 +93,13 @@ final class Repairs {
               requireNonNull(surplus.get(new TopicPartition(record.topic(), record.partition())))
                   .get(record.offset());
           if (wanted != null) {
-            JsonBuffer out = entry(bySubscription, wanted).field("removals").raw('[');
-            Removals.write(record, wanted.fold(), settings.debezium().tombstones(), out);
-            out.raw("]}");
+            ObjectNode entry = entry(wanted);
+            ArrayNode removals = entry.putArray("removals");
+            wanted
+                .fold()
+                .deletion(record)
+                .forEach(value -> removals.add(removal(record, wanted.fold().table, value)));
+            list(wanted, entry, bySubscription);
           }
         });
     Set<String> repaired = lot.stream().map(Wanted::key).collect(Collectors.toSet());
@@ -106,7 +114,7 @@ final class Repairs {
                 delivery
                     .store()
                     .repairs()
-                    .start(subscription, keys.raw(']').take())
+                    .start(subscription, keys.toString().getBytes(UTF_8))
                     .orElseThrow(
                         () ->
                             new PgstreamException(
@@ -132,16 +140,38 @@ final class Repairs {
     return undelivered;
   }
 
-  /** Leaves the object open. */
-  private static JsonBuffer entry(Map<String, JsonBuffer> bySubscription, Wanted wanted) {
-    return bySubscription
-        .computeIfAbsent(wanted.fold().table.id(), id -> new JsonBuffer().raw('['))
-        .next()
-        .raw('{')
-        .field("topic")
-        .string(wanted.fold().topic)
-        .field("key")
-        .string(wanted.key());
+  private static ObjectNode entry(Wanted wanted) {
+    return JSON.objectNode().put("topic", wanted.fold().topic).put("key", wanted.key());
+  }
+
+  /** As text, which takes a fraction of a tree's memory. */
+  private static void list(
+      Wanted wanted, ObjectNode entry, Map<String, StringJoiner> bySubscription) {
+    bySubscription
+        .computeIfAbsent(wanted.fold().table.id(), id -> new StringJoiner(",", "[", "]"))
+        .add(entry.toString());
+  }
+
+  /**
+   * The text of some columns of the outbox, for one record that takes the key of {@code last} out.
+   */
+  private static ObjectNode removal(
+      ConsumerRecord<byte[], byte[]> last, SubscribedTable table, byte @Nullable [] value) {
+    ObjectNode metadata =
+        JSON.objectNode().put("topic", last.topic()).put("key", TopicReader.text(last.key()));
+    ObjectNode headers = metadata.putObject("headers");
+    for (var header : last.headers()) {
+      if (!header.key().matches("pgstream-(id|backfill)|__debezium\\.(old|new)key")) {
+        headers.put(header.key(), TopicReader.text(header.value()));
+      }
+    }
+    return JSON.objectNode()
+        .put("id", UUID.randomUUID().toString())
+        .put("payload", String.valueOf(TopicReader.text(value)))
+        .put("metadata", metadata.toString())
+        .put("subscription", table.key())
+        .put("source_table", table.name())
+        .put("operation", value == null ? OutboxRow.TOMBSTONE : Operation.DELETE.name());
   }
 
   private static Map<TopicPartition, Long> bounds(

@@ -6,10 +6,12 @@ import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.job.postgres.store.SubscribedTable.Trait;
 import io.pgstream.job.tools.TopicReader;
-import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.debezium.DebeziumRecords;
+import io.pgstream.udfs.format.DecodedRecord;
+import io.pgstream.udfs.format.Formats;
+import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -31,7 +33,7 @@ final class TopicFold {
   /** Whether its key has no other table, so that a record is its own under whatever name. */
   private final boolean isAlone;
 
-  private final String placeholder;
+  private final StreamSettings settings;
   private final OtherWriters neighbours;
   private final boolean mayBeShared;
 
@@ -51,11 +53,11 @@ final class TopicFold {
       SubscribedTable table,
       String topic,
       boolean isAlone,
-      DebeziumOptions options,
+      StreamSettings settings,
       OtherWriters neighbours) {
     this.neighbours = neighbours;
     mayBeShared = neighbours.mayShareAny(table);
-    placeholder = options.get("unavailable.value.placeholder");
+    this.settings = settings;
     this.number = number;
     this.table = table;
     this.topic = topic;
@@ -73,8 +75,7 @@ final class TopicFold {
       return new KeyVersion(
           number, key, KeyVersion.Kind.UNDELIVERABLE, 0, 0, KeyVersion.Location.NONE);
     }
-    Json value = Json.ofRecord(event.value());
-    Json row = table.isRows() ? value : DecodedRecord.of(value, 0).after();
+    Json row = rowOf(Json.ofRecord(event.value()));
     if (fields.isEmpty()) {
       fields = new TreeSet<>(row.fields().keySet());
       keyFields = table.is(Trait.HAS_OWN_KEY) ? Set.of() : fieldsOf(event.key());
@@ -86,8 +87,12 @@ final class TopicFold {
         number, key, KeyVersion.Kind.IN_TABLE, digest(row), 0, KeyVersion.Location.NONE);
   }
 
+  private Json rowOf(Json value) {
+    return table.format().decode(value, 0).map(DecodedRecord::after).orElse(value);
+  }
+
   private static Set<String> fieldsOf(byte @Nullable [] key) {
-    return DebeziumRecords.payloadOf(Json.ofRecord(key)).fields().keySet();
+    return Formats.decodeKey(key).fields().keySet();
   }
 
   /** A null counts as a missing field, which is what a record from before an added column has. */
@@ -98,7 +103,7 @@ final class TopicFold {
     } else {
       // An excluded column that a record still has is a difference.
       Stream.concat(fields.stream(), table.secrets().stream())
-          .filter(name -> !(table.isRows() && table.extensions().contains(name)))
+          .filter(name -> !(table.isUpsert() && table.extensions().contains(name)))
           .forEach(name -> out.next().value(normal(row.get(name))));
     }
     return UUID.nameUUIDFromBytes(out.take()).getMostSignificantBits();
@@ -114,7 +119,7 @@ final class TopicFold {
   /** What a record of the topic says, if it is one of this table's. */
   void read(
       ConsumerRecord<byte[], byte[]> record,
-      DecodedRecord written,
+      DecodedRecord decoded,
       boolean isRecent,
       Consumer<KeyVersion> out) {
     String key = TopicReader.text(record.key());
@@ -123,26 +128,26 @@ final class TopicFold {
             record.partition(),
             record.offset(),
             record.serializedKeySize() + Math.max(0, record.serializedValueSize()));
-    if (written.isTruncate() && isOfTable(written)) {
+    if (decoded.isTruncate() && isOfTable(decoded)) {
       truncated =
           KeyHistory.later(
               truncated,
-              new KeyVersion(number, "", KeyVersion.Kind.DELETED, 0, written.millis(), location));
+              new KeyVersion(number, "", KeyVersion.Kind.DELETED, 0, decoded.millis(), location));
       wasJustTruncated |= isRecent;
     }
-    if (key == null || written.isTruncate() || !isOwn(record, written)) {
+    if (key == null || decoded.isTruncate() || !isOwn(record, decoded)) {
       return;
     }
-    String formerKey = written.formerKey(record.key());
+    String formerKey = decoded.formerKey(record.key());
     KeyVersion.Kind kind =
-        isRecent ? KeyVersion.Kind.RECENT : kindOf(record, written, formerKey != null);
+        isRecent ? KeyVersion.Kind.RECENT : kindOf(record, decoded, formerKey != null);
     out.accept(
         new KeyVersion(
             number,
             key,
             kind,
-            isRecent ? 0 : digest(table.isRows() ? written.value() : written.after()),
-            written.millis(),
+            isRecent ? 0 : digest(table.isUpsert() ? rowOf(decoded.value()) : decoded.after()),
+            decoded.millis(),
             location));
     if (formerKey != null) {
       out.accept(
@@ -151,23 +156,23 @@ final class TopicFold {
               formerKey,
               isRecent ? KeyVersion.Kind.RECENT : KeyVersion.Kind.MOVED,
               0,
-              written.millis(),
+              decoded.millis(),
               location));
     }
   }
 
   private KeyVersion.Kind kindOf(
-      ConsumerRecord<byte[], byte[]> record, DecodedRecord written, boolean hasMoved) {
-    if (table.isRows()) {
+      ConsumerRecord<byte[], byte[]> record, DecodedRecord decoded, boolean hasMoved) {
+    if (table.isUpsert()) {
       return record.value() == null
           ? KeyVersion.Kind.DELETED
-          : written.table() != null || mayBeAnothers(record)
+          : decoded.table() != null || mayBeAnothers(record)
               ? KeyVersion.Kind.UNSURE
               : KeyVersion.Kind.IN_TOPIC;
     }
-    return written.isDelete()
+    return decoded.isDelete()
         ? KeyVersion.Kind.DELETED
-        : isPartial(written)
+        : isPartial(decoded)
             ? KeyVersion.Kind.PARTIAL
             : hasMoved ? KeyVersion.Kind.MOVED_IN : KeyVersion.Kind.IN_TOPIC;
   }
@@ -178,40 +183,50 @@ final class TopicFold {
     return id != null
         && id.length() == PLAIN_ID_LENGTH
         && (mayBeShared
-            || TopicReader.header(record, "pgstream-backfill") == null
+            || TopicReader.header(record, Header.BACKFILL) == null
                 && (table.is(Trait.FROM_LOG) || neighbours.hasManualEvents(topic)));
   }
 
-  /** Whether a field of an old record is one that the subscription sends now, and unmasked. */
-  boolean sendsOpenly(String field, byte[] key) {
-    return !table.secrets().contains(field)
-        && (fields.isEmpty() ? fieldsOf(key) : fields).contains(field);
+  /**
+   * See {@link Format#deletion}. The record can be from before a column was withdrawn or masked.
+   */
+  List<byte @Nullable []> deletion(ConsumerRecord<byte[], byte[]> last) {
+    Set<String> sent = fields.isEmpty() ? fieldsOf(last.key()) : fields;
+    return table
+        .format()
+        .deletion(
+            TopicReader.decode(last),
+            field -> sent.contains(field) && !table.secrets().contains(field),
+            settings);
   }
 
-  private boolean isOfTable(DecodedRecord written) {
-    return written.table() != null && table.isNamed(written.table());
+  private boolean isOfTable(DecodedRecord decoded) {
+    return decoded.table() != null && table.isNamed(decoded.table());
   }
 
   /**
    * A topic can have other subscriptions' events and manual ones, and only an envelope says whose
    * it is.
    */
-  private boolean isOwn(ConsumerRecord<byte[], byte[]> record, DecodedRecord written) {
+  private boolean isOwn(ConsumerRecord<byte[], byte[]> record, DecodedRecord decoded) {
     String id = TopicReader.header(record, Header.ID);
     Optional<Boolean> byItsId = id == null ? Optional.empty() : neighbours.isOf(table, id);
-    if (byItsId.isPresent() && (table.isRows() || !byItsId.get())) {
+    if (byItsId.isPresent() && (table.isUpsert() || !byItsId.get())) {
       return byItsId.get();
-    } else if (table.isRows()) {
-      return (written.table() == null || table.is(Trait.HAS_PAYLOAD_EXPRESSION))
+    } else if (table.isUpsert()) {
+      return (decoded.table() == null || table.is(Trait.HAS_PAYLOAD_EXPRESSION))
           && (table.is(Trait.HAS_OWN_KEY) || hasOwnKeyFields(record.key()));
     } else if (record.value() == null) {
       // pgstream's own tombstones come after an envelope that says the same, or are not this
       // subscription's.
       return id == null;
     }
-    return table.isDebeziums()
-        ? written.subscription() == null && isOfTable(written)
-        : table.key().equals(written.subscription()) && (isAlone || isOfTable(written));
+    DecodedRecord.Source source = decoded.source();
+    return source != null
+        && source.format().equals(table.format())
+        && (source.subscription() == null
+            ? isOfTable(decoded)
+            : table.key().equals(source.subscription()) && (isAlone || isOfTable(decoded)));
   }
 
   private boolean hasOwnKeyFields(byte[] key) {
@@ -219,12 +234,8 @@ final class TopicFold {
     return keyFields.isEmpty() ? !given.isEmpty() : keyFields.equals(given);
   }
 
-  private boolean isPartial(DecodedRecord written) {
-    return table.is(Trait.KEEPS_IDENTITY)
-        && (table.isDebeziums()
-            ? written.after().compact().contains(placeholder)
-            : written.operation().equals("UPDATE")
-                && !written.after().fields().keySet().containsAll(fields));
+  private boolean isPartial(DecodedRecord decoded) {
+    return table.is(Trait.KEEPS_IDENTITY) && table.format().lacksValues(decoded, fields, settings);
   }
 
   Optional<Finding> judge(KeyHistory history) {
@@ -232,7 +243,7 @@ final class TopicFold {
   }
 
   private Finding ifSurplus() {
-    if (!table.isRows() && (table.is(Trait.HAS_FILTER) || table.is(Trait.ROUTES_BY_ROW))) {
+    if (!table.isUpsert() && (table.is(Trait.HAS_FILTER) || table.is(Trait.ROUTES_BY_ROW))) {
       return Finding.LEFT_BEHIND;
     }
     return hasUnroutedRows ? Finding.UNROUTED : Finding.SURPLUS;

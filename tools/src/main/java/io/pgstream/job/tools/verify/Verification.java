@@ -14,14 +14,13 @@ import io.pgstream.job.source.backfill.TableScan;
 import io.pgstream.job.tools.DeliveryWaiter;
 import io.pgstream.job.tools.RangeReader;
 import io.pgstream.job.tools.TopicReader;
-import io.pgstream.udfs.debezium.DebeziumOptions;
+import io.pgstream.udfs.format.DecodedRecord;
 import io.pgstream.udfs.format.StreamSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -73,19 +72,13 @@ public record Verification(
     try (KeyVersionFiles facts = new KeyVersionFiles(BYTES_AT_ONCE)) {
       List<TopicFold> folds = new ArrayList<>();
       OtherWriters neighbours =
-          new OtherWriters(store.repairs(), tables.stream().anyMatch(SubscribedTable::isRows));
+          new OtherWriters(store.repairs(), tables.stream().anyMatch(SubscribedTable::isUpsert));
       Set<SubscribedTable> judged = new HashSet<>();
       for (SubscribedTable table : tables) {
         Function<String, TopicFold> newFold =
             topic -> {
               folds.add(
-                  new TopicFold(
-                      folds.size(),
-                      table,
-                      topic,
-                      all.size() == 1,
-                      settings.debezium(),
-                      neighbours));
+                  new TopicFold(folds.size(), table, topic, all.size() == 1, settings, neighbours));
               return folds.get(folds.size() - 1);
             };
         if (scan(table, newFold, facts)) {
@@ -106,7 +99,7 @@ public record Verification(
         throw new PgstreamException(
             "Subscription \"" + key + "\" changed while it was compared. Run it again.");
       }
-      Repairs mending = new Repairs(key, delivery, kafka, settings, progress);
+      Repairs mending = new Repairs(key, delivery, kafka, progress);
       facts.forEachKey(
           progress,
           history -> {
@@ -143,9 +136,9 @@ public record Verification(
               record.offset()
                   >= before.getOrDefault(
                       new TopicPartition(record.topic(), record.partition()), 0L);
-          DecodedRecord written = DecodedRecord.of(record);
+          DecodedRecord decoded = TopicReader.decode(record);
           requireNonNull(byTopic.get(record.topic()))
-              .forEach(fold -> fold.read(record, written, isRecent, facts::add));
+              .forEach(fold -> fold.read(record, decoded, isRecent, facts::add));
         });
   }
 
@@ -169,15 +162,10 @@ public record Verification(
   }
 
   private boolean canJudge(SubscribedTable table, Report report) {
-    DebeziumOptions debezium = settings.debezium();
     String obstacle =
-        !table.isDebeziums() || table.obstacle() != null
-            ? table.obstacle()
-            : debezium.hasPlugins()
-                ? "transforms or converters change its records"
-                : debezium.get("skipped.operations").toLowerCase(Locale.ROOT).matches(".*[cud].*")
-                    ? "skipped.operations leaves some of its changes out"
-                    : null;
+        Optional.ofNullable(table.obstacle())
+            .or(() -> table.format().verifyObstacle(settings))
+            .orElse(null);
     if (obstacle != null) {
       cannotJudge(table, obstacle, report);
     } else if (table.is(Trait.ROUTES_BY_ROW)) {
@@ -214,7 +202,7 @@ public record Verification(
   /** Another table or subscription whose rows are in the fold's topic. */
   private static Optional<String> rival(
       TopicFold fold, List<TopicFold> folds, OtherWriters neighbours) {
-    return !fold.table.isRows()
+    return !fold.table.isUpsert()
         ? Optional.empty()
         : neighbours
             .sharing(fold.table, fold.topic)
@@ -224,7 +212,7 @@ public record Verification(
                     folds.stream()
                         .filter(
                             other ->
-                                other.table.isRows()
+                                other.table.isUpsert()
                                     && other.number != fold.number
                                     && other.topic.equals(fold.topic))
                         .map(other -> other.table.name())

@@ -1,20 +1,19 @@
-package io.pgstream.udfs.format;
+package io.pgstream.udfs.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.event.Origin;
 import io.pgstream.udfs.change.Change;
-import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
+import io.pgstream.udfs.change.RowChange;
+import io.pgstream.udfs.change.RowSchema;
 import io.pgstream.udfs.change.Subscription;
-import io.pgstream.udfs.change.Table;
-import io.pgstream.udfs.debezium.ConnectJson;
-import io.pgstream.udfs.debezium.ConnectRecord;
-import io.pgstream.udfs.debezium.DebeziumOptions;
-import io.pgstream.udfs.debezium.DebeziumRecord;
-import io.pgstream.udfs.debezium.DebeziumRecords;
-import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.Encoder;
+import io.pgstream.udfs.format.PendingRecord;
+import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.value.Row;
 import java.util.ArrayList;
@@ -24,8 +23,8 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Debezium's records, as Connect's JsonConverter writes them. */
-final class DebeziumFormat implements Format {
+/** Makes Debezium's records of one table's changes. */
+final class DebeziumEncoder extends Encoder {
   private static final String NEW_KEY = "__debezium.newkey";
   private static final String OLD_KEY = "__debezium.oldkey";
 
@@ -33,32 +32,34 @@ final class DebeziumFormat implements Format {
   private final DebeziumRecords records;
   private final ConnectJson json;
   private final String skipped;
-  private final Route defaultRoute;
-  private final boolean backfill;
+  private final List<Header> headers;
   private final boolean computesMetadata;
   private final boolean mayHaveOwnKey;
 
-  DebeziumFormat(
-      Table table, Definition definition, Subscription subscription, StreamSettings settings) {
-    options = settings.debezium();
-    records = new DebeziumRecords(table, definition, subscription, options, settings.connector());
+  DebeziumEncoder(RowSchema schema, StreamSettings settings) {
+    super(schema);
+    RowSchema.Logged logged = requireNonNull(schema.logged());
+    Subscription subscription = logged.subscription();
+    options = DebeziumOptions.of(settings);
+    records =
+        new DebeziumRecords(
+            logged.table(),
+            logged.definition(),
+            subscription,
+            options,
+            SourceBlock.Connector.of(settings));
     json = new ConnectJson(options.schemas());
     skipped = options.get("skipped.operations").toLowerCase(Locale.ROOT).replace("none", "");
-    backfill = definition.backfill() != null;
     computesMetadata = !subscription.expressionsOf("metadata_extensions").isEmpty();
     mayHaveOwnKey = !subscription.metadata().get("key").isNull() || computesMetadata;
-    defaultRoute =
-        new Route(
-            records.topic(),
-            null,
-            !options.contextHeaders()
-                ? List.of()
-                : List.of(
-                    context("connectorLogicalName", settings.name()),
-                    context("taskId", "0"),
-                    context("connectorName", "postgresql"),
-                    context("runId", settings.runId())),
-            null);
+    headers =
+        !options.contextHeaders()
+            ? List.of()
+            : List.of(
+                context("connectorLogicalName", settings.name()),
+                context("taskId", "0"),
+                context("connectorName", "postgresql"),
+                context("runId", settings.runId()));
   }
 
   private static Header context(String name, String value) {
@@ -66,13 +67,13 @@ final class DebeziumFormat implements Format {
   }
 
   @Override
-  public Route defaultRoute() {
-    return defaultRoute;
+  public List<Header> headers() {
+    return headers;
   }
 
   @Override
-  public boolean sends(String column, boolean isOld) {
-    return records.valueColumns().contains(column);
+  public List<String> valueColumns() {
+    return records.valueColumns();
   }
 
   @Override
@@ -81,7 +82,8 @@ final class DebeziumFormat implements Format {
   }
 
   @Override
-  public List<PendingRecord> records(Change change, Route route) {
+  public List<PendingRecord> records(RowChange sent, Route route) {
+    Change change = sent.change();
     List<PendingRecord> all = unskipped(change, route);
     return skipped.isEmpty()
         ? all
@@ -105,10 +107,11 @@ final class DebeziumFormat implements Format {
     }
     ConnectRecord newKey = records.key(change.row());
     Route keyed =
-        keyed(
+        withKey(
             change.hasAllValues() || records.canMarkAbsentValues(change)
                 ? route
-                : route.failed("the log lacks an unchanged TOASTed value"),
+                : route.failed(
+                    Failure.Code.MISSING_VALUE, "the log lacks an unchanged TOASTed value"),
             newKey);
     Row oldRow = change.oldRow();
     if (keyed.failure() != null || oldRow == null) {
@@ -128,7 +131,7 @@ final class DebeziumFormat implements Format {
         new ArrayList<>(
             deletion(
                 PendingRecord.Kind.DELETE,
-                keyed(route, oldKey).withHeader(NEW_KEY, json.header(newKey))));
+                withKey(route, oldKey).withHeader(NEW_KEY, json.header(newKey))));
     all.add(
         new PendingRecord(
             PendingRecord.Kind.CREATE, keyed.withHeader(OLD_KEY, json.header(oldKey))));
@@ -142,35 +145,30 @@ final class DebeziumFormat implements Format {
         : List.of(delete);
   }
 
-  private Route keyed(Route route, @Nullable ConnectRecord key) {
+  private Route withKey(Route route, @Nullable ConnectRecord key) {
     return route.key() != null || key == null ? route : route.withKey(json.key(key));
   }
 
   @Override
-  public byte @Nullable [] value(
-      Change change, PendingRecord record, @Nullable TransactionOrder order) {
+  public byte @Nullable [] value(RowChange sent, PendingRecord record) {
+    Change change = sent.change();
     // The schema has no way to say that a value was omitted, so such a dead letter has no payload.
-    return record.kind() == PendingRecord.Kind.TOMBSTONE
-            || (change.hasOmitted() && record.route().failure() != null)
+    return change.hasOmitted() && record.route().failure() != null
         ? null
-        : json.value(records.value(change, shownAs(change, record), order));
+        : json.value(records.value(change, shownAs(change, record), record.order()));
   }
 
-  @Override
-  public DebeziumRecord structured(
-      String id,
-      Origin origin,
-      Change change,
-      PendingRecord record,
-      @Nullable TransactionOrder order) {
+  /** The record with its schemas, for Connect's plugins. */
+  DebeziumRecord structured(String id, Origin origin, Change change, PendingRecord record) {
     Operation shownAs = shownAs(change, record);
     ConnectRecord value =
         record.kind() == PendingRecord.Kind.TOMBSTONE
             ? null
-            : records.value(change, shownAs, order);
+            : records.value(change, shownAs, record.order());
     ConnectRecord key = key(shownAs == Operation.DELETE ? change.oldRow() : change.newRow());
     DebeziumRecord.Subject subject =
-        new DebeziumRecord.Subject((computesMetadata ? defaultRoute : record.route()).topic(), key);
+        new DebeziumRecord.Subject(
+            computesMetadata ? records.topic() : record.route().topic(), key);
     byte[] routedKey = record.route().key();
     if (mayHaveOwnKey
         && routedKey != null
@@ -178,14 +176,14 @@ final class DebeziumFormat implements Format {
       // The subscription's metadata gives the key.
       key = ConnectRecord.ofText(routedKey);
     }
-    List<Map.Entry<String, ConnectRecord>> headers = new ArrayList<>();
+    List<Map.Entry<String, ConnectRecord>> typedHeaders = new ArrayList<>();
     for (Header header : record.route().headers()) {
       ConnectRecord otherKey =
           key(
               header.name().equals(NEW_KEY)
                   ? change.newRow()
                   : header.name().equals(OLD_KEY) ? change.oldRow() : null);
-      headers.add(
+      typedHeaders.add(
           Map.entry(
               header.name(), otherKey != null ? otherKey : ConnectRecord.ofText(header.value())));
     }
@@ -196,17 +194,12 @@ final class DebeziumFormat implements Format {
         null,
         key,
         value,
-        headers,
+        typedHeaders,
         value == null || records.isUsual(value),
         subject);
   }
 
   private @Nullable ConnectRecord key(@Nullable Row row) {
     return row == null ? null : records.key(row);
-  }
-
-  @Override
-  public boolean isCounted() {
-    return options.transactions() && !backfill;
   }
 }

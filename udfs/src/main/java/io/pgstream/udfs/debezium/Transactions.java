@@ -1,62 +1,64 @@
-package io.pgstream.udfs.format;
+package io.pgstream.udfs.debezium;
 
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.TransactionEnd;
-import io.pgstream.udfs.debezium.ConnectRecord;
-import io.pgstream.udfs.debezium.ConnectValue;
-import io.pgstream.udfs.debezium.DebeziumRecord;
-import io.pgstream.udfs.debezium.EnvelopeSchema;
-import io.pgstream.udfs.debezium.TransactionOrder;
+import io.pgstream.udfs.format.TransactionOrder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Debezium's transaction metadata: each event's place in its transaction, and the BEGIN and END
  * records. A checkpoint can fall inside a transaction, so the counts are part of it.
  */
-@Internal
-public final class Transactions {
+final class Transactions {
   private final Map<String, Long> counts = new HashMap<>();
   private final String topic;
 
-  public Transactions(StreamSettings settings, Map<String, Long> restored) {
-    topic = settings.name() + ".transaction";
+  Transactions(String name, Map<String, Long> restored) {
+    topic = name + ".transaction";
+    counts.putAll(restored);
+  }
 
-    if (settings.debezium().transactions()) {
-      counts.putAll(restored);
-    }
+  /** As a record's {@code transaction}. */
+  static ConnectValue block(@Nullable TransactionOrder order) {
+    return order == null
+        ? ConnectValue.NULL
+        : ConnectValue.struct(
+            ConnectValue.of(order.id()),
+            ConnectValue.of(order.inTransaction()),
+            ConnectValue.of(order.inTable()));
   }
 
   /** The events of the open transaction, by table. */
-  public Map<String, Long> counts() {
+  Map<String, Long> counts() {
     return Map.copyOf(counts);
   }
 
-  public boolean isOpen() {
+  boolean isOpen() {
     return !counts.isEmpty();
   }
 
-  public boolean isBoundary(DebeziumRecord record) {
+  boolean isBoundary(DebeziumRecord record) {
     return record.topic().equals(topic);
   }
 
   /** Counts an event. */
-  public TransactionOrder count(LogItem item, String table) {
+  TransactionOrder count(LogItem item, String table) {
     long inTable = counts.merge(table, 1L, Long::sum);
     return new TransactionOrder(id(item), total(), inTable);
   }
 
   /** The record that comes before a transaction's first event. */
-  public DebeziumRecord begin(LogItem first) {
+  DebeziumRecord begin(LogItem first) {
     return boundary(first, "begin", ConnectValue.NULL, ConnectValue.NULL);
   }
 
-  public DebeziumRecord end(TransactionEnd end) {
+  DebeziumRecord end(TransactionEnd end) {
     List<ConnectValue> tables = new ArrayList<>();
     counts.forEach(
         (table, count) ->
