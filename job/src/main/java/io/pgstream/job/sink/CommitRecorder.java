@@ -101,7 +101,7 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
       return;
     }
     try {
-      if (run.store(session.get()).recordCommit(run.id(), checkpoint, !due)) {
+      if (run.store(session.get()).runs().recordCommit(run.id(), checkpoint, !due)) {
         recorded = checkpoint;
         recordedAt = System.nanoTime();
       }

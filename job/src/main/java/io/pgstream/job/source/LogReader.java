@@ -141,7 +141,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     Timeline timeline = Timeline.of(replication);
     LogSplit resumed =
         restored == null && fromDelivered
-            ? LogSplit.deliveredOf(stream, store.deliveredDefinitions(), timeline)
+            ? LogSplit.deliveredOf(stream, store.delivery().definitions(), timeline)
             : GapCheck.resumeFrom(restored, stream);
     acknowledged = stream.delivered();
     GapCheck.verify(control, stream, resumed, timeline);
@@ -150,7 +150,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         new LogFeed(
             replication,
             control,
-            new DecodingOptions(run, store.publicationNames(), ServerText.of(control)),
+            new DecodingOptions(run, store.publications().names(), ServerText.of(control)),
             from.position().lsn(),
             queue);
     opened.push(feed);
@@ -186,9 +186,9 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     opened.push(backfills);
     group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
     if (use() == TableSetup.Use.DURABLE) {
-      store.noteNames(settings.defaultTopic(), settings.name());
+      store.runs().noteNames(settings.defaultTopic(), settings.name());
     }
-    acknowledger.readThrough(store.undeliveredSinceMillis());
+    acknowledger.readThrough(store.delivery().undeliveredSinceMillis());
     group.gauge(
         "oldestUndeliveredMs",
         () -> Math.max(0, System.currentTimeMillis() - acknowledger.undeliveredSince()));

@@ -140,7 +140,7 @@ public final class TableSetup implements Serializable {
       installer.installIfMissing(run.streamIdentity());
     }
     Store store = run.store(session);
-    if (hasState || use == Use.PEEK || readsEvents || !store.servesOnlyChangelogs()) {
+    if (hasState || use == Use.PEEK || readsEvents || !store.subscriptions().areAllChangelogs()) {
       return use == Use.PEEK;
     }
     // The tables have all that the log would say.

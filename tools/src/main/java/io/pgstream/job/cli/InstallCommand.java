@@ -55,7 +55,7 @@ final class InstallCommand extends StreamCommand {
         deployment.note(Destination.of(null, config.kafka()).json());
       }
       deployment.notePrefix(config.kafka().topicPrefix());
-      store.noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
+      store.runs().noteNames(config.kafka().topic(), config.settings().get(Options.STREAM_NAME));
       out.println(
           "Stream "
               + config.streamId()

@@ -26,18 +26,18 @@ final class PrepareUpgradeCommand extends StreamCommand {
       Store store = new Store(database, config.streamId());
       long stream = store.require().id();
       if (cancel) {
-        store.endUpgrade();
+        store.pgUpgrade().end();
         out.println("Stream " + stream + " is no longer prepared for an upgrade.");
         return 0;
       }
       ReplicationSlot.requireIntact(database, stream);
-      store.prepareUpgrade();
+      store.pgUpgrade().prepare();
       err()
           .println(
               ReplicationSlot.find(database, stream).filter(ReplicationSlot::active).isPresent()
                   ? "Waiting for the job to deliver all that is committed."
                   : "The stream is not running. Start it, so that it delivers all that is committed.");
-      while (!store.isReadyForUpgrade()) {
+      while (!store.pgUpgrade().isReady()) {
         TimeUnit.MILLISECONDS.sleep(250);
       }
       out.println(

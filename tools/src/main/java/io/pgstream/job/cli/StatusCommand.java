@@ -57,21 +57,21 @@ final class StatusCommand extends StreamCommand {
     List<Json> streams = new ArrayList<>();
     Json deadLetters;
     try (Database database = Database.openWithTimeout(config.postgres())) {
-      if (!new Store(database, config.streamId()).mayReadStatus()) {
+      if (!new Store(database, config.streamId()).runs().mayReadStatus()) {
         Precondition.RIGHT_TO_RUN.require(database);
       }
       Duration interval =
           FlinkSettings.of(config, Map.of(), Map.of())
               .get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
       for (Store store : streamsOf(config, database)) {
-        Json status = store.status(interval);
+        Json status = store.runs().status(interval);
         // A quiet job acknowledges only every ten seconds, unless it is asked to.
         if (check
             && isLate(status)
             && isRunning(status)
-            && store.mayAwait()
+            && store.delivery().mayAwait()
             && new DeliveryWaiter(store, PROMPT).await()) {
-          status = store.status(interval);
+          status = store.runs().status(interval);
         }
         status
             .fields()

@@ -209,7 +209,7 @@ public final class EmbeddedRun implements AutoCloseable {
         Store store = run.store(database);
         Optional<StreamRow> stream = store.findIfInstalled();
         // Any runner but itself has replaced a run with the number 0.
-        if (stream.isPresent() && !store.isReplaced(stream.get().identity(), id, 0)) {
+        if (stream.isPresent() && !store.runs().isReplaced(stream.get().identity(), id, 0)) {
           return true;
         }
       }

@@ -18,9 +18,9 @@ public record DeliveryWaiter(Store store, Duration timeout) {
 
   /** Returns whether all that was committed before the call was in Kafka within the timeout. */
   public boolean await() {
-    Lsn position = store.await();
+    Lsn position = store.delivery().await();
     long deadline = System.nanoTime() + timeout.toNanos();
-    while (!store.isDelivered(position)) {
+    while (!store.delivery().isDelivered(position)) {
       if (System.nanoTime() - deadline >= 0) {
         return false;
       }

@@ -46,7 +46,7 @@ public record FromPostgresStream(Database database, long stream, Consumer<String
                 starts.put(
                     id,
                     new Installer(database, id)
-                        .createSlot(new Store(database, id)::createEmptyPublications, null)));
+                        .createSlot(new Store(database, id).publications()::createEmpty, null)));
         List<String> lines = new ArrayList<>();
         database.transaction(
             () -> lines.addAll(move(theirs, new PostgresStreamStore(other), starts)));
@@ -71,7 +71,7 @@ public record FromPostgresStream(Database database, long stream, Consumer<String
     starts.forEach(
         (id, start) -> {
           Store store = new Store(database, id);
-          store.publishOwnTables();
+          store.publications().addOwnTables();
           store.create(UUID.randomUUID(), start, false);
           List<PostgresStreamStore.Stored> unconfirmed = outside.unconfirmed(id).orElse(null);
           lines.add(
@@ -98,7 +98,7 @@ public record FromPostgresStream(Database database, long stream, Consumer<String
     if (new PostgresStreamStore(session).exists()) {
       for (long id : streams) {
         session.execute("select pg_drop_replication_slot(?)", StreamRow.nameOf(id));
-        new Store(session, id).dropPublications();
+        new Store(session, id).publications().drop();
       }
     }
   }

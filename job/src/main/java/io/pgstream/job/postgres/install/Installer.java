@@ -133,12 +133,12 @@ public final class Installer {
    * transaction commits, the publication counts as damaged, so this can be cut off.
    */
   public void skipToNow() {
-    store.markPublicationDamaged();
+    store.publications().markDamaged();
     Lsn start = createPublicationAndSlot(store.subscriptions()::republish, null);
     database.transaction(
         () -> {
-          store.skipTo(start);
-          store.notePublication();
+          store.delivery().skipTo(start);
+          store.publications().markIntact();
         });
   }
 
@@ -146,7 +146,7 @@ public final class Installer {
   Lsn createPublicationAndSlot(Runnable addTables, @Nullable Database temporaryReader) {
     return createSlot(
         () -> {
-          store.createPublications();
+          store.publications().create();
           addTables.run();
         },
         temporaryReader);

@@ -15,7 +15,7 @@ public record Recovery(Store store, Consumer<String> report) {
   public void run() {
     Optional<String> damage = ReplicationSlot.gap(store.database(), store.stream());
     if (damage.isEmpty()) {
-      store.restartAtDelivered();
+      store.delivery().restartAtDelivered();
       report.accept(
           "Found the slot and the publication whole. The slot holds all that is not known to be delivered, from "
               + store.require().start()
@@ -24,7 +24,7 @@ public record Recovery(Store store, Consumer<String> report) {
       report.accept("Found: " + damage.get() + ".");
       rebuild();
     }
-    store.endUpgrade();
+    store.pgUpgrade().end();
     report.accept(
         "Some events may be sent again. They have the same pgstream-id, unless they are backfilled.");
   }
@@ -33,8 +33,8 @@ public record Recovery(Store store, Consumer<String> report) {
    * Until the last transaction commits, the publication counts as damaged, so this can be cut off.
    */
   private void rebuild() {
-    store.markPublicationDamaged();
-    boolean drained = store.isReadyForUpgrade();
+    store.publications().markDamaged();
+    boolean drained = store.pgUpgrade().isReady();
     store.events().adopt();
     Lsn start =
         new Installer(store.database(), store.stream())
@@ -48,8 +48,8 @@ public record Recovery(Store store, Consumer<String> report) {
    */
   private void restart(Lsn start, boolean drained) {
     long copies = store.events().sendUndeliveredAgain();
-    store.restartAt(start);
-    store.notePublication();
+    store.delivery().restartAt(start);
+    store.publications().markIntact();
     List<SubscriptionStore.Logged> logged = store.subscriptions().logged(drained);
     List<String> keys =
         logged.stream()

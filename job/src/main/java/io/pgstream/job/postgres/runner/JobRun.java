@@ -97,12 +97,12 @@ public record JobRun(
    * @param script as in {@link StreamRow#script}
    */
   public void claim(Database database, @Nullable Long script) {
-    store(database).claim(id, number, script);
+    store(database).runs().claim(id, number, script);
     requireNotReplaced(database);
   }
 
   public void requireNotReplaced(Database database) {
-    if (store(database).isReplaced(streamIdentity, id, number)) {
+    if (store(database).runs().isReplaced(streamIdentity, id, number)) {
       throw new PgstreamException(
               "This job was replaced: another has taken over stream "
                   + streamId

@@ -66,7 +66,7 @@ public record ReplicationSlot(
     }
     return slot.filter(ReplicationSlot::lost)
         .map(lost -> name + " was invalidated, and Postgres has removed the log that it held")
-        .or(() -> new Store(database, stream).publicationDamage());
+        .or(() -> new Store(database, stream).publications().damage());
   }
 
   /**

@@ -69,7 +69,7 @@ public record ScriptStreams(Database database, long script) {
                 !stream.isFromFirstRelease()
                     && (stream.hasRun()
                         ? Objects.equals(stream.script(), script)
-                        : own.servesOnlyChangelogs()))
+                        : own.subscriptions().areAllChangelogs()))
         .orElseGet(
             () ->
                 !database.is(

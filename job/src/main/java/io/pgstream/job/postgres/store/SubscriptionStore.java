@@ -146,4 +146,10 @@ public record SubscriptionStore(Database database, long stream) {
         "select pgstream.readable(pgstream.describe_types(?::oid[])::text)",
         oids.stream().map(Integer::toUnsignedString).collect(joining(",", "{", "}")));
   }
+
+  /** Whether the stream serves only SQL changelogs, whose rows a backfill can send again. */
+  public boolean areAllChangelogs() {
+    return all().stream().allMatch(SubscriptionName::isChangelog)
+        && !database.is("select pgstream.has_patterns_or_manual_events(?)", stream);
+  }
 }

@@ -145,7 +145,7 @@ public record TakeOverStore(Database database, long stream) {
                 + " where kind in ('I', 'U') and relation_or_count = 'pgstream.definitions'::regclass::oid::bigint",
             StreamRow.nameOf(stream),
             null,
-            new Store(database, stream).publicationNames())
+            new Store(database, stream).publications().names())
         .stream()
         .findFirst()
         .map(Lsn::parse);
@@ -208,7 +208,7 @@ public record TakeOverStore(Database database, long stream) {
             place.lsn().toString(),
             StreamRow.nameOf(stream),
             null,
-            new Store(database, stream).publicationNames(),
+            new Store(database, stream).publications().names(),
             place.xid(),
             place.after().toString())
         .stream()

@@ -82,7 +82,7 @@ public final class GapCheck {
     if (hash == null) {
       return from;
     }
-    Map<Integer, String> recorded = store.deliveredDefinitions();
+    Map<Integer, String> recorded = store.delivery().definitions();
     if (recorded.hashCode() != hash) {
       throw gap(
           stream,

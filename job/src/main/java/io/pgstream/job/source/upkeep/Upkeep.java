@@ -112,20 +112,22 @@ public final class Upkeep implements AutoCloseable {
   private void acknowledge() {
     Store store = run.store(forAcknowledging.get());
     acknowledger.step(
-        () -> store.committedCheckpoint(run.id()),
+        () -> store.runs().committedCheckpoint(run.id()),
         checkpointed -> {
           run.requireNotReplaced(store.database());
           Optional<String> damage = ReplicationSlot.damage(store.database(), run.streamId());
           if (damage.isPresent()) {
             throw PgstreamException.gap(run.streamId(), damage.get()).withoutRestart();
           }
-          store.recordDelivery(
-              checkpointed.log(),
-              checkpointed.millis(),
-              isRecorded(checkpointed) ? null : checkpointed.definitions());
+          store
+              .delivery()
+              .record(
+                  checkpointed.log(),
+                  checkpointed.millis(),
+                  isRecorded(checkpointed) ? null : checkpointed.definitions());
           // Read back, since not every encoding of a database holds every text.
           if (!isRecorded(checkpointed)
-              && store.deliveredDefinitions().equals(checkpointed.definitions())) {
+              && store.delivery().definitions().equals(checkpointed.definitions())) {
             reader.recorded(
                 new RecordedDefinitions(checkpointed.definitions(), Lsn.now(store.database())));
           }
