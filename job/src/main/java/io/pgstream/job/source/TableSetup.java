@@ -176,10 +176,7 @@ public final class TableSetup implements Serializable {
           .forEach(operation -> subscriptions.add(table, operation));
       Set<String> states = statesToBackfill.get(table.key());
       boolean isBackfilled =
-          states == null
-              || (existing.contains(table)
-                  && (from.backfilledStates().contains(LogSplit.ALL_SUBSCRIBED)
-                      || from.backfilledStates().containsAll(states)));
+          states == null || (existing.contains(table) && from.hasBackfilled(states));
       // One that is running and has no progress in the checkpoint begins at the first row anyway.
       if (!isBackfilled
           && store.backfills().running().stream()

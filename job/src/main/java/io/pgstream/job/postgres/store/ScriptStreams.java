@@ -43,8 +43,8 @@ public record ScriptStreams(Database database, long script) {
   }
 
   /**
-   * The stream that a catalog reads a table through. All its tables share one, but for those that
-   * still have their own from 0.1.0.
+   * The stream that a catalog reads a table through. All its tables share one, unless the table
+   * already has a stream of its own (see {@link StoredFormats.PlanVersion}).
    *
    * @param table as {@code format('%I.%I')} gives it
    * @param mayUseOwnId false if that id stands for a stream of another database
@@ -60,13 +60,13 @@ public record ScriptStreams(Database database, long script) {
         : shared;
   }
 
-  /** A catalog must not use up the events of a plain stream that has its id. */
+  /** A catalog must not consume the events of a plain stream that has its id. */
   private boolean isOwnIdFree() {
     Store own = new Store(database, script);
     return own.findIfInstalled()
         .map(
             stream ->
-                !stream.isFromFirstRelease()
+                stream.planVersion().sharesCatalogStream()
                     && (stream.hasRun()
                         ? Objects.equals(stream.script(), script)
                         : own.subscriptions().areAllChangelogs()))
@@ -82,7 +82,7 @@ public record ScriptStreams(Database database, long script) {
   }
 
   /**
-   * Those of the streams, or before any is installed, the one that they would have.
+   * The deployment of each stream. If none is installed, that of the script's own id.
    *
    * @param topic as in {@link DeploymentStore}
    */

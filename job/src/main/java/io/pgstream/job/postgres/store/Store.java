@@ -3,6 +3,7 @@ package io.pgstream.job.postgres.store;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.store.StoredFormats.PlanVersion;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -73,7 +74,7 @@ public record Store(Database database, long stream) {
                     row.getBoolean(7),
                     row.getLong(8),
                     row.getObject(9, Long.class),
-                    row.getBoolean(10)),
+                    row.getBoolean(10) ? PlanVersion.V1 : PlanVersion.V2),
             """
       select identity, generation, timeline, start_lsn, pgstream.readable(start_definitions::text),
              coalesce(delivered_lsn, start_lsn), generation > 1 and delivered_lsn is null, runs, script, is_from_first_release

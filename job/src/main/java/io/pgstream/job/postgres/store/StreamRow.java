@@ -1,6 +1,7 @@
 package io.pgstream.job.postgres.store;
 
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.store.StoredFormats.PlanVersion;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.flink.annotation.Internal;
@@ -23,7 +24,7 @@ public record StreamRow(
     boolean isJustRecovered,
     long runs,
     @Nullable Long script,
-    boolean isFromFirstRelease) {
+    PlanVersion planVersion) {
 
   /** Whether a job has ever read it. */
   public boolean hasRun() {

@@ -173,7 +173,7 @@ final class CheckedCommitter implements Committer<Transaction> {
     @Override
     public void updateAndRetryLater(KafkaCommittable committable) {
       Transaction was = request.getCommittable();
-      request.updateAndRetryLater(new Transaction(committable, was.topics(), was.idIsHeld()));
+      request.updateAndRetryLater(new Transaction(committable, was.topics(), was.idIsReserved()));
     }
 
     @Override

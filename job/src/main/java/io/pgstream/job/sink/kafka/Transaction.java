@@ -16,10 +16,11 @@ import org.apache.kafka.common.Uuid;
  * A Kafka transaction that has all its records and awaits its commit.
  *
  * @param topics the id that each of its topics had. A topic that is created anew has another.
- * @param idIsHeld false in a checkpoint of 0.1.0, which used an id again right after its commit
+ * @param idIsReserved false only in version 1 of the stored form; see {@link
+ *     ReusedTransactionalIds}
  */
 @Internal
-public record Transaction(KafkaCommittable kafka, Map<String, Uuid> topics, boolean idIsHeld) {
+public record Transaction(KafkaCommittable kafka, Map<String, Uuid> topics, boolean idIsReserved) {
   String id() {
     return kafka.getTransactionalId();
   }
@@ -35,7 +36,7 @@ public record Transaction(KafkaCommittable kafka, Map<String, Uuid> topics, bool
     @Override
     public byte[] serialize(Transaction transaction) throws IOException {
       DataOutputSerializer out = new DataOutputSerializer(256);
-      out.writeBoolean(transaction.idIsHeld);
+      out.writeBoolean(transaction.idIsReserved);
       out.writeInt(transaction.topics.size());
       for (Map.Entry<String, Uuid> topic : transaction.topics.entrySet()) {
         out.writeUTF(topic.getKey());
@@ -53,13 +54,15 @@ public record Transaction(KafkaCommittable kafka, Map<String, Uuid> topics, bool
         throw PgstreamException.laterCheckpoint();
       }
       DataInputDeserializer in = new DataInputDeserializer(bytes);
-      boolean idIsHeld = in.readBoolean();
+      boolean idIsReserved = in.readBoolean();
       Map<String, Uuid> topics = new HashMap<>();
       for (int left = in.readInt(); left > 0; left--) {
         topics.put(in.readUTF(), Uuid.fromString(in.readUTF()));
       }
       return new Transaction(
-          SimpleVersionedSerialization.readVersionAndDeSerialize(connector, in), topics, idIsHeld);
+          SimpleVersionedSerialization.readVersionAndDeSerialize(connector, in),
+          topics,
+          idIsReserved);
     }
   }
 }

@@ -48,9 +48,7 @@ enum TransactionOutcome {
             .contains(state)) {
       return ABORTED;
     }
-    // 0.1.0 took an id again only after its commit. An operator's tool leaves another timeout on
-    // it.
-    return !transaction.idIsHeld() && epochs > 0 && now.transactionTimeoutMs() == ownTimeout
+    return ReusedTransactionalIds.provesCommit(transaction, now, epochs, ownTimeout)
         ? COMMITTED
         : TAKEN;
   }

@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  * replaced cannot disturb its successor, nor a copy of the database its original.
  *
  * @param root names the job's first stream, and is the same in a copy of the database
- * @param deploymentId tells the original from a copy. Release 0.1.0 had none, nor has a sink that
- *     knows no stream.
+ * @param deploymentId tells the original from a copy. Null for a sink that knows no stream, and in
+ *     {@link ReusedTransactionalIds}.
  * @param sink tells the sinks of a SQL job apart; empty for a stream's own
- * @param run the {@link JobRun#number} of the first stream, or 0 with no home
+ * @param run the {@link JobRun#number} of the first stream, or 0 if there is no deployment id
  * @param generations of each stream that the job reads; one rises at its stream's recovery
  */
 record TransactionalIds(
@@ -98,12 +98,10 @@ record TransactionalIds(
       return true;
     }
     boolean sameGeneration = root.equals(restored.root) && !wasRecoveredSince(restored);
-    boolean fromFirstRelease = restored.deploymentId == null;
-    boolean sameTopic =
-        deploymentId != null
-            && restored.deploymentId != null
-            && deploymentId.topic().equals(restored.deploymentId.topic());
-    return sameGeneration && (sameTopic || fromFirstRelease);
+    return sameGeneration
+        && (restored.deploymentId == null
+            || (deploymentId != null
+                && deploymentId.topic().equals(restored.deploymentId.topic())));
   }
 
   /** Once each of its streams is recovered, it no longer matters what became of a transaction. */

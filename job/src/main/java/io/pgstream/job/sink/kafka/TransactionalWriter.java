@@ -166,30 +166,6 @@ public final class TransactionalWriter implements AutoCloseable {
     broker.fence(doomed);
   }
 
-  /**
-   * A job of 0.1.0 may have used a pending transaction's id again, and left that open. Ending it
-   * wipes out the proof of the earlier commit, so this waits until a checkpoint of this run has
-   * replaced the restored one.
-   */
-  private void fenceReusedIds() {
-    Set<String> pending = pendingIds();
-    broker.fence(
-        broker.transactions().stream()
-            .filter(found -> found.state() == TransactionState.ONGOING)
-            .map(TransactionListing::transactionalId)
-            .filter(
-                id ->
-                    pending.contains(id)
-                        && TransactionalIds.parse(id)
-                            .filter(
-                                other ->
-                                    other.deploymentId() == null
-                                        && !other.equals(ids)
-                                        && ids.succeeds(other))
-                            .isPresent())
-            .toList());
-  }
-
   private Set<String> pendingIds() {
     return restored.stream()
         .flatMap(state -> state.getPrecommittedTransactionalIds().stream())
@@ -239,7 +215,7 @@ public final class TransactionalWriter implements AutoCloseable {
 
   public List<WriterState> snapshotState(long checkpoint) throws IOException {
     if (++checkpoints == 2 && !pendingIds().isEmpty()) {
-      fenceReusedIds();
+      ReusedTransactionalIds.fenceOpen(broker, ids, pendingIds());
     }
     if (!exactlyOnce) {
       return List.of();

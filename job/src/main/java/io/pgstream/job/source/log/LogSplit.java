@@ -1,6 +1,7 @@
 package io.pgstream.job.source.log;
 
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.store.StoredFormats;
 import io.pgstream.job.postgres.store.StreamRow;
 import io.pgstream.job.source.backfill.BackfillProgress;
 import java.util.Map;
@@ -21,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  *     hash
  * @param notYetVisible transactions that have been emitted, but that other sessions could not see
  *     yet
- * @param backfilledStates which SQL tables have been given their existing rows, in {@code
- *     TableSetup}'s words
+ * @param backfilledStates which SQL tables have been given their existing rows, as {@code
+ *     TableSetup} names them
  */
 @Internal
 public record LogSplit(
@@ -38,43 +39,34 @@ public record LogSplit(
     Set<Integer> notYetVisible,
     Set<String> backfilledStates)
     implements SourceSplit {
-  /**
-   * In {@link #backfilledStates}: the state is of 0.1.0, which filled each table as it subscribed
-   * it.
-   */
-  public static final String ALL_SUBSCRIBED = "*";
-
   /** Where a stream begins. All definitions follow in the log. */
   static LogSplit startOf(StreamRow stream) {
-    return new LogSplit(
-        stream.identity(),
-        stream.generation(),
-        stream.timeline(),
-        new Position(stream.start(), 0, 0),
-        stream.start(),
-        0,
-        stream.startDefinitions(),
-        null,
-        Map.of(),
-        Set.of(),
-        Set.of());
+    return at(stream, stream.timeline(), stream.start(), stream.startDefinitions());
   }
 
-  /** Where delivery has got to, for a job that has no state and needs none. */
-  public static LogSplit deliveredOf(
-      StreamRow stream, Map<Integer, String> definitions, Timeline timeline) {
+  /** A split with no progress but its position, which is between two transactions. */
+  public static LogSplit at(
+      StreamRow stream, int timeline, Lsn lsn, Map<Integer, String> definitions) {
     return new LogSplit(
         stream.identity(),
         stream.generation(),
-        timeline.id(),
-        new Position(stream.delivered(), 0, 0),
-        stream.delivered(),
+        timeline,
+        new Position(lsn, 0, 0),
+        lsn,
         0,
         definitions,
         null,
         Map.of(),
         Set.of(),
         Set.of());
+  }
+
+  /**
+   * Whether each of these states of a subscribed table has been given the table's existing rows.
+   */
+  public boolean hasBackfilled(Set<String> states) {
+    return backfilledStates.containsAll(states)
+        || backfilledStates.contains(StoredFormats.ALL_SUBSCRIBED_TABLES);
   }
 
   /** For a checkpoint, which would otherwise write them all twice a second. */

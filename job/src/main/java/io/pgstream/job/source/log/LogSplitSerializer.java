@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Lsn;
+import io.pgstream.job.postgres.store.StoredFormats;
 import io.pgstream.job.source.backfill.BackfillProgress;
 import io.pgstream.udfs.serial.Fields;
 import java.io.IOException;
@@ -97,7 +98,7 @@ public final class LogSplitSerializer implements SimpleVersionedSerializer<LogSp
       notYetVisible.add(in.readInt());
     }
     Set<String> backfilledStates =
-        new HashSet<>(version < 2 ? Set.of(LogSplit.ALL_SUBSCRIBED) : Set.of());
+        new HashSet<>(version < 2 ? Set.of(StoredFormats.ALL_SUBSCRIBED_TABLES) : Set.of());
     for (int left = version < 2 ? 0 : in.readInt(); left > 0; left--) {
       backfilledStates.add(Fields.readText(in));
     }

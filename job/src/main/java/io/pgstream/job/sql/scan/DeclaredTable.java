@@ -1,6 +1,7 @@
 package io.pgstream.job.sql.scan;
 
 import io.pgstream.job.config.Config;
+import io.pgstream.job.postgres.store.StoredFormats.PlanVersion;
 import io.pgstream.job.postgres.store.StreamRow;
 import io.pgstream.job.sql.rows.EventMetadata;
 import io.pgstream.job.sql.rows.RowMaker;
@@ -28,7 +29,7 @@ public record DeclaredTable(
     boolean showsFailures,
     boolean isParallel,
     @Nullable Long script,
-    boolean isFromFirstRelease,
+    PlanVersion planVersion,
     List<String> warnings) {
 
   public static final ConfigOption<String> ORDER =
@@ -51,7 +52,7 @@ public record DeclaredTable(
         declares(context, EventMetadata.FAILURE),
         options.choice(ORDER, "commit", "key").equals("key"),
         options.file().map(Config::streamId).orElse(catalog),
-        stream.filter(StreamRow::isFromFirstRelease).isPresent(),
+        stream.map(StreamRow::planVersion).orElse(PlanVersion.V2),
         warnings);
   }
 
@@ -69,13 +70,10 @@ public record DeclaredTable(
   /** A table with no key runs at parallelism 1, to keep commit order. */
   public DeclaredTable inCommitOrder() {
     return new DeclaredTable(
-        options, maker, physical, showsFailures, false, script, isFromFirstRelease, warnings);
+        options, maker, physical, showsFailures, false, script, planVersion, warnings);
   }
 
-  /**
-   * Pushing columns down changes the plan, and with it the state that a job of 0.1.0 has stored.
-   */
   public StreamTable source() {
-    return isFromFirstRelease ? new StreamTable(this) : new ProjectedTable(this);
+    return planVersion.pushesDownColumns() ? new ProjectedTable(this) : new StreamTable(this);
   }
 }

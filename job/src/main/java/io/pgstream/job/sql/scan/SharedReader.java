@@ -6,6 +6,7 @@ import io.pgstream.event.Event;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StoredFormats.PlanVersion;
 import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.job.source.upkeep.Acknowledgement;
@@ -54,11 +55,10 @@ public final class SharedReader {
     first = table;
     this.limit = limit;
     TableOptions options = table.options();
-    // Release 0.1.0 gave these uids to the state in users' checkpoints.
     uid =
         use.isTemporary()
             ? Uids.unique(env, "pgstream-" + options.streamId() + "-temporary", "-source")
-            : "pgstream-" + options.streamId() + "-which-only-one-table-may-read";
+            : table.planVersion().readerUid(options.streamId());
     long stream =
         use.isTemporary()
             ? FIRST_TEMPORARY_ID + ThreadLocalRandom.current().nextLong(FIRST_TEMPORARY_ID)
@@ -141,8 +141,8 @@ public final class SharedReader {
     return setup;
   }
 
-  public boolean isFromFirstRelease() {
-    return first.isFromFirstRelease();
+  public PlanVersion planVersion() {
+    return first.planVersion();
   }
 
   /**
@@ -155,8 +155,8 @@ public final class SharedReader {
     String name =
         Uids.unique(
             env,
-            maker instanceof ChangelogRows rows && !isFromFirstRelease()
-                ? uid + "-rows-" + rows.of().table().key()
+            maker instanceof ChangelogRows rows
+                ? planVersion().changelogUid(uid, rows.of().table())
                 : uid + "-rows",
             "");
     DataStream<Event> input =

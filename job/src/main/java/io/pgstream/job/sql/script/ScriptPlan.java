@@ -48,8 +48,9 @@ public final class ScriptPlan {
   public static void complete(StreamExecutionEnvironment env) {
     List<Transformation<?>> steps = stepsOf(env);
     List<SharedReader> readers = SharedReader.allIn(steps);
-    // A script with no stream may have run under 0.1.0 too.
-    if (!readers.isEmpty() && readers.stream().noneMatch(SharedReader::isFromFirstRelease)) {
+    // A script with no stream has no recorded plan version, so it keeps Flink's own names.
+    if (!readers.isEmpty()
+        && readers.stream().allMatch(reader -> reader.planVersion().namesState())) {
       Set<String> taken = new HashSet<>();
       groups(steps).forEach(group -> name(group, taken));
     }

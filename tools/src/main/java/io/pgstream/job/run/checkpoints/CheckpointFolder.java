@@ -119,8 +119,8 @@ public record CheckpointFolder(Path path) {
   }
 
   /**
-   * The {@link DeploymentId} of the last job that ran here with its slot. Release 0.1.0 recorded
-   * none.
+   * The {@link DeploymentId} of the last job that ran here with its slot. Empty if none is
+   * recorded.
    */
   public Optional<String> deploymentId() {
     Path file = new Path(path, DEPLOYMENT_FILE);

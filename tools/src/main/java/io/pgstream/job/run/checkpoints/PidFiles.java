@@ -49,7 +49,7 @@ final class PidFiles {
     }
   }
 
-  /** By its content, which is all that a mark of release 0.2.0 has. */
+  /** Whether the process that the file's content names is alive. */
   private static boolean namesLiveProcess(Path mark) throws IOException {
     String name = Files.readString(mark);
     return ProcessHandle.allProcesses().anyMatch(process -> nameOf(process).equals(name));

@@ -1,12 +1,12 @@
 package io.pgstream.job.run.checkpoints;
 
+import io.pgstream.job.postgres.store.StoredFormats;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
@@ -28,9 +28,6 @@ import org.slf4j.LoggerFactory;
 @Internal
 public final class RunCheckpoints implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RunCheckpoints.class);
-
-  /** What Flink wrote directly into the stream's folder under releases 0.1.0 and 0.2.0. */
-  private static final Pattern LEGACY_NAME = Pattern.compile("chk-\\d+|shared|taskowned");
 
   /** With these a checkpoint refers to files outside its folder, which a copy would not protect. */
   private static final List<ConfigOption<Boolean>> SHARING_FILES =
@@ -70,7 +67,7 @@ public final class RunCheckpoints implements AutoCloseable {
     List<Path> earlier = new ArrayList<>(runs.stream().map(RunFolder::path).toList());
     for (FileStatus entry : Snapshots.list(parent)) {
       // Any other savepoint there may be the user's own.
-      if (LEGACY_NAME.matcher(entry.getPath().getName()).matches()
+      if (StoredFormats.CHECKPOINTS_OUTSIDE_RUN_FOLDERS.matcher(entry.getPath().getName()).matches()
           || snapshot.equals(Optional.of(entry.getPath()))) {
         earlier.add(entry.getPath());
       }
@@ -124,7 +121,10 @@ public final class RunCheckpoints implements AutoCloseable {
     return settings;
   }
 
-  /** Not before this run has a checkpoint: the copy of a legacy one may refer to their files. */
+  /**
+   * Deletes earlier runs' folders once this run has a checkpoint. Until then the restored copy may
+   * refer to their files.
+   */
   public synchronized void deleteSuperseded() {
     try {
       if (!earlier.isEmpty() && own.hasOwnSnapshot()) {
