@@ -21,6 +21,7 @@ import io.pgstream.job.source.EventReader;
 import io.pgstream.job.source.EventSplit;
 import io.pgstream.job.source.LogEnumerator;
 import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.source.ReaderMode;
 import io.pgstream.job.source.upkeep.Acknowledgement;
 import java.util.HashSet;
 import org.apache.flink.annotation.Internal;
@@ -109,7 +110,7 @@ public final class PgstreamSource
                       ? Acknowledgement.AFTER_THE_SINK
                       : Acknowledgement.AFTER_LATER_CHECKPOINTS,
                   PostgresSource.settingsOf(run, settings, database),
-                  null));
+                  ReaderMode.Plain.INSTANCE));
         }
       }
     }

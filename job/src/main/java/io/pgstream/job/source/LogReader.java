@@ -2,28 +2,19 @@ package io.pgstream.job.source;
 
 import static java.util.Objects.requireNonNull;
 
-import io.pgstream.job.PgstreamException;
 import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Lsn;
-import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.postgres.ServerText;
-import io.pgstream.job.postgres.install.Installer;
 import io.pgstream.job.postgres.pgoutput.Message;
 import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.ReplicationSlot;
 import io.pgstream.job.postgres.store.Store;
-import io.pgstream.job.postgres.store.StreamRow;
 import io.pgstream.job.source.backfill.Backfills;
 import io.pgstream.job.source.log.CurrentCatalog;
-import io.pgstream.job.source.log.GapCheck;
 import io.pgstream.job.source.log.LogCursor;
 import io.pgstream.job.source.log.LogSplit;
-import io.pgstream.job.source.log.Timeline;
-import io.pgstream.job.source.transport.DecodingOptions;
 import io.pgstream.job.source.transport.LogFeed;
 import io.pgstream.job.source.transport.MessageQueue;
-import io.pgstream.job.source.transport.SlotConnection;
 import io.pgstream.job.source.upkeep.Acknowledgement;
 import io.pgstream.job.source.upkeep.Acknowledger;
 import io.pgstream.job.source.upkeep.CheckpointedPosition;
@@ -40,11 +31,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.function.Function;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -52,12 +39,12 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.groups.SourceReaderMetricGroup;
 import org.apache.flink.util.IOUtils;
-import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Runs on the task's thread, so a checkpoint always falls between two batches. */
+/**
+ * Emits the log's changes, and checkpoints its position. It runs on the task's thread, so a
+ * checkpoint always falls between two batches.
+ */
 final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private record Started(
       RunnerLease lease,
@@ -66,15 +53,14 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       int timeline,
       @Nullable QueryCompletion completion) {}
 
-  private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
-
   private final JobRun run;
   private final Acknowledger acknowledger;
   private final StreamSettings settings;
-  private final @Nullable TableSetup tables;
+  private final ReaderMode mode;
+  private final boolean isDurable;
   private final Set<String> backfilledStates;
   private final WantedLogItems wanted;
-  private final long heartbeatMillis;
+
   private final MetricGroup group;
   private final SourceMetrics metrics;
   private final IdleDetector idleDetector;
@@ -87,23 +73,23 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
   private volatile Lsn acknowledged = new Lsn(0);
   private volatile @Nullable RecordedDefinitions recorded;
   private long polls;
-  private long lastHeartbeat;
+  private long lastHeartbeatMillis;
 
   LogReader(
       JobRun run,
       Acknowledgement acknowledgement,
       StreamSettings settings,
-      @Nullable TableSetup tables,
+      ReaderMode mode,
       IdleDetector idleDetector,
       SourceReaderMetricGroup group) {
     this.idleDetector = idleDetector;
-    this.tables = tables;
-    backfilledStates = tables == null ? Set.of() : tables.backfilledStates();
+    this.mode = mode;
+    isDurable = mode.use() == StreamUse.DURABLE;
+    backfilledStates = mode.backfilledStates();
     this.settings = settings;
     this.group = group;
-    // A SQL table has no place for the records that are no table's.
-    wanted = tables == null ? settings.wantedLogItems() : WantedLogItems.NONE;
-    heartbeatMillis = wanted.heartbeatMillis();
+    wanted = mode.wantedLogItems(settings);
+
     this.run = run;
     acknowledger = new Acknowledger(acknowledgement, System::nanoTime);
     metrics = new SourceMetrics(group);
@@ -117,62 +103,12 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
   @Override
   public void start() {
-    Database control = Database.openWithTimeout(run.postgres());
-    opened.push(control::abort);
-    // A statement that is kept waiting fails the job, rather than stall it unseen.
-    control.script("set lock_timeout = '15s'");
+    ReaderStartup.Claimed claimed =
+        new ReaderStartup(run, mode, settings, opened).claim(restored, queue);
+    Database control = claimed.control();
+    LogSplit from = claimed.from();
     Store store = run.store(control);
-    if (use().isTemporary()) {
-      opened.push(() -> Installer.removeTemporary(run.postgres(), run.streamId()));
-    }
-    Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(control);
-    Database replication = SlotConnection.connect(run);
-    opened.push(replication::abort);
-    boolean fromDelivered =
-        tables != null
-            && setUp(session -> tables.install(run, session, replication, restored != null));
-    StreamRow stream = store.require();
-    if (!stream.identity().equals(run.streamIdentity())) {
-      throw PgstreamException.gap(
-              run.streamId(), "another database now answers at " + run.postgres())
-          .withoutRestart();
-    }
-    run.requireNotReplaced(control);
-    Timeline timeline = Timeline.of(replication);
-    LogSplit resumed =
-        restored == null && fromDelivered
-            ? LogSplit.deliveredOf(stream, store.delivery().definitions(), timeline)
-            : GapCheck.resumeFrom(restored, stream);
-    acknowledged = stream.delivered();
-    GapCheck.verify(control, stream, resumed, timeline);
-    LogSplit from = GapCheck.completed(resumed, stream, store);
-    LogFeed feed =
-        new LogFeed(
-            replication,
-            control,
-            new DecodingOptions(run, store.publications().names(), ServerText.of(control)),
-            from.position().lsn(),
-            queue);
-    opened.push(feed);
-    // Only now is the slot ours, so that nobody can move it between the check and the read.
-    GapCheck.verify(control, stream, from, timeline);
-    Set<String> backfilling =
-        tables == null ? Set.of() : setUp(session -> tables.subscribe(run.store(session), from));
-    run.claim(
-        control,
-        tables == null ? null : use() == TableSetup.Use.PEEK ? stream.script() : tables.script());
-    LOG.info(
-        "Stream {} reads {} from {}, change {}: {}.",
-        run.streamId(),
-        run.postgres(),
-        from.position().lsn(),
-        from.position().ordinal(),
-        restored == null
-            ? "its start"
-            : resumed.equals(restored)
-                ? "restored from a checkpoint"
-                : "where it was recovered, which is later than the checkpoint");
-
+    acknowledged = claimed.stream().delivered();
     Backfills backfills =
         new Backfills(
             run,
@@ -180,57 +116,21 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             control,
             from.backfills(),
             from.notYetVisible(),
-            key -> tables != null && tables.isBackfilledKey(key),
+            mode::needsBackfill,
             group,
             queue::fail);
     opened.push(backfills);
-    group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
-    if (use() == TableSetup.Use.DURABLE) {
-      store.runs().noteNames(settings.defaultTopic(), settings.name());
-    }
     acknowledger.readThrough(store.delivery().undeliveredSinceMillis());
+    group.gauge("unacknowledgedMs", acknowledger::waitingMillis);
     group.gauge(
         "oldestUndeliveredMs",
         () -> Math.max(0, System.currentTimeMillis() - acknowledger.undeliveredSince()));
     RunnerLease lease = new RunnerLease(run, control);
-    opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(feed)));
+    opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(claimed.feed())));
     LogCursor cursor =
         new LogCursor(
             run.streamId(), from, CurrentCatalog.of(store.subscriptions()), backfills, wanted);
-    started =
-        new Started(
-            lease,
-            cursor,
-            backfills,
-            timeline.id(),
-            tables != null && use().isTemporary()
-                ? new QueryCompletion(tables, backfilling)
-                : null);
-  }
-
-  private TableSetup.Use use() {
-    return tables == null ? TableSetup.Use.DURABLE : tables.use();
-  }
-
-  /**
-   * A step may wait long for the application's transactions. So it has a thread and a session of
-   * its own, and a cancelled job can leave it. Trying again helps only after an outage.
-   */
-  private <T> T setUp(Function<Database, T> step) {
-    Database session = Database.open(run.postgres());
-    try {
-      FutureTask<T> result = new FutureTask<>(() -> step.apply(session));
-      new ExecutorThreadFactory("pgstream setup").newThread(result).start();
-      return result.get();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("pgstream is stopping");
-    } catch (ExecutionException e) {
-      PgstreamException failure = new PgstreamException(PgstreamException.describe(e), e);
-      throw Database.isOutage(e) ? failure : failure.withoutRestart();
-    } finally {
-      session.abort();
-    }
+    started = new Started(lease, cursor, backfills, claimed.timeline(), claimed.completion());
   }
 
   private Upkeep.Reader reportsTo(LogFeed feed) {
@@ -248,7 +148,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
       @Override
       public void observed(ReplicationSlot.Usage slot) {
-        if (use() == TableSetup.Use.DURABLE) {
+        if (isDurable) {
           feed.catchUpIfBehind(slot);
         }
         clock.serverTime(slot.logEnd(), slot.serverMillis());
@@ -292,7 +192,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             completion.emitted(batch);
           }
         });
-    beatIfDue(output);
+    emitHeartbeatIfDue(output);
     idleDetector.reportIfIdle();
     metrics.readTo(cursor.lsn());
     clock
@@ -307,17 +207,17 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       return InputStatus.MORE_AVAILABLE;
     }
     // A temporary stream is never restored, so what it has read need not wait for a checkpoint.
-    cover(++polls, cursor.snapshot(started.timeline(), acknowledged, backfilledStates));
+    acknowledgeAfter(++polls, cursor.snapshot(started.timeline(), acknowledged, backfilledStates));
     acknowledger.completed(polls);
     return completion.isReached(started.backfills().snapshot())
         ? InputStatus.END_OF_INPUT
         : InputStatus.MORE_AVAILABLE;
   }
 
-  private void beatIfDue(ReaderOutput<Batch<LogItem>> output) {
+  private void emitHeartbeatIfDue(ReaderOutput<Batch<LogItem>> output) {
     long now = System.currentTimeMillis();
-    if (heartbeatMillis > 0 && now - lastHeartbeat >= heartbeatMillis) {
-      lastHeartbeat = now;
+    if (wanted.heartbeatMillis() > 0 && now - lastHeartbeatMillis >= wanted.heartbeatMillis()) {
+      lastHeartbeatMillis = now;
       idleDetector.recordSent();
       output.collect(
           new Batch<>(0, List.of(), List.of(new Heartbeat(new Commit(0, now * 1000, 0, 0), 0))),
@@ -337,8 +237,8 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     reading.lease().renew();
     reading.backfills().forgetVisible();
     LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged, backfilledStates);
-    if (use() == TableSetup.Use.DURABLE) {
-      cover(checkpoint, split);
+    if (isDurable) {
+      acknowledgeAfter(checkpoint, split);
     }
     RecordedDefinitions inRow = recorded;
     return List.of(
@@ -347,7 +247,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             : split);
   }
 
-  private void cover(long checkpoint, LogSplit split) {
+  private void acknowledgeAfter(long checkpoint, LogSplit split) {
     acknowledger.checkpointed(
         checkpoint,
         new CheckpointedPosition(
@@ -359,7 +259,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
 
   @Override
   public void notifyCheckpointComplete(long checkpoint) {
-    if (use() == TableSetup.Use.DURABLE) {
+    if (isDurable) {
       acknowledger.completed(checkpoint);
     }
   }

@@ -50,18 +50,12 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
   private final Acknowledgement acknowledgement;
 
   private final StreamSettings settings;
-  private final @Nullable TableSetup tables;
+  private final ReaderMode mode;
   private @Nullable Duration quietAfter;
 
-  /**
-   * @param tables null unless it serves SQL tables
-   */
   public PostgresSource(
-      JobRun run,
-      Acknowledgement acknowledgement,
-      StreamSettings settings,
-      @Nullable TableSetup tables) {
-    this.tables = tables;
+      JobRun run, Acknowledgement acknowledgement, StreamSettings settings, ReaderMode mode) {
+    this.mode = mode;
     this.settings = settings;
     this.acknowledgement = acknowledgement;
     this.run = run;
@@ -115,7 +109,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
   /** The runs of those whose streams outlast the job. */
   public static List<JobRun> durableRunsIn(StreamExecutionEnvironment env) {
     return in(env).stream()
-        .filter(source -> source.tables == null || !source.tables.use().isTemporary())
+        .filter(source -> !source.mode.use().isTemporary())
         .map(PostgresSource::run)
         .toList();
   }
@@ -134,7 +128,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         run,
         acknowledgement,
         settings,
-        tables,
+        mode,
         new IdleDetector(quietAfter, context::sendSourceEventToCoordinator),
         context.metricGroup());
   }
@@ -165,7 +159,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
 
   /** A query that ends with its client is never restored. */
   public boolean needsCheckpoints() {
-    return tables == null || tables.use() == TableSetup.Use.DURABLE;
+    return mode.use() == StreamUse.DURABLE;
   }
 
   public boolean waitsForTheSink() {

@@ -8,17 +8,19 @@ import io.pgstream.udfs.change.Operation;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.apache.flink.annotation.Internal;
 
 /** Tells when a query's temporary stream has given all that was asked of it. */
-final class QueryCompletion {
+@Internal
+public final class QueryCompletion {
   private final boolean afterBackfills;
   private final Set<String> backfills;
   private long rowsLeft;
 
-  QueryCompletion(TableSetup tables, Set<String> backfills) {
-    afterBackfills = tables.use() == TableSetup.Use.SNAPSHOT;
+  QueryCompletion(StreamUse use, long limit, Set<String> backfills) {
+    afterBackfills = use == StreamUse.SNAPSHOT;
     this.backfills = new HashSet<>(backfills);
-    rowsLeft = tables.limit();
+    rowsLeft = limit;
   }
 
   void emitted(Batch<LogItem> batch) {

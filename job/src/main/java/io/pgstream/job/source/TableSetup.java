@@ -8,18 +8,25 @@ import io.pgstream.job.postgres.runner.RunnerLock;
 import io.pgstream.job.postgres.store.BackfillStore;
 import io.pgstream.job.postgres.store.ReplicationSlot;
 import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StreamRow;
 import io.pgstream.job.postgres.store.SubscriptionName;
 import io.pgstream.job.postgres.store.SubscriptionStore;
 import io.pgstream.job.source.log.LogSplit;
-import java.io.Serializable;
+import io.pgstream.udfs.change.WantedLogItems;
+import io.pgstream.udfs.format.StreamSettings;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,26 +37,11 @@ import org.slf4j.LoggerFactory;
  * rows the job's state lacks. Each step is safe to repeat.
  */
 @Internal
-public final class TableSetup implements Serializable {
+public final class TableSetup implements ReaderMode {
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(TableSetup.class);
 
-  public enum Use {
-    /** A job that can resume. */
-    DURABLE,
-    /** A query that looks at what an installed stream has not delivered, and uses none of it up. */
-    PEEK,
-    /** A query with a stream of its own, which ends with it. */
-    TEMPORARY,
-    /** The same, and it ends once it has the existing rows. */
-    SNAPSHOT;
-
-    public boolean isTemporary() {
-      return this == TEMPORARY || this == SNAPSHOT;
-    }
-  }
-
-  private final Use use;
+  private final StreamUse use;
   private final @Nullable Long script;
   private final long limit;
   private final HashSet<SubscriptionName> eventTables = new HashSet<>();
@@ -65,22 +57,15 @@ public final class TableSetup implements Serializable {
    * @param script as in {@link StreamRow#script}
    * @param limit after how many inserted rows a temporary stream ends
    */
-  public TableSetup(Use use, @Nullable Long script, long limit) {
+  public TableSetup(StreamUse use, @Nullable Long script, long limit) {
     this.use = use;
     this.script = script;
     this.limit = limit;
   }
 
-  public Use use() {
+  @Override
+  public StreamUse use() {
     return use;
-  }
-
-  @Nullable Long script() {
-    return script;
-  }
-
-  long limit() {
-    return limit;
   }
 
   /**
@@ -99,31 +84,47 @@ public final class TableSetup implements Serializable {
     keepsBacklog |= wantsBacklog;
   }
 
-  /** The table is backfilled at a start, unless the checkpoint says that this state was filled. */
+  /**
+   * The table is backfilled at a start, unless the checkpoint says that this state has its rows.
+   */
   public void requireBackfill(SubscriptionName table, String state) {
     statesToBackfill
         .computeIfAbsent(table.key(), key -> new HashSet<>())
         .add(table.key() + "\n" + state);
   }
 
-  boolean isBackfilledKey(String subscriptionKey) {
+  @Override
+  public boolean needsBackfill(String subscriptionKey) {
     return statesToBackfill.containsKey(subscriptionKey);
   }
 
   /**
    * For the checkpoint, which also has the progress of the backfills that {@link #subscribe} began.
    */
-  Set<String> backfilledStates() {
+  @Override
+  public Set<String> backfilledStates() {
     return statesToBackfill.values().stream()
         .flatMap(Set::stream)
         .collect(Collectors.toUnmodifiableSet());
   }
 
-  /**
-   * Returns whether a job with no state starts where delivery has got to. Otherwise it starts where
-   * the stream began, which is a gap if the stream has gone on.
-   */
-  boolean install(JobRun run, Database session, Database replication, boolean hasState) {
+  /** A SQL table has no place for heartbeats, transaction ends and logical messages. */
+  @Override
+  public WantedLogItems wantedLogItems(StreamSettings settings) {
+    return WantedLogItems.NONE;
+  }
+
+  @Override
+  public @Nullable Long script(StreamRow stream) {
+    return use == StreamUse.PEEK ? stream.script() : script;
+  }
+
+  @Override
+  public boolean install(JobRun run, Database replication, boolean hasState) {
+    return inOwnSession(run, session -> install(run, session, replication, hasState));
+  }
+
+  private boolean install(JobRun run, Database session, Database replication, boolean hasState) {
     Installer installer = new Installer(session, run.streamId());
     if (use.isTemporary()) {
       if (hasState) {
@@ -140,10 +141,13 @@ public final class TableSetup implements Serializable {
       installer.installIfMissing(run.streamIdentity());
     }
     Store store = run.store(session);
-    if (hasState || use == Use.PEEK || readsEvents || !store.subscriptions().areAllChangelogs()) {
-      return use == Use.PEEK;
+    if (hasState
+        || use == StreamUse.PEEK
+        || readsEvents
+        || !store.subscriptions().areAllChangelogs()) {
+      return use == StreamUse.PEEK;
     }
-    // The tables have all that the log would say.
+    // Only changelogs read the stream, and their backfills make the undelivered log unnecessary.
     if (isFirstAttempt
         && !keepsBacklog
         && (store.require().hasRun()
@@ -154,11 +158,17 @@ public final class TableSetup implements Serializable {
     return true;
   }
 
-  /** Returns the ids of the backfills that are now running for the job's tables. */
-  Set<String> subscribe(Store store, LogSplit from) {
-    if (use == Use.PEEK) {
-      return Set.of();
+  @Override
+  public @Nullable QueryCompletion subscribe(JobRun run, LogSplit from) {
+    if (use == StreamUse.PEEK) {
+      return null;
     }
+    Set<String> backfills = inOwnSession(run, session -> subscribeTables(run.store(session), from));
+    return use.isTemporary() ? new QueryCompletion(use, limit, backfills) : null;
+  }
+
+  /** Returns the ids of the backfills that are now running for the job's tables. */
+  private Set<String> subscribeTables(Store store, LogSplit from) {
     SubscriptionStore subscriptions = store.subscriptions();
     List<SubscriptionName> existing = subscriptions.all();
     // Unsubscribe a removed table, so that adding it again backfills it.
@@ -177,7 +187,8 @@ public final class TableSetup implements Serializable {
       Set<String> states = statesToBackfill.get(table.key());
       boolean isBackfilled =
           states == null || (existing.contains(table) && from.hasBackfilled(states));
-      // One that is running and has no progress in the checkpoint begins at the first row anyway.
+      // A backfill that is running and has no progress in the checkpoint begins at the first row
+      // anyway.
       if (!isBackfilled
           && store.backfills().running().stream()
               .noneMatch(
@@ -187,8 +198,29 @@ public final class TableSetup implements Serializable {
       }
     }
     return store.backfills().running().stream()
-        .filter(one -> isBackfilledKey(one.key()))
+        .filter(one -> needsBackfill(one.key()))
         .map(BackfillStore.Request::id)
         .collect(Collectors.toSet());
+  }
+
+  /**
+   * A step may wait long for the application's transactions. It runs in its own thread and session,
+   * so that cancelling the job need not wait for it. Only an outage is worth a restart.
+   */
+  private static <T> T inOwnSession(JobRun run, Function<Database, T> step) {
+    Database session = Database.open(run.postgres());
+    try {
+      FutureTask<T> result = new FutureTask<>(() -> step.apply(session));
+      new ExecutorThreadFactory("pgstream setup").newThread(result).start();
+      return result.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("pgstream is stopping");
+    } catch (ExecutionException e) {
+      PgstreamException failure = new PgstreamException(PgstreamException.describe(e), e);
+      throw Database.isOutage(e) ? failure : failure.withoutRestart();
+    } finally {
+      session.abort();
+    }
   }
 }

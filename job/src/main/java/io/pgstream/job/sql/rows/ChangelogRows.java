@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.PgstreamException;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
@@ -68,10 +69,10 @@ public final class ChangelogRows implements RowMaker {
   }
 
   @Override
-  public TableSetup.Use use(boolean isInteractive) {
+  public StreamUse use(boolean isInteractive) {
     return of.start() == Changelog.Start.SNAPSHOT
-        ? TableSetup.Use.SNAPSHOT
-        : isInteractive ? TableSetup.Use.TEMPORARY : TableSetup.Use.DURABLE;
+        ? StreamUse.SNAPSHOT
+        : isInteractive ? StreamUse.TEMPORARY : StreamUse.DURABLE;
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.pgstream.job.sql.rows;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.postgres.store.SubscriptionName;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
 import java.util.HashMap;
 import java.util.List;
@@ -71,10 +72,10 @@ public final class EventRows implements RowMaker {
   }
 
   @Override
-  public TableSetup.Use use(boolean isInteractive) {
+  public StreamUse use(boolean isInteractive) {
     return !isInteractive
-        ? TableSetup.Use.DURABLE
-        : tables.isEmpty() ? TableSetup.Use.PEEK : TableSetup.Use.TEMPORARY;
+        ? StreamUse.DURABLE
+        : tables.isEmpty() ? StreamUse.PEEK : StreamUse.TEMPORARY;
   }
 
   @Override

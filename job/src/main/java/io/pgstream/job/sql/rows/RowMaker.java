@@ -2,6 +2,7 @@ package io.pgstream.job.sql.rows;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.PgstreamException;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.udfs.json.JsonText;
 import java.io.Serializable;
@@ -25,7 +26,7 @@ public sealed interface RowMaker extends Serializable permits EventRows, Changel
   ChangelogMode changelog();
 
   /** How it would use the stream in an interactive query, or in a job. */
-  TableSetup.Use use(boolean isInteractive);
+  StreamUse use(boolean isInteractive);
 
   void addTo(TableSetup setup);
 

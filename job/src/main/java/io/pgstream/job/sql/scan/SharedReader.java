@@ -8,6 +8,7 @@ import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.Store;
 import io.pgstream.job.postgres.store.StoredFormats.PlanVersion;
 import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.job.source.upkeep.Acknowledgement;
 import io.pgstream.job.sql.rows.ChangelogRows;
@@ -51,7 +52,7 @@ public final class SharedReader {
 
   /** It reads from Postgres and changes nothing, since an EXPLAIN comes this far too. */
   private SharedReader(
-      StreamExecutionEnvironment env, DeclaredTable table, TableSetup.Use use, long limit) {
+      StreamExecutionEnvironment env, DeclaredTable table, StreamUse use, long limit) {
     first = table;
     this.limit = limit;
     TableOptions options = table.options();
@@ -66,7 +67,7 @@ public final class SharedReader {
     setup = new TableSetup(use, use.isTemporary() ? null : table.script(), limit);
     try (Database database = Database.openWithTimeout(options.postgres())) {
       PostgresSource.check(database);
-      if (use == TableSetup.Use.PEEK) {
+      if (use == StreamUse.PEEK) {
         new Store(database, stream).require();
       }
       String topic =
@@ -91,7 +92,7 @@ public final class SharedReader {
    * @param limit how many rows an interactive query wants
    */
   static SharedReader of(
-      StreamExecutionEnvironment env, DeclaredTable table, TableSetup.Use use, long limit) {
+      StreamExecutionEnvironment env, DeclaredTable table, StreamUse use, long limit) {
     Optional<SharedReader> earlier =
         allIn(env.getTransformations()).stream()
             .filter(

@@ -2,7 +2,7 @@ package io.pgstream.job.sql.scan;
 
 import static io.pgstream.job.ControlCharacters.escape;
 
-import io.pgstream.job.source.TableSetup;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.sql.rows.ChangelogRows;
 import io.pgstream.job.sql.rows.EventMetadata;
 import io.pgstream.job.sql.rows.Projection;
@@ -74,10 +74,9 @@ sealed class StreamTable
   private DataStream<RowData> read(StreamExecutionEnvironment env, TypeInformation<RowData> type) {
     declared.warnings().forEach(warning -> LOG.warn("{}", escape(warning)));
     RowMaker maker = declared.maker().reading(projection.read());
-    TableSetup.Use use = maker.use(InteractiveQuery.isBeingPlanned());
+    StreamUse use = maker.use(InteractiveQuery.isBeingPlanned());
     SharedReader reader =
-        SharedReader.of(
-            env, declared, use, use == TableSetup.Use.TEMPORARY ? limit : Long.MAX_VALUE);
+        SharedReader.of(env, declared, use, use == StreamUse.TEMPORARY ? limit : Long.MAX_VALUE);
     if (maker instanceof ChangelogRows rows
         && rows.of().canBeBackfilledAgain()
         && declared.options().file().isEmpty()
