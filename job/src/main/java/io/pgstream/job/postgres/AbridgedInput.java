@@ -69,7 +69,7 @@ public final class AbridgedInput extends InputStream {
       PGStream stream = (PGStream) field(QueryExecutorBase.class, "pgStream").get(executor);
       Field input = field(PGStream.class, "pgInput");
       VisibleBufferedInputStream former = (VisibleBufferedInputStream) input.get(stream);
-      // A notice may have come unasked.
+      // The server may have sent an asynchronous notice.
       byte[] buffered = {};
       for (int more = former.available(); more > 0; more = former.available()) {
         buffered = Arrays.copyOf(buffered, buffered.length + more);
@@ -143,7 +143,7 @@ public final class AbridgedInput extends InputStream {
   }
 
   private void readMessage() throws IOException {
-    DataInputStream in = new DataInputStream(new Patient());
+    DataInputStream in = new DataInputStream(new BlockingBody());
     byte[] header = in.readNBytes(HEADER_BYTES);
     int length = bodyLength(header, 0);
     if (abridger.passes(header[0], length)) {
@@ -196,8 +196,11 @@ public final class AbridgedInput extends InputStream {
     socket.close();
   }
 
-  /** The rest of a message. It outwaits the driver's polls, since it could not be resumed. */
-  private final class Patient extends InputStream {
+  /**
+   * The rest of a message. It reads on through the driver's poll timeouts, since the read could not
+   * be resumed.
+   */
+  private final class BlockingBody extends InputStream {
     private int sinceKeepAlive;
 
     @Override

@@ -9,7 +9,8 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public interface Abridger {
   /**
-   * Whether the driver gets this message as it is. After a no, it may be asked again.
+   * Whether the driver gets this message as it is. If not, it may be asked again about the same
+   * message.
    *
    * @param length that of the body
    */

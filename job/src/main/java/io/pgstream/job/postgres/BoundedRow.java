@@ -13,7 +13,7 @@ import org.apache.flink.annotation.Internal;
 
 /**
  * Reads a row's values as they arrive, and omits the largest until the rest are within a limit. So
- * a key outlasts the value that is to blame, wherever each is in the row.
+ * a small key is kept when a large value is omitted, whichever comes first in the row.
  */
 @Internal
 public final class BoundedRow {

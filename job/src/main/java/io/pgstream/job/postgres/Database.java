@@ -26,7 +26,7 @@ import org.postgresql.Driver;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** A connection to Postgres whose failures are lines that a user can act on. */
+/** A connection to Postgres whose failures are one-line errors that a user can act on. */
 @Internal
 public final class Database implements AutoCloseable {
   /** Reads the current row. */
@@ -173,7 +173,7 @@ public final class Database implements AutoCloseable {
     }
   }
 
-  /** Whether the server or the way to it failed, as opposed to the statement. */
+  /** Whether the server or the network failed, as opposed to the statement. */
   public static boolean isOutage(Throwable failure) {
     return hasState(failure, "(08|53|57).*");
   }

@@ -8,8 +8,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A connection for a chore that outlasts an outage. It is opened when it is first needed, and again
- * after it was dropped.
+ * A connection for a background task that outlasts an outage. It is opened when it is first needed,
+ * and again after it was dropped.
  */
 @Internal
 public final class Reconnecting implements AutoCloseable {

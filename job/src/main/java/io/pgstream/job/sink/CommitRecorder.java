@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The way back from the sink to the source. Once every subtask has committed a checkpoint, this
+ * Tells the source what the sink has committed. Once every subtask has committed a checkpoint, this
  * writes its number in the stream's row, and the source acknowledges the slot up to it.
  */
 @Internal

@@ -33,7 +33,9 @@ final class IdleReader implements SourceReader<Batch<LogItem>, LogSplit> {
     return never;
   }
 
-  /** Flink deals restored splits out from the first subtask on, and there is only one. */
+  /**
+   * Never expected: Flink assigns restored splits from the first subtask on, and there is only one.
+   */
   @Override
   public void addSplits(List<LogSplit> splits) {
     throw new PgstreamException(

@@ -46,14 +46,14 @@ public final class LogEnumerator<S extends SourceSplit>
   private final JobRun run;
   private final SplitEnumeratorContext<S> context;
   private @Nullable AutoCloseable lock;
-  private boolean isQuiet;
+  private boolean isIdle;
 
   public LogEnumerator(JobRun run, SplitEnumeratorContext<S> context) {
     this.context = context;
     this.run = run;
   }
 
-  /** It outlives the reader's restarts, so it is what keeps the runner's lock. */
+  /** The enumerator keeps the runner's lock, because it outlives the reader's restarts. */
   @Override
   public void start() {
     lock =
@@ -74,17 +74,17 @@ public final class LogEnumerator<S extends SourceSplit>
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
     if (event instanceof IdleDetector.Changed changed) {
-      setQuiet(changed.isIdle());
+      setIdle(changed.isIdle());
     }
   }
 
   /** Flink's interval for a backlog is its only way to take checkpoints less often for a while. */
-  private void setQuiet(boolean now) {
+  private void setIdle(boolean now) {
     context.setIsProcessingBacklog(now);
-    if (now != isQuiet) {
+    if (now != isIdle) {
       LOG.info("Stream {} {}.", run.streamId(), now ? "is quiet" : "sends again");
     }
-    isQuiet = now;
+    isIdle = now;
   }
 
   @Override

@@ -154,7 +154,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         clock.serverTime(slot.logEnd(), slot.serverMillis());
         metrics.observed(slot);
         // So that the watermark moves.
-        queue.nudge();
+        queue.wakeUp();
       }
 
       @Override

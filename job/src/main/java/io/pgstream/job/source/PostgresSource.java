@@ -42,8 +42,8 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, LogEnumerator.State> {
   private static final long serialVersionUID = 1L;
 
-  /** The slot moves only after a checkpoint, and that must show well within the alerts' 30 s. */
-  private static final Duration LONGEST_REST = Duration.ofSeconds(5);
+  /** The slot moves only after a checkpoint, and the alerts expect it to move within 30 s. */
+  private static final Duration MAX_IDLE_CHECKPOINT_INTERVAL = Duration.ofSeconds(5);
 
   private final JobRun run;
 
@@ -51,7 +51,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
 
   private final StreamSettings settings;
   private final ReaderMode mode;
-  private @Nullable Duration quietAfter;
+  private @Nullable Duration idleAfter;
 
   public PostgresSource(
       JobRun run, Acknowledgement acknowledgement, StreamSettings settings, ReaderMode mode) {
@@ -62,7 +62,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
   }
 
   /**
-   * Checks that the role can read a stream, so that a mistake is one line and not a restart loop.
+   * Checks that the role can read a stream, so that a mistake gives one error and no restart loop.
    */
   public static void check(Database database) {
     Precondition.TO_RUN.forEach(precondition -> precondition.require(database));
@@ -106,7 +106,7 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         .toList();
   }
 
-  /** The runs of those whose streams outlast the job. */
+  /** The runs of the job's sources, except those with a temporary stream. */
   public static List<JobRun> durableRunsIn(StreamExecutionEnvironment env) {
     return in(env).stream()
         .filter(source -> !source.mode.use().isTemporary())
@@ -129,27 +129,27 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         acknowledgement,
         settings,
         mode,
-        new IdleDetector(quietAfter, context::sendSourceEventToCoordinator),
+        new IdleDetector(idleAfter, context::sendSourceEventToCoordinator),
         context.metricGroup());
   }
 
   /**
-   * Has the job take fewer checkpoints while the stream is quiet, as each costs CPU even when it is
+   * Has the job take fewer checkpoints while the stream is idle, as each costs CPU even when it is
    * empty. Only for a job in which nothing else makes output.
    */
-  public void restWhenQuiet(StreamExecutionEnvironment env) {
+  public void checkpointLessWhenIdle(StreamExecutionEnvironment env) {
     Duration interval = env.getConfiguration().get(CheckpointingOptions.CHECKPOINTING_INTERVAL);
     // A cluster may have a long one for other jobs' backlogs.
-    Duration asked =
+    Duration configured =
         env.getConfiguration()
             .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG)
             .orElse(interval.multipliedBy(10));
-    Duration rest = Collections.min(List.of(asked, LONGEST_REST));
-    if (rest.compareTo(interval) > 0) {
+    Duration idleInterval = Collections.min(List.of(configured, MAX_IDLE_CHECKPOINT_INTERVAL));
+    if (idleInterval.compareTo(interval) > 0) {
       env.configure(
           new Configuration()
-              .set(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG, rest));
-      quietAfter = interval.multipliedBy(40);
+              .set(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG, idleInterval));
+      idleAfter = interval.multipliedBy(40);
     }
   }
 

@@ -19,7 +19,10 @@ final class WatermarkClock {
   private long latest = Long.MIN_VALUE + SLACK_MILLIS;
   private long emitted = Long.MIN_VALUE;
 
-  /** From any thread. An earlier reading that still waits stays, or a busy log would outrun all. */
+  /**
+   * From any thread. It keeps an earlier reading that still waits, or on a busy log none would ever
+   * be reached.
+   */
   void serverTime(Lsn end, long millis) {
     waiting.compareAndSet(null, new Reading(end, millis));
   }

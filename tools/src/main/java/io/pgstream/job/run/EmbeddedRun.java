@@ -66,8 +66,8 @@ public final class EmbeddedRun implements AutoCloseable {
   private static final Duration START_POLL = Duration.ofMillis(100);
   private static final Duration WATCH_INTERVAL = Duration.ofSeconds(3);
 
-  /** In those intervals: a TaskManager that only missed its heartbeats comes back by itself. */
-  private static final int PATIENCE = 5;
+  /** Allows a TaskManager that only missed its heartbeats to register again. */
+  private static final int MAX_MISSED_CHECKS = 5;
 
   private static final Map<String, String> DEFAULTS =
       Map.of(
@@ -88,7 +88,7 @@ public final class EmbeddedRun implements AutoCloseable {
   private final JobID job;
   private final CompletableFuture<JobResult> result;
   private boolean closed;
-  private int absences;
+  private int missedChecks;
 
   @SuppressWarnings("FutureReturnValueIgnored") // The watch ends only when Flink has.
   private EmbeddedRun(
@@ -119,9 +119,11 @@ public final class EmbeddedRun implements AutoCloseable {
 
   /** After a fatal error Flink ends its TaskManager, and would wait for ever for another. */
   private void watchTaskManager() {
-    absences =
-        flink.requestClusterOverview().join().getNumTaskManagersConnected() > 0 ? 0 : absences + 1;
-    if (absences > PATIENCE) {
+    missedChecks =
+        flink.requestClusterOverview().join().getNumTaskManagersConnected() > 0
+            ? 0
+            : missedChecks + 1;
+    if (missedChecks > MAX_MISSED_CHECKS) {
       result.completeExceptionally(
           new PgstreamException(
               "Flink's TaskManager has ended, for the reason logged above. Start the job again."));
@@ -208,7 +210,7 @@ public final class EmbeddedRun implements AutoCloseable {
       try (Database database = Database.openWithTimeout(run.postgres())) {
         Store store = run.store(database);
         Optional<StreamRow> stream = store.findIfInstalled();
-        // Any runner but itself has replaced a run with the number 0.
+        // With the number 0, a run counts as replaced unless it is the runner.
         if (stream.isPresent() && !store.runs().isReplaced(stream.get().identity(), id, 0)) {
           return true;
         }
@@ -218,8 +220,8 @@ public final class EmbeddedRun implements AutoCloseable {
   }
 
   /**
-   * A start clears what a killed run left. Each run has its own, since a replaced one may yet wake
-   * and end.
+   * A start clears what a killed run left. Each run has its own, since a frozen run that was
+   * replaced may still resume and delete its folder.
    */
   private static AutoCloseable temporaryFolder(Configuration settings, String stream)
       throws IOException {

@@ -56,7 +56,7 @@ public interface Job {
             PgstreamSink.builder().setAll(config.options()).setSource(source).build();
         // The uids name the state in users' checkpoints, so they never change.
         source.addTo(env).sinkTo(sink).name("Kafka").uid("pgstream-sink");
-        PostgresSource.in(env).forEach(log -> log.restWhenQuiet(env));
+        PostgresSource.in(env).forEach(log -> log.checkpointLessWhenIdle(env));
       }
     };
   }

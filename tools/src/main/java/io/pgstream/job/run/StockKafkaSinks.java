@@ -38,7 +38,8 @@ record StockKafkaSinks(Config config) implements Module, DynamicTableSinkFactory
     ResolvedCatalogTable table = context.getCatalogTable();
     if (CONNECTORS.contains(table.getOptions().getOrDefault("connector", ""))) {
       table =
-          table.copy(keptApart(context.getObjectIdentifier().getObjectName(), table.getOptions()));
+          table.copy(
+              withTopicPrefix(context.getObjectIdentifier().getObjectName(), table.getOptions()));
     }
     return FactoryUtil.createDynamicTableSink(
         null,
@@ -50,7 +51,7 @@ record StockKafkaSinks(Config config) implements Module, DynamicTableSinkFactory
         context.isTemporary());
   }
 
-  private Map<String, String> keptApart(String table, Map<String, String> options) {
+  private Map<String, String> withTopicPrefix(String table, Map<String, String> options) {
     KafkaConfig kafka = config.kafka();
     List<String> topics =
         Stream.of(options.getOrDefault(TOPIC, "").split(";")).map(String::strip).toList();

@@ -107,12 +107,15 @@ public final class Installer {
     }
   }
 
-  /** Removes what the queries left whose process was killed. Their slots went with them. */
+  /**
+   * Removes the temporary streams of queries whose process was killed. Postgres has already dropped
+   * their slots.
+   */
   public static void removeAbandoned(Store any) {
     any.abandoned().forEach(left -> removeTemporary(left.database().config(), left.stream()));
   }
 
-  /** If it cannot, the next install does. */
+  /** If the removal fails, the next install removes the stream. */
   public static void removeTemporary(PostgresConfig postgres, long stream) {
     try (Database session = Database.openWithTimeout(postgres)) {
       Store store = new Store(session, stream);

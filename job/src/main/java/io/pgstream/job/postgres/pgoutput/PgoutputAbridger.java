@@ -88,7 +88,10 @@ public record PgoutputAbridger(int limitBytes) implements Abridger {
     return row.parts();
   }
 
-  /** Of one that is too large, the start of its prefix is left to say whether it is wanted. */
+  /**
+   * A logical message that is too large keeps the start of its prefix, which says whether it is
+   * wanted.
+   */
   private List<byte[]> message(DataInputStream in, int length) throws IOException {
     byte[] start = in.readNBytes(Math.min(length, MAX_PREFIX_BYTES + 1));
     int prefix = 0;

@@ -10,8 +10,8 @@ import org.apache.flink.annotation.Internal;
 
 /**
  * Tells a deployment of a stream from a copy of it. A copy of the database has all of the
- * original's rows, so this rests on what a copy lacks: the address, the server's own ids, or the
- * topic.
+ * original's rows, so the id is made of what differs in a copy: the address, the server's own ids,
+ * or the topic.
  *
  * @param database a digest of the configured address, and of the ids of the server and the database
  * @param topic a digest of {@code kafka.topic} with its prefix

@@ -29,7 +29,7 @@ import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 @Internal
 public final class RunnerLock {
   /** The sessions of a job that was killed take a moment to end. */
-  private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(5);
 
   private static final Duration RETRY = Duration.ofMillis(100);
   private static final Duration RECHECK = Duration.ofSeconds(2);
@@ -42,14 +42,14 @@ public final class RunnerLock {
   /**
    * The lock lasts until the returned session is closed. In application mode a new JobManager
    * submits the job again, while Flink is already recovering it. That job may have the lock, and
-   * its former task the slot. Neither is a rival.
+   * its former task the slot. Neither counts as another runner.
    *
    * @param job as in {@link JobRun#job}
    */
   public static Database take(PostgresConfig postgres, long stream, String job) {
     Database session = Database.openWithTimeout(postgres);
     AdvisoryLock lock = lockOf(session, stream);
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + LOCK_TIMEOUT.toNanos();
     while (job.isEmpty()
         ? ReplicationSlot.find(session, stream)
                 .filter(ReplicationSlot::inThisDatabase)
@@ -89,7 +89,7 @@ public final class RunnerLock {
 
   /** For a job whose submitter may have taken no lock: waits until {@link #keep} has it. */
   public static void await(Database session, JobRun run) {
-    long deadline = System.nanoTime() + PATIENCE.multipliedBy(3).toNanos();
+    long deadline = System.nanoTime() + LOCK_TIMEOUT.multipliedBy(3).toNanos();
     while (!lockOf(session, run.streamId()).isHeldBy(holder(run))) {
       if (System.nanoTime() - deadline > 0) {
         throw alreadyRunning(run.streamId());

@@ -13,7 +13,7 @@ public record BackfillStore(Database database, long stream) {
    */
   public record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
 
-  /** Of several backfills together. */
+  /** The sums over several backfills. */
   public record Totals(long rows, long estimate, boolean running, @Nullable String problem) {}
 
   /** Starts one for each subscription of the key, and returns their ids. */
@@ -64,7 +64,7 @@ public record BackfillStore(Database database, long stream) {
   }
 
   /**
-   * @param mayPass keeps the backfill running, with the reason in view
+   * @param mayPass keeps the backfill running, and shows the reason in its status
    */
   public void recordFailure(String id, String reason, boolean mayPass) {
     database.execute("select pgstream.fail_backfill(?::uuid, ?, ?)", id, reason, mayPass);

@@ -13,7 +13,7 @@ import org.apache.flink.annotation.Internal;
 public record SubscriptionStore(Database database, long stream) {
 
   /**
-   * @param wantsRows false if it is only for rows that go, which a backfill cannot give
+   * @param wantsRows false if it is only for deletes or truncates, which a backfill cannot send
    */
   public record Logged(String key, boolean wantsRows) {}
 

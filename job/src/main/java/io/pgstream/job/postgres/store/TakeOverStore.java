@@ -88,7 +88,7 @@ public record TakeOverStore(Database database, long stream) {
    */
   public record Published(String schema, String name, boolean isSubscribed, boolean isNarrower) {}
 
-  /** The application's tables in another's publication. */
+  /** The application's tables in another program's publication. */
   public List<Published> published(String publication) {
     return database.list(
         row ->
@@ -152,8 +152,8 @@ public record TakeOverStore(Database database, long stream) {
   }
 
   /**
-   * Whether another's slot has changes to this stream's tables that committed before an LSN, and
-   * come after a place.
+   * Whether another program's slot has changes to this stream's tables that committed before an
+   * LSN, and come after a place.
    *
    * @param kinds the letters of the messages that count
    * @param sentThere how many of the changes at the place itself do not

@@ -33,14 +33,14 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Kafka's admin client, with failures as lines that a user can act on. */
+/** Kafka's admin client, whose failures are one-line errors that a user can act on. */
 @Internal
 public final class Broker implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
   private static final String SILENCE =
       "nothing answers there. Check kafka.brokers, that the broker runs, and security.protocol in kafka.properties.";
   private static final Duration FIRST_TRY = Duration.ofSeconds(5);
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(60);
 
   private final KafkaConfig config;
   private final Admin admin;
@@ -67,7 +67,7 @@ public final class Broker implements AutoCloseable {
    * but waits for a broker that is only slow.
    */
   public static Broker connect(KafkaConfig config) {
-    Broker broker = new Broker(config, PATIENCE);
+    Broker broker = new Broker(config, REQUEST_TIMEOUT);
     try {
       KafkaFuture<?> answer = broker.admin.describeCluster().nodes();
       CompletableFuture<Boolean> late =
@@ -82,7 +82,7 @@ public final class Broker implements AutoCloseable {
         LOG.warn(
             "Kafka at {} takes connections but has not answered yet. Waiting up to {} s.",
             config,
-            PATIENCE.toSeconds());
+            REQUEST_TIMEOUT.toSeconds());
       }
       broker.await(answer);
       return broker;

@@ -19,12 +19,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Commits transactions, and lets one pass only with proof that it is committed.
+ * Commits transactions, and fails the job unless each is proved to be committed.
  *
  * <p>Flink's own committer logs a commit that Kafka refuses, and goes on. But Kafka refuses alike a
  * transaction that is already committed, which is usual after a restore, and one that expired or
  * that someone else ended, whose events are lost. This asks the broker for a {@link
- * TransactionOutcome}, and {@link ReservedTransactionalIds} sees to it that the broker still knows.
+ * TransactionOutcome}, and {@link ReservedTransactionalIds} ensures that the broker still knows it.
  */
 final class CheckedCommitter implements Committer<Transaction> {
   private static final Logger LOG = LoggerFactory.getLogger(CheckedCommitter.class);
@@ -49,15 +49,15 @@ final class CheckedCommitter implements Committer<Transaction> {
       throws IOException, InterruptedException {
     for (CommitRequest<Transaction> request : requests) {
       Transaction transaction = request.getCommittable();
-      boolean matters =
+      boolean needsProof =
           TransactionalIds.parse(transaction.id()).filter(ids::wasRecoveredSince).isEmpty();
-      if (matters) {
+      if (needsProof) {
         requireTopics(transaction);
       }
       List<CommitRequest<Transaction>> refused = new ArrayList<>();
-      kafka.commit(List.of(new Watched(request, refused)));
+      kafka.commit(List.of(new RefusalRecordingRequest(request, refused)));
       if (!refused.isEmpty()) {
-        if (matters) {
+        if (needsProof) {
           requireCommitted(transaction);
         }
         request.signalAlreadyCommitted();
@@ -69,7 +69,7 @@ final class CheckedCommitter implements Committer<Transaction> {
   private void requireTopics(Transaction transaction) {
     for (String topic : topics.deletedAmong(transaction.topics())) {
       if (describe(transaction)
-          .filter(now -> verdict(transaction, now) == TransactionOutcome.COMMITTED)
+          .filter(now -> outcomeOf(transaction, now) == TransactionOutcome.COMMITTED)
           .isEmpty()) {
         throw gap("the topic " + topic + " was deleted before its latest events were committed");
       }
@@ -80,7 +80,7 @@ final class CheckedCommitter implements Committer<Transaction> {
   private void requireCommitted(Transaction transaction) {
     String name = "the Kafka transaction " + transaction.id();
     Optional<TransactionDescription> now = describe(transaction);
-    switch (now.map(found -> verdict(transaction, found)).orElse(TransactionOutcome.FORGOTTEN)) {
+    switch (now.map(found -> outcomeOf(transaction, found)).orElse(TransactionOutcome.FORGOTTEN)) {
       case ABORTED -> throw gap(name + " expired or was aborted before it could be committed");
       case TAKEN ->
           throw gap(
@@ -90,7 +90,7 @@ final class CheckedCommitter implements Committer<Transaction> {
     }
   }
 
-  private TransactionOutcome verdict(Transaction transaction, TransactionDescription now) {
+  private TransactionOutcome outcomeOf(Transaction transaction, TransactionDescription now) {
     return TransactionOutcome.of(
         transaction,
         now,
@@ -138,7 +138,7 @@ final class CheckedCommitter implements Committer<Transaction> {
     IOUtils.closeAllQuietly(kafka, broker);
   }
 
-  private record Watched(
+  private record RefusalRecordingRequest(
       CommitRequest<Transaction> request, List<CommitRequest<Transaction>> refused)
       implements CommitRequest<KafkaCommittable> {
     @Override

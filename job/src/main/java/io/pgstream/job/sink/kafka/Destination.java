@@ -77,7 +77,10 @@ public record Destination(
     }
   }
 
-  /** A setting that was copied with the original's config file keeps nothing apart. */
+  /**
+   * A setting that equals the original's does not separate the topics, since it may just have been
+   * copied.
+   */
   Optional<String> remedyForOverlapWith(Destination original) {
     if (original.cluster != null && !original.cluster.equals(cluster)) {
       return Optional.empty();

@@ -24,8 +24,8 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * One sink's way to Kafka: a transaction for each subtask and checkpoint, which passes only with
- * proof of its commit.
+ * One sink's output to Kafka: a transaction for each subtask and checkpoint, whose commit must be
+ * proved.
  */
 @Internal
 public final class KafkaOutput implements Serializable {

@@ -18,8 +18,8 @@ import java.util.Map;
 final class ReservedTransactionalIds {
   private final Map<String, Long> checkpointOf = new HashMap<>();
 
-  /** For each held id, the first checkpoint that lacks its transaction. */
-  private final Map<String, Long> held = new LinkedHashMap<>();
+  /** For each reserved id, the first checkpoint that lacks its transaction. */
+  private final Map<String, Long> reserved = new LinkedHashMap<>();
 
   private long completed = -1;
 
@@ -28,22 +28,22 @@ final class ReservedTransactionalIds {
   }
 
   void committed(String id, long nextCheckpoint) {
-    held.putIfAbsent(id, nextCheckpoint);
+    reserved.putIfAbsent(id, nextCheckpoint);
     completed = Math.max(completed, requireNonNullElse(checkpointOf.remove(id), completed));
   }
 
-  boolean isHeld(String id) {
-    return held.containsKey(id);
+  boolean isReserved(String id) {
+    return reserved.containsKey(id);
   }
 
   /** The ids that have become free, in the order of their commits. */
   List<String> release() {
     List<String> free =
-        held.entrySet().stream()
+        reserved.entrySet().stream()
             .filter(id -> id.getValue() <= completed)
             .map(Map.Entry::getKey)
             .toList();
-    free.forEach(held::remove);
+    free.forEach(reserved::remove);
     return free;
   }
 }

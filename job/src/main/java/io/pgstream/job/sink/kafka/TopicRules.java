@@ -27,7 +27,7 @@ import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidTopicException;
 import org.jspecify.annotations.Nullable;
 
-/** Holds Kafka's topics against {@code kafka.topics}. */
+/** Checks Kafka's topics against {@code kafka.topics}. */
 @Internal
 public record TopicRules(Broker broker) {
   static NewTopic newTopic(String name, Optional<TopicRule> rule) {

@@ -29,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Creates missing topics and remembers what each will take. If a topic is later deleted or its
- * limit lowered, a write fails, the job restarts, and it is looked at again.
+ * Creates missing topics and caches which records each accepts. If a topic is later deleted or its
+ * limit lowered, a write fails, the job restarts, and the topic is described again.
  */
 @Internal
 public final class Topics {
@@ -85,7 +85,10 @@ public final class Topics {
             config.producerSetting("max.request.size"), config.producerSetting("buffer.memory"));
   }
 
-  /** The topic, looked at again if it may since have come to take this record. An outage throws. */
+  /**
+   * The topic. If the cached settings refuse this record and are old, it is described again. An
+   * outage throws.
+   */
   public Topic find(String name, long size, boolean hasKey, int partition) {
     Topic topic = known.get(name);
     if (topic == null
@@ -94,7 +97,7 @@ public final class Topics {
       if (known.size() >= MAX_REMEMBERED) {
         known.clear();
       }
-      topic = look(name);
+      topic = describeOrCreate(name);
       known.put(name, topic);
     }
     return topic;
@@ -115,7 +118,7 @@ public final class Topics {
     return topic;
   }
 
-  private Topic look(String name) {
+  private Topic describeOrCreate(String name) {
     return config
         .refusalOf(name)
         .map(Topic::new)

@@ -77,8 +77,8 @@ record TransactionalIds(
   }
 
   /**
-   * Whether this same sink, in this same deployment, used those ids in an earlier run. Those from
-   * before a recovery are left to it, since it may have been a copy's.
+   * Whether this same sink, in this same deployment, used those ids in an earlier run. Ids from
+   * before a recovery do not count, since that recovery may have been run on a copy.
    */
   boolean follows(TransactionalIds other) {
     return root.equals(other.root)

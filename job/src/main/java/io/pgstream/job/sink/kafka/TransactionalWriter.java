@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The Kafka connector's writer, with two changes: it gets an id back only when {@link
  * ReservedTransactionalIds} allows, and it ends only those earlier transactions that {@link
- * TransactionalIds} calls its own.
+ * TransactionalIds} says are this sink's.
  *
  * <p>Opening it aborts the transactions that its state does not name. So that waits for the first
  * record or checkpoint, by when the source has refused a state that is stale or missing.
@@ -52,7 +52,7 @@ public final class TransactionalWriter implements AutoCloseable {
   private final TransactionalIds ids;
   private final Broker broker;
   private final boolean exactlyOnce;
-  private final ReservedTransactionalIds held = new ReservedTransactionalIds();
+  private final ReservedTransactionalIds reserved = new ReservedTransactionalIds();
   private int checkpoints;
   private final List<String> prepared = new ArrayList<>();
   private final ReadableBackchannel<TransactionFinished> fromCommitter;
@@ -128,7 +128,7 @@ public final class TransactionalWriter implements AutoCloseable {
 
   /**
    * An open transaction holds up consumers. The last run may also be only frozen, so its idle ids
-   * are fenced too, or it could wake and write with them. After a failover, the checkpoint tells
+   * are fenced too, or it could resume and write with them. After a failover, the checkpoint tells
    * where the earlier runs were.
    */
   private void fenceEarlierRuns() {
@@ -138,7 +138,7 @@ public final class TransactionalWriter implements AutoCloseable {
             .flatMap(state -> TransactionalIds.parse(state.getTransactionalIdPrefix()).stream())
             .filter(ids::succeeds)
             .collect(Collectors.toSet());
-    List<String> doomed = new ArrayList<>();
+    List<String> toFence = new ArrayList<>();
     for (TransactionListing found : broker.transactions()) {
       String id = found.transactionalId();
       TransactionalIds other = TransactionalIds.parse(id).orElse(ids);
@@ -151,7 +151,7 @@ public final class TransactionalWriter implements AutoCloseable {
           && !other.equals(ids)
           && !pending.contains(id)
           && owns(TransactionalIdFactory.extractSubtaskId(id))) {
-        doomed.add(id);
+        toFence.add(id);
       } else if (!earlier
           && found.state() == TransactionState.ONGOING
           && other.root().equals(ids.root())
@@ -163,7 +163,7 @@ public final class TransactionalWriter implements AutoCloseable {
             id);
       }
     }
-    broker.fence(doomed);
+    broker.fence(toFence);
   }
 
   private Set<String> pendingIds() {
@@ -221,14 +221,14 @@ public final class TransactionalWriter implements AutoCloseable {
       return List.of();
     }
     for (var finished = fromCommitter.poll(); finished != null; finished = fromCommitter.poll()) {
-      held.committed(finished.getTransactionId(), checkpoint);
+      reserved.committed(finished.getTransactionId(), checkpoint);
     }
-    prepared.forEach(id -> held.prepared(id, checkpoint));
+    prepared.forEach(id -> reserved.prepared(id, checkpoint));
     prepared.clear();
-    held.release().forEach(id -> toConnector.send(TransactionFinished.successful(id)));
-    // A held id may be in use again by the time of a restore, which must then abort it.
+    reserved.release().forEach(id -> toConnector.send(TransactionFinished.successful(id)));
+    // A reserved id may be in use again by the time of a restore, which must then abort it.
     return open().snapshotState(checkpoint).stream()
-        .map(state -> new WriterState(rewritten(state, id -> !held.isHeld(id))))
+        .map(state -> new WriterState(rewritten(state, id -> !reserved.isReserved(id))))
         .toList();
   }
 

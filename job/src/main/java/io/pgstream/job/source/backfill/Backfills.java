@@ -55,9 +55,9 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     Fetcher fetcher;
 
     /** Null while it is paused. */
-    @Nullable ChunkDeduplicator merge = notYetVisible.newMerge();
+    @Nullable ChunkDeduplicator deduplicator = notYetVisible.newDeduplicator();
 
-    /** When to fetch again after a pause or a failure that may pass, by System.nanoTime. */
+    /** When to fetch again after a pause or a transient failure, by System.nanoTime. */
     volatile @Nullable Long retryAt;
 
     /** Null for an ordinary backfill. */
@@ -95,7 +95,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     /** Drops the chunks in flight. The next poll goes on. */
     void pause() {
       fetcher.close();
-      merge = null;
+      deduplicator = null;
       retryAt = System.nanoTime();
     }
 
@@ -103,7 +103,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     void fetchAgain() {
       retryAt = null;
       fetcher.close();
-      merge = notYetVisible.newMerge();
+      deduplicator = notYetVisible.newDeduplicator();
       fetcher = fetch();
     }
   }
@@ -172,7 +172,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     for (Request request : wanted) {
       Running backfill = running.get(request.id());
       if (backfill != null && backfill.request.oid() != request.oid()) {
-        // Its subscription has moved to another table, whose rows the cursor says nothing of.
+        // Its subscription has moved to another table, to which the cursor does not apply.
         stop(request.id(), "begins again on another table");
         progress.remove(request.id());
       } else if (backfill != null) {
@@ -207,9 +207,10 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   }
 
   /**
-   * A lost connection, a conflict, a lack of resources or a table that was just renamed may pass,
-   * so it is tried again. Anything else ends the backfill, and neither disturbs the stream. But a
-   * changelog is wrong without its rows, so there the job ends, and its next start tries again.
+   * A lost connection, a conflict, a lack of resources or a table that was just renamed may be
+   * transient, so it is tried again. Anything else ends the backfill, and neither disturbs the
+   * stream. But a changelog is wrong without its rows, so there the job ends, and its next start
+   * tries again.
    */
   private void fail(Running backfill, Throwable failure) {
     boolean passing = Database.hasState(failure, "(08|40|53|55|57).*|42P01|42703");
@@ -268,8 +269,8 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
         if (backfill.repair != null) {
           backfill.repair.observe(keys.getValue().routesOf(change));
         }
-        if (backfill.merge != null
-            && !backfill.merge.sent(change.commit().xid(), keys.getValue().sentBy(change))) {
+        if (backfill.deduplicator != null
+            && !backfill.deduplicator.sent(change.commit().xid(), keys.getValue().sentBy(change))) {
           backfill.pause();
         }
       }
@@ -280,7 +281,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   public Optional<Batch<LogItem>> release(String marker, Commit commit) {
     for (Running backfill : running.values()) {
       Chunk chunk = backfill.fetcher.take(marker);
-      if (chunk != null && backfill.merge != null) {
+      if (chunk != null && backfill.deduplicator != null) {
         return release(backfill, chunk, commit);
       }
     }
@@ -290,7 +291,9 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   private Optional<Batch<LogItem>> release(Running backfill, Chunk chunk, Commit commit) {
     Request request = backfill.request;
     Set<String> overtaken =
-        requireNonNull(backfill.merge).overtaken(chunk.snapshot(), chunk.planned()).orElse(null);
+        requireNonNull(backfill.deduplicator)
+            .overtaken(chunk.snapshot(), chunk.planned())
+            .orElse(null);
     if (overtaken == null) {
       backfill.pause();
       return Optional.empty();

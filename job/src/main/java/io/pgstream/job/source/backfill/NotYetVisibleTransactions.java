@@ -32,8 +32,8 @@ final class NotYetVisibleTransactions {
     return Set.copyOf(xids);
   }
 
-  /** A merge for the chunks that are read from now on. */
-  ChunkDeduplicator newMerge() {
+  /** A deduplicator for the chunks that are read from now on. */
+  ChunkDeduplicator newDeduplicator() {
     return new ChunkDeduplicator(xids(), latest);
   }
 }

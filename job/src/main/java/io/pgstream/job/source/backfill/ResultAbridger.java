@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Omits what is too large of a query's rows, and ends a result that has too many wide ones. */
 final class ResultAbridger implements Abridger {
-  /** The driver gives up the connection at this, which spares Postgres the rest of the result. */
+  /**
+   * Makes the driver close the connection, so that Postgres does not send the rest of the result.
+   */
   static final class Overflow extends IOException {
     private static final long serialVersionUID = 1L;
 

@@ -148,7 +148,10 @@ final class Catalog {
     return entry;
   }
 
-  /** Applies a change to a definition. Of any other, says whether this stream may want it. */
+  /**
+   * Applies a change if it is to a definition. For any other change, returns whether this stream
+   * may want it.
+   */
   boolean accept(Entry entry, Message.Write write) {
     if (write.operation() == Operation.TRUNCATE) {
       return entry.role == Role.APPLICATION && definitions.containsKey(write.relation());
@@ -214,8 +217,8 @@ final class Catalog {
   }
 
   /**
-   * Where DDL may have overtaken a definition that has secrets, today's names show where they may
-   * have gone.
+   * Adds the current column names to a definition with secrets that may be older than the table's
+   * last DDL, so that a renamed secret is still found.
    */
   private String withNamesNow(Entry entry, String definition) {
     Message.Relation relation = entry.relation;

@@ -5,14 +5,14 @@ import java.util.List;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Postgres's catalog as it is today, for what DDL has put in the log ahead of a definition. Answers
- * are JSON.
+ * Postgres's current catalog, for a change that is in the log before the definition that its DDL
+ * led to. Answers are JSON.
  */
 @Internal
 public interface CurrentCatalog {
   String describeTypes(List<Integer> oids);
 
-  /** By their numbers. */
+  /** The table's column names, by column number. */
   String columnNames(int table);
 
   static CurrentCatalog of(SubscriptionStore store) {

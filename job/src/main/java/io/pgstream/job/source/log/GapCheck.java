@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class GapCheck {
   private GapCheck() {}
 
-  /** A checkpoint from before a recovery yields to the stream's row, which recovery rewrote. */
+  /** A checkpoint from before a recovery is ignored, and reading resumes from the stream's row. */
   public static LogSplit resumeFrom(@Nullable LogSplit restored, StreamRow stream) {
     if (restored == null) {
       return LogSplit.startOf(stream);
@@ -37,7 +37,9 @@ public final class GapCheck {
                 + " of another database, or to an earlier install");
   }
 
-  /** Postgres would skip, without a word, from the position asked for to the slot's. */
+  /**
+   * Throws at a gap. Postgres itself would silently skip from the requested position to the slot's.
+   */
   public static void verify(Database database, StreamRow stream, LogSplit from, Timeline timeline) {
     Optional<String> damage = ReplicationSlot.damage(database, stream.id());
     if (damage.isPresent()) {

@@ -95,7 +95,7 @@ public final class LogCursor {
           && !isInsideTransaction()) {
         advanceTo(progress.sent());
       } else if (message instanceof Message.Relation relation) {
-        // Also while skipping: it is not sent again for the changes that follow.
+        // Also while skipping, since Postgres does not describe the table again for later changes.
         catalog.describe(relation);
       } else if (message instanceof Message.Truncate truncate) {
         truncate

@@ -10,7 +10,7 @@ import org.apache.flink.annotation.Internal;
 
 /**
  * The branch of the log that a server writes. Each promotion starts a new one, and what the former
- * primary wrote past that point is no part of it, although the positions come round again.
+ * primary wrote past that point is no part of it, although the same LSNs are used again.
  */
 @Internal
 public record Timeline(int id, Lsn end, Map<Integer, Lsn> forks) {

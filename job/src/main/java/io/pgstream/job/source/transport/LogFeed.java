@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Fills the inbox, on a thread of its own so that it keeps answering the server under
- * back-pressure.
+ * Fills the {@link MessageQueue}, on a thread of its own so that it keeps answering the server
+ * under back-pressure.
  *
  * <p>When it is far behind, it reads by {@link CatchUp}. The slot's stream is then left unread, and
  * only holds the slot and takes acknowledgements. However the catch-up ends, a new stream begins
@@ -37,7 +37,7 @@ public final class LogFeed implements AutoCloseable {
   /** After a chunk this large, no more is read until the task has taken it. */
   private static final int HUGE_BYTES = 4 << 20;
 
-  /** The driver's poll waits a millisecond, so a steady trickle would never end a chunk. */
+  /** The driver's poll waits a millisecond, so steady light traffic would never end a chunk. */
   private static final long MAX_AGE_NANOS = 2_000_000;
 
   /** Well within any wal_sender_timeout in use. */
@@ -45,7 +45,7 @@ public final class LogFeed implements AutoCloseable {
 
   private static final int POLLS_BEFORE_DOZING = 100;
   private static final Duration DOZE = Duration.ofMillis(10);
-  private static final Duration REST_AFTER_FAILURE = Duration.ofMinutes(10);
+  private static final Duration CATCH_UP_BACKOFF = Duration.ofMinutes(10);
 
   /** Larger messages lose more in a catch-up's temporary file than they save in system calls. */
   private static final int MAX_MEAN_BYTES = 1024;
@@ -158,7 +158,7 @@ public final class LogFeed implements AutoCloseable {
         begun.begin(slot.stream());
         LOG.info("Stream {} catches up by COPY, from {}.", decoding.run().streamId(), from);
       } catch (PgstreamException e) {
-        rest(e.getMessage());
+        suspendCatchUp(e.getMessage());
         endCatchUp();
       }
     }
@@ -178,7 +178,7 @@ public final class LogFeed implements AutoCloseable {
       }
       isStreamDue = behind.isDone();
     } catch (SQLException | PgstreamException e) {
-      rest(PgstreamException.describe(e));
+      suspendCatchUp(PgstreamException.describe(e));
       isStreamDue = true;
     }
     return messages;
@@ -224,7 +224,7 @@ public final class LogFeed implements AutoCloseable {
     if (System.nanoTime() - lastStatus >= STATUS_INTERVAL.toNanos()) {
       CatchUp behind = catchUp;
       if (behind != null && behind.isOverdue()) {
-        rest("One window has taken minutes.");
+        suspendCatchUp("One window has taken minutes.");
         streamAgain();
       }
       slot.stream().sendStatus(acknowledged);
@@ -240,8 +240,8 @@ public final class LogFeed implements AutoCloseable {
     LOG.info("Stream {} streams again, from {}.", decoding.run().streamId(), new Lsn(position));
   }
 
-  private void rest(@Nullable String reason) {
-    mayCatchUpAt = System.nanoTime() + REST_AFTER_FAILURE.toNanos();
+  private void suspendCatchUp(@Nullable String reason) {
+    mayCatchUpAt = System.nanoTime() + CATCH_UP_BACKOFF.toNanos();
     if (!thread.isShutdown()) {
       LOG.info("Stream {} does without COPY for a while. {}", decoding.run().streamId(), reason);
     }

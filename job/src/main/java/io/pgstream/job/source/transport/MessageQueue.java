@@ -26,13 +26,13 @@ public final class MessageQueue {
   }
 
   /** Has the task poll once, though the log has nothing new. */
-  public void nudge() {
+  public void wakeUp() {
     if (queue.offer(List.of())) {
       wake();
     }
   }
 
-  /** Makes the next poll throw. The first failure is the cause, so it stands. */
+  /** Makes the next poll throw. Only the first failure is kept, since it is the cause. */
   public synchronized void fail(Throwable cause) {
     if (failure == null) {
       failure = cause;

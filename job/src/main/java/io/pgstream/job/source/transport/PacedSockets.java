@@ -13,21 +13,25 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sockets that read a flood in gulps. Postgres sends each message of the log by itself. While a
- * reader keeps the socket empty, each is a packet, which costs the server more than decoding it
- * did. Left unread for a moment, they queue up and travel together. A trickle is read at once. And
- * on a quiet stream, the driver's poll of a millisecond waits longer, so that an idle job sleeps.
+ * Sockets that read heavy traffic in large batches. Postgres sends each message of the log by
+ * itself. While a reader keeps the socket empty, each is a packet, which costs the server more than
+ * decoding it did. Left unread for a moment, they queue up and travel together. Light traffic is
+ * read at once. On an idle stream, the driver's poll of a millisecond waits longer, so that an idle
+ * job sleeps.
  */
 @Internal
 public final class PacedSockets extends SocketFactory {
-  private static final int GULP_BYTES = 128 * 1024;
+  private static final int BUFFER_BYTES = 128 * 1024;
 
   private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
 
-  /** So much comes between two pauses, so that however small the buffers, 35 MB a second pass. */
-  private static final int FLOOD_BYTES = 768 * 1024;
+  /**
+   * At least this much is read between two pauses, which allows 35 MB a second with any buffer
+   * size.
+   */
+  private static final int BURST_BYTES = 768 * 1024;
 
-  /** It is a flood if that much arrives within this time. */
+  /** Traffic is heavy if {@link #BURST_BYTES} arrive within this time. */
   private static final long WINDOW_NANOS = 3 * PAUSE_NANOS;
 
   private static final int POLL_MILLIS = 1;
@@ -56,11 +60,11 @@ public final class PacedSockets extends SocketFactory {
       quiet = false;
       windowBytes += count;
       long now = System.nanoTime();
-      boolean flood = windowBytes >= FLOOD_BYTES;
+      boolean isBurst = windowBytes >= BURST_BYTES;
       if (count < length
-          && (flood || now - windowStart > WINDOW_NANOS)
-          && in.available() < GULP_BYTES / 16) {
-        readsAt = flood ? now + PAUSE_NANOS : now;
+          && (isBurst || now - windowStart > WINDOW_NANOS)
+          && in.available() < BUFFER_BYTES / 16) {
+        readsAt = isBurst ? now + PAUSE_NANOS : now;
         windowStart = now;
         windowBytes = 0;
       }
@@ -76,7 +80,7 @@ public final class PacedSockets extends SocketFactory {
       @Override
       public synchronized InputStream getInputStream() throws IOException {
         if (input == null) {
-          input = new BufferedInputStream(new Paced(this, super.getInputStream()), GULP_BYTES);
+          input = new BufferedInputStream(new Paced(this, super.getInputStream()), BUFFER_BYTES);
         }
         return input;
       }

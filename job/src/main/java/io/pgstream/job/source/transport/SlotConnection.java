@@ -11,10 +11,10 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.annotation.Internal;
 
-/** Keeps the stream's slot in this job's hands, also from one connection to the next. */
+/** Holds the stream's slot for this job, also across reconnections. */
 @Internal
 public final class SlotConnection implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(30);
   private static final Duration POLL = Duration.ofMillis(5);
 
   private final Database control;
@@ -57,14 +57,14 @@ public final class SlotConnection implements AutoCloseable {
     }
   }
 
-  /** Has the stream begin elsewhere, which takes a new connection. */
+  /** Restarts replication at another position, which needs a new connection. */
   synchronized void reopen(Lsn from) {
     Database session = connect(decoding.run());
     next = session;
     SlotCopy.requireSameServer(session, decoding, stream.sender());
     stream.session().abort();
     long since = System.nanoTime();
-    while (usage().isPresent() && System.nanoTime() - since < PATIENCE.toNanos()) {
+    while (usage().isPresent() && System.nanoTime() - since < RELEASE_TIMEOUT.toNanos()) {
       LockSupport.parkNanos(POLL.toNanos());
     }
     // This confirms nothing new. It passes over what is confirmed, far faster than a sender would.
@@ -78,7 +78,10 @@ public final class SlotConnection implements AutoCloseable {
     }
   }
 
-  /** A polite end would first read the rest of the transaction, however large. */
+  /**
+   * Aborts the connection. A normal close would first read the rest of the transaction, however
+   * large.
+   */
   @Override
   public void close() {
     stream.session().abort();

@@ -22,7 +22,8 @@ final class SlotCopy {
   private final String name;
 
   /**
-   * @param holder holds the stream's slot. Its sender shows that this is its server
+   * @param holder holds the stream's slot. Its WAL sender's process id proves that both sessions
+   *     are on the same server
    */
   SlotCopy(Database session, DecodingOptions decoding, SlotStream holder) {
     this.session = session;
@@ -43,7 +44,7 @@ final class SlotCopy {
   }
 
   /**
-   * Why a guest should take no copies now; empty if it may. It leaves two slots and two senders to
+   * Why the slot must not be copied now; empty if it may be. It leaves two slots and two senders to
    * others. Only the slot itself waits for the standbys that are to have the log first. Before May
    * 2025, advancing a slot could let vacuum remove catalog rows that it still needed.
    */
@@ -76,7 +77,7 @@ final class SlotCopy {
   }
 
   /**
-   * Takes the place of another slot, moved on to a position if it is not past that. Returns where
+   * Copies a slot, and advances the copy to a position unless it is past that. Returns where
    * Postgres will begin to read for it.
    */
   Lsn copy(String source, Lsn from) {

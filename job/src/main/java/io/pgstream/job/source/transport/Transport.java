@@ -4,7 +4,9 @@ import io.pgstream.job.postgres.pgoutput.Message;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** A way for pgoutput's messages to come. Nothing after the feed can tell which it was. */
+/**
+ * Delivers pgoutput's messages. Code after {@link LogFeed} cannot tell which transport was used.
+ */
 sealed interface Transport permits SlotStream, CatchUp {
   /** Null if there is none for now. It waits for well under a second. */
   @Nullable Message next() throws SQLException, InterruptedException;

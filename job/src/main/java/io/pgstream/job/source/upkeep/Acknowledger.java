@@ -14,42 +14,46 @@ import org.apache.flink.annotation.Internal;
 /**
  * Decides how much of the log Postgres may forget. A completed checkpoint is too early for that,
  * since one subtask's commit can still fail. It does no I/O. The task's thread tells it of
- * checkpoints, and a chore calls {@link #step}.
+ * checkpoints, and {@link Upkeep} calls {@link #step}.
  */
 @Internal
 public final class Acknowledger {
   private static final int LATER_CHECKPOINTS = 2;
 
-  /** Each acknowledgement is itself a write, so with no sink to pace them they take a rest. */
-  static final Duration REST = Duration.ofSeconds(3);
+  /** Each acknowledgement is itself a write, so they are spaced out when no sink paces them. */
+  static final Duration MIN_INTERVAL = Duration.ofSeconds(3);
 
   /**
-   * @param firstCommit the time of the first commit that it is the first to cover
+   * @param firstCommitMillis the time of the oldest commit that no earlier checkpoint covers
    */
-  private record Taken(CheckpointedPosition checkpointed, long at, long firstCommit) {}
+  private record PendingCheckpoint(
+      CheckpointedPosition checkpointed, long takenAtNanos, long firstCommitMillis) {}
 
   private final Acknowledgement mode;
   private final LongSupplier nanoTime;
-  private final ConcurrentNavigableMap<Long, Taken> waiting = new ConcurrentSkipListMap<>();
+  private final ConcurrentNavigableMap<Long, PendingCheckpoint> waiting =
+      new ConcurrentSkipListMap<>();
   private final Deque<Long> lastCompleted = new ArrayDeque<>();
-  private volatile long settled = -1;
-  private long restsUntil;
-  private volatile long firstUncovered = Long.MAX_VALUE;
+  private volatile long safeCheckpoint = -1;
+  private long notBeforeNanos;
+  private volatile long firstUncheckpointedMillis = Long.MAX_VALUE;
   private volatile long readThrough = Long.MIN_VALUE;
 
   public Acknowledger(Acknowledgement mode, LongSupplier nanoTime) {
     this.mode = mode;
     this.nanoTime = nanoTime;
-    restsUntil = nanoTime.getAsLong();
+    notBeforeNanos = nanoTime.getAsLong();
   }
 
   public void checkpointed(long checkpoint, CheckpointedPosition checkpointed) {
-    waiting.put(checkpoint, new Taken(checkpointed, nanoTime.getAsLong(), firstUncovered));
-    firstUncovered = Long.MAX_VALUE;
+    waiting.put(
+        checkpoint,
+        new PendingCheckpoint(checkpointed, nanoTime.getAsLong(), firstUncheckpointedMillis));
+    firstUncheckpointedMillis = Long.MAX_VALUE;
   }
 
   public void emitted(long commitMillis) {
-    firstUncovered = Math.min(firstUncovered, commitMillis);
+    firstUncheckpointedMillis = Math.min(firstUncheckpointedMillis, commitMillis);
   }
 
   /** Every transaction that committed before this time has been emitted. */
@@ -66,24 +70,26 @@ public final class Acknowledger {
    * that is unread.
    */
   public long undeliveredSince() {
-    // In the order in which a commit moves, so that none is missed on its way.
-    long since = Math.min(readThrough, firstUncovered);
-    return waiting.values().stream().mapToLong(Taken::firstCommit).reduce(since, Math::min);
+    // Read in the order in which a commit passes through these fields, so that none is missed.
+    long since = Math.min(readThrough, firstUncheckpointedMillis);
+    return waiting.values().stream()
+        .mapToLong(PendingCheckpoint::firstCommitMillis)
+        .reduce(since, Math::min);
   }
 
   public void completed(long checkpoint) {
     lastCompleted.addLast(checkpoint);
     if (lastCompleted.size() > LATER_CHECKPOINTS) {
-      settled = lastCompleted.removeFirst();
+      safeCheckpoint = lastCompleted.removeFirst();
     }
   }
 
   /** How long the oldest checkpoint that is not yet acknowledged has waited. */
   public long waitingMillis() {
-    Map.Entry<Long, Taken> oldest = waiting.firstEntry();
+    Map.Entry<Long, PendingCheckpoint> oldest = waiting.firstEntry();
     return oldest == null
         ? 0
-        : TimeUnit.NANOSECONDS.toMillis(nanoTime.getAsLong() - oldest.getValue().at());
+        : TimeUnit.NANOSECONDS.toMillis(nanoTime.getAsLong() - oldest.getValue().takenAtNanos());
   }
 
   /**
@@ -96,13 +102,14 @@ public final class Acknowledger {
     long checkpoint =
         switch (mode) {
           case AFTER_THE_SINK -> committedBySink.getAsLong();
-          case AFTER_LATER_CHECKPOINTS -> nanoTime.getAsLong() - restsUntil >= 0 ? settled : -1;
+          case AFTER_LATER_CHECKPOINTS ->
+              nanoTime.getAsLong() - notBeforeNanos >= 0 ? safeCheckpoint : -1;
         };
-    Map.Entry<Long, Taken> delivered = waiting.floorEntry(checkpoint);
+    Map.Entry<Long, PendingCheckpoint> delivered = waiting.floorEntry(checkpoint);
     if (delivered != null) {
       acknowledge.accept(delivered.getValue().checkpointed());
       waiting.headMap(delivered.getKey(), true).clear();
-      restsUntil = nanoTime.getAsLong() + REST.toNanos();
+      notBeforeNanos = nanoTime.getAsLong() + MIN_INTERVAL.toNanos();
     }
   }
 }

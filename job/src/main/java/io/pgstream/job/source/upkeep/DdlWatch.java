@@ -11,14 +11,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the DDL that no event trigger has: all of it where there is none, and otherwise what the
- * trigger could not see from its snapshot, or could not do without waiting.
+ * Polls the catalog for DDL that the event trigger did not handle. That is all DDL if there is no
+ * event trigger, and otherwise what it could not see from its snapshot or apply without waiting.
  */
 final class DdlWatch implements Runnable {
   private static final Logger LOG = LoggerFactory.getLogger(DdlWatch.class);
 
-  /** With very many tables, it rests this many times as long as it takes to look. */
-  private static final int REST_FACTOR = 20;
+  /** With very many tables, it pauses this many times as long as a check takes. */
+  private static final int PAUSE_FACTOR = 20;
 
   private final JobRun run;
   private final Reconnecting session;
@@ -27,7 +27,7 @@ final class DdlWatch implements Runnable {
   private final Map<String, String> followed = new HashMap<>();
 
   private final Map<String, String> warnings = new HashMap<>();
-  private long restsUntil = System.nanoTime();
+  private long notBeforeNanos = System.nanoTime();
 
   DdlWatch(JobRun run, Reconnecting session) {
     this.run = run;
@@ -36,14 +36,14 @@ final class DdlWatch implements Runnable {
 
   @Override
   public void run() {
-    if (System.nanoTime() - restsUntil < 0) {
+    if (System.nanoTime() - notBeforeNanos < 0) {
       return;
     }
     try {
       SubscriptionStore store = run.store(session.get()).subscriptions();
       long started = System.nanoTime();
       Map<String, String> now = store.catalogVersions();
-      restsUntil = started + REST_FACTOR * (System.nanoTime() - started);
+      notBeforeNanos = started + PAUSE_FACTOR * (System.nanoTime() - started);
       followed.keySet().retainAll(now.keySet());
       now.forEach((table, version) -> follow(store, table, version));
     } catch (PgstreamException e) {

@@ -12,8 +12,8 @@ import org.apache.flink.annotation.Internal;
 @Internal
 public record RecordedDefinitions(Map<Integer, String> definitions, Lsn since) {
   /**
-   * Whether each row that a restore at this position can meet has these definitions. It takes the
-   * very same map: one that is only equal may have been something else in between.
+   * Whether a restore at this position is sure to find these definitions in the stream's row. It
+   * compares by identity, since an equal map may have been changed and changed back.
    */
   @SuppressWarnings("ReferenceEquality")
   public boolean covers(Map<Integer, String> current, Lsn position) {

@@ -5,10 +5,10 @@ import io.pgstream.job.postgres.runner.JobRun;
 import java.time.Duration;
 import org.apache.flink.annotation.Internal;
 
-/** The reader's knowledge that its job is still the stream's runner. Any thread may renew it. */
+/** Confirms that the reader's job is still the stream's runner. Any thread may renew it. */
 @Internal
 public final class RunnerLease {
-  /** After so long with no word from the server, this process may have been frozen and replaced. */
+  /** After this long without a confirmation, this process may have been frozen and replaced. */
   private static final Duration TERM = Duration.ofSeconds(3);
 
   private final JobRun run;

@@ -26,13 +26,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * All that a running stream does besides reading. Each chore has a thread of its own, and all but
- * the watch on the slot a connection too, so one that is stuck holds up no other. What a chore
- * throws fails the job.
+ * All that a running stream does besides reading. Each periodic task has its own thread and, except
+ * for the slot's check, its own connection, so a stuck task blocks no other. An exception in a task
+ * fails the job.
  */
 @Internal
 public final class Upkeep implements AutoCloseable {
-  /** What the chores tell the reader. It is called on their threads. */
+  /** What the tasks tell the reader. It is called on their threads. */
   public interface Reader {
     /** Postgres may forget every transaction that committed before this. */
     void acknowledge(Lsn delivered);
@@ -48,13 +48,13 @@ public final class Upkeep implements AutoCloseable {
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
-  private static final int CHORES = 5;
-  private static final Duration OFTEN = Duration.ofMillis(500);
+  private static final int TASKS = 5;
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
   private static final Duration DDL_INTERVAL = Duration.ofSeconds(2);
   private static final Duration CLEANING_INTERVAL = Duration.ofMinutes(10);
 
   private final ScheduledExecutorService threads =
-      Executors.newScheduledThreadPool(CHORES, new ExecutorThreadFactory("pgstream upkeep"));
+      Executors.newScheduledThreadPool(TASKS, new ExecutorThreadFactory("pgstream upkeep"));
   private final JobRun run;
   private final RunnerLease lease;
   private final Acknowledger acknowledger;
@@ -76,17 +76,17 @@ public final class Upkeep implements AutoCloseable {
     forAcknowledging = new Reconnecting(run.postgres(), "acknowledge the log");
     forBackfills = new Reconnecting(run.postgres(), "follow backfills");
     forDdl = new Reconnecting(run.postgres(), "watch for DDL");
-    every(OFTEN, this::watchSlot);
-    every(OFTEN, this::acknowledge);
-    every(OFTEN, this::followBackfills);
+    every(POLL_INTERVAL, this::watchSlot);
+    every(POLL_INTERVAL, this::acknowledge);
+    every(POLL_INTERVAL, this::followBackfills);
     every(DDL_INTERVAL, new DdlWatch(run, forDdl));
     every(CLEANING_INTERVAL, this::cleanOutbox);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failure goes to the reader.
-  private void every(Duration pause, Runnable chore) {
+  private void every(Duration pause, Runnable task) {
     threads.scheduleWithFixedDelay(
-        Runnables.withUncaughtExceptionHandler(chore, (thread, failure) -> reader.fail(failure)),
+        Runnables.withUncaughtExceptionHandler(task, (thread, failure) -> reader.fail(failure)),
         0,
         pause.toMillis(),
         TimeUnit.MILLISECONDS);
@@ -94,9 +94,9 @@ public final class Upkeep implements AutoCloseable {
 
   private void watchSlot() {
     lease.renew();
-    // The setting can change under a running job, which must then let go at once.
+    // The setting can change under a running job, which must then disconnect at once.
     Precondition.NOT_A_SYNCHRONOUS_STANDBY.require(lease.database());
-    // A connection that was cut without a word would look like a quiet database for ever.
+    // A silently dropped connection would otherwise look like an idle database.
     reader.observed(
         reader
             .usage()

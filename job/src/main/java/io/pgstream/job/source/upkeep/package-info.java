@@ -1,4 +1,4 @@
-/** The chores that run beside the reader, each on a thread and a connection of its own. */
+/** The periodic tasks that run beside the reader, each on a thread and a connection of its own. */
 @NullMarked
 package io.pgstream.job.source.upkeep;
 

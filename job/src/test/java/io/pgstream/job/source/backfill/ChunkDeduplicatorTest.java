@@ -30,7 +30,8 @@ class ChunkDeduplicatorTest {
   @Test
   void aChunkIsReadAgainUntilItSeesWhatWasEmittedBeforeTheRestart() {
     Snapshot blind = Snapshot.parse("90:100:90");
-    ChunkDeduplicator merge = new NotYetVisibleTransactions(Set.of(80, 90), blind).newMerge();
+    ChunkDeduplicator merge =
+        new NotYetVisibleTransactions(Set.of(80, 90), blind).newDeduplicator();
     assertThat(merge.overtaken(blind, blind)).isEmpty();
     assertThat(merge.overtaken(BEFORE_100, blind)).contains(Set.of());
   }

@@ -44,7 +44,7 @@ class AcknowledgerTest {
       }
       bySink = Math.max(bySink, completed.get(completed.size() - 1 - random.nextInt(3)));
       if (random.nextBoolean()) {
-        now += Acknowledger.REST.toNanos();
+        now += Acknowledger.MIN_INTERVAL.toNanos();
         step(acknowledger, bySink);
         safe.add(
             mode == Acknowledgement.AFTER_THE_SINK ? bySink : completed.get(completed.size() - 3));

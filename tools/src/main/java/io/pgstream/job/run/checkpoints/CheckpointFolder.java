@@ -98,7 +98,7 @@ public record CheckpointFolder(Path path) {
               + " are in use by a job with another postgres.url or kafka.topic. Stop that job, or give this one its own flink.execution.checkpointing.dir.");
     }
     latest();
-    return local().isEmpty() ? () -> {} : PidFiles.enter(local().get(), deploymentId);
+    return local().isEmpty() ? () -> {} : PidFiles.create(local().get(), deploymentId);
   }
 
   public boolean isOccupiedByAnother(DeploymentId deploymentId) {
@@ -182,12 +182,15 @@ public record CheckpointFolder(Path path) {
     }
   }
 
-  /** That of a plain run. */
+  /** The folder of a plain stream. */
   public static CheckpointFolder ofStream(Config config, UUID identity) {
     return of(Configuration.fromMap(config.flink()), identity, "stream-" + config.streamId());
   }
 
-  /** That of a script. Its streams can change with it, so its state goes by the config file. */
+  /**
+   * The folder of a script. It is named after the config file's stream, since an edit can change
+   * the script's streams.
+   */
   public static CheckpointFolder ofScript(Config config) {
     return of(
         Configuration.fromMap(config.flink()), scriptIdentity(config), "sql-" + config.streamId());
@@ -197,7 +200,7 @@ public record CheckpointFolder(Path path) {
     return UUID.nameUUIDFromBytes((config.postgres() + "/" + config.streamId()).getBytes(UTF_8));
   }
 
-  /** Returns whether they were. */
+  /** Sets the checkpoints aside if they cannot be read, and returns whether it did. */
   public boolean setAsideIfDamaged() {
     try {
       if (path.getFileSystem().exists(path)) {

@@ -17,29 +17,32 @@ final class PidFiles {
 
   private PidFiles() {}
 
-  static AutoCloseable enter(Path folder, DeploymentId deploymentId) throws IOException {
-    try (DirectoryStream<Path> marks =
+  static AutoCloseable create(Path folder, DeploymentId deploymentId) throws IOException {
+    try (DirectoryStream<Path> pidFiles =
         Files.newDirectoryStream(folder, PREFIX + deploymentId + "*")) {
-      for (Path mark : marks) {
-        if (!TemporaryFiles.hasLiveOwner(String.valueOf(mark.getFileName()))) {
-          Files.deleteIfExists(mark);
+      for (Path pidFile : pidFiles) {
+        if (!TemporaryFiles.hasLiveOwner(String.valueOf(pidFile.getFileName()))) {
+          Files.deleteIfExists(pidFile);
         }
       }
     }
-    Path mark = folder.resolve(PREFIX + deploymentId + TemporaryFiles.tag() + UUID.randomUUID());
-    Files.writeString(mark, nameOf(ProcessHandle.current()));
-    return () -> Files.deleteIfExists(mark);
+    Path pidFile = folder.resolve(PREFIX + deploymentId + TemporaryFiles.tag() + UUID.randomUUID());
+    Files.writeString(pidFile, nameOf(ProcessHandle.current()));
+    return () -> Files.deleteIfExists(pidFile);
   }
 
-  /** One of the same home does not count: the stream's lock in Postgres decides between those. */
+  /**
+   * Whether a job of another deployment is running. Jobs of the same one are kept apart by the
+   * stream's lock in Postgres.
+   */
   static boolean hasOtherThan(Path folder, DeploymentId deploymentId) {
     if (!Files.isDirectory(folder)) {
       return false;
     }
-    try (DirectoryStream<Path> marks = Files.newDirectoryStream(folder, PREFIX + "*")) {
-      for (Path mark : marks) {
-        if (!String.valueOf(mark.getFileName()).startsWith(PREFIX + deploymentId)
-            && namesLiveProcess(mark)) {
+    try (DirectoryStream<Path> pidFiles = Files.newDirectoryStream(folder, PREFIX + "*")) {
+      for (Path pidFile : pidFiles) {
+        if (!String.valueOf(pidFile.getFileName()).startsWith(PREFIX + deploymentId)
+            && namesLiveProcess(pidFile)) {
           return true;
         }
       }
@@ -50,12 +53,12 @@ final class PidFiles {
   }
 
   /** Whether the process that the file's content names is alive. */
-  private static boolean namesLiveProcess(Path mark) throws IOException {
-    String name = Files.readString(mark);
+  private static boolean namesLiveProcess(Path pidFile) throws IOException {
+    String name = Files.readString(pidFile);
     return ProcessHandle.allProcesses().anyMatch(process -> nameOf(process).equals(name));
   }
 
-  /** With its start, since the system gives a process id out again. */
+  /** Includes the start time, since the system reuses process ids. */
   private static String nameOf(ProcessHandle process) {
     return process.pid() + " " + process.info().startInstant().map(String::valueOf).orElse("");
   }

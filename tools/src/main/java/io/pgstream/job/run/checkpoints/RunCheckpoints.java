@@ -100,7 +100,7 @@ public final class RunCheckpoints implements AutoCloseable {
     return own.path();
   }
 
-  /** What keeps Flink inside this run's folder, to be laid over the given settings. */
+  /** The overrides of the given settings that keep Flink inside this run's folder. */
   public Configuration settingsOver(Configuration given) throws IOException {
     Configuration settings = new Configuration();
     settings.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, own.path().toString());
@@ -111,7 +111,7 @@ public final class RunCheckpoints implements AutoCloseable {
         settings.set(option, false);
       }
     }
-    // A savepoint that the config names is a place to begin, not one to go back to at each start.
+    // A savepoint that the config names is used only while there is no checkpoint to resume from.
     Optional<Path> restored = own.latest();
     if (restored.isPresent()) {
       settings.set(StateRecoveryOptions.SAVEPOINT_PATH, restored.get().toString());

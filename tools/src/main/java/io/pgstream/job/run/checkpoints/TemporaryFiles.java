@@ -6,8 +6,8 @@ import java.util.regex.Pattern;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Puts this process into the names of its temporary files. A start then deletes only what a dead
- * process left, and never what belongs to a frozen predecessor or to a successor.
+ * Puts this process's id into the names of its temporary files. A start then deletes only what a
+ * dead process left, and never what belongs to a frozen predecessor or to a successor.
  */
 @Internal
 public final class TemporaryFiles {
@@ -28,7 +28,7 @@ public final class TemporaryFiles {
             .isPresent();
   }
 
-  /** With its start, since the system gives a process id out again. */
+  /** Includes the start time, since the system reuses process ids. */
   private static String tagOf(ProcessHandle process) {
     long start = process.info().startInstant().map(Instant::toEpochMilli).orElse(0L);
     return "-pid" + process.pid() + "-" + start + "-";
