@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The way back from the sink to the source. Once every subtask has committed a checkpoint, this
+ * Tells the source what the sink has committed. Once every subtask has committed a checkpoint, this
  * writes its number in the stream's row, and the source acknowledges the slot up to it.
  */
 @Internal
@@ -101,7 +101,7 @@ public final class CommitRecorder extends ProcessFunction<CommittableMessage<Tra
       return;
     }
     try {
-      if (run.store(session.get()).recordCommit(run.id(), checkpoint, !due)) {
+      if (run.store(session.get()).runs().recordCommit(run.id(), checkpoint, !due)) {
         recorded = checkpoint;
         recordedAt = System.nanoTime();
       }

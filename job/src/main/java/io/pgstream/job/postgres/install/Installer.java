@@ -107,12 +107,15 @@ public final class Installer {
     }
   }
 
-  /** Removes what the queries left whose process was killed. Their slots went with them. */
+  /**
+   * Removes the temporary streams of queries whose process was killed. Postgres has already dropped
+   * their slots.
+   */
   public static void removeAbandoned(Store any) {
     any.abandoned().forEach(left -> removeTemporary(left.database().config(), left.stream()));
   }
 
-  /** If it cannot, the next install does. */
+  /** If the removal fails, the next install removes the stream. */
   public static void removeTemporary(PostgresConfig postgres, long stream) {
     try (Database session = Database.openWithTimeout(postgres)) {
       Store store = new Store(session, stream);
@@ -133,12 +136,12 @@ public final class Installer {
    * transaction commits, the publication counts as damaged, so this can be cut off.
    */
   public void skipToNow() {
-    store.markPublicationDamaged();
+    store.publications().markDamaged();
     Lsn start = createPublicationAndSlot(store.subscriptions()::republish, null);
     database.transaction(
         () -> {
-          store.skipTo(start);
-          store.notePublication();
+          store.delivery().skipTo(start);
+          store.publications().markIntact();
         });
   }
 
@@ -146,7 +149,7 @@ public final class Installer {
   Lsn createPublicationAndSlot(Runnable addTables, @Nullable Database temporaryReader) {
     return createSlot(
         () -> {
-          store.createPublications();
+          store.publications().create();
           addTables.run();
         },
         temporaryReader);

@@ -13,7 +13,7 @@ import org.apache.flink.annotation.Internal;
 public record SubscriptionStore(Database database, long stream) {
 
   /**
-   * @param wantsRows false if it is only for rows that go, which a backfill cannot give
+   * @param wantsRows false if it is only for deletes or truncates, which a backfill cannot send
    */
   public record Logged(String key, boolean wantsRows) {}
 
@@ -145,5 +145,11 @@ public record SubscriptionStore(Database database, long stream) {
     return database.text(
         "select pgstream.readable(pgstream.describe_types(?::oid[])::text)",
         oids.stream().map(Integer::toUnsignedString).collect(joining(",", "{", "}")));
+  }
+
+  /** Whether the stream serves only SQL changelogs, whose rows a backfill can send again. */
+  public boolean areAllChangelogs() {
+    return all().stream().allMatch(SubscriptionName::isChangelog)
+        && !database.is("select pgstream.has_patterns_or_manual_events(?)", stream);
   }
 }

@@ -88,7 +88,7 @@ public record TakeOverStore(Database database, long stream) {
    */
   public record Published(String schema, String name, boolean isSubscribed, boolean isNarrower) {}
 
-  /** The application's tables in another's publication. */
+  /** The application's tables in another program's publication. */
   public List<Published> published(String publication) {
     return database.list(
         row ->
@@ -145,15 +145,15 @@ public record TakeOverStore(Database database, long stream) {
                 + " where kind in ('I', 'U') and relation_or_count = 'pgstream.definitions'::regclass::oid::bigint",
             StreamRow.nameOf(stream),
             null,
-            new Store(database, stream).publicationNames())
+            new Store(database, stream).publications().names())
         .stream()
         .findFirst()
         .map(Lsn::parse);
   }
 
   /**
-   * Whether another's slot has changes to this stream's tables that committed before an LSN, and
-   * come after a place.
+   * Whether another program's slot has changes to this stream's tables that committed before an
+   * LSN, and come after a place.
    *
    * @param kinds the letters of the messages that count
    * @param sentThere how many of the changes at the place itself do not
@@ -208,7 +208,7 @@ public record TakeOverStore(Database database, long stream) {
             place.lsn().toString(),
             StreamRow.nameOf(stream),
             null,
-            new Store(database, stream).publicationNames(),
+            new Store(database, stream).publications().names(),
             place.xid(),
             place.after().toString())
         .stream()

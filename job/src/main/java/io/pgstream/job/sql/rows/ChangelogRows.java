@@ -6,6 +6,7 @@ import io.pgstream.event.Event;
 import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.job.PgstreamException;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.JsonBuffer;
@@ -69,10 +70,10 @@ public final class ChangelogRows implements RowMaker {
   }
 
   @Override
-  public TableSetup.Use use(boolean isInteractive) {
+  public StreamUse use(boolean isInteractive) {
     return of.start() == Changelog.Start.SNAPSHOT
-        ? TableSetup.Use.SNAPSHOT
-        : isInteractive ? TableSetup.Use.TEMPORARY : TableSetup.Use.DURABLE;
+        ? StreamUse.SNAPSHOT
+        : isInteractive ? StreamUse.TEMPORARY : StreamUse.DURABLE;
   }
 
   @Override

@@ -6,7 +6,9 @@ import io.pgstream.event.Event;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.Store;
+import io.pgstream.job.postgres.store.StoredFormats.PlanVersion;
 import io.pgstream.job.source.PostgresSource;
+import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
 import io.pgstream.job.source.upkeep.Acknowledgement;
 import io.pgstream.job.sql.rows.ChangelogRows;
@@ -50,15 +52,14 @@ public final class SharedReader {
 
   /** It reads from Postgres and changes nothing, since an EXPLAIN comes this far too. */
   private SharedReader(
-      StreamExecutionEnvironment env, DeclaredTable table, TableSetup.Use use, long limit) {
+      StreamExecutionEnvironment env, DeclaredTable table, StreamUse use, long limit) {
     first = table;
     this.limit = limit;
     TableOptions options = table.options();
-    // Release 0.1.0 gave these uids to the state in users' checkpoints.
     uid =
         use.isTemporary()
             ? Uids.unique(env, "pgstream-" + options.streamId() + "-temporary", "-source")
-            : "pgstream-" + options.streamId() + "-which-only-one-table-may-read";
+            : table.planVersion().readerUid(options.streamId());
     long stream =
         use.isTemporary()
             ? FIRST_TEMPORARY_ID + ThreadLocalRandom.current().nextLong(FIRST_TEMPORARY_ID)
@@ -66,7 +67,7 @@ public final class SharedReader {
     setup = new TableSetup(use, use.isTemporary() ? null : table.script(), limit);
     try (Database database = Database.openWithTimeout(options.postgres())) {
       PostgresSource.check(database);
-      if (use == TableSetup.Use.PEEK) {
+      if (use == StreamUse.PEEK) {
         new Store(database, stream).require();
       }
       String topic =
@@ -91,7 +92,7 @@ public final class SharedReader {
    * @param limit how many rows an interactive query wants
    */
   static SharedReader of(
-      StreamExecutionEnvironment env, DeclaredTable table, TableSetup.Use use, long limit) {
+      StreamExecutionEnvironment env, DeclaredTable table, StreamUse use, long limit) {
     Optional<SharedReader> earlier =
         allIn(env.getTransformations()).stream()
             .filter(
@@ -141,8 +142,8 @@ public final class SharedReader {
     return setup;
   }
 
-  public boolean isFromFirstRelease() {
-    return first.isFromFirstRelease();
+  public PlanVersion planVersion() {
+    return first.planVersion();
   }
 
   /**
@@ -155,8 +156,8 @@ public final class SharedReader {
     String name =
         Uids.unique(
             env,
-            maker instanceof ChangelogRows rows && !isFromFirstRelease()
-                ? uid + "-rows-" + rows.of().table().key()
+            maker instanceof ChangelogRows rows
+                ? planVersion().changelogUid(uid, rows.of().table())
                 : uid + "-rows",
             "");
     DataStream<Event> input =
