@@ -20,7 +20,7 @@ class PluginFailuresTest {
                 assertThat(verdict)
                     .isInstanceOf(InvalidValueException.class)
                     .hasMessageContaining(
-                        "DataException, caused by NumberFormatException in BlameTest.")
+                        "DataException, caused by NumberFormatException in PluginFailuresTest.")
                     .hasMessageNotContaining("secret"));
   }
 }

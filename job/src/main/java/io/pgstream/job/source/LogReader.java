@@ -172,7 +172,6 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
             : resumed.equals(restored)
                 ? "restored from a checkpoint"
                 : "where it was recovered, which is later than the checkpoint");
-
     Backfills backfills =
         new Backfills(
             run,

@@ -76,7 +76,10 @@ final class ImportCommand implements Callable<Integer> {
                     entry.option(),
                     entry.remark())
                 .println());
-    result.connectorOptions().notes().forEach(note -> out.printf("%-15s%s", "note", note).println());
+    result
+        .connectorOptions()
+        .notes()
+        .forEach(note -> out.printf("%-15s%s", "note", note).println());
     out.println(
         "Wrote "
             + config
