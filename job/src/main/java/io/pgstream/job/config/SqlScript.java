@@ -35,9 +35,20 @@ public record SqlScript(
     }
   }
 
+  /** No token ends inside a variable, so a default may hold any SQL. */
   private static final Pattern TOKEN =
       Pattern.compile(
-          "(?s)'[^']*+'|`[^`]*+`|\"[^\"]*+\"|--[^\n]*+|/\\*.*?\\*/|/\\*|[^'`\";/-]++|.");
+          String.join(
+              "|",
+              // Quoted text, in which a doubled quote stands for one.
+              "'(?:[^']++|'')*+'|`(?:[^`]++|``)*+`|\"(?:[^\"]++|\"\")*+\"",
+              // A comment, or the start of one that is not closed.
+              "--[^\n]*+|/\\*.*?\\*/|/\\*",
+              // An escape, a variable, or the start of one whose default is not closed.
+              "\\$\\$\\{|\\$\\{\\w++(?::-[^}\n]*+)?}|(?<unclosed>\\$\\{\\w++:-)",
+              "[^'`\";/$-]++|."),
+          Pattern.DOTALL);
+
   private static final Pattern INSERT = Pattern.compile("(?i)(execute\\s+)?insert\\b");
   private static final Pattern SET_BRACKET =
       Pattern.compile(
@@ -66,6 +77,8 @@ public record SqlScript(
       String token = tokens.group();
       if (token.equals("/*") || (token.length() == 1 && "'`\"".contains(token))) {
         throw script.error(line, "the " + token + " that opens here is never closed.");
+      } else if (tokens.group("unclosed") != null) {
+        throw script.error(line, "the " + token + " that opens here is not closed on its line.");
       } else if (token.equals(";")) {
         script.add(start, statement.toString());
         statement.setLength(0);

@@ -2,8 +2,7 @@ package io.pgstream.job.config;
 
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.apache.commons.text.StringSubstitutor;
 import org.apache.flink.annotation.Internal;
 
 /**
@@ -11,27 +10,41 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public final class Variables {
-  private static final Pattern REFERENCE =
-      Pattern.compile("\\$\\$\\{|\\$\\{([A-Za-z_]\\w*)(?::-([^}]*))?}");
-
   private Variables() {}
 
-  /** Throws IllegalArgumentException for a variable that is not set. */
+  /**
+   * Throws IllegalArgumentException for a variable that is not set.
+   *
+   * @param escape applied to a value from the environment, and not to a default
+   */
   public static String expand(
       String text, Map<String, String> environment, UnaryOperator<String> escape) {
-    return REFERENCE
-        .matcher(text)
-        .replaceAll(
-            reference -> {
-              String name = reference.group(1);
-              String value = name == null ? "${" : environment.get(name);
-              if (value == null && reference.group(2) == null) {
-                throw new IllegalArgumentException(
-                    "needs the environment variable " + name + ", which is not set");
-              }
-              return Matcher.quoteReplacement(
-                  value == null ? reference.group(2) : escape.apply(value));
-            });
+    StringSubstitutor substitutor =
+        new StringSubstitutor(reference -> valueOf(reference, environment, escape))
+            .setValueDelimiterMatcher(null)
+            .setDisableSubstitutionInValues(true);
+    // The substitutor leaves an escape as it is unless a closing brace follows somewhere.
+    int end = text.lastIndexOf('}') + 1;
+    return substitutor.replace(withNonVariablesEscaped(text.substring(0, end)))
+        + text.substring(end).replace("$${", "${");
+  }
+
+  private static String valueOf(
+      String reference, Map<String, String> environment, UnaryOperator<String> escape) {
+    String[] nameAndDefault = reference.split(":-", 2);
+    String value = environment.get(nameAndDefault[0]);
+    if (value != null) {
+      return escape.apply(value);
+    } else if (nameAndDefault.length == 2) {
+      return nameAndDefault[1];
+    }
+    throw new IllegalArgumentException(
+        "needs the environment variable " + reference + ", which is not set");
+  }
+
+  /** The substitutor takes any text for a name, but {@code ${file:/path}} is no variable. */
+  private static String withNonVariablesEscaped(String text) {
+    return text.replaceAll("(?<!\\$)\\$\\{(?![A-Za-z_]\\w*(}|:-))", "\\$$0");
   }
 
   static String withLowerCaseEscaped(String text) {
