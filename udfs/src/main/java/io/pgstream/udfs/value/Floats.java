@@ -53,7 +53,11 @@ public final class Floats {
             exponent);
   }
 
-  /** The fewest digits that lie strictly nearer to this float than to its neighbours. */
+  /**
+   * The fewest digits that lie strictly nearer to this float than to its neighbours, as in
+   * Postgres. Jackson's writer also takes digits that lie exactly halfway, so it gives 1.0E23 where
+   * Postgres gives 9.999999999999999e+22.
+   */
   private static BigDecimal shortest(int type, double value) {
     BigDecimal half = new BigDecimal("0.5");
     BigDecimal exact = new BigDecimal(value);
