@@ -7,6 +7,7 @@ import io.pgstream.job.config.Options;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Settings;
 import io.pgstream.job.pipeline.EnvelopeFunction;
+import io.pgstream.job.pipeline.EventForm;
 import io.pgstream.job.pipeline.Lanes;
 import io.pgstream.job.pipeline.MatchFunction;
 import io.pgstream.job.pipeline.wire.Batch;
@@ -128,6 +129,12 @@ public final class PgstreamSource
    *     state does
    */
   public DataStream<Event> addTo(StreamExecutionEnvironment env, int parallelism, String uid) {
+    return addTo(env, parallelism, uid, new EventForm.Finished());
+  }
+
+  @Internal
+  public <T> DataStream<T> addTo(
+      StreamExecutionEnvironment env, int parallelism, String uid, EventForm<T> form) {
     if (log.needsCheckpoints()) {
       FlinkSettings.requireSafe(env.getConfiguration());
     }
@@ -148,7 +155,7 @@ public final class PgstreamSource
             .setParallelism(1);
     return lanes
         .shuffle(matches)
-        .process(new EnvelopeFunction(log.settings(), lanes.isShuffled()), Event.TYPE)
+        .process(new EnvelopeFunction<>(log.settings(), form, lanes.isShuffled()), form.type())
         .name("Build envelopes")
         .uid(uid + "-envelope")
         .setParallelism(parallelism);

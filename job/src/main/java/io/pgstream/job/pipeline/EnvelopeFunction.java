@@ -1,6 +1,5 @@
 package io.pgstream.job.pipeline;
 
-import io.pgstream.event.Event;
 import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.pipeline.wire.Match;
 import io.pgstream.job.pipeline.wire.RecordCounts;
@@ -13,15 +12,17 @@ import org.apache.flink.util.Collector;
 
 /** {@link Formatting} as an operator. */
 @Internal
-public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<Match>, Event> {
+public final class EnvelopeFunction<T> extends KeyedProcessFunction<Integer, Batch<Match>, T> {
   private static final long serialVersionUID = 1L;
 
   private final StreamSettings settings;
+  private final EventForm<T> form;
   private final boolean isShuffled;
   private transient Formatting formatting;
   private transient RecordCounts records;
 
-  public EnvelopeFunction(StreamSettings settings, boolean isShuffled) {
+  public EnvelopeFunction(StreamSettings settings, EventForm<T> form, boolean isShuffled) {
+    this.form = form;
     this.isShuffled = isShuffled;
     this.settings = settings;
   }
@@ -33,16 +34,17 @@ public final class EnvelopeFunction extends KeyedProcessFunction<Integer, Batch<
   }
 
   @Override
-  public void processElement(Batch<Match> matches, Context context, Collector<Event> out) {
+  public void processElement(Batch<Match> matches, Context context, Collector<T> out) {
     if (isShuffled) {
       records.received().inc(matches.items().size() - 1L);
     }
     // Each event has its own commit's time, not the batch's.
-    TimestampedCollector<Event> timed = (TimestampedCollector<Event>) out;
+    TimestampedCollector<T> timed = (TimestampedCollector<T>) out;
     formatting.format(
         matches,
+        form,
         event -> {
-          timed.setAbsoluteTimestamp(event.commitMillis());
+          timed.setAbsoluteTimestamp(form.describe(event).commitMillis());
           timed.collect(event);
         });
   }

@@ -2,7 +2,6 @@ package io.pgstream.job.pipeline;
 
 import static java.util.Objects.requireNonNull;
 
-import io.pgstream.event.Event;
 import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.pipeline.wire.Match;
 import io.pgstream.udfs.change.Table;
@@ -33,7 +32,7 @@ public final class Formatting {
     metrics = new EventMetrics(group);
   }
 
-  public void format(Batch<Match> matches, Consumer<Event> out) {
+  public <T> void format(Batch<Match> matches, EventForm<T> form, Consumer<T> out) {
     Map<Integer, List<Rule>> byTable =
         rules.computeIfAbsent(matches.lane(), lane -> new HashMap<>());
     for (Table table : matches.tables()) {
@@ -42,14 +41,14 @@ public final class Formatting {
     for (Match match : matches.items()) {
       if (match instanceof Match.Wanted wanted) {
         Rule rule = requireNonNull(byTable.get(wanted.change().table())).get(wanted.rule());
-        Event event = rule.build(wanted.change(), wanted.record());
-        metrics.count(event);
+        T event = form.of(rule, wanted);
+        metrics.count(form.describe(event));
         out.accept(event);
       } else if (match instanceof Match.Finished finished) {
         if (finished.event().subscription() != null) {
           metrics.count(finished.event());
         }
-        out.accept(finished.event());
+        out.accept(form.of(finished.event()));
       }
     }
     metrics.emitted(matches.items().get(matches.items().size() - 1).commitMillis());

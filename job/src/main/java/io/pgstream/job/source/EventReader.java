@@ -3,6 +3,7 @@ package io.pgstream.job.source;
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.event.Event;
+import io.pgstream.job.pipeline.EventForm;
 import io.pgstream.job.pipeline.Formatting;
 import io.pgstream.job.pipeline.Lanes;
 import io.pgstream.job.pipeline.Matching;
@@ -98,7 +99,10 @@ public final class EventReader implements SourceReader<Event, EventSplit> {
           .match(
               batch,
               matches ->
-                  formatting.format(matches, event -> output.collect(event, event.commitMillis())));
+                  formatting.format(
+                      matches,
+                      new EventForm.Finished(),
+                      event -> output.collect(event, event.commitMillis())));
       // The log's reader counts each change but one as a record out, and here Flink counts the
       // events.
       metrics.getIOMetricGroup().getNumRecordsOutCounter().dec(batch.items().size() - 1L);

@@ -80,7 +80,8 @@ class OperatorsTest {
             new ProcessOperator<>(new MatchFunction(SETTINGS, LANES)));
     final KeyedOneInputStreamOperatorTestHarness<Integer, Batch<Match>, Event> envelope =
         new KeyedOneInputStreamOperatorTestHarness<>(
-            new KeyedProcessOperator<>(new EnvelopeFunction(SETTINGS, true)),
+            new KeyedProcessOperator<>(
+                new EnvelopeFunction<>(SETTINGS, new EventForm.Finished(), true)),
             Batch::lane,
             Types.INT);
 

@@ -1,6 +1,5 @@
 package io.pgstream.udfs.format;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.pgstream.udfs.change.Change;
@@ -13,8 +12,9 @@ import io.pgstream.udfs.value.PgType;
 import io.pgstream.udfs.value.Row;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -69,28 +69,51 @@ public record DecodedRecord(
     return source == null || present == null ? null : source.format().formerKey(this, present);
   }
 
-  /** The DELETE of the row that this record left. */
-  RowChange asDelete(Predicate<String> isSent, long nowMillis) {
+  /**
+   * Empty unless the record says whose change it is. Its values are JSON, and their types and
+   * numbers are not known.
+   */
+  public Optional<RowChange> asChange() {
+    if (source == null || operation == null) {
+      return Optional.empty();
+    }
     List<RowSchema.Field> columns = new ArrayList<>();
-    after.fields().keySet().stream()
-        .filter(isSent)
+    Stream.concat(after.fields().keySet().stream(), before.fields().keySet().stream())
+        .distinct()
         .forEach(
             name ->
                 columns.add(
                     new RowSchema.Field(name, 0, new PgType.AsJson(0), -1, columns.size())));
-    Row row = Row.of(columns.stream().map(column -> after.get(column.name()).compact()).toList());
-    Source of = requireNonNull(source);
-    return new RowChange(
-        new RowSchema(
-            requireNonNullElse(of.subscription(), ""),
-            of.schemaName(),
-            of.tableName(),
-            columns,
-            List.of(),
-            Set.of(),
-            null),
-        new Change(
-            0, Operation.DELETE, row, null, new Commit(0, nowMillis * 1000, 0, 0), 0, 0, true),
-        null);
+    return Optional.of(
+        new RowChange(
+            new RowSchema(
+                requireNonNullElse(source.subscription(), ""),
+                source.schemaName(),
+                source.tableName(),
+                columns,
+                List.of(),
+                Set.of(),
+                null),
+            new Change(
+                0,
+                operation,
+                rowOf(before, columns),
+                rowOf(after, columns),
+                new Commit(0, millis * 1000, 0, 0),
+                0,
+                0,
+                true),
+            null));
+  }
+
+  private static @Nullable Row rowOf(Json values, List<RowSchema.Field> columns) {
+    if (values.isNull()) {
+      return null;
+    }
+    Row row = Row.of(columns.stream().map(column -> values.get(column.name()).compact()).toList());
+    columns.stream()
+        .filter(column -> !values.fields().containsKey(column.name()))
+        .forEach(column -> row.bounds()[2 * column.index()] = Row.ABSENT);
+    return row;
   }
 }

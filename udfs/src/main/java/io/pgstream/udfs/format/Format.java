@@ -108,7 +108,20 @@ public interface Format {
     if (isUpsert()) {
       return Collections.singletonList(null);
     }
-    RowChange delete = last.asDelete(isSent, System.currentTimeMillis());
+    Json before = last.after();
+    List.copyOf(before.fields().keySet()).stream()
+        .filter(isSent.negate())
+        .forEach(before.fields()::remove);
+    RowChange delete =
+        new DecodedRecord(
+                last.value(),
+                last.source(),
+                Operation.DELETE,
+                before,
+                Json.Null.VALUE,
+                System.currentTimeMillis())
+            .asChange()
+            .orElseThrow();
     PendingRecord record =
         new PendingRecord(PendingRecord.Kind.CHANGE, Route.to(settings.defaultTopic()));
     return Collections.singletonList(encoder(delete.schema(), settings).value(delete, record));

@@ -1,21 +1,21 @@
 package io.pgstream.job.sql.rows;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.pgstream.event.Event;
 import io.pgstream.event.Failure;
 import io.pgstream.event.Header;
 import io.pgstream.job.PgstreamException;
+import io.pgstream.job.pipeline.LazyEvent;
 import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
+import io.pgstream.udfs.change.RowChange;
 import io.pgstream.udfs.json.InvalidValueException;
-import io.pgstream.udfs.json.JsonBuffer;
-import io.pgstream.udfs.json.JsonText;
+import io.pgstream.udfs.value.Row;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.data.GenericRowData;
@@ -29,21 +29,16 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public final class ChangelogRows implements RowMaker {
   private static final long serialVersionUID = 1L;
-  private static final byte[] NEW = "new".getBytes(UTF_8);
-  private static final byte[] OLD = "old".getBytes(UTF_8);
-
   private final Changelog of;
   private final RowReader reader;
   private final RowReader keyReader;
-  private final byte[][] key;
+
   private boolean hasSkipped;
 
   public ChangelogRows(Changelog of, RowType fields) {
     this.of = of;
     reader = new RowReader(fields, of.json());
     keyReader = new RowReader(of.key(), of.json());
-    key =
-        of.key().getFieldNames().stream().map(name -> name.getBytes(UTF_8)).toArray(byte[][]::new);
   }
 
   public Changelog of() {
@@ -84,13 +79,20 @@ public final class ChangelogRows implements RowMaker {
     }
   }
 
+  /** A changelog's subscription has no expression that could fail later. */
+  @Override
+  public Event eventOf(LazyEvent input) {
+    return input.withoutValue();
+  }
+
   @Override
   public boolean wants(Event event) {
     return of.table().key().equals(event.subscription());
   }
 
   @Override
-  public List<GenericRowData> rows(Event event, ConversionErrors faults) {
+  public List<GenericRowData> rows(LazyEvent input, ConversionErrors faults) {
+    Event event = input.withoutValue();
     if ("TRUNCATE".equals(event.operation())) {
       if (of.ignoresTruncate()) {
         return List.of();
@@ -100,12 +102,9 @@ public final class ChangelogRows implements RowMaker {
                   + " was truncated, and the log does not say which rows went. Empty the job's sinks and start it with no state, or keep those rows with 'scan.truncate' = 'ignore'.")
           .withoutRestart();
     }
-    JsonText envelope = RowMaker.text(event);
-    JsonText before = envelope.get(OLD);
-    JsonText after = envelope.get(NEW);
     List<GenericRowData> rows = List.of();
     try {
-      rows = rows(before, after, faults);
+      rows = rows(changeOf(input), faults);
     } catch (InvalidValueException e) {
       faults.misfit = e;
     }
@@ -124,38 +123,46 @@ public final class ChangelogRows implements RowMaker {
     return failure != null
         && failure.code() == Failure.Code.LARGE_VALUE
         && faults.misfit == null
-        && (key.length == 0 || event.key() != null)
+        && (of.key().getFieldCount() == 0 || event.key() != null)
         && (faults.missing.isEmpty() || needsOnlyTheKey);
   }
 
-  private List<GenericRowData> rows(JsonText before, JsonText after, ConversionErrors faults) {
-    if (before.isNull() || after.isNull()) {
-      return List.of(
-          before.isNull()
-              ? row(RowKind.INSERT, after, faults)
-              : row(RowKind.DELETE, before, faults));
-    } else if (key.length > 0 && !hasSameKey(before, after)) {
-      return List.of(row(RowKind.DELETE, before, faults), row(RowKind.INSERT, after, faults));
-    }
-    return of.shape() == Changelog.Shape.UPSERT
-        ? List.of(row(RowKind.UPDATE_AFTER, after, faults))
-        : List.of(
-            row(RowKind.UPDATE_BEFORE, before, faults), row(RowKind.UPDATE_AFTER, after, faults));
+  private static RowChange changeOf(LazyEvent input) {
+    return input
+        .change()
+        .filter(change -> change.before() != null || change.after() != null)
+        .orElseThrow(() -> new InvalidValueException("it has no row"));
   }
 
-  private GenericRowData row(RowKind kind, JsonText values, ConversionErrors faults) {
+  /** An update that changes the key becomes a delete and an insert. */
+  private List<GenericRowData> rows(RowChange change, ConversionErrors faults) {
+    Row before = change.before();
+    Row after = change.after();
+    if (before == null || after == null) {
+      return List.of(row(before == null ? RowKind.INSERT : RowKind.DELETE, change, faults));
+    } else if (!keyReader.isSameIn(change.schema(), before, after)) {
+      return List.of(row(RowKind.DELETE, change, faults), row(RowKind.INSERT, change, faults));
+    }
+    return of.shape() == Changelog.Shape.UPSERT
+        ? List.of(row(RowKind.UPDATE_AFTER, change, faults))
+        : List.of(
+            row(RowKind.UPDATE_BEFORE, change, faults), row(RowKind.UPDATE_AFTER, change, faults));
+  }
+
+  private static Row valuesOf(RowKind kind, RowChange change) {
+    return requireNonNull(
+        kind == RowKind.DELETE || kind == RowKind.UPDATE_BEFORE ? change.before() : change.after());
+  }
+
+  private GenericRowData row(RowKind kind, RowChange change, ConversionErrors faults) {
     InvalidValueException earlier = faults.misfit;
-    GenericRowData row = reader.read(values, faults);
+    GenericRowData row = reader.read(change.schema(), valuesOf(kind, change), faults);
     row.setRowKind(kind);
     // Of a row that goes, an upsert stream needs only the key.
     if (kind == RowKind.DELETE && of.shape() == Changelog.Shape.UPSERT) {
       faults.misfit = earlier;
     }
     return row;
-  }
-
-  private boolean hasSameKey(JsonText before, JsonText after) {
-    return Stream.of(key).allMatch(column -> before.get(column).isSameAs(after.get(column)));
   }
 
   /**
@@ -181,7 +188,8 @@ public final class ChangelogRows implements RowMaker {
   }
 
   @Override
-  public @Nullable Object metadata(EventMetadata column, Event event, RowKind kind) {
+  public @Nullable Object metadata(EventMetadata column, LazyEvent input, RowKind kind) {
+    Event event = input.withoutValue();
     return switch (column) {
       case DATABASE_NAME -> StringData.fromString(of.database());
       case SCHEMA_NAME -> StringData.fromString(of.table().schema());
@@ -192,36 +200,19 @@ public final class ChangelogRows implements RowMaker {
               event.headers().stream().anyMatch(header -> header.name().equals(Header.BACKFILL))
                   ? 0
                   : event.commitMillis());
+      case PAYLOAD -> column.of(input.event());
       default -> column.of(event);
     };
   }
 
-  /** An update that changes the key becomes a delete and an insert. */
-  @Override
-  public List<Event> byKey(Event event) {
-    JsonText envelope = RowMaker.text(event);
-    JsonText before = envelope.get(OLD);
-    JsonText after = envelope.get(NEW);
-    return before.isNull() || after.isNull() || hasSameKey(before, after)
-        ? List.of(event)
-        : List.of(
-            event.withValue(envelope("old", before)), event.withValue(envelope("new", after)));
-  }
-
-  private static byte[] envelope(String field, JsonText row) {
-    return row.writeTo(new JsonBuffer().raw('{').field(field)).raw('}').take();
-  }
-
-  /** By Flink's values, since two texts can stand for one key. */
-  @Override
-  public int hashOfKey(Event event) {
-    JsonText envelope = RowMaker.text(event);
-    JsonText after = envelope.get(NEW);
+  /** Of the row of that kind. It goes by Flink's values, since two texts can stand for one key. */
+  public int hashOfKey(LazyEvent input, RowKind kind) {
+    RowChange change = changeOf(input);
     try {
       return hashOf(
-          keyReader.read(after.isNull() ? envelope.get(OLD) : after, new ConversionErrors()));
+          keyReader.read(change.schema(), valuesOf(kind, change), new ConversionErrors()));
     } catch (InvalidValueException e) {
-      // It makes no row, so any subtask can say why.
+      // Only a row that shows its failure has no key.
       return 0;
     }
   }

@@ -1,9 +1,11 @@
 package io.pgstream.job.sql.rows;
 
 import io.pgstream.event.Event;
+import io.pgstream.job.pipeline.LazyEvent;
 import io.pgstream.job.postgres.store.SubscriptionName;
 import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
+import io.pgstream.udfs.json.JsonText;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -90,12 +92,16 @@ public final class EventRows implements RowMaker {
   }
 
   @Override
-  public List<GenericRowData> rows(Event event, ConversionErrors faults) {
+  public List<GenericRowData> rows(LazyEvent input, ConversionErrors faults) {
+    Event event = input.event();
+    byte[] value = event.value();
     try {
       return List.of(
           isEmpty
               ? new GenericRowData(0)
-              : readers.getOrDefault(event.table(), forOthers).read(RowMaker.text(event), faults));
+              : readers
+                  .getOrDefault(event.table(), forOthers)
+                  .read(value == null ? JsonText.NULL : JsonText.of(value), faults));
     } finally {
       faults.missing.forEach(path -> requireNotLost(event, path));
     }
@@ -111,10 +117,5 @@ public final class EventRows implements RowMaker {
             event.table(), column, "Declare the table as it now is, and start the job again.");
       }
     }
-  }
-
-  @Override
-  public int hashOfKey(Event event) {
-    return event.key() == null ? event.id().hashCode() : event.orderingKey();
   }
 }

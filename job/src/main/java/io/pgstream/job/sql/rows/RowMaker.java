@@ -2,9 +2,9 @@ package io.pgstream.job.sql.rows;
 
 import io.pgstream.event.Event;
 import io.pgstream.job.PgstreamException;
+import io.pgstream.job.pipeline.LazyEvent;
 import io.pgstream.job.source.StreamUse;
 import io.pgstream.job.source.TableSetup;
-import io.pgstream.udfs.json.JsonText;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.annotation.Internal;
@@ -30,28 +30,21 @@ public sealed interface RowMaker extends Serializable permits EventRows, Changel
 
   void addTo(TableSetup setup);
 
+  /** The event that says whether a row has failed. */
+  default Event eventOf(LazyEvent input) {
+    return input.event();
+  }
+
   /** The tables of one stream are all shown each of its events. */
   boolean wants(Event event);
 
   /**
    * A value that its type cannot hold is reported and left null, or thrown if it may not be null.
    */
-  List<GenericRowData> rows(Event event, ConversionErrors faults);
+  List<GenericRowData> rows(LazyEvent input, ConversionErrors faults);
 
-  default @Nullable Object metadata(EventMetadata column, Event event, RowKind kind) {
-    return column.of(event);
-  }
-
-  /** Before a shuffle: the event as parts that each concern one key. */
-  default List<Event> byKey(Event event) {
-    return List.of(event);
-  }
-
-  int hashOfKey(Event event);
-
-  static JsonText text(Event event) {
-    byte[] value = event.value();
-    return value == null ? JsonText.NULL : JsonText.of(value);
+  default @Nullable Object metadata(EventMetadata column, LazyEvent input, RowKind kind) {
+    return column.of(input.event());
   }
 
   static RuntimeException missingColumn(@Nullable String table, String column, String remedy) {

@@ -2,11 +2,23 @@ package io.pgstream.job.sql.rows;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.pgstream.udfs.change.RowSchema;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
 import io.pgstream.udfs.json.JsonFields;
 import io.pgstream.udfs.json.JsonText;
+import io.pgstream.udfs.value.Oids;
+import io.pgstream.udfs.value.PgType;
+import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.ToJson;
 import java.io.Serializable;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -14,7 +26,10 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a declared row from an object's text, and parses only the fields that it has. */
+/**
+ * Reads a declared row from a change's row or an event's text, and touches only the values that it
+ * has.
+ */
 final class RowReader implements Serializable {
   private static final long serialVersionUID = 1L;
 
@@ -25,7 +40,16 @@ final class RowReader implements Serializable {
       byte[] name, String path, LogicalType type, JsonPaths json, @Nullable RowReader nested)
       implements Serializable {}
 
+  /** Those whose text is the value as a STRING. */
+  private static final Set<Integer> TEXT_TYPES =
+      Set.of(Oids.TEXT, Oids.VARCHAR, Oids.BPCHAR, Oids.UUID);
+
   private final Field[] fields;
+
+  /** The latest schema, and each field's column in it. */
+  private transient @Nullable Resolved resolved;
+
+  private record Resolved(RowSchema schema, RowSchema.@Nullable Field[] columns, JsonBuffer out) {}
 
   RowReader(RowType type, JsonPaths json) {
     this(type, json, "");
@@ -53,6 +77,68 @@ final class RowReader implements Serializable {
     return read(object, faults, false);
   }
 
+  /** As {@link #read(JsonText, ConversionErrors)}, for a row of a change. */
+  GenericRowData read(RowSchema schema, Row values, ConversionErrors faults) {
+    Resolved in = resolve(schema);
+    for (int i = 0; i < fields.length; i++) {
+      if (!has(values, in.columns()[i])) {
+        faults.missing.add(fields[i].path());
+      }
+    }
+    return fill(i -> convert(in, values, i, faults), faults, false);
+  }
+
+  /** Whether two rows have equal values in all of these fields. */
+  boolean isSameIn(RowSchema schema, Row one, Row other) {
+    Resolved in = resolve(schema);
+    return IntStream.range(0, fields.length)
+        .allMatch(i -> json(in, one, i).isSameAs(json(in, other, i)));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A schema is made once for all its changes.
+  private Resolved resolve(RowSchema schema) {
+    if (resolved == null || resolved.schema() != schema) {
+      Map<String, RowSchema.Field> byName = new HashMap<>();
+      schema.columns().forEach(column -> byName.put(column.name(), column));
+      resolved =
+          new Resolved(
+              schema,
+              Stream.of(fields)
+                  .map(field -> byName.get(field.path()))
+                  .toArray(RowSchema.Field[]::new),
+              new JsonBuffer());
+    }
+    return resolved;
+  }
+
+  private static boolean has(Row values, RowSchema.@Nullable Field column) {
+    return column != null && !values.isAbsent(column.index()) && !values.isOmitted(column.index());
+  }
+
+  private @Nullable Object convert(Resolved in, Row values, int field, ConversionErrors faults) {
+    RowSchema.Field column = in.columns()[field];
+    if (column != null
+        && !values.isNull(column.index())
+        && fields[field].type() instanceof VarCharType
+        && column.type() instanceof PgType.Scalar scalar
+        && TEXT_TYPES.contains(scalar.oid())) {
+      int start = values.start(column.index());
+      return StringData.fromBytes(values.bytes(), start, values.end(column.index()) - start);
+    }
+    return convert(json(in, values, field), fields[field], faults);
+  }
+
+  /** One value as {@code to_jsonb} has it, which is what the manual's table of types goes by. */
+  private static JsonText json(Resolved in, Row values, int field) {
+    RowSchema.Field column = in.columns()[field];
+    if (column == null || values.isNull(column.index())) {
+      return JsonText.NULL;
+    }
+    ToJson.write(column.type(), values, column.index(), in.out());
+    byte[] json = in.out().take();
+    return new JsonText(json, 0, json.length);
+  }
+
   /** In a nested row, a field that does not fit makes all of that row a misfit. */
   private GenericRowData read(JsonText object, ConversionErrors faults, boolean isNested) {
     JsonText[] values = new JsonText[fields.length];
@@ -70,10 +156,15 @@ final class RowReader implements Serializable {
         faults.missing.add(fields[i].path());
       }
     }
+    return fill(i -> convert(values[i], fields[i], faults), faults, isNested);
+  }
+
+  private GenericRowData fill(
+      IntFunction<@Nullable Object> value, ConversionErrors faults, boolean isNested) {
     GenericRowData row = new GenericRowData(fields.length);
     for (int i = 0; i < fields.length; i++) {
       try {
-        row.setField(i, convert(values[i], fields[i], faults));
+        row.setField(i, value.apply(i));
       } catch (InvalidValueException e) {
         if (isNested || !fields[i].type().isNullable()) {
           throw e;

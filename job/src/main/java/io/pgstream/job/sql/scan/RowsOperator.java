@@ -1,20 +1,12 @@
 package io.pgstream.job.sql.scan;
 
-import static java.util.Objects.requireNonNull;
-
 import io.pgstream.event.Event;
-import io.pgstream.event.Failure;
-import io.pgstream.job.PgstreamException;
-import io.pgstream.job.postgres.Database;
-import io.pgstream.job.postgres.runner.JobRun;
-import io.pgstream.job.postgres.store.SubscriptionName;
-import io.pgstream.job.sql.rows.ChangelogRows;
-import io.pgstream.job.sql.rows.ConversionErrors;
 import io.pgstream.job.sql.rows.EventRows;
-import io.pgstream.udfs.json.InvalidValueException;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.eventtime.WatermarkGenerator;
 import org.apache.flink.api.common.eventtime.WatermarkGeneratorSupplier;
@@ -34,47 +26,45 @@ import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.types.RowKind;
 import org.apache.flink.util.OutputTag;
 import org.apache.flink.util.clock.RelativeClock;
 import org.apache.flink.util.clock.SystemClock;
 import org.jspecify.annotations.Nullable;
 
-/** Turns events into a table's rows, and the source's clock into the table's watermark. */
+/** Emits a table's rows, and turns the source's clock into the table's watermark. */
 @Internal
-public final class RowsOperator extends AbstractStreamOperator<RowData>
-    implements OneInputStreamOperator<Event, RowData> {
+public final class RowsOperator<T> extends AbstractStreamOperator<RowData>
+    implements OneInputStreamOperator<T, RowData> {
+  /** Gives the rows of one record. */
+  interface Input<T> extends Serializable {
+    void read(T record, Consumer<RowData> rows, Consumer<Event> deadLetters);
+  }
+
   static final OutputTag<Event> FAILED = new OutputTag<>("failed", Event.TYPE);
 
   private static final long serialVersionUID = 1L;
 
   private final Scan scan;
-  private final JobRun run;
-  private final boolean hasDeadLetters;
-  private final boolean isAppendOnly;
+  private final Input<T> input;
 
   /** Only while the job is put together. */
   private final transient SharedReader reader;
-
-  private transient boolean hasAskedForRows;
 
   private transient @Nullable WatermarkGenerator<RowData> generator;
 
   @SuppressWarnings("NullAway.Init") // Flink calls open before anything else.
   private transient Marks marks;
 
-  RowsOperator(Scan scan, SharedReader reader, boolean hasDeadLetters) {
+  RowsOperator(Scan scan, SharedReader reader, Input<T> input) {
     this.scan = scan;
     this.reader = reader;
-    this.hasDeadLetters = hasDeadLetters;
-    run = reader.run();
-    isAppendOnly = scan.maker().changelog().containsOnly(RowKind.INSERT);
+    this.input = input;
   }
 
-  public static Optional<RowsOperator> of(Transformation<?> step) {
+  public static Optional<RowsOperator<?>> of(Transformation<?> step) {
     return step instanceof OneInputTransformation<?, ?> one
             && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
-            && factory.getOperator() instanceof RowsOperator rows
+            && factory.getOperator() instanceof RowsOperator<?> rows
         ? Optional.of(rows)
         : Optional.empty();
   }
@@ -115,72 +105,17 @@ public final class RowsOperator extends AbstractStreamOperator<RowData>
   }
 
   @Override
-  public void processElement(StreamRecord<Event> record) {
-    Event event = record.getValue();
-    if (!scan.maker().wants(event)) {
-      return;
-    }
-    List<GenericRowData> rows = List.of();
-    ConversionErrors faults = new ConversionErrors();
-    try {
-      rows = scan.maker().rows(event, faults);
-    } catch (InvalidValueException e) {
-      faults.misfit = e;
-    }
-    if (faults.misfit != null) {
-      event =
-          event.withFailure(
-              new Failure(Failure.Code.INVALID_VALUE, String.valueOf(faults.misfit.getMessage())));
-    }
-    if (!hasAskedForRows
-        && scan.maker() instanceof ChangelogRows changelog
-        && changelog.hasSkipped()) {
-      askForRows(changelog.of().table());
-    }
-    String failure =
-        event.failure() != null
-                && scan.maker() instanceof ChangelogRows changelog
-                && changelog.canDoWithoutOmitted(event, rows, faults)
-            ? null
-            : event.failure();
-    if (failure != null && (rows.isEmpty() || !scan.showsFailures())) {
-      if (!hasDeadLetters) {
-        // Postgres's reason for a failed expression can quote a value.
-        String reason =
-            record.getValue().failure() == null
-                ? failure
-                : requireNonNull(event.codedFailure()).code() == Failure.Code.LARGE_VALUE
-                    ? "in " + event.table() + ", " + failure
-                    : "its subscription marked it as failed";
-        throw new PgstreamException(
-                "Event "
-                    + event.id()
-                    + " cannot be a row: "
-                    + reason
-                    + ". To receive such events, add the column: failure STRING METADATA.")
-            .withoutRestart();
-      }
-      output.collect(FAILED, new StreamRecord<>(event));
-      return;
-    }
-    for (GenericRowData physical : rows) {
-      GenericRowData row = scan.row(physical, event, isAppendOnly);
-      output.collect(new StreamRecord<>(row, event.commitMillis()));
-      if (generator != null) {
-        generator.onEvent(row, event.commitMillis(), marks);
-      }
-    }
-  }
-
-  /**
-   * Before the next checkpoint, so that a crash cannot lose it. One backfill covers all older
-   * changes.
-   */
-  private void askForRows(SubscriptionName table) {
-    try (Database database = Database.openWithTimeout(run.postgres())) {
-      run.store(database).backfills().restart(table.key());
-    }
-    hasAskedForRows = true;
+  public void processElement(StreamRecord<T> record) {
+    long millis = record.getTimestamp();
+    input.read(
+        record.getValue(),
+        row -> {
+          output.collect(new StreamRecord<>(row, millis));
+          if (generator != null) {
+            generator.onEvent(row, millis, marks);
+          }
+        },
+        failed -> output.collect(FAILED, new StreamRecord<>(failed)));
   }
 
   /**

@@ -1,6 +1,6 @@
 package io.pgstream.job.sql.scan;
 
-import io.pgstream.event.Event;
+import io.pgstream.job.pipeline.LazyEvent;
 import io.pgstream.job.sql.rows.ChangelogRows;
 import io.pgstream.job.sql.rows.EventMetadata;
 import io.pgstream.job.sql.rows.EventRows;
@@ -18,6 +18,7 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -46,7 +47,8 @@ public record Scan(
     return !(maker instanceof ChangelogRows rows && rows.of().canBeBackfilledAgain());
   }
 
-  GenericRowData row(GenericRowData physical, Event event, boolean isAppendOnly) {
+  GenericRowData row(
+      GenericRowData physical, LazyEvent input, @Nullable String failure, boolean isAppendOnly) {
     int fields = projection.places().length;
     GenericRowData row =
         new GenericRowData(
@@ -56,7 +58,9 @@ public record Scan(
           i,
           i < fields
               ? projection.get(physical, i)
-              : maker.metadata(metadata.get(i - fields), event, physical.getRowKind()));
+              : metadata.get(i - fields) == EventMetadata.FAILURE
+                  ? StringData.fromString(failure)
+                  : maker.metadata(metadata.get(i - fields), input, physical.getRowKind()));
     }
     return row;
   }

@@ -3,6 +3,8 @@ package io.pgstream.job.sql.scan;
 import io.pgstream.api.PgstreamSink;
 import io.pgstream.api.PgstreamSource;
 import io.pgstream.event.Event;
+import io.pgstream.job.pipeline.EventForm;
+import io.pgstream.job.pipeline.LazyEvent;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.Store;
@@ -25,13 +27,13 @@ import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.functions.Partitioner;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.util.Collector;
 import org.apache.flink.util.MathUtils;
 
 /**
@@ -47,8 +49,8 @@ public final class SharedReader {
   private final long limit;
   private final JobRun run;
   private final String uid;
-  private final DataStream<Event> events;
-  private final List<SingleOutputStreamOperator<RowData>> tables = new ArrayList<>();
+  private final DataStream<LazyEvent> events;
+  private final List<SingleOutputStreamOperator<?>> converters = new ArrayList<>();
 
   /** It reads from Postgres and changes nothing, since an EXPLAIN comes this far too. */
   private SharedReader(
@@ -81,7 +83,7 @@ public final class SharedReader {
                       Acknowledgement.AFTER_LATER_CHECKPOINTS,
                       PostgresSource.settingsOf(run, options.settings(), database),
                       setup))
-              .addTo(env, 1, uid);
+              .addTo(env, 1, uid, new EventForm.Lazy());
     }
   }
 
@@ -160,36 +162,44 @@ public final class SharedReader {
                 ? planVersion().changelogUid(uid, rows.of().table())
                 : uid + "-rows",
             "");
-    DataStream<Event> input =
-        parallelism == 1
-            ? events
-            : events
-                .flatMap(
-                    (Event event, Collector<Event> out) -> {
-                      if (maker.wants(event)) {
-                        maker.byKey(event).forEach(out::collect);
-                      }
-                    },
-                    Event.TYPE)
-                .name("Split by key")
-                .uid(name + "-by-key")
-                .setParallelism(1)
-                .partitionCustom(new ByHash(), new HashOfKey(maker));
-    SingleOutputStreamOperator<RowData> rows =
-        input
-            .transform(
-                "Make rows", type, new RowsOperator(scan, this, first.options().file().isPresent()))
-            .uid(name)
-            .setParallelism(parallelism);
-    tables.add(rows);
-    return rows;
+    RowConverter converter = new RowConverter(scan, run, first.options().file().isPresent());
+    SingleOutputStreamOperator<RowData> rows;
+    if (parallelism > 1 && maker instanceof ChangelogRows changelog) {
+      var keyed =
+          splitByKey(
+              events.process(
+                  new KeyedChangelog(converter, changelog),
+                  Types.<Tuple2<Integer, RowData>>TUPLE(Types.INT, type)),
+              name);
+      converters.add(keyed);
+      rows =
+          keyed
+              .partitionCustom(new ByHash(), pair -> pair.f0)
+              .transform(
+                  "Make rows",
+                  type,
+                  new RowsOperator<Tuple2<Integer, RowData>>(
+                      scan, this, (pair, out, deadLetters) -> out.accept(pair.f1)));
+    } else {
+      DataStream<LazyEvent> input =
+          parallelism == 1
+              ? events
+              : splitByKey(events.filter(event -> maker.wants(event.withoutValue())), name)
+                  .partitionCustom(new ByHash(), SharedReader::hashOfKey);
+      rows = input.transform("Make rows", type, new RowsOperator<>(scan, this, converter));
+      converters.add(rows);
+    }
+    return rows.uid(name).setParallelism(parallelism);
   }
 
-  private record HashOfKey(RowMaker maker) implements KeySelector<Event, Integer> {
-    @Override
-    public Integer getKey(Event event) {
-      return maker.hashOfKey(event);
-    }
+  private static <T> SingleOutputStreamOperator<T> splitByKey(
+      SingleOutputStreamOperator<T> step, String name) {
+    return step.name("Split by key").uid(name + "-by-key").setParallelism(1);
+  }
+
+  private static Integer hashOfKey(LazyEvent input) {
+    Event event = input.withoutValue();
+    return event.key() == null ? event.id().hashCode() : event.orderingKey();
   }
 
   private record ByHash() implements Partitioner<Integer> {
@@ -204,8 +214,8 @@ public final class SharedReader {
    * runner adds it.
    */
   public Transformation<?> deadLetters() {
-    return tables.stream()
-        .<DataStream<Event>>map(rows -> rows.getSideOutput(RowsOperator.FAILED))
+    return converters.stream()
+        .<DataStream<Event>>map(step -> step.getSideOutput(RowsOperator.FAILED))
         .reduce(DataStream::union)
         .orElseThrow()
         .sinkTo(PgstreamSink.of(first.options().kafka(), List.of(run), "", false))

@@ -105,7 +105,7 @@ public final class ScriptPlan {
                     .getBytes(UTF_8))
             .toString();
     for (Transformation<?> step : group) {
-      Optional<RowsOperator> rows = RowsOperator.of(step);
+      Optional<RowsOperator<?>> rows = RowsOperator.of(step);
       if (rows.isPresent()
           && rows.get().scan().maker() instanceof ChangelogRows changelog
           && changelog.of().wantsExistingRows()) {
