@@ -49,7 +49,7 @@ class AdaptiveIT {
     stream.connect().script(Files.readString(release.resolve("schema.sql")));
     // A dump has no slot, so it needs a recovery.
     stream.command("install").failedWithOneLine("pgstream recover");
-    stream.command("recover").succeeded();
+    stream.command("recover", "--replace").succeeded();
     stream.sql("update pgstream.backfill_jobs set rows_per_second = null");
     cluster.flink(
         "run",

@@ -102,7 +102,13 @@ class StoredFormatsIT {
               split.position().ordinal(),
               split.acknowledged(),
               split.previousEnd(),
-              split.backfills().values(),
+              // The stored descriptions never change, so this does not rely on the record's name.
+              split.backfills().values().stream()
+                  .map(
+                      at ->
+                          "Progress[cursor=%s, rows=%d, done=%b]"
+                              .formatted(at.cursor(), at.rows(), at.done()))
+                  .toList(),
               new TreeMap<>(split.definitions()))
           .map(String::valueOf)
           .collect(joining("\n", "", "\n"));
