@@ -4,10 +4,16 @@
 -- A job of an earlier release would take the changes that triggers now store for finished events.
 do $$
 declare
-  running bigint := (
-    select min(id) from pgstream.streams join pg_replication_slots on slot_name = 'pgstream_' || id
-    where active and database = current_database());
+  running bigint;
 begin
+  -- Postgres takes a moment to notice that a job has ended.
+  for try in 1..30 loop
+    running := (
+      select min(id) from pgstream.streams join pg_replication_slots on slot_name = 'pgstream_' || id
+      where active and database = current_database());
+    exit when running is null;
+    perform pg_sleep(0.1);
+  end loop;
   if running is not null then
     raise exception 'the job of stream % is still running. Stop this database''s jobs, and run "pgstream install" again', running;
   end if;

@@ -156,7 +156,7 @@ class SubscribingIT {
         .sql("reset role");
     assertThat(
             STREAM.texts(
-                "select payload #>> '{extensions,who}' from pgstream.events order by created_at"))
+                "select coalesce(payload -> 'extensions', payload) ->> 'who' from pgstream.events order by created_at"))
         .containsExactly(APP, "manual");
   }
 

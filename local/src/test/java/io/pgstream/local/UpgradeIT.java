@@ -11,6 +11,7 @@ import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.local.fixture.Workload;
+import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -116,7 +117,7 @@ class UpgradeIT {
         () ->
             events.addAll(stream.consumers().poll())
                 && events.stream().anyMatch(event -> event.topic().endsWith("dead-letters")));
-    stream.sql(write.formatted(2));
+    stream.sql(write.formatted(2)).command("install").failedWithOneLine("is still running");
     job.kill();
 
     stream.sql(write.formatted(3)).install().sql(write.formatted(4)).start();
@@ -145,6 +146,52 @@ class UpgradeIT {
     assertThatThrownBy(() -> stream.sql("alter table t drop email"))
         .hasMessageContaining("has a contract");
     stream.command("status", "--check").succeeded();
+  }
+
+  @Test
+  void theOpenLettersOfEachFormatAndCaptureAreSentAgain() throws Exception {
+    Program install =
+        stream.closes(
+            new Program(List.of(previous, "install", "--config", stream.configFile()), Map.of()));
+    assertThat(install.exitCode()).as(install::err).isZero();
+    stream.sql("create table t (id int primary key, v int)");
+    List<String> keys =
+        List.of("pgstream.wal", "pgstream.trigger", "row.wal", "row.trigger", "debezium.wal");
+    for (String key : keys) {
+      stream.subscribe(
+          "t",
+          "key",
+          key,
+          "format",
+          key.split("[.]")[0],
+          "capture",
+          key.split("[.]")[1],
+          "when_clause",
+          "1 / new.v > 0",
+          "metadata",
+          "{\"topic\": \"$topic." + key + "\"}");
+    }
+    Program job =
+        stream.closes(
+            new Program(List.of(previous, "run", "--config", stream.configFile()), Map.of()));
+    List<Received> letters = stream.sql("insert into t values (1, 0)").next(keys.size());
+    job.kill();
+
+    stream
+        .install()
+        .start()
+        .sql("update pgstream.subscriptions set when_clause = null")
+        .command("dead-letters", "--retry")
+        .succeeded();
+    List<Received> sent = stream.events();
+    assertThat(sent)
+        .extracting(Received::id)
+        .containsExactlyInAnyOrderElementsOf(letters.stream().map(Received::id).toList());
+    assertThat(sent)
+        .extracting(
+            event -> event.topic() + " " + Formats.decode(event.json(), 0).after().get("v").text())
+        .containsExactlyInAnyOrderElementsOf(
+            keys.stream().map(key -> stream.name + "." + key + " 0").toList());
   }
 
   @Test
