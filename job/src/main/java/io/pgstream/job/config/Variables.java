@@ -26,7 +26,7 @@ public final class Variables {
     // The substitutor leaves an escape as it is unless a closing brace follows somewhere.
     int end = text.lastIndexOf('}') + 1;
     return substitutor.replace(withNonVariablesEscaped(text.substring(0, end)))
-        + text.substring(end).replace("$${", "${");
+        + unescaped(text.substring(end));
   }
 
   private static String valueOf(
@@ -36,10 +36,14 @@ public final class Variables {
     if (value != null) {
       return escape.apply(value);
     } else if (nameAndDefault.length == 2) {
-      return nameAndDefault[1];
+      return unescaped(nameAndDefault[1]);
     }
     throw new IllegalArgumentException(
         "needs the environment variable " + reference + ", which is not set");
+  }
+
+  private static String unescaped(String text) {
+    return text.replace("$${", "${");
   }
 
   /** The substitutor takes any text for a name, but {@code ${file:/path}} is no variable. */

@@ -29,6 +29,8 @@ class VariablesTest {
           x${UNSET:-}         | x
           ${NESTED}           | [${A} $${A} ${NESTED}]
           ${UNSET:-${A}}      | ${A}
+          ${UNSET:-${1} $${A} | ${1 ${A}
+          ${UNSET:-$${A}}     | ${A}
           $${A} ${A}          | ${A} [a]
           $$${A}              | $${A}
           $${x ${A}           | ${x [a]
