@@ -14,6 +14,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,7 +29,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Faults of every kind, at random, under load. It runs only when asked for a number of them. */
-@EnabledIfSystemProperty(named = "faults", matches = "\\d+")
+@EnabledIfSystemProperty(
+    named = "faults",
+    matches = "\\d+",
+    disabledReason = "it runs with -Dfaults=N")
 class SoakIT {
   private enum Fault {
     KILL_JOB,
@@ -46,6 +51,9 @@ class SoakIT {
   }
 
   private static final long SEED = Long.getLong("seed", 1);
+
+  private static final String BURST =
+      "select pg_logical_emit_message(true, 'burst', repeat('x', 1000)) from generate_series(1, 3000)";
 
   private final Random random = new Random(SEED);
   private final Map<String, List<String>> received = new HashMap<>();
@@ -93,16 +101,21 @@ class SoakIT {
       spawnSqlJob();
       schema.start(SEED);
       Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
+      List<Fault> everyKind = Arrays.asList(Fault.values());
+      Collections.shuffle(everyKind, random);
       for (int fault = 0; fault < Integer.getInteger("faults"); fault++) {
         // One in four falls into the recovery from the one before.
         if (random.nextInt(4) > 0) {
           awaitProgress();
         }
-        Fault kind = Fault.values()[random.nextInt(Fault.values().length)];
+        // Each kind comes once before any comes twice, so that a short soak has them all.
+        Fault kind =
+            everyKind.get(fault < everyKind.size() ? fault : random.nextInt(everyKind.size()));
         System.out.println("fault " + (fault + 1) + ": " + kind + ", after " + events + " events");
         inject(kind);
         counts.merge(kind, 1, Integer::sum);
       }
+      awaitACatchUp();
       load.close();
       schema.close();
       awaitBackfills();
@@ -118,7 +131,6 @@ class SoakIT {
           });
       sqlStream.consumers().catchUp().forEach(schema::note);
       assertThat(schema.hasAllCounted(sqlStream.topic)).isTrue();
-      assertThat(copies).isNotEmpty();
       System.out.println(
           "seed "
               + SEED
@@ -151,6 +163,19 @@ class SoakIT {
         () -> stream.is("select count(*) = 0 from pgstream.backfills where state = 'running'"));
   }
 
+  /** Catch-ups are brief, so a short soak may not have seen one yet. */
+  private void awaitACatchUp() {
+    Wait.until(
+        "a catch-up",
+        () -> {
+          if (copies.isEmpty()) {
+            stream.sql(BURST);
+            awaitProgress();
+          }
+          return !copies.isEmpty();
+        });
+  }
+
   private void inject(Fault fault) throws Exception {
     switch (fault) {
       case KILL_JOB -> {
@@ -180,8 +205,7 @@ class SoakIT {
       case EDIT -> load.editSubscription(random);
       case CUT_COPY -> {
         // A burst puts the job behind, and its copies are ended as soon as one is seen.
-        stream.sql(
-            "select pg_logical_emit_message(true, 'burst', repeat('x', 1000)) from generate_series(1, 3000)");
+        stream.sql(BURST);
         stream.sql(
             """
             do $$ begin for look in 1..200 loop
