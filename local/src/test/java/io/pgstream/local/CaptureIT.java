@@ -3,9 +3,9 @@ package io.pgstream.local;
 import static io.pgstream.local.SubscriptionSuite.extensions;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -63,7 +63,7 @@ class CaptureIT {
     List<String> unicode =
         STREAM.texts(
             "select oid::regcollation from pg_collation where collname ilike 'c.utf%8' or collname = 'pg_c_utf8'");
-    assumeTrue(!unicode.isEmpty(), "the server has no collation with Unicode's letters");
+    Needs.tool("a collation with Unicode's letters", !unicode.isEmpty());
     String sql = "upper(new.v collate %1$s) || lower(new.v collate %1$s)".formatted(unicode.get(0));
     STREAM
         .subscribe("t", "capture", "wal", "payload_extensions", extensions("x", sql))
@@ -150,7 +150,7 @@ class CaptureIT {
 
   @Test
   void aVirtualColumnAddedLaterSwitchesToATrigger() {
-    assumeTrue(STREAM.postgresVersion() >= 18);
+    Needs.postgres(18, STREAM);
     STREAM
         .subscribe("t")
         .sql(
@@ -162,7 +162,7 @@ class CaptureIT {
 
   @Test
   void anotherPublicationsColumnListNeverMakesWritesFail() {
-    assumeTrue(STREAM.postgresVersion() >= 15);
+    Needs.postgres(15, STREAM);
     STREAM.subscribe("t", "column_names", "{v}").sql("insert into t values (1, 'a')");
     STREAM.sql("create publication theirs for table t (id)").sql("update t set v = 'b'");
     assertThat(status()).startsWith("trigger: publication \"theirs\" has a column list");
@@ -175,7 +175,7 @@ class CaptureIT {
 
   @Test
   void anotherPublicationsRowFilterKeepsTheFullIdentity() {
-    assumeTrue(STREAM.postgresVersion() >= 15);
+    Needs.postgres(15, STREAM);
     STREAM
         .subscribe("t")
         .sql(
@@ -345,9 +345,9 @@ class CaptureIT {
       """)
   void aRowWithNoJsonFormIsADeadLetterThatIdentifiesIt(String type, String value) {
     if (type.equals("geometry")) {
-      assumeTrue(
-          STREAM.is("select count(*) > 0 from pg_available_extensions where name = 'postgis'"),
-          "PostGIS");
+      Needs.tool(
+          "PostGIS",
+          STREAM.is("select count(*) > 0 from pg_available_extensions where name = 'postgis'"));
       STREAM.sql("create extension postgis");
     }
     STREAM

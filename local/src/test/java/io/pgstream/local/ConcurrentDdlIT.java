@@ -1,9 +1,9 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.TestStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -126,7 +126,7 @@ class ConcurrentDdlIT {
 
   @Test
   void aPublicationWithColumnsAndAFilterLeavesUpdatesWorking() {
-    assumeTrue(STREAM.is("select current_setting('server_version_num')::int >= 150000"));
+    Needs.postgres(15, STREAM);
     STREAM
         .sql("create table t (id int primary key, x int, y int); insert into t values (1)")
         .subscribe("t")

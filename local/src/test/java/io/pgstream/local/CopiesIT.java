@@ -2,9 +2,9 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.job.postgres.store.ReplicationSlot;
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -43,7 +43,7 @@ class CopiesIT {
   }
 
   private void restoreADump(String... options) throws Exception {
-    assumeTrue(original.has("pg_dump"), "pg_dump");
+    Needs.tool("pg_dump", original.has("pg_dump"));
     original.client("pg_dump", "-Fc", "-f", "dump", stream.name);
     copy = original.lookalike();
     copy.client("createdb", stream.name);
@@ -111,7 +111,7 @@ class CopiesIT {
 
   @Test
   void aNewStreamInACopyOnTheSameServerIsACopyToo() throws Exception {
-    assumeTrue(original.has("pg_dump"), "pg_dump");
+    Needs.tool("pg_dump", original.has("pg_dump"));
     stream.start().events();
     TestStream staging = stream.closes(new TestStream(original, Servers.KAFKA.brokers(), 2));
     original.client("pg_dump", "-Fc", "-f", "dump", stream.name);
@@ -275,7 +275,7 @@ class CopiesIT {
 
   @Test
   void aPreparedUpgradeLosesNothingAndBackfillsOnlyWhatWasWrittenAfterAll() throws Exception {
-    assumeTrue(original.has("pg_upgrade"), "pg_upgrade");
+    Needs.tool("pg_upgrade", original.has("pg_upgrade"));
     stream.sql("create table careless (id int primary key)").subscribe("careless").start();
     List<Received> events =
         new ArrayList<>(

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.install.Installer;
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Relay;
 import io.pgstream.local.fixture.Servers;
@@ -16,7 +17,6 @@ import java.util.Deque;
 import java.util.List;
 import org.apache.flink.util.IOUtils;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -114,7 +114,7 @@ class FailoverIT {
 
   @Test
   void aFailoverSlotCarriesTheStreamOverToTheStandby() throws Exception {
-    Assumptions.assumeTrue(stream.postgresVersion() >= 17, "Postgres 17 or later");
+    Needs.postgres(17, stream);
     stream.sql("select pg_create_physical_replication_slot('standby', true)");
     primary.configure("synchronized_standby_slots = standby");
     LocalPostgres standby =

@@ -1,9 +1,9 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -235,7 +235,7 @@ class SettingsIT {
   void aPoolerInFrontIsNamedAndItsSessionsAreLeftAsTheyWere(String mode, String cause)
       throws Exception {
     Path pgbouncer = Path.of("/usr/sbin/pgbouncer");
-    assumeTrue(Files.isExecutable(pgbouncer), "PgBouncer");
+    Needs.tool("PgBouncer", Files.isExecutable(pgbouncer));
     try (TestStream stream = TestStream.installed()) {
       int port = Ports.free();
       Path settings =
@@ -262,10 +262,10 @@ class SettingsIT {
       Program pooler =
           stream.closes(new Program(List.of(pgbouncer.toString(), settings.toString()), Map.of()));
       Wait.until("PgBouncer", () -> pooler.err().contains("process up"));
-      assumeTrue(
+      Needs.tool(
+          "a PgBouncer before 1.23, which passes on no replication connection",
           !pooler.err().matches("(?s).*PgBouncer 1\\.(2[3-9]|[3-9]\\d).*")
-              || mode.equals("transaction"),
-          "a PgBouncer that passes on no replication connection");
+              || mode.equals("transaction"));
       stream.set("postgres", "url", "postgresql://127.0.0.1:" + port + "/pooled");
       assertThat(stream.command("check").out())
           .contains("FAILED", cause, "Point postgres.url at the server itself");

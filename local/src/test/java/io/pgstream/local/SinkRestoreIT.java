@@ -85,8 +85,9 @@ class SinkRestoreIT {
   @ValueSource(shorts = {1, 2})
   void randomCrashesLoseAndDoubleNothingAndRaiseNoFalseGap(short transactionVersion)
       throws Exception {
-    // Another broker is tested as it is: Kafka 3 has no version to choose.
-    assumeTrue(transactionVersion == 2 || System.getenv("PGSTREAM_KAFKA_LIBS") == null);
+    assumeTrue(
+        transactionVersion == 2 || System.getenv("PGSTREAM_KAFKA_LIBS") == null,
+        "another broker is tested as it is, since Kafka 3 has no version to choose");
     try (LocalKafka kafka = LocalKafka.start();
         Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.brokers()));
         TestStream stream = new TestStream(Servers.POSTGRES, kafka.brokers(), 4).install()) {

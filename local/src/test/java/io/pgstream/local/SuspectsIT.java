@@ -2,8 +2,8 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
@@ -215,10 +215,10 @@ class SuspectsIT {
 
   @Test
   void aPatternLeavesAnExtensionsSchemaAloneUnlessItNamesIt() throws Exception {
-    assumeTrue(
+    Needs.tool(
+        "pg_repack",
         STREAM.is("select true from pg_available_extensions where name = 'pg_repack'")
-            && Servers.POSTGRES.has("pg_repack"),
-        "pg_repack");
+            && Servers.POSTGRES.has("pg_repack"));
     STREAM.sql(ROW + pattern("wal", ".*\\.password") + "create extension pg_repack");
     Servers.POSTGRES.client("pg_repack", "--dbname", STREAM.name, "--table", "users");
     STREAM.sql(

@@ -2,7 +2,6 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Program;
@@ -56,7 +55,12 @@ class UpgradeIT {
                 commit,
                 folder.toString()),
             Map.of());
-    assumeTrue(git.exitCode() == 0, "the project's history");
+    assertThat(git.exitCode())
+        .withFailMessage(
+            () ->
+                "This test builds commit %s, so it needs a clone with the whole history. In a shallow one, run git fetch --unshallow. %s"
+                    .formatted(commit, git.err()))
+        .isZero();
     String launcher = folder.resolve("pgstream").toString();
     try (Program build =
         new Program(List.of(launcher, "--version"), Map.of("MAVEN_OPTS", Program.QUICK_START))) {
