@@ -34,9 +34,9 @@
     <kafka.version>4.2.1</kafka.version>
     <debezium.version>3.7.1.Final</debezium.version>
     <log4j.version>2.25.3</log4j.version>
-    <!-- Tests run far from UTC, in a locale whose letter case and decimal mark are not English's. -->
     <!-- True keeps the jar of an earlier build, for another round of tests. -->
     <shade.skip>false</shade.skip>
+    <!-- Tests run far from UTC, in a locale whose letter case and decimal mark are not English's. -->
     <test.jvm>-Xms768m -Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kathmandu -Duser.language=tr -Duser.country=TR</test.jvm>
   </properties>
 
@@ -126,6 +126,57 @@
           <configuration>
             <argLine>${test.jvm}</argLine>
           </configuration>
+        </plugin>
+        <!-- A module of the API lists these three, in this order. Only "install" pays for them. -->
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.3.1</version>
+          <executions>
+            <execution>
+              <phase>install</phase>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.11.2</version>
+          <configuration>
+            <sourceFileIncludes>
+              <sourceFileInclude>io/pgstream/api/*.java</sourceFileInclude>
+              <sourceFileInclude>io/pgstream/event/*.java</sourceFileInclude>
+            </sourceFileIncludes>
+            <doclint>all,-missing</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <quiet>true</quiet>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>install</phase>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+          <executions>
+            <!-- Maven's own execution would come first in the phase, before the two jars exist. -->
+            <execution>
+              <id>default-install</id>
+              <phase>none</phase>
+            </execution>
+            <execution>
+              <id>install-last</id>
+              <goals>
+                <goal>install</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>
