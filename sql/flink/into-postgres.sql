@@ -4,7 +4,13 @@
 CREATE CATALOG shop WITH ('type' = 'pgstream');
 
 CREATE TABLE revenue (status STRING, orders BIGINT, total DECIMAL(38, 2), PRIMARY KEY (status) NOT ENFORCED)
-WITH ('connector' = 'jdbc', 'url' = '${JDBC_URL}', 'username' = '${JDBC_USER}', 'password' = '${JDBC_PASSWORD}', 'table-name' = 'revenue');
+WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'username' = '${JDBC_USER}',
+  'password' = '${JDBC_PASSWORD}',
+  'table-name' = 'revenue'
+);
 
 INSERT INTO revenue
 SELECT status, COUNT(*), SUM(total) FROM shop.public.orders WHERE status IS NOT NULL GROUP BY status;

@@ -8,7 +8,13 @@ CREATE TABLE changes (
 ) WITH ('connector' = 'pgstream', 'tables' = 'public.orders');
 
 CREATE TABLE users (id INT, email STRING)
-WITH ('connector' = 'jdbc', 'url' = '${JDBC_URL}', 'username' = '${JDBC_USER}', 'password' = '${JDBC_PASSWORD}', 'table-name' = 'users');
+WITH (
+  'connector' = 'jdbc',
+  'url' = '${JDBC_URL}',
+  'username' = '${JDBC_USER}',
+  'password' = '${JDBC_PASSWORD}',
+  'table-name' = 'users'
+);
 
 CREATE TABLE outgoing (payload STRING, id STRING METADATA) WITH ('connector' = 'pgstream-kafka');
 

@@ -16,6 +16,11 @@ CREATE TABLE routed (
 ) WITH ('connector' = 'pgstream-kafka');
 
 INSERT INTO routed
-SELECT `new`.payload, default_topic || '.' || `new`.aggregate_type, `new`.aggregate_id, MAP['type', `new`.`type`], `new`.id
+SELECT
+  `new`.payload,
+  default_topic || '.' || `new`.aggregate_type,
+  `new`.aggregate_id,
+  MAP['type', `new`.`type`],
+  `new`.id
 FROM outbox
 WHERE tg_table_name = 'outbox' AND tg_op = 'INSERT';

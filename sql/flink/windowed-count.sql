@@ -10,7 +10,9 @@ CREATE TABLE changes (
 CREATE TABLE counts (payload STRING, `key` STRING METADATA) WITH ('connector' = 'pgstream-kafka');
 
 INSERT INTO counts
-SELECT JSON_OBJECT('table' VALUE tg_table_name, 'from' VALUE CAST(window_start AS STRING), 'changes' VALUE COUNT(*)), tg_table_name
+SELECT
+  JSON_OBJECT('table' VALUE tg_table_name, 'from' VALUE CAST(window_start AS STRING), 'changes' VALUE COUNT(*)),
+  tg_table_name
 FROM TUMBLE(TABLE changes, DESCRIPTOR(commit_time), INTERVAL '${WINDOW_SECONDS:-60}' SECOND)
 WHERE tg_table_name IS NOT NULL
 GROUP BY tg_table_name, window_start, window_end;

@@ -62,13 +62,16 @@ $$;
 create or replace function pgstream.read_subscriptions(stream bigint, list jsonb) returns pgstream.subscriptions[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  fields text[] := '{key,schema_name,table_name,operation,when_clause,column_names,metadata,payload_extensions,metadata_extensions,format,capture,
-    exclude_columns,column_masks,payload_expression,replica_identity,enabled,contract,reveal_columns}';
-  defaults jsonb := '{"schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream", "capture": "auto", "replica_identity": "full",
-    "enabled": true, "contract": false}';
+  fields text[] := array[
+    'key', 'schema_name', 'table_name', 'operation', 'when_clause', 'column_names', 'metadata', 'payload_extensions',
+    'metadata_extensions', 'format', 'capture', 'exclude_columns', 'column_masks', 'payload_expression',
+    'replica_identity', 'enabled', 'contract', 'reveal_columns'];
+  defaults jsonb := '{
+    "schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream",
+    "capture": "auto", "replica_identity": "full", "enabled": true, "contract": false}';
   result pgstream.subscriptions[] := '{}';
   entry jsonb;
-  stranger text;
+  unknown_field text;
   s pgstream.subscriptions;
 begin
   if stream is null or jsonb_typeof(list) is distinct from 'array' or list @? 'strict $[*] ? (@.type() != "object")' then
@@ -79,10 +82,10 @@ begin
     if entry -> 'stream_id' = to_jsonb(stream) then
       entry := entry - 'stream_id';
     end if;
-    stranger := (select jsonb_object_keys(entry - fields) limit 1);
-    if stranger is not null then
-      perform pgstream.refuse(entry ->> 'key', format('"%s" cannot be set here.', stranger)
-        || coalesce(nullif(pgstream.suggestion(stranger, fields), ''), ' Remove it.'));
+    unknown_field := (select jsonb_object_keys(entry - fields) limit 1);
+    if unknown_field is not null then
+      perform pgstream.refuse(entry ->> 'key', format('"%s" cannot be set here.', unknown_field)
+        || coalesce(nullif(pgstream.suggestion(unknown_field, fields), ''), ' Remove it.'));
     end if;
     s := jsonb_populate_record(null::pgstream.subscriptions,
       defaults || coalesce((select jsonb_object_agg(key, value) from jsonb_each(entry) where value <> 'null'), '{}'));

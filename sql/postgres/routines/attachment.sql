@@ -19,7 +19,7 @@ begin
 end
 $$;
 
--- The log says nothing of a TRUNCATE of one partition, but a changelog in Flink SQL must hear of it.
+-- The log says nothing of a TRUNCATE of one partition, but a changelog in Flink SQL needs it.
 create or replace function pgstream.is_changelog(s pgstream.subscriptions) returns boolean
 language sql immutable set search_path = pg_catalog, pg_temp as $$
   select starts_with(s.key, 'pgstream-cdc:')
@@ -50,7 +50,7 @@ begin
 end
 $$;
 
--- Puts the wanted triggers in place, and returns whether any was amiss. If none is, it takes no lock.
+-- Puts the wanted triggers in place, and returns whether any was missing or disabled. If none is, it takes no lock.
 create or replace function pgstream.attach_triggers(target oid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -77,8 +77,15 @@ begin
     loop
       amiss := true;
       perform pgstream.lock_tables(array[member], '{}');
-      perform pgstream.alter_as_owner(member, format('create or replace trigger %I after %s on %s for each %s execute function pgstream.%I()',
-        wanted.name, array_to_string(wanted.operations, ' or '), pgstream.qualified_name(member), wanted.level, wanted.called));
+      perform pgstream.alter_as_owner(member, pgstream.render(
+        'create or replace trigger {{name:I}} after {{operations}} on {{table}} '
+        'for each {{level}} execute function pgstream.{{function:I}}()',
+        jsonb_build_object(
+          'name', wanted.name,
+          'operations', array_to_string(wanted.operations, ' or '),
+          'table', pgstream.qualified_name(member),
+          'level', wanted.level,
+          'function', wanted.called)));
     end loop;
     -- The log has the writes of a replication worker too, which ordinary triggers miss.
     for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
@@ -158,14 +165,21 @@ begin
     where s.relid = target group by n order by min(place), n));
   body := pgstream.capture_body(
     case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
-    case when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace) else 'tg_table_schema' end,
+    case
+      when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace)
+      else 'tg_table_schema'
+    end,
     concat(pgstream.virtual_code(target), (
-      select string_agg(pgstream.subscription_code(subscription, plan, row_code), '' order by (subscription).key collate "C", operation collate "C")
+      select string_agg(
+        pgstream.subscription_code(subscription, plan, row_code), ''
+        order by (subscription).key collate "C", operation collate "C")
       from pgstream.planned(target) where capture = 'trigger')),
     -- JSON text never holds this separator unescaped.
-    $code$pgstream_step := set_config('pgstream.captured', coalesce(pgstream_mark || nullif(array_to_string(pgstream_events, E'\x1e' || pgstream_mark), ''),
-   array_to_string(pgstream_events, E'\x1e'), ''), true);
- return null;$code$);
+    $code$pgstream_step := set_config('pgstream.captured', coalesce(
+    pgstream_mark || nullif(array_to_string(pgstream_changes, E'\x1e' || pgstream_mark), ''),
+    array_to_string(pgstream_changes, E'\x1e'),
+    ''), true);
+  return null;$code$);
   if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
     execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);
     execute format('revoke execute on function pgstream.capture_%s() from public', target);

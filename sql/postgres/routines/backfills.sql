@@ -24,7 +24,7 @@ begin
   elsif $3 < 1 then
     perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
   end if;
-  -- A backfill sends all that a repair would, but for its deletes.
+  -- A backfill sends all that a repair would, except its deletes, so it replaces a running repair.
   update pgstream.backfill_jobs b set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
   where subscription_id in (select s.id from pgstream.subscriptions s join unnest(meant) m using (stream_id, key, relid)) and state = 'running' and is_repair;
   return query

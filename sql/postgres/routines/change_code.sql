@@ -26,18 +26,24 @@ $$;
 -- The statements that leave the keys of the rows in two variables, named by a prefix.
 create or replace function pgstream.keys_code(columns text[], prefix text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format($code$
-        %1$skey := case when tg_op <> 'TRUNCATE' then %2$s end;
-        if tg_op = 'UPDATE' then
-          %1$sold_key := nullif(%3$s, %1$skey);
-        end if;$code$,
-    prefix, pgstream.key_code(columns, format('coalesce(%1$snew, %1$sold)', prefix)), pgstream.key_code(columns, prefix || 'old'))
+  select pgstream.render($code$
+          {{prefix}}key := case when tg_op <> 'TRUNCATE'
+            then {{key}} end;
+          if tg_op = 'UPDATE' then
+            {{prefix}}old_key := nullif({{old_key}}, {{prefix}}key);
+          end if;$code$,
+    jsonb_build_object(
+      'prefix', prefix,
+      'key', pgstream.key_code(columns, format('coalesce(%1$snew, %1$sold)', prefix)),
+      'old_key', pgstream.key_code(columns, prefix || 'old')))
 $$;
 
 -- A condition that a row's JSON has just the columns that its table has today.
 create or replace function pgstream.same_columns_code(target oid, row_json text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format('(%1$s ?& %2$L::text[] and jsonb_array_length(jsonb_path_query_array(%1$s, ''strict $.*'')) = %3$s)', row_json, coalesce(array_agg(attname), '{}'), count(*))
+  select pgstream.render($code$({{row}} ?& {{names:L}}::text[]
+                and jsonb_array_length(jsonb_path_query_array({{row}}, 'strict $.*')) = {{count}})$code$,
+    jsonb_build_object('row', row_json, 'names', coalesce(array_agg(attname), '{}')::text, 'count', count(*)))
   from pgstream.columns(target)
 $$;
 
@@ -45,14 +51,35 @@ $$;
 -- columns need no call.
 create or replace function pgstream.z_suffix_code(target oid, row_json text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format('%1$s := case %2$s else %1$s end;', row_json, branches) from (
+  select pgstream.render($code$
+            {{row}} := case{{branches}}
+              else {{row}}
+            end;$code$,
+    jsonb_build_object('row', row_json, 'branches', branches))
+  from (
     select concat(
-      case when not pgstream.watches_ddl() then format('when not %s then pgstream.row_with_z_suffix(tg_relid, %s) ', pgstream.same_columns_code(target, row_json), row_json) end,
-      case when count(attname) between 1 and 50 and bool_and(atttypid = 'timestamptz'::regtype) then format('when %1$s ?& %2$L::text[] then %1$s || jsonb_build_object(%3$s) ',
-        row_json, array_agg(attname), string_agg(format(
-          '%2$L, case when jsonb_typeof(%1$s -> %2$L) = ''string'' then to_jsonb(replace(%1$s ->> %2$L, ''+00:00'', ''Z'')) else %1$s -> %2$L end', row_json, attname), ', ')) end,
-      case when shape is not null then format('when true then pgstream.with_z_suffix(%s, %L)', row_json, shape) end)
-    from pgstream.timestamptz_paths((select reltype from pg_class where oid = target)) shape left join pgstream.columns(target) on shape ? attname
+      case when not pgstream.watches_ddl() then format($code$
+              when not %s
+                then pgstream.row_with_z_suffix(tg_relid, %s)$code$,
+        pgstream.same_columns_code(target, row_json), row_json)
+      end,
+      case when count(attname) between 1 and 50 and bool_and(atttypid = 'timestamptz'::regtype)
+        then pgstream.render($code$
+              when {{row}} ?& {{names:L}}::text[] then {{row}} || jsonb_build_object({{fields}})$code$,
+          jsonb_build_object(
+            'row', row_json,
+            'names', array_agg(attname)::text,
+            'fields', string_agg(pgstream.render($code$
+                {{name:L}}, case when jsonb_typeof({{row}} -> {{name:L}}) = 'string'
+                  then to_jsonb(replace({{row}} ->> {{name:L}}, '+00:00', 'Z'))
+                  else {{row}} -> {{name:L}} end$code$,
+              jsonb_build_object('row', row_json, 'name', attname)), ',')))
+      end,
+      case when shape is not null then format($code$
+              when true then pgstream.with_z_suffix(%s, %L)$code$, row_json, shape)
+      end)
+    from pgstream.timestamptz_paths((select reltype from pg_class where oid = target)) shape
+    left join pgstream.columns(target) on shape ? attname
     group by shape) b (branches)
   where branches <> ''
 $$;
@@ -61,18 +88,23 @@ $$;
 -- own cast to json runs on the given path.
 create or replace function pgstream.row_code(target oid, schemas name[]) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select string_agg(format($code$
-        if tg_op in (%L, 'UPDATE') then
-          %s
-          %s
-        end if;$code$, operation,
-      case when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
-        then pgstream.on_authors_path(schemas, conversion) else conversion end,
-      pgstream.z_suffix_code(target, 'pgstream_' || side)), '' order by side)
+  select string_agg(pgstream.render($code$
+          if tg_op in ({{operation:L}}, 'UPDATE') then
+            {{conversion}}{{z_suffix}}
+          end if;$code$,
+      jsonb_build_object(
+        'operation', operation,
+        'conversion', case
+          when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
+            then pgstream.on_authors_path(schemas, conversion)
+          else conversion
+        end,
+        'z_suffix', pgstream.z_suffix_code(target, 'pgstream_' || side))), '' order by side)
     || pgstream.keys_code(pgstream.primary_key(target), 'pgstream_') || $code$
-        pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
-          '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);$code$
-  from (values ('new', 'INSERT'), ('old', 'DELETE')) sides (side, operation), format('pgstream_%1$s := pg_catalog.to_jsonb(%1$s);', side) conversion
+          pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
+            '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);$code$
+  from (values ('new', 'INSERT'), ('old', 'DELETE')) sides (side, operation),
+    format('pgstream_%1$s := pg_catalog.to_jsonb(%1$s);', side) conversion
 $$;
 
 -- A row's JSON with only the listed columns. Where that is nearly all, it is quicker to drop the others.
@@ -90,12 +122,14 @@ create or replace function pgstream.view_code(s pgstream.subscriptions, secrets 
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select concat(
     case when secrets is not null then $code$
-      pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules); pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);$code$
+        pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules);
+        pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);$code$
       || pgstream.keys_code(pgstream.visible_key(s.relid, secrets), 'pgstream_sent_') end,
     case when s.column_names is not null then format($code$
-      if tg_op <> 'DELETE' then pgstream_sent_new := %s; end if;
-      if tg_op <> 'INSERT' then pgstream_sent_old := %s; end if;$code$,
-      pgstream.pick_code(s.relid, s.column_names, whole || 'new'), pgstream.pick_code(s.relid, s.column_names, whole || 'old')) end)
+        if tg_op <> 'DELETE' then pgstream_sent_new := %s; end if;
+        if tg_op <> 'INSERT' then pgstream_sent_old := %s; end if;$code$,
+      pgstream.pick_code(s.relid, s.column_names, whole || 'new'),
+      pgstream.pick_code(s.relid, s.column_names, whole || 'old')) end)
   from (values (case when secrets is null then 'pgstream_' else 'pgstream_sent_' end)) w (whole)
 $$;
 
@@ -128,12 +162,15 @@ declare
   code text := $code$'{"new": ', coalesce({{sent}}new, 'null'), ', "old": ', coalesce({{sent}}old, 'null')$code$;
 begin
   if pgstream.is_upsert(s) then
-    code := $code$case when tg_op = 'DELETE' then '{"old": ' else '{"new": ' end, coalesce({{sent}}new, {{sent}}old, 'null')$code$;
+    code := $code$case when tg_op = 'DELETE' then '{"old": ' else '{"new": ' end,
+          coalesce({{sent}}new, {{sent}}old, 'null')$code$;
   end if;
   if p.expressions @> '[{"field": "payload_extensions"}]' then
-    code := code || $code$, ', "extensions": ', pgstream_computed -> 'payload_extensions'$code$;
+    code := code || $code$,
+          ', "extensions": ', pgstream_computed -> 'payload_extensions'$code$;
   elsif s.payload_expression is not null then
-    code := $code$coalesce('{"value": ' || (pgstream_computed -> 'payload_expression')::text, concat($code$ || code || '))';
+    code := $code$coalesce('{"value": ' || (pgstream_computed -> 'payload_expression')::text,
+          concat($code$ || code || '))';
   end if;
   if pgstream.is_upsert(s) then
     -- A tombstone needs only the key, and the dead letter of a row with no key needs the row.
@@ -148,9 +185,13 @@ $$;
 create or replace function pgstream.upsert_code(s pgstream.subscriptions, p pgstream.plans) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select case when not pgstream.is_upsert(s) then 'null' else concat(
-    $code$concat(', "former": ' || pgstream_former::text, case when not pgstream_wanted then ', "is_wanted": false' end$code$,
-    case when p.expressions @? '$[*] ? (@.field == "metadata_extensions" && (@.path[0] == "topic" || @.path[0] == "key"))'
-      then $code$, case when pgstream_failure is not null and not pgstream_is_routed then ', "is_placed": false' end$code$ end,
+    $code$concat(', "former": ' || pgstream_former::text,
+          case when not pgstream_wanted then ', "is_wanted": false' end$code$,
+    case when p.expressions
+        @? '$[*] ? (@.field == "metadata_extensions" && (@.path[0] == "topic" || @.path[0] == "key"))'
+      then $code$,
+          case when pgstream_failure is not null and not pgstream_is_routed then ', "is_placed": false' end$code$
+    end,
     ')') end
 $$;
 
@@ -158,19 +199,24 @@ $$;
 -- says which row it is of. "is_computed" says that pgstream_computed and pgstream_failure have been set.
 create or replace function pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select pgstream.render($code$concat({{start:L}}, to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
-        '", "row_key" : ', coalesce({{keys}}key, 'null'), ', "old_key" : ', coalesce({{keys}}old_key, 'null'),{{failure}}
-        {{schema:L}}, pgstream_head, {{rest_of_metadata}},
-        ', "payload" : ', {{payload}}, '}')$code$,
+  select pgstream.render($code$concat(
+          {{start:L}},
+          to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+          '", "row_key" : ', coalesce({{keys}}key, 'null'),
+          ', "old_key" : ', coalesce({{keys}}old_key, 'null'),{{failure}}
+          {{schema:L}},
+          pgstream_head, {{rest_of_metadata}},
+          ', "payload" : ', {{payload}}, '}')$code$,
     jsonb_build_object(
       'start', format('{"stream_id" : %s, "subscription" : %s, "source_table" : ', s.stream_id, to_json(s.key)),
       'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end,
-      'failure', case when is_computed then $code$ ', "failure" : ' || to_json(pgstream_failure)::text,$code$ end,
+      'failure', case when is_computed then $code$
+          ', "failure" : ' || to_json(pgstream_failure)::text,$code$ end,
       'schema', E'\n, "metadata" : ' || pgstream.row_schema(s, p),
       'rest_of_metadata', case
         when is_computed then pgstream.upsert_code(s, p) || $code$,
-        case when pgstream_failure is not null then ', "code": "expression"' end,
-        coalesce('}, ' || substr(nullif(pgstream_computed ->> 'metadata_extensions', '{}'), 2), '}}')$code$
+          case when pgstream_failure is not null then ', "code": "expression"' end,
+          coalesce('}, ' || substr(nullif(pgstream_computed ->> 'metadata_extensions', '{}'), 2), '}}')$code$
         else quote_literal(coalesce('}, ' || substr(nullif(nullif(s.metadata, 'null'), '{}')::text, 2), '}}')) end,
       'payload', pgstream.payload_code(s, p)))
 $$;

@@ -1,4 +1,4 @@
--- The checks that a subscription passes as it is written, once rights.sql has let its author.
+-- The checks that a subscription passes as it is written, after rights.sql has authorized its author.
 
 create or replace function pgstream.refuse(subscription_key text, problem text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -7,7 +7,7 @@ begin
 end
 $$;
 
--- Levenshtein's distance, blind to letter case.
+-- Levenshtein's distance, ignoring letter case.
 create or replace function pgstream.edit_distance(word text, candidate text) returns int
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -86,7 +86,7 @@ begin
 end
 $$;
 
--- A slip in "topic" would send events to the default topic without a word. Other keys do no harm.
+-- A typo in "topic" would silently send events to the default topic. Other keys do no harm.
 create or replace function pgstream.check_metadata_key(subscription_key text, given text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -131,7 +131,7 @@ begin
 end
 $$;
 
--- The subscription in its stored spelling, if all is well that does not depend on its table.
+-- Runs the checks that do not depend on the table, and returns the subscription with its values normalized.
 create or replace function pgstream.check_columns(old pgstream.subscriptions, inout new pgstream.subscriptions)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin

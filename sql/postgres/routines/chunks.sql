@@ -38,7 +38,7 @@ end
 $$;
 
 -- The primary key's columns. A domain is compared as its base type, by that type's own operators.
--- "sorted_by" is what the order rests on, which a rename or a wider integer leaves as it is.
+-- "sorted_by" is what the order depends on, which a rename or a wider integer leaves as it is.
 -- "extension" is the schema of those operators if they are not Postgres's own, as for citext.
 create or replace function pgstream.key_columns(target oid)
 returns table (name name, type regtype, compared_as regtype, extension name, sorted_by text)
@@ -54,8 +54,8 @@ begin
 end
 $$;
 
--- A row comparison finds its operators by the search_path, where only an exact match is safe from
--- a namesake that someone else has created. A key for which there is none is cut by pages.
+-- A row comparison finds its operators by the search_path, where only an exact match cannot be
+-- overridden by someone else's operator of the same name. A table whose key has no such match is cut by pages.
 create or replace function pgstream.is_cut_by_key(target oid) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -127,10 +127,14 @@ begin
     return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
   end if;
   -- In a subquery, so that the keys that are skipped are not made text.
-  query := format('select array[%s] from (select %s from %s t where %s order by %s offset %s limit 1) t',
+  query := concat(
+    'select array[',
     (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
-    (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
-    pgstream.rows_of(target), pgstream.chunk_condition(target, after, null), pgstream.key_list(target, null), size - 1);
+    '] from (select ', (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
+    ' from ', pgstream.rows_of(target), ' t',
+    ' where ', pgstream.chunk_condition(target, after, null),
+    ' order by ', pgstream.key_list(target, null),
+    ' offset ', size - 1, ' limit 1) t');
   perform set_config('search_path', pgstream.key_search_path(target), true);
   execute query into bound;
   perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
@@ -211,8 +215,8 @@ $$;
 
 -- How to read a chunk in this transaction, which the job then rolls back: a query, and the table's
 -- definition with the one subscription. Under trigger capture there is no definition, and the query
--- gives captured changes as rows of pgstream.events; a row that the filter turned down has no payload. To read
--- without a backfill, give the subscription's id for one.
+-- gives captured changes as rows of pgstream.events; a row that the filter rejects has no payload. To read
+-- without a backfill, pass the subscription's id as "backfill".
 create or replace function pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name,
   out query text, out schema_name text, out table_name text, out definition jsonb)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
@@ -224,7 +228,9 @@ declare
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
   condition text := pgstream.chunk_condition(s.relid, after, next) || coalesce(
     (select format(' and t.ctid <= %L', last_row) from pgstream.backfill_jobs where id = backfill and subscription_id = s.id and file = pg_relation_filenode(s.relid)), '');
-  make_event text;
+  make_change text;
+  columns text;
+  changes text;
 begin
   schema_name := s.schema_name;
   table_name := s.table_name;
@@ -242,20 +248,33 @@ begin
     return;
   end if;
   s.operation := 'ALL';
-  make_event := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
+  make_change := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
     'returns text language plpgsql security definer ' || pgstream.capture_settings(),
     pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
-      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return coalesce(pgstream_mark, '''') || pgstream_events[1];'), role_id);
-  query := format('select %s from %s t (event, member, place) left join json_populate_record(null::pgstream.events, pgstream.with_hashes(t.event, %s)::json) e on true',
-    (select string_agg(pgstream.sendable(case attname
-       when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
-       when 'payload' then 'case when t.event is not null then coalesce(e.payload, ''null'') end'
-       when 'metadata' then format(
-         'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)', '{headers,pgstream-backfill}', to_jsonb(backfill))
-       else format('e.%I', attname) end), ', ') from pgstream.columns('pgstream.events'::regclass)),
-    pgstream.guarded(s.relid, role_id, 'table (event text, member oid, place tid)',
-      format('select e.event, t.tableoid, t.ctid from %s t, %s(t.*, null, ''INSERT'', %s) e (event) where %s',
-        pgstream.rows_of(s.relid), make_event, s.relid::oid, condition)),
-    s.relid::oid);
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return coalesce(pgstream_mark, '''') || pgstream_changes[1];'), role_id);
+  columns := (
+    select string_agg(pgstream.sendable(case attname
+      when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
+      when 'payload' then 'case when t.change is not null then coalesce(e.payload, ''null'') end'
+      when 'metadata' then format(
+        'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)',
+        '{headers,pgstream-backfill}', to_jsonb(backfill))
+      else format('e.%I', attname)
+    end), ', ')
+    from pgstream.columns('pgstream.events'::regclass));
+  changes := pgstream.render($code$
+    select e.change, t.tableoid, t.ctid
+    from {{rows}} t, {{make_change}}(t.*, null, 'INSERT', {{table}}) e (change)
+    where {{condition}}$code$,
+    jsonb_build_object(
+      'rows', pgstream.rows_of(s.relid), 'make_change', make_change, 'table', s.relid::oid, 'condition', condition));
+  query := pgstream.render($code$select {{columns}}
+    from {{changes}} t (change, member, place)
+    left join json_populate_record(null::pgstream.events, pgstream.with_hashes(t.change, {{table}})::json) e
+      on true$code$,
+    jsonb_build_object(
+      'columns', columns,
+      'changes', pgstream.guarded(s.relid, role_id, 'table (change text, member oid, place tid)', changes),
+      'table', s.relid::oid));
 end
 $$;

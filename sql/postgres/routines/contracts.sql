@@ -1,6 +1,6 @@
 -- A subscription with a contract has the event trigger refuse DDL that would change its events' shape.
 
--- The columns that it sends, keys its events by or reads in an expression.
+-- A contract's "promise": the columns that the subscription sends, keys its events by or reads in an expression.
 create or replace function pgstream.promise(s pgstream.subscriptions, p pgstream.plans) returns jsonb
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select jsonb_build_object('key', s.key, 'id', s.id, 'table', s.relid::oid, 'name', pgstream.qualified_name(s.relid),
@@ -16,8 +16,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null'))
 $$;
 
--- What DDL has done against a promise, if the table is the one that has to keep it; else null. Numbers
--- count only in the table that they are from, which one that was swapped in or restored from a dump is not.
+-- How the table differs from a promise, as a phrase for a message; null if it does not. Columns are matched
+-- by number in the original table, and by name in one that was swapped in or restored from a dump.
 create or replace function pgstream.breach(promise jsonb, target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -47,8 +47,8 @@ begin
 end
 $$;
 
--- Fails the running statement if it breaks a contract. It does not rest on following the DDL, which a
--- lock or a setting can put off.
+-- Fails the running statement if it breaks a contract. It does not depend on following the DDL, which a
+-- lock or a setting can delay.
 create or replace function pgstream.enforce_contracts(event text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare

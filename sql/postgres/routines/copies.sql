@@ -34,7 +34,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select s.originals || case when pgstream.is_new_copy(s, now) then jsonb_build_array(coalesce(nullif(s.destinations, '[]'), '[{}]')) else '[]' end
 $$;
 
--- A new stream in a copy can be given the other streams' subscriptions, so their originals are its own.
+-- A new stream in a copy can be given the other streams' subscriptions, so it inherits their originals.
 create or replace function pgstream.originals_of(stream bigint, address text, topic text) returns jsonb
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select coalesce(
@@ -58,7 +58,7 @@ begin
   if found_originals <> s.originals then
     s.destinations := '[]';
   elsif destination ->> 'cluster' is not null then
-    -- Those that install noted, which does not ask Kafka.
+    -- Drop the destinations with no cluster id, which install recorded without asking Kafka.
     s.destinations := jsonb_path_query_array(s.destinations, '$[*] ? (@.cluster.type() == "string")');
   end if;
   update pgstream.streams

@@ -23,7 +23,7 @@ begin
       delete from pgstream.unfollowed where relid = target;
     end if;
   exception when others or assert_failure then
-    -- The last is from an old snapshot, which sees a catalog row twice once two transactions have updated it.
+    -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two transactions have updated it.
     failure := case when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way' else sqlerrm end;
     raise warning 'pgstream could not follow this DDL on % yet, since %. The running job tries again, and so does pgstream.follow_ddl(null).',
       coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
@@ -88,7 +88,7 @@ begin
 end
 $$;
 
--- Those of them that are subscribed, and the relations that have a name that is.
+-- The relatives that are subscribed, and the relations whose name a subscription has.
 create or replace function pgstream.subscribed_relatives(relations oid[]) returns oid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -217,7 +217,7 @@ exception when others or assert_failure then
 end
 $$;
 
--- Anyone can claim that pgstream is refreshing. That only leaves the DDL to the job, and lifts no contract.
+-- Anyone can set pgstream.refreshing. That only leaves the DDL to the job; contracts are still enforced.
 create or replace function pgstream.on_ddl() returns event_trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
@@ -267,7 +267,7 @@ begin
 end
 $$;
 
--- For each of a stream's tables, a value that changes with the catalog rows that it rests on. It is
+-- For each of a stream's tables, a value that changes with the catalog rows that it depends on. It is
 -- cheap enough to ask for every few seconds.
 create or replace function pgstream.catalog_versions(stream bigint) returns table (relid oid, version text)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
@@ -322,7 +322,7 @@ declare
   followed boolean;
 begin
   begin
-    -- A migration of this table then waits for an instant, rather than find its rows in use.
+    -- A migration of this table then waits briefly, rather than find pgstream's rows locked.
     perform set_config('lock_timeout', '10ms', true);
     execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
   exception when lock_not_available then

@@ -14,25 +14,31 @@ $$;
 create or replace function pgstream.known_functions() returns table (signature text, argument int, constant text)
 language sql immutable set search_path = pg_catalog, pg_temp as $$
   values
-    ('(bool|int[248]+|float[48]+|numeric_|text_?|bpchar|uuid_|enum_|date_|time_|timestamp_|timestamptz_|interval_)(eq|ne|lt|le|gt|ge)(_date|_timestamp|_timestamptz)?\(.*', null::int, null),
+    ('(bool|int[248]+|float[48]+|numeric_|text_?|bpchar|uuid_|enum_|date_|time_|timestamp_|timestamptz_|interval_)'
+     '(eq|ne|lt|le|gt|ge)(_date|_timestamp|_timestamptz)?\(.*', null::int, null),
     ('(jsonb|array|record)_(eq|ne)\(.*', null, null),
-    ('(int[248]+|float[48]+)(pl|mi|mul|div|um)\(.*|int[248](mod|and|or)\(.*|numeric_(add|sub|mul|div|mod|uminus)\(.*', null, null),
+    ('(int[248]+|float[48]+)(pl|mi|mul|div|um)\(.*|int[248](mod|and|or)\(.*|'
+     'numeric_(add|sub|mul|div|mod|uminus)\(.*', null, null),
     ('(abs|mod)\(.*|(round|trunc|floor|ceil|ceiling)\((numeric|float8)\)', null, null),
     ('numeric\(numeric,int4\)', 1, '\d{5,8}'),
     ('(round|trunc)\(numeric,int4\)', 1, '-?\d{1,3}'),
-    ('(int[248]|float[48]|numeric)\((int[248]|float[48]|numeric|jsonb)\)|int4\(bool\)|bool\((int4|jsonb)\)', null, null),
-    ('(textcat|textanycat|anytextcat|concat|concat_ws)\(.*|(text|bpchar)(ic)?n?like\(.*|text\((bool|bpchar)\)', null, null),
+    ('(int[248]|float[48]|numeric)\((int[248]|float[48]|numeric|jsonb)\)|int4\(bool\)|bool\((int4|jsonb)\)',
+     null, null),
+    ('(textcat|textanycat|anytextcat|concat|concat_ws)\(.*|(text|bpchar)(ic)?n?like\(.*|text\((bool|bpchar)\)',
+     null, null),
     ('varchar\(varchar,int4,bool\)', 2, 'true'),
     ('(length|char_length|character_length|octet_length)\((text|bpchar)\)', null, null),
     ('(lower|upper|reverse|md5|[blr]trim|replace|position|strpos|starts_with)\(text(,text)*\)', null, null),
     ('(substr|substring|left|right)\(text(,int4)+\)|split_part\(text,text,int4\)', null, null),
     ('[lr]pad\(text,int4(,text)?\)', 1, '-?\d{1,4}'),
     ('format\(text(,any)?\)', 0, '([^%]|%[s%])*'),
-    ('date_(pli|mii|mi)\(.*|(date|timestamp|timestamptz)_(pl|mi)_interval\(.*|timestamp(tz)?_mi\(.*|interval_(pl|mi|um)\(.*', null, null),
+    ('date_(pli|mii|mi)\(.*|(date|timestamp|timestamptz)_(pl|mi)_interval\(.*|'
+     'timestamp(tz)?_mi\(.*|interval_(pl|mi|um)\(.*', null, null),
     ('(date|timestamp|timestamptz|isfinite)\((date|timestamp|timestamptz)\)|time\(timestamp(tz)?\)', null, null),
     ('timezone\(text,timestamp(tz)?\)', 0, 'UTC|utc'),
     ('date_trunc\(text,timestamp(tz)?\)', 0, 'year|quarter|month|week|day|hour|minute|second'),
-    ('(extract|date_part)\(text,timestamp(tz)?\)', 0, 'year|quarter|month|week|day|doy|dow|isodow|hour|minute|second|epoch'),
+    ('(extract|date_part)\(text,timestamp(tz)?\)',
+     0, 'year|quarter|month|week|day|doy|dow|isodow|hour|minute|second|epoch'),
     ('(extract|date_part)\(text,date\)', 0, 'year|quarter|month|week|day|doy|dow|isodow|epoch'),
     ('(extract|date_part)\(text,interval\)', 0, 'day|epoch'),
     ('to_char\(timestamp(tz)?,text\)', 1, '(?!.*(DDD|SSSS))(YYYY|MM|DD|HH24|MI|SS|MS|US|[-:/ .]|"[TZ]")+'),
@@ -52,7 +58,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   from pg_proc where oid = function_id
 $$;
 
--- Postgres's text for a tree of simple nodes is JSON but for its punctuation.
+-- Postgres's text for a tree of simple nodes differs from JSON only in its punctuation.
 create or replace function pgstream.tree_as_json(tree text) returns jsonb
 language sql immutable set search_path = pg_catalog, pg_temp as $$
   select regexp_replace(regexp_replace(regexp_replace(regexp_replace(
@@ -115,7 +121,8 @@ declare
 begin
   execute format(
     'select string_agg(letter || changed, '''')
-     from (values (1, 11775), (42560, 44031), (64256, 65375), (66560, 71935), (93696, 93951), (125184, 125439)) r (low, high),
+     from (values (1, 11775), (42560, 44031), (64256, 65375), (66560, 71935),
+                  (93696, 93951), (125184, 125439)) r (low, high),
        generate_series(low, high) point, chr(point) letter, %I(letter collate %s) changed
      where letter <> changed collate "C"', change, collation_id::regcollation) into pairs;
   return pairs;
@@ -218,7 +225,7 @@ declare
   body text := regexp_replace(
     replace(substring(query from ':targetList \(\{TARGETENTRY :expr (.*) :resno 1 '), '{WHEN ', '{CASEWHEN '),
     '\{(CASE|COALESCE|MINMAX|ARRAY|COLLATE) ', '{\1EXPR ', 'g');
-  stranger text := (
+  unknown_node text := (
     select m[1] from regexp_matches(body, '\{(\w+)', 'g') m
     where m[1] not in ('CONST', 'PARAM', 'FIELDSELECT', 'FUNCEXPR', 'OPEXPR', 'DISTINCTEXPR', 'NULLIFEXPR', 'SCALARARRAYOPEXPR',
       'BOOLEXPR', 'NULLTEST', 'BOOLEANTEST', 'CASEEXPR', 'CASEWHEN', 'CASETESTEXPR', 'COALESCEEXPR', 'MINMAXEXPR', 'ARRAYEXPR',
@@ -233,9 +240,9 @@ declare
 begin
   obstacle := case
     when query ~ '\{SUBLINK' then 'has a subquery'
-    when stranger = 'SQLVALUEFUNCTION' then 'reads the session''s state or the clock'
-    when stranger = 'COERCETODOMAIN' then 'casts to a domain'
-    when stranger is not null or body ~ ':reflowerindexpr \(' then 'uses a form that only Postgres can evaluate'
+    when unknown_node = 'SQLVALUEFUNCTION' then 'reads the session''s state or the clock'
+    when unknown_node = 'COERCETODOMAIN' then 'casts to a domain'
+    when unknown_node is not null or body ~ ':reflowerindexpr \(' then 'uses a form that only Postgres can evaluate'
     when getdatabaseencoding() <> 'UTF8' then 'is in a database whose encoding is not UTF8'
     when exists (select from pg_rewrite where ev_class = 'pgstream.byte_order'::regclass and ev_action::text !~ '\[ 1 0 0 0')
       then 'is on a big-endian server'

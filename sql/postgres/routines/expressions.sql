@@ -60,17 +60,19 @@ $$;
 -- Returns the expression's parse tree, and its text with every name qualified and every cast
 -- explicit. A filter comes back inside IS TRUE, and a value inside to_jsonb(coalesce()), which
 -- gives a bare literal a type. It runs as the table's owner, and what it creates is rolled back.
-create or replace function pgstream.parse(target oid, schemas name[], settings jsonb, is_filter boolean, source text, out tree text, out sql text)
+create or replace function pgstream.parse(
+  target oid, schemas name[], settings jsonb, is_filter boolean, source text, out tree text, out sql text)
 language plpgsql
 set search_path = pg_catalog, pg_temp set timezone = 'UTC' set datestyle = 'ISO, MDY' set intervalstyle = 'postgres'
-set extra_float_digits = 1 set standard_conforming_strings = on set check_function_bodies = on set client_min_messages = error
+set extra_float_digits = 1 set standard_conforming_strings = on set check_function_bodies = on
+set client_min_messages = error
 as $$
 declare
   row_type text := pgstream.qualified_name(target);
   result_type text := case when is_filter then 'boolean' else 'pg_catalog.jsonb' end;
-  head text := format(
-    'create or replace function %1$I.pgstream_expression("new" %2$s, "old" %2$s, tg_op text, tg_table_name text, tg_table_schema text) returns %3$s language sql ',
-    pgstream.scratch_schema(), row_type, result_type);
+  head text := format('create or replace function %I.pgstream_expression', pgstream.scratch_schema())
+    || format('("new" %1$s, "old" %1$s, tg_op text, tg_table_name text, tg_table_schema text)', row_type)
+    || format(' returns %s language sql ', result_type);
   body text := format(case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
   -- Quoted bodies are parsed but not run. Only one whole expression fits both between
   -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
@@ -94,8 +96,9 @@ begin
 
   -- Planning computes the constant parts, so one that always fails is found now. It runs nothing else.
   statement := format(
-    'explain select %s from (select null::%2$s "new", null::%2$s "old", null::text tg_op, null::text tg_table_name, null::text tg_table_schema offset 0) pgstream_expression',
-    sql, row_type);
+    'explain select %s from (select null::%s "new", null::%s "old", null::text tg_op, '
+    'null::text tg_table_name, null::text tg_table_schema offset 0) pgstream_expression',
+    sql, row_type, row_type);
   -- Postgres finds that rows have no equality only when it first compares two.
   if tree ~ (':opfuncid (' || 'record_eq'::regproc::oid || '|' || 'record_ne'::regproc::oid || ') [^(]*\(\{PARAM') then
     execute format('explain select null::%1$s union select null::%1$s', row_type);
@@ -153,8 +156,9 @@ begin
   if length(source) > 10000 then
     raise exception 'it is longer than 10000 characters; move it into a function';
   end if;
-  parsed := pgstream.ask_as_owner(s.relid, format('select to_jsonb(pgstream.parse(%s, %L, %L, %L, %L))',
-    s.relid::oid, s.search_path, s.settings, is_filter, source));
+  parsed := pgstream.ask_as_owner(s.relid, format('select to_jsonb(pgstream.parse(%s))', concat_ws(', ',
+    s.relid::oid, quote_nullable(s.search_path), quote_nullable(s.settings), quote_nullable(is_filter),
+    quote_nullable(source))));
   tree := parsed ->> 'tree';
   depth := (
     select max(level) from (

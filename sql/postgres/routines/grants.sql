@@ -13,7 +13,7 @@ declare
     -- What users call, and what that calls.
     'backfill', 'cancel_backfill', 'follow_ddl', 'is_delivered', 'preview', 'set_subscriptions',
     'compare_subscriptions', 'edit_distance', 'estimate_rows', 'in_order', 'read_subscriptions', 'refuse', 'subscriptions_meant', 'suggestion',
-    -- These alone have pgstream's rights, and each asks for a pass.
+    -- These alone have pgstream's rights, and each requires a token from pgstream.preview_passes.
     'preview_as_owner', 'preview_code', 'preview_records',
     -- The checks of an author's rights.
     'check_key_is_free', 'check_owner', 'has_clear_salt', 'is_administrator', 'is_own_write', 'require_administrator_for_event',

@@ -2,7 +2,7 @@
 -- its updates. So a table is in a stream's main publication only with an identity that is sure to
 -- stay, and one whose inserts alone are read is in a second publication, which sends no updates.
 
--- Whether the table or one of its partitions would have none, but for pgstream's.
+-- Whether the table or one of its partitions has no replica identity other than the one that pgstream set.
 create or replace function pgstream.lacks_identity(target oid) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -38,7 +38,7 @@ end
 $$;
 
 -- Debezium sends the inserts of a table that has no identity, and Postgres refuses its other writes.
--- A pattern that stands in for it does the same, but lets those writes pass.
+-- A pattern that replaces Debezium also sends only the inserts, but the other writes succeed.
 create or replace function pgstream.sends_only_inserts(s pgstream.subscriptions) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -110,8 +110,8 @@ begin
 end
 $$;
 
--- Returns whether any of the table's partitions, or the table itself, lacked it. "is_locked" says
--- that the caller has locked them all against everyone.
+-- Sets REPLICA IDENTITY FULL on the table and its partitions, and returns whether any lacked it. "is_locked"
+-- says that the caller holds an ACCESS EXCLUSIVE lock on all of them.
 create or replace function pgstream.set_full_identity(target oid, is_locked boolean) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare

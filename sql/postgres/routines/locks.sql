@@ -4,7 +4,7 @@
 -- victim of a deadlock. A try ends well before deadlock_timeout, and does not wait at all while
 -- someone waits for this session. Ten seconds in all, unless the session has a lock_timeout.
 -- A caller that has shortened that for other locks leaves the session's in pgstream.lock_patience.
--- The tables in "against_ddl" get only the first mode.
+-- The tables in "against_ddl" get only a SHARE UPDATE EXCLUSIVE lock.
 create or replace function pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean default true, against_ddl oid[] default '{}')
 returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -24,7 +24,7 @@ declare
 begin
   loop
     begin
-      -- The first mode holds up no writer, and a long wait for it makes autovacuum give way.
+      -- SHARE UPDATE EXCLUSIVE blocks no writer, and a long wait for it makes autovacuum give way.
       for t in
         select c.oid, f.root, step, case when step = 1 then 'share update exclusive'
           when f.root = any (against_all) then 'access exclusive' else 'share row exclusive' end as mode

@@ -11,13 +11,23 @@ $$;
 -- The statements that leave the rules by name, as they are at the time of the write, in pgstream_rules.
 create or replace function pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format($code$%s
-    pgstream_rules := pgstream.hidden_now(%s, %L, %L, %L, tg_table_schema || '.' || tg_table_name || '.') || %L || jsonb_build_object('mark', pgstream_mark);$code$,
-    case when secrets -> 'tickets' <> 'null' then E'\n    pgstream_mark := coalesce(pgstream_mark, gen_random_uuid()::text);' end,
-    s.relid::oid, pgstream.hidden(s.relid, secrets),
-    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)),
-    (select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}') from jsonb_each(secrets -> 'entries') where starts_with(key, 'pattern ')),
-    pgstream.pick(secrets, '{table,last,likenesses,tickets}'))
+  select pgstream.render($code${{mark}}
+      pgstream_rules := pgstream.hidden_now(
+          {{table}}, {{hidden:L}}, {{numbers:L}}, {{patterns:L}},
+          tg_table_schema || '.' || tg_table_name || '.')
+        || {{other_rules:L}}
+        || jsonb_build_object('mark', pgstream_mark);$code$,
+    jsonb_build_object(
+      'mark', case when secrets -> 'tickets' <> 'null' then $code$
+      pgstream_mark := coalesce(pgstream_mark, gen_random_uuid()::text);$code$ end,
+      'table', s.relid::oid,
+      'hidden', pgstream.hidden(s.relid, secrets)::text,
+      'numbers', (select coalesce(jsonb_object_agg(attname, attnum), '{}')::text from pgstream.columns(s.relid)),
+      'patterns', (
+        select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}')::text
+        from jsonb_each(secrets -> 'entries')
+        where starts_with(key, 'pattern ')),
+      'other_rules', pgstream.pick(secrets, '{table,last,likenesses,tickets}')::text))
   where secrets is not null
 $$;
 

@@ -51,12 +51,12 @@ declare
     where (stream_id, key, schema_name, table_name, operation) = (s.stream_id, s.key, new_schema, new_table, s.operation) and id <> s.id);
 begin
   if twin.id is not null and pgstream.qualified_name(twin.relid) is null then
-    -- A dropped table's subscription gives way to its twin on the table that takes the name.
+    -- A dropped table's subscription would collide with this one, so it is deleted.
     raise warning 'Subscription "%" of the dropped table is removed, since the table that takes its name has one with that key and operation.', s.key;
     delete from pgstream.subscriptions where id = twin.id;
     delete from pgstream.plans where subscription_id = twin.id;
   elsif twin.id is not null then
-    -- Its table was renamed too, and it gets that name in its turn.
+    -- Its table was renamed too, so it has a temporary name until that rename is followed.
     update pgstream.subscriptions set table_name = id where id = twin.id;
   end if;
   update pgstream.subscriptions set relid = target, schema_name = new_schema, table_name = new_table where id = s.id;
@@ -74,7 +74,7 @@ begin
 end
 $$;
 
--- Follows a rename of this table, and takes in the subscriptions that are due to its name. Returns
+-- Follows a rename of this table, and moves to it the subscriptions that wait for its name. Returns
 -- the other tables that have lost or gained one. "cause" is as for refresh_table.
 create or replace function pgstream.follow_names(target oid, cause text) returns oid[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -96,7 +96,7 @@ begin
       select * from pgstream.subscriptions where relid = any (pgstream.tables_using(pgstream.name_hashes(array[own_table]))::regclass[]) and relid <> target
     ) concerned order by relid is distinct from target
   loop
-    -- An earlier turn may have changed it.
+    -- An earlier iteration may have changed it.
     select * into s from pgstream.subscriptions where id = s.id;
     select * into p from pgstream.plans where subscription_id = s.id;
     continue when s.id is null;

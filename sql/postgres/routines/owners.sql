@@ -5,7 +5,7 @@
 -- back inside one. It is in a schema that no other session ever sees, and not a temporary one, which
 -- would rule out PREPARE TRANSACTION. The owner's code could alter it, so each is called only once.
 
--- True while pgstream itself runs DDL or writes a subscription, which must not start it again.
+-- True while pgstream itself runs DDL or writes a subscription, so that its own triggers do nothing.
 create or replace function pgstream.refreshing() returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -13,7 +13,7 @@ begin
 end
 $$;
 
--- Returns what it was, to be put back.
+-- Returns the previous value, which the caller restores.
 create or replace function pgstream.set_refreshing(refreshing boolean) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -37,13 +37,16 @@ declare
   was boolean := pgstream.set_refreshing(true);
   scratch text := pgstream.scratch_schema();
   created text := format('%I.%I', scratch, name);
+  signature text := format('%s(%s)', created, parameters);
 begin
   if to_regnamespace(scratch) is null then
-    execute format('create schema %1$I authorization %2$s; grant usage on schema %1$I to %3$s', scratch, pgstream.owner_of(target), caller);
+    execute format('create schema %I authorization %s', scratch, pgstream.owner_of(target));
+    execute format('grant usage on schema %I to %s', scratch, caller);
   end if;
-  execute format('create function %1$s(%2$s) %3$s as %4$L; alter function %1$s(%2$s) owner to %5$s;
-                  revoke execute on function %1$s(%2$s) from public; grant execute on function %1$s(%2$s) to %6$s',
-    created, parameters, declaration, body, pgstream.owner_of(target), caller);
+  execute format('create function %s %s as %L', signature, declaration, body);
+  execute format('alter function %s owner to %s', signature, pgstream.owner_of(target));
+  execute format('revoke execute on function %s from public', signature);
+  execute format('grant execute on function %s to %s', signature, caller);
   perform pgstream.set_refreshing(was);
   return created;
 end

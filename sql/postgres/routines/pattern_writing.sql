@@ -1,6 +1,6 @@
 -- Checks and applies patterns as they are written.
 
--- An entry that matches no column may be meant for a later table. One that is a slip away from a column is not.
+-- An entry that matches no column may be meant for a later table. One that looks like a typo of a column is refused.
 create or replace function pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -84,7 +84,8 @@ begin
 end
 $$;
 
--- A table that the pattern leaves out can be copied into one that it takes in.
+-- Records the secret columns of tables that the pattern does not subscribe, since such a table can be copied
+-- into one that it does.
 create or replace function pgstream.note_secret_names(p pgstream.subscription_patterns, subscribed oid[]) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   insert into pgstream.secret_names
@@ -97,7 +98,7 @@ language sql set search_path = pg_catalog, pg_temp as $$
   except select * from pgstream.secret_names
 $$;
 
--- Alters the tables of patterns that are planned, as writing.sql says. One that cannot be altered leaves them.
+-- Alters the tables of patterns that are planned, as writing.sql says. A table that cannot be altered is unsubscribed.
 create or replace function pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare

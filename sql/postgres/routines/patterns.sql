@@ -157,14 +157,14 @@ end
 $$;
 
 -- Gives a table the pattern's subscription and returns its id, or notes why not. Only a conflict with
--- another transaction is raised, since that will pass. If the pattern was written, this only plans the
+-- another transaction is raised, since that is temporary. If the pattern was written, this only plans the
 -- table, and the caller alters it. "model" is as for compile_all.
 create or replace function pgstream.join_pattern(p pgstream.subscription_patterns, target oid, cause text, model uuid default null) returns uuid
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   seen pgstream.pattern_tables := (select t from pgstream.pattern_tables t where relid = target and pattern_id = p.id);
   had pgstream.subscriptions := (select o from pgstream.subscriptions o where relid = target and pattern_id = p.id);
-  -- Asked first, since subscribing takes such locks itself.
+  -- Checked first, since subscribing takes such locks itself.
   is_late boolean := had.id is null and pgstream.is_late(target, cause);
   s pgstream.subscriptions;
 begin

@@ -63,7 +63,7 @@ begin
 end
 $$;
 
--- A digest of what a plan's expressions rest on. They are compiled again only when it changes.
+-- A digest of what a plan's expressions depend on. They are compiled again only when it changes.
 create or replace function pgstream.basis(s pgstream.subscriptions, p pgstream.plans) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -140,7 +140,7 @@ begin
     p.expressions := p.expressions || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
   end loop;
   if p.expressions <> '[]' then
-    -- An array or a domain stands for what it is made of too. A whole row stands for every column's type.
+    -- Add the types inside each array or domain, and for a whole row the type of every column.
     p.depends := array(
       select unnest(p.depends)
       union
@@ -152,7 +152,7 @@ begin
 end
 $$;
 
--- What depends on both the subscription and its table's columns.
+-- The checks that depend on both the subscription and its table's columns.
 create or replace function pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -178,17 +178,23 @@ create or replace function pgstream.edits(s pgstream.subscriptions, hidden jsonb
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select jsonb_object_agg(part, case when former -> part ->> 'digest' = digest then former -> part else jsonb_build_object(
-      'digest', digest, 'lsn', pg_current_wal_insert_lsn(), 'millis', floor(extract(epoch from clock_timestamp()) * 1000)) end)
+    select jsonb_object_agg(part, case
+      when former -> part ->> 'digest' = digest then former -> part
+      else jsonb_build_object(
+        'digest', digest,
+        'lsn', pg_current_wal_insert_lsn(),
+        'millis', floor(extract(epoch from clock_timestamp()) * 1000))
+    end)
     from (values
       ('secrets', hidden::text),
-      ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)) parts (part, given),
+      ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)
+    ) parts (part, given),
       encode(sha256(convert_to(given, getdatabaseencoding())), 'hex') digest);
 end
 $$;
 
--- A subscription that is being written is refused if it cannot work. One that DDL has overtaken
--- goes on as well as it can, and its plan says what is wrong.
+-- A subscription that is being written is refused if it cannot work. One that DDL has broken
+-- keeps running as far as it can, and its plan says what is wrong.
 create or replace function pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid)
 returns pgstream.plans
 language plpgsql set search_path = pg_catalog, pg_temp as $$
@@ -219,7 +225,7 @@ begin
     end if;
   end if;
   if being_written then
-    -- Writing it settles what was to be noticed.
+    -- Writing a subscription clears its plan's notes, such as a lapse or a former name.
     result := null;
   end if;
   result.secrets := pgstream.track_secrets(s, former.secrets, is_strict);

@@ -1,7 +1,8 @@
 -- Shows what a subscription would send.
 --
 -- A routine with pgstream's rights cannot tell who called it, but a view can. So the view below gives
--- its caller passes, which hold for one subscription and one transaction, and those routines ask for one.
+-- its caller access tokens ("passes"), each valid for one subscription and one transaction, and those routines
+-- require one.
 
 create or replace function pgstream.routing_text(value jsonb) returns text
 language sql immutable set search_path = pg_catalog, pg_temp as $$

@@ -24,7 +24,7 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select format('its publication pgstream_%s was %s', stream,
     case when pgstream.publication_version(stream) is null then 'dropped' else 'altered or recreated' end)
   from pgstream.streams where id = stream and not coalesce((
-    -- A new owner accounts for a new version of the row. Else its options were changed and put back.
+    -- A new row version is harmless if the owner changed. Otherwise the options were changed and changed back.
     select was = now or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
     from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)), false)
   union all

@@ -1,5 +1,5 @@
 -- Brings one table's plans, publications, definitions and triggers in line with its subscriptions
--- and the catalog. It looks before it writes: a table that is in line is neither locked nor written.
+-- and the catalog. A table that needs no change is neither locked nor written.
 --
 -- The "cause" of a refresh is one of
 --   written    a subscription was written. See writing.sql;
@@ -43,7 +43,7 @@ begin
 end
 $$;
 
--- Names stand beside oids in pgstream.tables.uses. A collision only makes a table be looked at.
+-- pgstream.tables.uses holds hashes of names as well as oids. A collision only causes a needless refresh.
 create or replace function pgstream.name_hashes(names text[]) returns oid[]
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -80,7 +80,7 @@ begin
 end
 $$;
 
--- Whether an earlier transaction left DDL on this table unfollowed, so that writes may have passed it.
+-- Whether an earlier transaction left DDL on this table unfollowed, so that writes may have come after it.
 create or replace function pgstream.was_left(target oid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
@@ -156,7 +156,7 @@ begin
 end
 $$;
 
--- Serializable transactions would conflict over tidying up, which can as well be left to the job.
+-- Serializable transactions would conflict over cleanup, so they leave it to the job.
 create or replace function pgstream.tidies(cause text) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -211,11 +211,11 @@ begin
 end
 $$;
 
--- After DDL.
+-- Refreshes a table after DDL.
 create or replace function pgstream.refresh_table(target oid, cause text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  -- Asked first, since the refresh takes such locks itself.
+  -- Checked first, since the refresh takes such locks itself.
   is_late boolean := pgstream.is_late(target, cause);
   switched boolean := pgstream.plan_table(target, '{}', cause);
 begin
@@ -223,7 +223,7 @@ begin
     return;
   end if;
   perform pgstream.remember_secrets(target) where pgstream.tidies(cause);
-  -- These write only for the partition that is amiss, so DDL on its siblings does not meet them.
+  -- These write only for the partition that needs it, so they do not conflict with DDL on other partitions.
   if exists (select from pgstream.log_readers(target)) then
     perform pgstream.set_full_identity(target, false) where pgstream.gets_full_identity(target);
     perform pgstream.wake_decoder(target);

@@ -1,6 +1,6 @@
 -- What verify and dead-letters ask of Postgres. They run with the job's role.
 
--- Why folding a subscription's topics need not give its table; null if it must.
+-- Why the latest records of a subscription's topics may differ from its table; null if they must equal it.
 create or replace function pgstream.verify_obstacle(s pgstream.subscriptions, p pgstream.plans) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   with alike as (
@@ -75,7 +75,7 @@ begin
 end
 $$;
 
--- Every subscription of the database. One that writes no envelope has its topic, unless that depends on the row.
+-- Every subscription of the database. "topic" is set for one that writes no envelope, unless its topic depends on the row.
 create or replace function pgstream.neighbours() returns table (id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), is_bare,
@@ -102,7 +102,7 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   insert into pgstream.repairs select id, keys from started returning id;
 $$;
 
--- Not stable, since only the job's role may have them.
+-- Not declared stable, since grants.sql gives stable routines to readers, and only the job may see the keys.
 create or replace function pgstream.repair_keys(backfill uuid) returns bytea
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select keys from pgstream.repairs where id = backfill
@@ -124,13 +124,13 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   select sha256(key || '\x03'::bytea), (select signs_letters_since from pgstream.streams where id = stream) from pgstream.secret_key
 $$;
 
--- Those that Kafka no longer has.
+-- Deletes the record of closed letters that Kafka no longer has.
 create or replace function pgstream.forget_letters(letters_topic text, before_millis bigint) returns void
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   delete from pgstream.closed_letters where topic = letters_topic and letter_millis < before_millis
 $$;
 
--- Closes a letter, and with that stores its event, if it has one, to be sent. Returns false if it was closed already.
+-- Closes a letter, and with that stores its change or manual event, if it has one, to be sent. Returns false if it was closed already.
 create or replace function pgstream.close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json) returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
@@ -156,25 +156,34 @@ $$;
 -- comes from the row as it is now, for the expressions alone.
 create or replace function pgstream.row_from_letter(target oid, side text, secrets text[], reads text[], may_read boolean) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format($code$
-      %1$I := null;
-      if pgstream_input.letter -> %1$L <> 'null' then declare pgstream_now record; begin
-        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> 'key') - %2$L::text[]);
-        select (t.*)::%3$s as whole into pgstream_now from %4$s;
+  select pgstream.render($code$
+      {{side:I}} := null;
+      if pgstream_input.letter -> {{side:L}} <> 'null' then declare pgstream_now record; begin
+        {{side:I}} := jsonb_populate_record({{side:I}}, (pgstream_input.letter -> 'key') - {{secrets:L}}::text[]);
+        select (t.*)::{{row_type}} as whole into pgstream_now from {{current_row}};
         if found then
-          %1$I := pgstream_now.whole;
-        elsif not ((pgstream_input.letter -> %1$L) || (pgstream_input.letter -> 'key')) - %2$L::text[] ?& %5$L::text[] then
+          {{side:I}} := pgstream_now.whole;
+        elsif not ((pgstream_input.letter -> {{side:L}}) || (pgstream_input.letter -> 'key')) - {{secrets:L}}::text[]
+            ?& {{reads:L}}::text[] then
           raise 'an expression reads a column that is not known';
         end if;
-        if (pgstream_input.letter -> %1$L) - %6$L::text[] <> '{}' then
+        if (pgstream_input.letter -> {{side:L}}) - {{columns:L}}::text[] <> '{}' then
           raise 'a column has been renamed or dropped since';
         end if;
-        %1$I := jsonb_populate_record(%1$I, (pgstream_input.letter -> %1$L) - %2$L::text[]);
-      end; end if;$code$, side, secrets, pgstream.qualified_name(target),
-    coalesce((
-      select pgstream.rows_of(target) || ' t where ' || string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and ')
-      from unnest(pgstream.primary_key(target)) k where may_read), format('unnest(null::%s[]) t', pgstream.qualified_name(target))),
-    coalesce(reads, names), names)
+        {{side:I}} := jsonb_populate_record({{side:I}}, (pgstream_input.letter -> {{side:L}}) - {{secrets:L}}::text[]);
+      end; end if;$code$,
+    jsonb_build_object(
+      'side', side,
+      'secrets', secrets::text,
+      'row_type', pgstream.qualified_name(target),
+      'current_row', coalesce(
+        (select pgstream.rows_of(target) || ' t where '
+           || string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and ')
+         from unnest(pgstream.primary_key(target)) k
+         where may_read),
+        format('unnest(null::%s[]) t', pgstream.qualified_name(target))),
+      'reads', coalesce(reads, names)::text,
+      'columns', names::text))
   from (select array_agg(attname::text) from pgstream.columns(target)) c (names)
 $$;
 

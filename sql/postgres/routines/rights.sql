@@ -7,8 +7,8 @@ begin
 end
 $$;
 
--- Whether pgstream is writing a row itself, as to follow a table. Anyone can claim to be refreshing,
--- so the role counts too.
+-- Whether pgstream is writing a row itself, as to follow a table. Anyone can set pgstream.refreshing,
+-- so the role is checked too.
 create or replace function pgstream.is_own_write() returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -52,7 +52,7 @@ from (
 where has_table_privilege('pgstream.subscriptions', 'delete')
   or has_any_column_privilege('pgstream.subscriptions', 'insert, update') or has_any_column_privilege('pgstream.subscription_patterns', 'insert, update');
 
--- Commands and consumers go by the key, so a key that is in use takes no stranger's table.
+-- Commands and consumers go by the key, so a role may not add its table to a key that another role uses.
 create or replace function pgstream.check_key_is_free(stream bigint, wanted text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -73,7 +73,7 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   holder regrole;
 begin
-  -- A SQL job takes these for its own, and cannot start unless they are as it left them.
+  -- These keys belong to Flink SQL jobs, which cannot start if the subscriptions were edited.
   if (starts_with(old.key, 'pgstream-cdc:') or starts_with(new.key, 'pgstream-cdc:')) and not has_function_privilege('pgstream.catch_up(oid)', 'execute') then
     raise exception 'Subscription "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.', coalesce(new.key, old.key)
       using errcode = 'insufficient_privilege';

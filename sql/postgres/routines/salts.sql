@@ -4,8 +4,8 @@
 -- sealed: encrypted with pgstream.secret_key, and bound to what it is for. A table of salts would not
 -- do, since a writer whose snapshot is older than the subscription could not see its row.
 --
--- A trigger's code runs as the writer, so it cannot hash. It leaves a token in the event, which
--- with_hashes replaces before the event is stored.
+-- A trigger's code runs as the writer, so it cannot hash. It leaves a token in the change, which
+-- with_hashes replaces before the change is stored.
 
 -- Encrypts, and so also decrypts: the bytes, XOR blocks of SHA-256 over the key, the tag and a counter.
 create or replace function pgstream.crypt(key bytea, tag bytea, bytes bytea) returns bytea
@@ -93,7 +93,7 @@ begin
 end
 $$;
 
--- Rules by name, with their salts in clear. A column whose salt cannot be had is excluded.
+-- Rules by name, with their salts in clear. A column whose salt cannot be unsealed is excluded.
 create or replace function pgstream.with_salts(s pgstream.subscriptions, rules jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -121,8 +121,8 @@ begin
 end
 $$;
 
--- An event that a table's code has made, with a hash in place of each token. If it has tokens, it
--- begins with the random mark that stands around each. A token is a ticket and a value in hex.
+-- A change that a table's code has made, with a hash in place of each token. If it has tokens, it
+-- begins with the random mark that delimits each. A token is a ticket and a value in hex.
 create or replace function pgstream.with_hashes(event text, target oid) returns text
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare

@@ -40,7 +40,7 @@ begin
 end
 $$;
 
--- "former_masks" has the sealed salts that the row may keep. Another row's would not open.
+-- "former_masks" has the sealed salts that the row may keep. Those of another row could not be unsealed.
 create or replace function pgstream.check_secrets(s pgstream.subscriptions, former_masks jsonb) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -86,13 +86,13 @@ begin
     if r.is_own then
       return r.secrets;
     end if;
-    -- What is suspect only for a secret that this one does not have is not its concern.
+    -- Drop the suspects that only resemble a secret which this subscription does not have.
     r.secrets := r.secrets || jsonb_build_object('suspects', (
       select coalesce(jsonb_object_agg(w.key, w.value), '{}') from jsonb_each(r.secrets -> 'suspects') w
       where (select bool_or(e.key = any (entry_ids)) from jsonb_each(r.secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name
              where lower(name) = w.value ->> 'of') is not false));
     if recalled is null then
-      -- Of one that is not alike only the entries count, which an edited entry may take over.
+      -- If it shares no entry with this subscription, keep only its entries: an edited entry may inherit them.
       recalled := case when r.is_alike then r.secrets else pgstream.pick(r.secrets, '{table,entries}') || '{"is_first": true}' end;
     elsif r.secrets -> 'table' = recalled -> 'table' then
       recalled := recalled || jsonb_build_object('entries', (r.secrets -> 'entries') || (recalled -> 'entries'),
@@ -103,8 +103,8 @@ begin
 end
 $$;
 
--- A plan's "secrets" as the table now is; null if there are no entries. Column numbers count only
--- in the table that they are from, which a restored dump is not.
+-- A plan's "secrets" as the table now is; null if there are no entries. Stored column numbers are used
+-- only if the table's oid is unchanged, since restoring a dump can renumber the columns.
 create or replace function pgstream.track_secrets(s pgstream.subscriptions, former jsonb, being_written boolean) returns jsonb
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare

@@ -36,8 +36,8 @@ end
 $$;
 
 -- Today's suspects by name, each with its number, the reason and the secret that this names.
--- "named" has the secrets that entries
--- stand for. Only a column that was added, renamed or retyped since "secrets" was made is judged by its name.
+-- "named" has the secrets that entries stand for. Only a column that was added, renamed or retyped
+-- since "secrets" was made is judged by its name.
 create or replace function pgstream.suspects(target oid, secrets jsonb, named jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -79,7 +79,7 @@ begin
 end
 $$;
 
--- All of a table that the rule for a column rests on.
+-- A digest of everything in a table's definition that a column's rule depends on.
 create or replace function pgstream.secrets_basis(target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin

@@ -1,7 +1,8 @@
 -- Makes the text of code and of JSON.
 
--- A template with each {{name}} replaced by that field of "parts", and each {{name:L}} by the field as a literal.
--- A null is nothing, or the literal NULL. What is put in is not read again, so it may be anyone's text.
+-- A template with each {{name}} replaced by that field of "parts". As in format(), {{name:L}} gives the field
+-- as a literal and {{name:I}} as an identifier. A null is nothing, or the literal NULL. What is put in is not
+-- read again, so it may be anyone's text.
 create or replace function pgstream.render(template text, parts jsonb) returns text
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -16,7 +17,11 @@ begin
       raise exception 'pgstream has no value for {{%}}', placeholder;
     end if;
     pieces[i] := concat(
-      case when placeholder = name then parts ->> name else quote_nullable(parts ->> name) end,
+      case placeholder
+        when name then parts ->> name
+        when name || ':I' then quote_ident(parts ->> name)
+        else quote_nullable(parts ->> name)
+      end,
       substr(pieces[i], length(placeholder) + 3));
   end loop;
   return array_to_string(pieces, '');

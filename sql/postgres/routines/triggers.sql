@@ -45,7 +45,7 @@ begin
 end
 $$;
 
--- A row that to_jsonb refuses, with its text for each column that is to blame or is very large.
+-- A row that to_jsonb refuses, with its text for each column that fails or is very large.
 create or replace function pgstream.salvage(target oid, source anyelement) returns jsonb
 language plpgsql strict set search_path = pg_catalog, pg_temp as $$
 declare
@@ -124,12 +124,12 @@ begin
       -- jsonb would sort a key's columns.
       keys := (case when strpos(captured, E'\n') > 0 then split_part(captured, E'\n', 1) || '}' else captured end)::json;
     exception when others then
-      -- JSON at the very limit of depth or size no longer parses inside an envelope.
+      -- JSON at the very limit of depth or size no longer parses inside a change.
       -- All before the metadata still does, and says which row it was.
       keys := (substring(left(captured, 10000000) from E'^([^\n]*)\n?, "metadata" : ') || '}')::json;
       e := keys::jsonb || jsonb_build_object('payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm);
     end;
-    -- Whoever can create a trigger here can write that setting, and must not speak for another table.
+    -- Whoever can create a trigger here can write that setting, and must not store changes in another table's name.
     source := e ->> 'source_table';
     if source is distinct from tg_table_schema || '.' || tg_table_name then
       source := pgstream.source_table(tg_relid, source);

@@ -71,7 +71,7 @@ end
 $$;
 
 -- Where a type's JSON has times that end in Z: true at such a place, an object for a composite,
--- and null if nowhere. Arrays do not show.
+-- and null if nowhere. An array has the result of its element type.
 create or replace function pgstream.timestamptz_paths(type_id oid) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
@@ -102,7 +102,7 @@ language sql immutable set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- Tells every stream, through the log, what some types now are; a null says that one is gone. The
--- job lays this over its definitions, so altering a type writes no row of any table that uses it.
+-- job prefers this to the types in its definitions, so altering a type writes no row of any table that uses it.
 create or replace function pgstream.announce_types(described jsonb) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare

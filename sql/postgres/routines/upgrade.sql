@@ -33,8 +33,11 @@ begin
     from unnest(targets) root, pgstream.members(root) m, (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
     where relkind = 'r'
   loop
-    execute format('create or replace trigger %1$I after %2$s on %3$s for each %4$s execute function pgstream.note_upgrade_write(%5$L);
-                    alter table %3$s enable always trigger %1$I', t.trigger_name, t.operations, t.name, t.level, stream);
+    execute pgstream.render($code$
+      create or replace trigger {{trigger_name:I}} after {{operations}} on {{name}}
+      for each {{level}} execute function pgstream.note_upgrade_write({{stream:L}});
+      alter table {{name}} enable always trigger {{trigger_name:I}}$code$,
+      to_jsonb(t) || jsonb_build_object('stream', stream));
   end loop;
   delete from pgstream.upgrade_writes where stream_id = stream;
   update pgstream.streams set upgrade_prepared_in = pg_current_xact_id() where id = stream;

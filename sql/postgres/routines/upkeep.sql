@@ -1,7 +1,7 @@
 -- What has been delivered, and what follows from that: cleaning the outbox, and sending it again.
 
 -- Records that Kafka has every transaction that committed before a position. Snapshots say which
--- rows of pgstream.events that covers: one is delivered once the log is, up to where it then ended.
+-- rows of pgstream.events that covers: the rows that a snapshot sees are delivered once the log is delivered up to where it ended at that snapshot.
 create or replace function pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamptz) returns void
 -- An acknowledgement that is kept waiting fails the job, rather than stall unseen.
 language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
@@ -22,8 +22,12 @@ $$;
 create or replace function pgstream.clean_events() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
-  expired constant text := 'exists (select from pgstream.streams s where s.id = e.stream_id and s.cluster = (select system_identifier from pg_control_system())
-    and e.created_at < now() - s.retention and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
+  expired constant text := 'exists (
+    select from pgstream.streams s
+    where s.id = e.stream_id
+      and s.cluster = (select system_identifier from pg_control_system())
+      and e.created_at < now() - s.retention
+      and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
   today int := floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32;
   part text;
   oldest_expired boolean;
@@ -42,8 +46,11 @@ begin
         execute format('select exists (select from %s e where not %s)', part, expired) into kept;
       end if;
       if not kept or not young then
-        execute format($sql$insert into pgstream.manual_topics select distinct stream_id, left(coalesce(metadata ->> 'topic', ''), 250) from %s
-          where subscription is null and metadata ->> 'key' is not null on conflict do nothing$sql$, part);
+        execute format($sql$
+          insert into pgstream.manual_topics
+          select distinct stream_id, left(coalesce(metadata ->> 'topic', ''), 250) from %s
+          where subscription is null and metadata ->> 'key' is not null
+          on conflict do nothing$sql$, part);
       end if;
       -- Deleting is slower, so it is only for a partition that waiting will not free.
       if not kept then
@@ -94,7 +101,7 @@ language sql set search_path = pg_catalog, pg_temp as $$
   update pgstream.streams
   set generation = generation + 1, runs = runs + 1, start_lsn = position_lsn, start_definitions = definitions,
       delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null, awaited_lsn = null,
-      -- A snapshot of now would call rows delivered whose copies have yet to commit.
+      -- The current snapshot would mark rows as delivered whose copies have not committed yet.
       next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
       timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
   where id = stream

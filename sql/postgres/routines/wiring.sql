@@ -80,7 +80,7 @@ begin
 end
 $$;
 
--- The routines through which a session enters set what the others count on: how text is read and
+-- The entry-point routines pin the settings that the others depend on: how text is read and
 -- written, that an error can be caught, and that pgstream's rows are reached by their keys, so that a
 -- serializable transaction does not read those of other tables. Their sets are small, so sorting one
 -- is faster than making a hash table for it.
@@ -95,11 +95,13 @@ begin
       'seal_salts', 'with_hashes', 'preview_code', 'preview_as_owner', 'preview_records', 'upgrade_tables')
   loop
     execute format($set$alter function %s
-      set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on set transform_null_equals = off
-      set datestyle = 'ISO, MDY' set intervalstyle = postgres set timezone = 'UTC' set extra_float_digits = 1 set bytea_output = hex
-      set exit_on_error = off set check_function_bodies = off set client_min_messages = warning set jit = off
+      set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on
+      set transform_null_equals = off set datestyle = 'ISO, MDY' set intervalstyle = postgres set timezone = 'UTC'
+      set extra_float_digits = 1 set bytea_output = hex set exit_on_error = off set check_function_bodies = off
+      set client_min_messages = warning set jit = off
       set enable_seqscan = off set enable_indexonlyscan = off set enable_indexscan = on set enable_bitmapscan = on
-      set enable_hashagg = off set enable_tidscan = on set enable_nestloop = on set plan_cache_mode = force_generic_plan$set$, routine);
+      set enable_hashagg = off set enable_tidscan = on set enable_nestloop = on
+      set plan_cache_mode = force_generic_plan$set$, routine);
   end loop;
 end
 $$;

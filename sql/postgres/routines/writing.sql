@@ -94,7 +94,7 @@ begin
 end
 $$;
 
--- An error refuses the subscriptions.
+-- Plans and alters the tables. An error fails the statement that wrote the subscriptions.
 create or replace function pgstream.refresh(targets oid[], written uuid[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
