@@ -153,6 +153,9 @@
       <resource>
         <directory>../sql/postgres</directory>
         <targetPath>io/pgstream/sql</targetPath>
+        <excludes>
+          <exclude>examples/**</exclude>
+        </excludes>
       </resource>
     </resources>
   </build>

@@ -134,7 +134,7 @@ begin
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => {{stream}}, subscription => {{key:L}}, names => {{columns:L}}, key_columns => {{key_columns:L}},
           metadata => {{metadata:L}}, rules => {{rules}}, upsert => {{upsert}},
-          row_schema => {{schema:L}},
+          row_schema => {{schema}},
           schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => {{error}},
           whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
       end;
@@ -158,7 +158,7 @@ begin
       'columns', s.column_names::text,
       'key_columns', pgstream.visible_key(s.relid, p.secrets)::text,
       'metadata', s.metadata::text,
-      'schema', pgstream.row_schema(s, p),
+      'schema', pgstream.row_schema_code(s, p),
       'upsert', pgstream.upsert_code(s, p),
       'rules', case when p.secrets is null then 'null' else 'pgstream_rules' end,
       -- Postgres's error message can quote a value.

@@ -154,6 +154,12 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     'extensions', jsonb_path_query_array(p.expressions, '$[*] ? (@.field == "payload_extensions").path[0]'))::text))::text
 $$;
 
+-- That text as a literal. Postgres joins literals on consecutive lines, so each column has a line.
+create or replace function pgstream.row_schema_code(s pgstream.subscriptions, p pgstream.plans) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select replace(quote_literal(pgstream.row_schema(s, p)), '],', E'],''\n            ''')
+$$;
+
 -- The arguments of concat that give a change's payload.
 create or replace function pgstream.payload_code(s pgstream.subscriptions, p pgstream.plans) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
@@ -204,7 +210,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
           to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
           '", "row_key" : ', coalesce({{keys}}key, 'null'),
           ', "old_key" : ', coalesce({{keys}}old_key, 'null'),{{failure}}
-          {{schema:L}},
+          E'\n, "metadata" : ',
+          {{schema}},
           pgstream_head, {{rest_of_metadata}},
           ', "payload" : ', {{payload}}, '}')$code$,
     jsonb_build_object(
@@ -212,7 +219,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end,
       'failure', case when is_computed then $code$
           ', "failure" : ' || to_json(pgstream_failure)::text,$code$ end,
-      'schema', E'\n, "metadata" : ' || pgstream.row_schema(s, p),
+      'schema', pgstream.row_schema_code(s, p),
       'rest_of_metadata', case
         when is_computed then pgstream.upsert_code(s, p) || $code$,
           case when pgstream_failure is not null then ', "code": "expression"' end,

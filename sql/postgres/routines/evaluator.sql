@@ -4,7 +4,9 @@
 -- The types whose values the evaluator computes with. It only passes on those of any other.
 create or replace function pgstream.is_known_type(type_id oid) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(e.oid, t.oid) = any ('{bool,int2,int4,int8,float4,float8,numeric,text,varchar,bpchar,unknown,uuid,date,time,timestamp,timestamptz,interval,jsonb}'::regtype[]::oid[])
+  select coalesce(e.oid, t.oid) = any ('{
+      bool, int2, int4, int8, float4, float8, numeric, text, varchar, bpchar, unknown, uuid,
+      date, time, timestamp, timestamptz, interval, jsonb}'::regtype[]::oid[])
       or coalesce(e.typtype, t.typtype) = 'e'
   from pg_type t left join pg_type e on e.typarray = t.oid where t.oid = type_id
 $$;

@@ -47,13 +47,17 @@ $$;
 create or replace function pgstream.definition(stream bigint, target oid) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
+  -- The fields of a compiled expression that the job does not need.
+  unsent_fields constant text[] := array[
+    'sql', 'timestamptz_paths', 'type', 'types', 'depends', 'named_types', 'reads', 'reads_of_old', 'reads_operation',
+    'takes_whole_row', 'takes_of_others'];
   logged jsonb;
   used oid[];
 begin
   select jsonb_agg(jsonb_build_object(
            'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
            'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
-           'expressions', (select coalesce(jsonb_agg(e - '{sql,timestamptz_paths,type,types,depends,named_types,reads,reads_of_old,reads_operation,takes_whole_row,takes_of_others}'::text[] order by place), '[]')
+           'expressions', (select coalesce(jsonb_agg(e - unsent_fields order by place), '[]')
                            from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
          ) order by s.key collate "C", s.operation collate "C"),
          array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)

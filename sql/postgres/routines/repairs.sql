@@ -75,7 +75,7 @@ begin
 end
 $$;
 
--- Every subscription of the database. "topic" is set for one that writes no envelope, unless its topic depends on the row.
+-- Every subscription of the database. "topic" is set for one that writes no envelope and has a fixed topic.
 create or replace function pgstream.neighbours() returns table (id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
 language sql security definer set search_path = pg_catalog, pg_temp as $$
   select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name), is_bare,

@@ -50,6 +50,7 @@ public final class Schema {
           "refresh",
           "writing",
           "ddl",
+          "ddl_polling",
           "backfills",
           "patterns",
           "pattern_writing",
