@@ -9,7 +9,9 @@ declare
     where active and database = current_database());
 begin
   if running is not null then
-    raise exception 'the job of stream % is still running. Stop this database''s jobs, and run "pgstream install" again', running;
+    raise exception
+      'the job of stream % is still running. Stop this database''s jobs, and run "pgstream install" again',
+      running;
   end if;
 end
 $$;
@@ -23,7 +25,8 @@ create table pgstream.formats (
 
 -- Seals salts and signs dead letters. It has one row, which never changes.
 create table pgstream.secret_key (key bytea not null);
-insert into pgstream.secret_key values (sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())));
+insert into pgstream.secret_key
+values (sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())));
 
 alter table pgstream.streams
   -- Where it last ran. See copies.sql.
@@ -37,8 +40,12 @@ alter table pgstream.streams
   -- Dead letters from before this time have no signature.
   add signs_letters_since timestamptz default clock_timestamp();
 alter table pgstream.streams alter signs_letters_since drop default;
-update pgstream.streams set destinations = jsonb_build_array(jsonb_build_object('topic', topic)),
-  deployment = case when script is null and topic is not null then jsonb_build_object('topic', left(md5(topic), 8)) else '{}' end;
+update pgstream.streams
+set destinations = jsonb_build_array(jsonb_build_object('topic', topic)),
+  deployment = case
+    when script is null and topic is not null then jsonb_build_object('topic', left(md5(topic), 8))
+    else '{}'
+  end;
 
 alter table pgstream.subscriptions add reveal_columns text[];
 alter table pgstream.subscription_patterns add reveal_columns text[];
@@ -48,7 +55,8 @@ alter table pgstream.subscription_patterns add reveal_columns text[];
 alter table pgstream.pattern_secrets rename to remembered_secrets;
 alter table pgstream.remembered_secrets rename pattern_id to source;
 update pgstream.remembered_secrets
-set secrets = jsonb_set(secrets, '{entries}', (select jsonb_object_agg(key, value - 'rule') from jsonb_each(secrets -> 'entries')));
+set secrets = jsonb_set(
+  secrets, '{entries}', (select jsonb_object_agg(key, value - 'rule') from jsonb_each(secrets -> 'entries')));
 
 -- The names and types of the columns that a pattern's entry has stood for, in any table. A name that
 -- the entry does not match itself was chosen by a table's owner, and counts only where that role's rights do.
@@ -57,14 +65,22 @@ alter table pgstream.secret_names replica identity full;
 
 -- Its subscriptions' contracts. An author can lock pgstream.subscriptions, but not this.
 alter table pgstream.tables add promises jsonb[];
-update pgstream.tables t set promises = promised
+update pgstream.tables t
+set promises = promised
 from (
-  select relid, array_agg(promised) from pgstream.subscriptions s join pgstream.plans on subscription_id = s.id where promised is not null group by relid
-) c (relid, promised) where c.relid = t.relid;
+  select relid, array_agg(promised)
+  from pgstream.subscriptions s
+  join pgstream.plans on subscription_id = s.id
+  where promised is not null
+  group by relid
+) c (relid, promised)
+where c.relid = t.relid;
 
-update pgstream.plans set expressions = (
+update pgstream.plans
+set expressions = (
   select jsonb_agg(
-    case when e ? 'zulu' then e - 'zulu' || jsonb_build_object('timestamptz_paths', e -> 'zulu') else e end order by place)
+    case when e ? 'zulu' then e - 'zulu' || jsonb_build_object('timestamptz_paths', e -> 'zulu') else e end
+    order by place)
   from jsonb_array_elements(expressions) with ordinality x (e, place))
 where expressions <> '[]';
 
@@ -79,15 +95,24 @@ declare
   p record;
 begin
   -- Default privileges may have given it away.
-  for p in select distinct grantee from pg_class, aclexplode(relacl) where oid = 'pgstream.secret_key'::regclass and grantee <> relowner loop
-    execute format('revoke all on pgstream.secret_key from %s', case when p.grantee = 0 then 'public' else p.grantee::regrole::text end);
+  for p in
+    select distinct grantee
+    from pg_class, aclexplode(relacl)
+    where oid = 'pgstream.secret_key'::regclass and grantee <> relowner
+  loop
+    execute format(
+      'revoke all on pgstream.secret_key from %s',
+      case when p.grantee = 0 then 'public' else p.grantee::regrole::text end);
   end loop;
   -- The routines of version 2 that are gone, or that take other arguments now, with their triggers.
   for p in
-    select oid::regprocedure as routine from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
-      'apply_pattern', 'check_backfill', 'check_pattern', 'check_secrets', 'check_subscription', 'compile_all', 'join_pattern', 'keep_promises',
-      'lock_tables', 'plan', 'promises_on', 'refresh_table', 'replan', 'restore_identities', 'set_full_identity',
-      'event_code', 'row_events', 'salvaged_event', 'zulu', 'zulu_code', 'zulu_of', 'zulu_shape')
+    select oid::regprocedure as routine
+    from pg_proc
+    where pronamespace = 'pgstream'::regnamespace
+      and proname in ('apply_pattern', 'check_backfill', 'check_pattern', 'check_secrets', 'check_subscription',
+        'compile_all', 'join_pattern', 'keep_promises', 'lock_tables', 'plan', 'promises_on', 'refresh_table', 'replan',
+        'restore_identities', 'set_full_identity', 'event_code', 'row_events', 'salvaged_event', 'zulu', 'zulu_code',
+        'zulu_of', 'zulu_shape')
   loop
     execute format('drop function %s cascade', p.routine);
   end loop;

@@ -15,11 +15,13 @@ begin
 
   perform pg_catalog.set_config('pgstream.skips_equal_rows', 'on', true);
   update pgstream.subscriptions s
-  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture, exclude_columns,
+      column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
     = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
-        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract, w.reveal_columns)
-  from pg_catalog.unnest(changes.edited) w where s.id operator(pg_catalog.=) w.id;
+      w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract,
+      w.reveal_columns)
+  from pg_catalog.unnest(changes.edited) w
+  where s.id operator(pg_catalog.=) w.id;
 
   perform pg_catalog.set_config('pgstream.skips_equal_rows', 'off', true);
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
@@ -42,20 +44,24 @@ declare
 begin
   foreach w in array wanted loop
     select * into s from pgstream.subscriptions
-    where (stream_id, key, schema_name, table_name, operation) = (stream, w.key, w.schema_name, w.table_name, w.operation);
+    where (stream_id, key, schema_name, table_name, operation)
+      = (stream, w.key, w.schema_name, w.table_name, w.operation);
     w.id := s.id;
     kept := array_append(kept, s.id);
     if s.id is null then
       added := array_append(added, w);
     elsif s.relid is null
-        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format, s.capture,
-        s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled, s.contract, s.reveal_columns)
-        is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
-        w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract, w.reveal_columns) then
+        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format,
+            s.capture, s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled,
+            s.contract, s.reveal_columns)
+          is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions,
+            w.metadata_extensions, w.format, w.capture, w.exclude_columns, w.column_masks, w.payload_expression,
+            w.replica_identity, w.enabled, w.contract, w.reveal_columns) then
       edited := array_append(edited, w);
     end if;
   end loop;
-  removed := array(select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
+  removed := array(
+    select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
 end
 $$;
 
@@ -74,8 +80,11 @@ declare
   unknown_field text;
   s pgstream.subscriptions;
 begin
-  if stream is null or jsonb_typeof(list) is distinct from 'array' or list @? 'strict $[*] ? (@.type() != "object")' then
-    raise exception 'set_subscriptions takes a stream id and a JSON list of objects. To remove all subscriptions, pass ''[]''.'
+  if stream is null
+      or jsonb_typeof(list) is distinct from 'array'
+      or list @? 'strict $[*] ? (@.type() != "object")' then
+    raise exception
+      'set_subscriptions takes a stream id and a JSON list of objects. To remove all subscriptions, pass ''[]''.'
       using errcode = 'invalid_parameter_value';
   end if;
   for entry in select jsonb_array_elements(list) loop
@@ -104,10 +113,13 @@ end
 $$;
 
 -- How far each stream has delivered. Anyone may read this.
-create or replace view pgstream.delivery as select id as stream_id, delivered_lsn from pgstream.streams where not is_temporary;
+create or replace view pgstream.delivery as
+select id as stream_id, delivered_lsn from pgstream.streams where not is_temporary;
 
 -- Whether Kafka has committed every transaction that committed before this position, in one stream or in all.
 create or replace function pgstream.is_delivered(lsn pg_lsn, stream_id bigint default null) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(bool_and(coalesce(delivered_lsn >= $1, false)), false) from pgstream.delivery d where d.stream_id = coalesce($2, d.stream_id)
+  select coalesce(bool_and(coalesce(delivered_lsn >= $1, false)), false)
+  from pgstream.delivery d
+  where d.stream_id = coalesce($2, d.stream_id)
 $$;

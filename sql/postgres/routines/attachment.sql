@@ -3,16 +3,21 @@
 -- The pairs of triggers that a table's subscriptions need. Triggers fire in the order of their
 -- names, and these must see a row before another changes it. A partition has copies of its parent's
 -- row triggers, so each table's names are its own.
-create or replace function pgstream.wanted_triggers(target oid) returns table (prefix text, level text, operations text[], kind int)
+create or replace function pgstream.wanted_triggers(target oid)
+returns table (prefix text, level text, operations text[], kind int)
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   asked text[] := array(
-    select unnest(array[operation, case when pgstream.is_upsert(subscription) and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
-    from pgstream.planned(target) where capture = 'trigger');
+    select unnest(array[
+      operation,
+      case when pgstream.is_upsert(subscription) and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
+    from pgstream.planned(target)
+    where capture = 'trigger');
 begin
   return query
     select format('!pgstream_%s_%s_', target, case when o = 'TRUNCATE' then 'truncate' else 'row' end),
-           min(case when o = 'TRUNCATE' then 'statement' else 'row' end), array_agg(o), (sum(bit) + (min(o) <> 'TRUNCATE')::int)::int
+      min(case when o = 'TRUNCATE' then 'statement' else 'row' end),
+      array_agg(o), (sum(bit) + (min(o) <> 'TRUNCATE')::int)::int
     from (values ('INSERT', 4), ('DELETE', 8), ('UPDATE', 16), ('TRUNCATE', 32)) kinds (o, bit)
     where o = any (asked) or o <> 'TRUNCATE' and 'ALL' = any (asked)
     group by 1;
@@ -28,7 +33,9 @@ $$;
 create or replace function pgstream.watches_partitions(target oid) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return exists (select from pgstream.planned(target) where capture = 'trigger' and operation = 'TRUNCATE' and pgstream.is_changelog(subscription));
+  return exists (
+    select from pgstream.planned(target)
+    where capture = 'trigger' and operation = 'TRUNCATE' and pgstream.is_changelog(subscription));
 end
 $$;
 
@@ -40,9 +47,14 @@ declare
   stale record;
 begin
   for stale in
-    select t.tgrelid, t.tgname from pg_depend join pg_trigger found on classid = 'pg_trigger'::regclass and found.oid = objid
+    select t.tgrelid, t.tgname
+    from pg_depend
+    join pg_trigger found on classid = 'pg_trigger'::regclass and found.oid = objid
     join pg_trigger t on t.tgrelid = found.tgrelid and starts_with(t.tgname, format('!pgstream_%s_truncate_', target))
-    where refclassid = 'pg_proc'::regclass and refobjid = pgstream.capture_of(target) and found.tgtype = 32 and found.tgrelid <> all (kept)
+    where refclassid = 'pg_proc'::regclass
+      and refobjid = pgstream.capture_of(target)
+      and found.tgtype = 32
+      and found.tgrelid <> all (kept)
   loop
     perform pgstream.lock_tables('{}', array[stale.tgrelid], with_partitions => false);
     execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(stale.tgrelid));
@@ -66,13 +78,19 @@ begin
   perform pgstream.detach_triggers(target);
   for wanted in
     select prefix || step as name, called, level, operations, kind
-    from pgstream.wanted_triggers(target), (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
+    from pgstream.wanted_triggers(target),
+      (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
   loop
-    members := case when wanted.level = 'row' or pgstream.watches_partitions(target) then array(select pgstream.family(target)) else array[target] end;
+    members := case
+      when wanted.level = 'row' or pgstream.watches_partitions(target) then array(select pgstream.family(target))
+      else array[target]
+    end;
     -- Postgres copies a row trigger to the partitions, but not a statement's.
     for member in
-      select distinct case when wanted.level = 'row' then target else m end from unnest(members) m
-      where not exists (select from pg_trigger where tgrelid = m and tgname = wanted.name::name and tgtype = wanted.kind)
+      select distinct case when wanted.level = 'row' then target else m end
+      from unnest(members) m
+      where not exists (
+          select from pg_trigger where tgrelid = m and tgname = wanted.name::name and tgtype = wanted.kind)
         and (wanted.level = 'row' or (select relkind from pg_class where oid = m) <> 'f')
     loop
       amiss := true;
@@ -88,7 +106,9 @@ begin
           'function', wanted.called)));
     end loop;
     -- The log has the writes of a replication worker too, which ordinary triggers miss.
-    for member in select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A' loop
+    for member in
+      select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A'
+    loop
       amiss := true;
       perform pgstream.lock_tables(array[member], '{}', with_partitions => false);
       execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), wanted.name);
@@ -102,7 +122,9 @@ $$;
 create or replace function pgstream.alter_as_owner(target oid, statement text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  if exists (select from pg_partitioned_table where partrelid = any (array(select pgstream.family(target))) and partexprs is not null) then
+  if exists (
+      select from pg_partitioned_table
+      where partrelid = any (array(select pgstream.family(target))) and partexprs is not null) then
     perform pgstream.run_as_owner(target, statement);
   else
     execute statement;
@@ -137,13 +159,17 @@ begin
   -- After a dump is restored, the table has another oid and its triggers have the old names.
   for stale in
     select tgname, tgfoid from pg_trigger
-    where tgrelid = target and tgparentid = 0 and starts_with(tgname, '!pgstream_')
-      and substring(tgname from '^!pgstream_[0-9]+_[a-z]+_') <> all (array(select prefix from pgstream.wanted_triggers(target)) || ''::text)
+    where tgrelid = target
+      and tgparentid = 0
+      and starts_with(tgname, '!pgstream_')
+      and substring(tgname from '^!pgstream_[0-9]+_[a-z]+_')
+        <> all (array(select prefix from pgstream.wanted_triggers(target)) || ''::text)
   loop
     perform pgstream.lock_tables('{}', array[target]);
     execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(target));
     perform pgstream.drop_capture(stale.tgfoid)
-    where stale.tgfoid is distinct from pgstream.capture_of(target) or not exists (select from pgstream.wanted_triggers(target));
+    where stale.tgfoid is distinct from pgstream.capture_of(target)
+      or not exists (select from pgstream.wanted_triggers(target));
   end loop;
 end
 $$;
@@ -181,7 +207,9 @@ begin
     ''), true);
   return null;$code$);
   if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
-    execute format('create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L', target, pgstream.capture_settings(), body);
+    execute format(
+      'create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L',
+      target, pgstream.capture_settings(), body);
     execute format('revoke execute on function pgstream.capture_%s() from public', target);
   end if;
 end

@@ -5,18 +5,22 @@ create or replace function pgstream.estimate_rows(target oid) returns bigint
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end) from pgstream.members(target) where relkind = 'r');
+    select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end)
+    from pgstream.members(target)
+    where relkind = 'r');
 end
 $$;
 
 -- Starts a backfill of each of the key's tables, and returns their ids. For one that is already
 -- running it only sets the rate.
-create or replace function pgstream.backfill(key text, stream_id bigint default null, rows_per_second integer default null)
+create or replace function pgstream.backfill(
+  key text, stream_id bigint default null, rows_per_second integer default null)
 returns setof uuid
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_column
 declare
-  meant pgstream.subscriptions[] := array(select s from pgstream.subscriptions_meant($1, $2, 'pgstream.backfill(%L, %s)') s where enabled);
+  meant pgstream.subscriptions[] := array(
+    select s from pgstream.subscriptions_meant($1, $2, 'pgstream.backfill(%L, %s)') s where enabled);
 begin
   perform pgstream.check_owner($1, relid) from unnest(meant);
   if cardinality(meant) = 0 then
@@ -25,11 +29,17 @@ begin
     perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
   end if;
   -- A backfill sends all that a repair would, except its deletes, so it replaces a running repair.
-  update pgstream.backfill_jobs b set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
-  where subscription_id in (select s.id from pgstream.subscriptions s join unnest(meant) m using (stream_id, key, relid)) and state = 'running' and is_repair;
+  update pgstream.backfill_jobs b
+  set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
+  where subscription_id in (
+      select s.id from pgstream.subscriptions s join unnest(meant) m using (stream_id, key, relid))
+    and state = 'running'
+    and is_repair;
   return query
-    insert into pgstream.backfill_jobs as b (stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
-    select s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3, pgstream.estimate_rows(s.relid) from unnest(meant) s
+    insert into pgstream.backfill_jobs as b (
+      stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
+    select s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3, pgstream.estimate_rows(s.relid)
+    from unnest(meant) s
     on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
     returning b.id;
 end
@@ -39,13 +49,20 @@ $$;
 create or replace function pgstream.cancel_backfill(key text, stream_id bigint default null) returns bigint
 language sql set search_path = pg_catalog, pg_temp as $$
   with cancelled as (
-    update pgstream.backfill_jobs b set state = 'cancelled', error = 'it was cancelled.', finished_at = now()
-    where b.key = $1 and b.stream_id = coalesce($2, b.stream_id) and state = 'running'
-      and (select pg_has_role(pgstream.owner_of(relid), 'usage') from pgstream.subscriptions where id = b.subscription_id) is not false
+    update pgstream.backfill_jobs b
+    set state = 'cancelled', error = 'it was cancelled.', finished_at = now()
+    where b.key = $1
+      and b.stream_id = coalesce($2, b.stream_id)
+      and state = 'running'
+      and (
+        select pg_has_role(pgstream.owner_of(relid), 'usage')
+        from pgstream.subscriptions
+        where id = b.subscription_id) is not false
     returning 1)
   select count(*) from cancelled
 $$;
 
 create or replace view pgstream.backfills as
-select key, state, stream_id, schema_name, table_name, rows_read, rows_estimated, rows_per_second, error, started_at, finished_at, id, is_repair
+select key, state, stream_id, schema_name, table_name, rows_read, rows_estimated, rows_per_second, error, started_at,
+  finished_at, id, is_repair
 from pgstream.backfill_jobs;

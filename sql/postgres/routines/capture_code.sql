@@ -21,10 +21,15 @@ declare
   statement text;
 begin
   -- In the job's order: the route comes before the value.
-  for e in select value from jsonb_array_elements(expressions) with ordinality order by starts_with(value ->> 'field', 'payload'), ordinality loop
+  for e in
+    select value from jsonb_array_elements(expressions) with ordinality
+    order by starts_with(value ->> 'field', 'payload'), ordinality
+  loop
     code := code || format(E'        pgstream_step := %L;\n', e ->> 'label');
     path := (e ->> 'field') || array(select jsonb_array_elements_text(e -> 'path'));
-    statement := format(case when e ->> 'field' = 'when_clause' then 'pgstream_passes := %s;' else 'pgstream_value := pg_catalog.%s;' end, e ->> 'sql');
+    statement := format(
+      case when e ->> 'field' = 'when_clause' then 'pgstream_passes := %s;' else 'pgstream_value := pg_catalog.%s;' end,
+      e ->> 'sql');
     if e -> 'depends' <> '[]' or pgstream.has_cast_to_json((e ->> 'type')::oid) then
       statement := pgstream.on_authors_path(s.search_path, statement);
     end if;
@@ -114,7 +119,8 @@ $$;
 
 -- The block that captures one subscription's changes. It names no column outside of expressions, so
 -- DDL cannot break it. It writes nothing, so its exception handlers cost no transaction id.
-create or replace function pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text) returns text
+create or replace function pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text)
+returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   -- A cast from text to a date reads day and month in the author's order.

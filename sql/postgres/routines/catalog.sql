@@ -7,7 +7,11 @@
 create or replace function pgstream.qualified_name(target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (select format('%s.%I', relnamespace::regnamespace, relname) from pg_class where oid = target order by age(xmin) limit 1);
+  return (
+    select format('%s.%I', relnamespace::regnamespace, relname)
+    from pg_class
+    where oid = target
+    order by age(xmin) limit 1);
 end
 $$;
 
@@ -17,8 +21,11 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
     select oid from pg_class
-    where relname = table_name::name and relnamespace = (select oid from pg_namespace where nspname = schema_name::name limit 1)
-      and relkind in ('r', 'p') and relpersistence <> 't' limit 1);
+    where relname = table_name::name
+      and relnamespace = (select oid from pg_namespace where nspname = schema_name::name limit 1)
+      and relkind in ('r', 'p')
+      and relpersistence <> 't'
+    limit 1);
 end
 $$;
 
@@ -74,7 +81,9 @@ $$;
 create or replace function pgstream.logged_columns(target oid) returns setof pg_attribute
 language plpgsql stable rows 20 set search_path = pg_catalog, pg_temp as $$
 begin
-  return query select * from pgstream.columns(target) where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000;
+  return query
+    select * from pgstream.columns(target)
+    where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000;
 end
 $$;
 
@@ -93,12 +102,17 @@ $$;
 create or replace function pgstream.unique_key(target oid, out index_id oid, out names text[])
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  select indexrelid, array(
-           select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
-           from unnest(indkey) with ordinality k (number, place) order by place)
+  select indexrelid,
+    array(
+      select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+      from unnest(indkey) with ordinality k (number, place)
+      order by place)
   into index_id, names
   from pg_index
-  where indrelid = target and indisunique and indexprs is null and not exists (select from pg_index where indrelid = target and indisprimary)
+  where indrelid = target
+    and indisunique
+    and indexprs is null
+    and not exists (select from pg_index where indrelid = target and indisprimary)
   order by indisclustered desc, (select relname from pg_class where oid = indexrelid) limit 1;
 end
 $$;
@@ -109,17 +123,24 @@ create or replace function pgstream.required_columns(target oid) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select coalesce(jsonb_object_agg(attname, case
-      when e ~ '^nextval\(' then '0'
-      when e ~ '^-?[0-9.]+$' then e
-      when e in ('true', 'false') then left(e, 1)
-      when e ~ '^''([^'']|'''')*''::[\w ."]+$' then replace(substring(e from '^''(.*)'''), '''''', '''')
-      when e ~ '\)$' and atttypid = 'uuid'::regtype then '00000000-0000-0000-0000-000000000000'
-      when e in ('now()', 'CURRENT_TIMESTAMP') then '1970-01-01 00:00:00'
-    end), '{}')
+    select coalesce(
+      jsonb_object_agg(
+        attname,
+        case
+          when e ~ '^nextval\(' then '0'
+          when e ~ '^-?[0-9.]+$' then e
+          when e in ('true', 'false') then left(e, 1)
+          when e ~ '^''([^'']|'''')*''::[\w ."]+$' then replace(substring(e from '^''(.*)'''), '''''', '''')
+          when e ~ '\)$' and atttypid = 'uuid'::regtype then '00000000-0000-0000-0000-000000000000'
+          when e in ('now()', 'CURRENT_TIMESTAMP') then '1970-01-01 00:00:00'
+        end),
+      '{}')
     -- Given the table, pg_get_expr would lock it. A default names no column, so it needs none.
     from pgstream.columns(target),
-      lateral (values ((select pg_get_expr(adbin, 0) from pg_attrdef where adrelid = target and adnum = attnum and attgenerated = ''))) d (e)
+      lateral (
+        values ((
+          select pg_get_expr(adbin, 0) from pg_attrdef where adrelid = target and adnum = attnum and attgenerated = ''))
+      ) d (e)
     where attnotnull);
 end
 $$;
@@ -138,17 +159,23 @@ begin
       select pnpubid from pg_publication_namespace
       where pnnspid = any (array(select relnamespace from pg_class where oid = any (relatives))));
   end if;
-  if by_schema = '{}' and not exists (select from pg_publication_rel where prrelid = any (relatives)) and not exists (select from pg_publication where puballtables) then
+  if by_schema = '{}'
+      and not exists (select from pg_publication_rel where prrelid = any (relatives))
+      and not exists (select from pg_publication where puballtables) then
     return;
   end if;
   return query
-    with listed as materialized (select r.oid as listing, prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))
+    with listed as materialized (
+      select r.oid as listing, prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))
     select p.pubname, coalesce(bool_or(entry ->> 'prattrs' is not null), false),
-           array(select attname from unnest(array_agg(listing) filter (where entry ->> 'prqual' is not null)) filtered
-                 join pg_depend on classid = 'pg_publication_rel'::regclass and objid = filtered
-                 join pg_attribute on attrelid = refobjid and attnum = refobjsubid),
-           coalesce(bool_or(to_jsonb(p) ->> 'pubgencols' = 's'), false)
-    from pg_publication p left join listed on prpubid = p.oid
+      array(
+        select attname
+        from unnest(array_agg(listing) filter (where entry ->> 'prqual' is not null)) filtered
+        join pg_depend on classid = 'pg_publication_rel'::regclass and objid = filtered
+        join pg_attribute on attrelid = refobjid and attnum = refobjsubid),
+      coalesce(bool_or(to_jsonb(p) ->> 'pubgencols' = 's'), false)
+    from pg_publication p
+    left join listed on prpubid = p.oid
     where (p.pubupdate or p.pubdelete) and (p.puballtables or prpubid is not null or p.oid = any (by_schema))
     group by p.pubname;
 end
@@ -157,7 +184,8 @@ $$;
 create or replace function pgstream.watches_ddl() returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (select count(*) = 2 from pg_event_trigger where evtname in ('pgstream_ddl', 'pgstream_drop') and evtenabled <> 'D');
+  return (
+    select count(*) = 2 from pg_event_trigger where evtname in ('pgstream_ddl', 'pgstream_drop') and evtenabled <> 'D');
 end
 $$;
 
@@ -167,7 +195,9 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   later bigint := writer::text::bigint - pg_current_xact_id_if_assigned()::xid::text::bigint;
 begin
-  return coalesce(later >= 0 and pg_xact_status((pg_current_xact_id_if_assigned()::text::bigint + later)::text::xid8) = 'in progress', false);
+  return coalesce(
+    later >= 0 and pg_xact_status((pg_current_xact_id_if_assigned()::text::bigint + later)::text::xid8) = 'in progress',
+    false);
 exception when invalid_parameter_value then
   return false; -- It is from before the ids last wrapped around.
 end
@@ -179,9 +209,11 @@ create or replace function pgstream.is_newly_named(target oid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   return exists (
-    select from pg_class c where oid = target and (
-      pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype order by age(xmin) limit 1))
-      or pgstream.is_uncommitted((select xmin from pg_namespace where oid = c.relnamespace order by age(xmin) limit 1))));
+    select from pg_class c
+    where oid = target
+      and (pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype order by age(xmin) limit 1))
+           or pgstream.is_uncommitted(
+             (select xmin from pg_namespace where oid = c.relnamespace order by age(xmin) limit 1))));
 end
 $$;
 
@@ -189,9 +221,12 @@ $$;
 create or replace function pgstream.is_being_altered(target oid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  return pg_current_xact_id_if_assigned() is not null and exists (
-    select from pg_locks
-    where pid = pg_backend_pid() and relation = any (array(select pgstream.family(target))) and mode ~ '^(Share.*|Access)Exclusive');
+  return pg_current_xact_id_if_assigned() is not null
+    and exists (
+      select from pg_locks
+      where pid = pg_backend_pid()
+        and relation = any (array(select pgstream.family(target)))
+        and mode ~ '^(Share.*|Access)Exclusive');
 end
 $$;
 

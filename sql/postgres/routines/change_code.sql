@@ -18,8 +18,17 @@
 -- A key's JSON as text.
 create or replace function pgstream.key_code(columns text[], row_json text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce('concat(' || string_agg(format('%L, coalesce(%s -> %L, ''null'')', concat(case when place = 1 then '{' else ', ' end, to_json(k), ' : '), row_json, k),
-    ', ' order by place) || ', ''}'')', 'null')
+  select coalesce(
+    'concat('
+      || string_agg(
+        format(
+          '%L, coalesce(%s -> %L, ''null'')',
+          concat(case when place = 1 then '{' else ', ' end, to_json(k), ' : '),
+          row_json, k),
+        ', '
+        order by place)
+      || ', ''}'')',
+    'null')
   from unnest(columns) with ordinality u (k, place)
 $$;
 
@@ -110,10 +119,18 @@ $$;
 -- A row's JSON with only the listed columns. Where that is nearly all, it is quicker to drop the others.
 create or replace function pgstream.pick_code(target oid, names text[], row_json text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select case when cardinality(others) > least(8, cardinality(names) / 8) then picked else format('case when %s then %s else %s end',
-    pgstream.same_columns_code(target, row_json), case when others = '{}' then row_json else format('%s - %L::text[]', row_json, others) end, picked) end
+  select case
+    when cardinality(others) > least(8, cardinality(names) / 8) then picked
+    else format(
+      'case when %s then %s else %s end', pgstream.same_columns_code(target, row_json),
+      case when others = '{}' then row_json else format('%s - %L::text[]', row_json, others) end,
+      picked)
+  end
   from format('pgstream.pick(%s, %L)', row_json, names) picked,
-    (select array(select attname::text collate "C" from pgstream.columns(target) except select unnest(names) order by 1)) o (others)
+    (select array(
+       select attname::text collate "C" from pgstream.columns(target)
+       except
+       select unnest(names) order by 1)) o (others)
 $$;
 
 -- The statements that leave a subscription's view of the change in the variables pgstream_sent_*:
@@ -144,14 +161,18 @@ $$;
 -- writer less than an object.
 create or replace function pgstream.row_schema(s pgstream.subscriptions, p pgstream.plans) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select '{"pgstream-change": {"schema": ' || to_json(pgstream.compact(jsonb_build_object(
-    'format', s.format,
-    'key', pgstream.schema_fields(s.relid, pgstream.visible_key(s.relid, p.secrets)),
-    'columns', pgstream.schema_fields(s.relid, array(
-      select attname::text from pgstream.columns(s.relid)
-      where s.payload_expression is null and attname = any (coalesce(s.column_names, array[attname::text]))
-        and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null')),
-    'extensions', jsonb_path_query_array(p.expressions, '$[*] ? (@.field == "payload_extensions").path[0]'))::text))::text
+  select '{"pgstream-change": {"schema": '
+    || to_json(pgstream.compact(
+      jsonb_build_object(
+        'format', s.format,
+        'key', pgstream.schema_fields(s.relid, pgstream.visible_key(s.relid, p.secrets)),
+        'columns', pgstream.schema_fields(s.relid, array(
+          select attname::text from pgstream.columns(s.relid)
+          where s.payload_expression is null
+            and attname = any (coalesce(s.column_names, array[attname::text]))
+            and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null')),
+        'extensions', jsonb_path_query_array(
+          p.expressions, '$[*] ? (@.field == "payload_extensions").path[0]'))::text))::text
 $$;
 
 -- That text as a literal. Postgres joins literals on consecutive lines, so each column has a line.
@@ -203,7 +224,8 @@ $$;
 
 -- An expression for a change, as the JSON of a row of pgstream.events. Its one line break ends the part that
 -- says which row it is of. "is_computed" says that pgstream_computed and pgstream_failure have been set.
-create or replace function pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean) returns text
+create or replace function pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean)
+returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select pgstream.render($code$concat(
           {{start:L}},

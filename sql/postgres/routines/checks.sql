@@ -29,11 +29,16 @@ $$;
 -- ' Did you mean "total"?' if a candidate is within a few edits of the word, else nothing.
 create or replace function pgstream.suggestion(word text, candidates text[]) returns text
 language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select coalesce((
-    select format(' Did you mean "%s"?', candidate)
-    from least(3, length(word) / 2 + 1) most, unnest(candidates) with ordinality c (candidate, place),
-      lateral (values (case when abs(length(candidate) - length(word)) <= most then pgstream.edit_distance(word, candidate) end)) d (edits)
-    where edits <= most order by edits, place limit 1), '')
+  select coalesce(
+    (select format(' Did you mean "%s"?', candidate)
+     from least(3, length(word) / 2 + 1) most, unnest(candidates) with ordinality c (candidate, place),
+       lateral (
+         values (
+           case when abs(length(candidate) - length(word)) <= most then pgstream.edit_distance(word, candidate) end)
+       ) d (edits)
+     where edits <= most
+     order by edits, place limit 1),
+    '')
 $$;
 
 create or replace function pgstream.no_such_column(target oid, column_name text) returns text
@@ -93,7 +98,8 @@ declare
   known constant text[] := '{topic,key,headers}';
   meant text := (
     select k from unnest(known) k
-    where case when length(given) < 10 then pgstream.edit_distance(given, k) <= case when length(given) < 5 then 1 else 2 end end
+    where case when length(given) < 10
+        then pgstream.edit_distance(given, k) <= case when length(given) < 5 then 1 else 2 end end
       -- Two swapped letters count as two edits.
       or length(given) = length(k) and string_to_array(lower(given), null) @> string_to_array(k, null)
     limit 1);
@@ -101,9 +107,11 @@ begin
   if given = any (known) then
     return;
   elsif meant is not null then
-    perform pgstream.refuse(subscription_key, format('its metadata has "%s", which routes nothing. Did you mean "%s"?', given, meant));
+    perform pgstream.refuse(subscription_key,
+      format('its metadata has "%s", which routes nothing. Did you mean "%s"?', given, meant));
   end if;
-  raise warning 'Subscription "%": its metadata has "%", which is ignored. Only topic, key and headers route an event.', subscription_key, given;
+  raise warning 'Subscription "%": its metadata has "%", which is ignored. Only topic, key and headers route an event.',
+    subscription_key, given;
 end
 $$;
 
@@ -144,27 +152,40 @@ begin
   elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
     perform pgstream.refuse(new.key, format(
       'stream %s is not installed. Run "pgstream install" with that stream.id first.', new.stream_id));
-  elsif array_position(array(select unnest(new.column_names)), null) is not null or array_ndims(new.column_names) > 1 then
+  elsif array_position(array(select unnest(new.column_names)), null) is not null
+      or array_ndims(new.column_names) > 1 then
     perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
   end if;
   new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
-  new.format := pgstream.check_choice(new.key, 'format', coalesce(new.format, 'pgstream'), array(select name from pgstream.formats order by name <> 'pgstream', name));
-  new.replica_identity := pgstream.check_choice(new.key, 'replica_identity', coalesce(new.replica_identity, 'full'), '{full,keep}');
+  new.format := pgstream.check_choice(
+    new.key, 'format', coalesce(new.format, 'pgstream'),
+    array(select name from pgstream.formats order by name <> 'pgstream', name));
+  new.replica_identity := pgstream.check_choice(
+    new.key, 'replica_identity', coalesce(new.replica_identity, 'full'), '{full,keep}');
   new.payload_expression := case when new.payload_expression ~ '\S' then new.payload_expression end;
   new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
   if (pgstream.format_of(new)).needs_log and new.payload_extensions not in ('[]', 'null') then
-    perform pgstream.refuse(new.key, format('%s''s envelope has no place for payload_extensions. Compute a header instead.', initcap(new.format collate "C")));
-  elsif new.payload_expression is not null and ((pgstream.format_of(new)).needs_log or new.payload_extensions not in ('[]', 'null')) then
-    perform pgstream.refuse(new.key, 'payload_expression is the whole value, so it goes with neither Debezium''s format nor payload_extensions.');
+    perform pgstream.refuse(new.key, format(
+      '%s''s envelope has no place for payload_extensions. Compute a header instead.',
+      initcap(new.format collate "C")));
+  elsif new.payload_expression is not null
+      and ((pgstream.format_of(new)).needs_log or new.payload_extensions not in ('[]', 'null')) then
+    perform pgstream.refuse(new.key,
+      'payload_expression is the whole value, so it goes with neither Debezium''s format nor payload_extensions.');
   elsif pgstream.is_upsert(new) and new.operation = 'TRUNCATE' then
-    perform pgstream.refuse(new.key, format('the format %s cannot express a TRUNCATE. Use the format pgstream for it.', new.format));
+    perform pgstream.refuse(new.key,
+      format('the format %s cannot express a TRUNCATE. Use the format pgstream for it.', new.format));
   end if;
   if new.contract and not coalesce(old.contract, false) and not pgstream.watches_ddl() then
-    perform pgstream.refuse(new.key, 'a contract needs pgstream''s event triggers, to refuse DDL. Run "pgstream install" as a superuser, or leave contract false.');
+    perform pgstream.refuse(new.key,
+      'a contract needs pgstream''s event triggers, to refuse DDL. '
+      'Run "pgstream install" as a superuser, or leave contract false.');
   end if;
   perform pgstream.check_secrets(new, old.column_masks);
   perform pgstream.check_metadata(new);
-  perform pgstream.check_metadata_key(new.key, k) from pgstream.metadata_keys(new) k where k not in (select pgstream.metadata_keys(old));
+  perform pgstream.check_metadata_key(new.key, k)
+  from pgstream.metadata_keys(new) k
+  where k not in (select pgstream.metadata_keys(old));
 end
 $$;
 
@@ -173,19 +194,29 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
   if tg_relid <> 'pgstream.subscriptions'::regclass then
     return null;
-  elsif new.pattern_id is not null and (new.schema_name, new.table_name, new.stream_id) is distinct from (old.schema_name, old.table_name, old.stream_id) then
-    perform pgstream.refuse(new.key, 'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
-  elsif new.pattern_id is not null and (new.exclude_columns, new.column_masks) is distinct from (old.exclude_columns, old.column_masks) then
-    perform pgstream.refuse(new.key, 'it belongs to a pattern, whose next edit would undo this. Put the secret in pgstream.subscription_patterns.');
-  elsif tg_op = 'UPDATE' and new.relid is null and pgstream.qualified_name(old.relid) is null and (new.schema_name, new.table_name) = (old.schema_name, old.table_name) then
+  elsif new.pattern_id is not null
+      and (new.schema_name, new.table_name, new.stream_id)
+        is distinct from (old.schema_name, old.table_name, old.stream_id) then
+    perform pgstream.refuse(new.key,
+      'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
+  elsif new.pattern_id is not null
+      and (new.exclude_columns, new.column_masks) is distinct from (old.exclude_columns, old.column_masks) then
+    perform pgstream.refuse(new.key,
+      'it belongs to a pattern, whose next edit would undo this. Put the secret in pgstream.subscription_patterns.');
+  elsif tg_op = 'UPDATE'
+      and new.relid is null
+      and pgstream.qualified_name(old.relid) is null
+      and (new.schema_name, new.table_name) = (old.schema_name, old.table_name) then
     -- Its table was dropped, and it waits for another.
     return pgstream.check_columns(old, new);
   end if;
   new := pgstream.check_columns(old, new);
   if pgstream.find_table(new) is distinct from new.relid then
     perform pgstream.refuse(new.key, 'another table has just taken that name. Write it again.');
-  elsif tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
-      is not distinct from (old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
+  elsif tg_op = 'UPDATE'
+      and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+        is not distinct from (
+          old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
     new.search_path := old.search_path;
     new.settings := old.settings;
   end if;

@@ -3,7 +3,9 @@
 
 create or replace function pgstream.rows_of(target oid) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target)) from pg_class where oid = target
+  select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target))
+  from pg_class
+  where oid = target
 $$;
 
 create or replace function pgstream.chunk_lock(target oid) returns text
@@ -13,8 +15,11 @@ $$;
 
 create or replace function pgstream.is_bound_by_policies(target oid, role_id oid) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select relrowsecurity and not (rolsuper or rolbypassrls) and (relforcerowsecurity or not pg_has_role(role_id, relowner, 'usage'))
-  from pg_class c, pg_roles r where c.oid = target and r.oid = role_id
+  select relrowsecurity
+    and not (rolsuper or rolbypassrls)
+    and (relforcerowsecurity or not pg_has_role(role_id, relowner, 'usage'))
+  from pg_class c, pg_roles r
+  where c.oid = target and r.oid = role_id
 $$;
 
 create or replace function pgstream.check_reader(target oid, reader name) returns regrole
@@ -27,7 +32,8 @@ begin
     raise exception 'its subscription is disabled or gone, or its table is';
   elsif not pg_has_role(session_user, role_id, 'member') then
     raise exception 'this session is not of the role %', role_id;
-  elsif not (has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
+  elsif not (
+      has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
     raise exception 'the job''s role may not read the table. Run: grant usage on schema % to %; grant select on % to %',
       c.relnamespace::regnamespace, role_id, pgstream.qualified_name(target), role_id;
   elsif pgstream.is_bound_by_policies(target, role_id) then
@@ -68,37 +74,51 @@ $$;
 
 create or replace function pgstream.key_search_path(target oid) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select pgstream.search_path_of(array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
+  select pgstream.search_path_of(
+    array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
 $$;
 
 -- The key of the table "t" as a list for a comparison, or given a cursor the key that it stands at.
 -- A database in another encoding than UTF-8 has its cursors in hex, which any client can carry.
 create or replace function pgstream.key_list(target oid, at jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select string_agg(format('%s::%s%s',
-           case when at is null then format('t.%I', name)
-                when at ? 'hex' then quote_literal(convert_from(decode(at -> 'hex' ->> (place::int - 1), 'hex'), getdatabaseencoding()))
-                else quote_literal(at -> 'values' ->> (place::int - 1)) end,
-           format_type(type, -1),
-           case when exists (select from pgstream.key_columns(target) where extension is not null) then '::' || format_type(compared_as, -1) end),
-         ', ' order by place)
+  select string_agg(
+    format(
+      '%s::%s%s',
+      case
+        when at is null then format('t.%I', name)
+        when at ? 'hex'
+          then quote_literal(convert_from(decode(at -> 'hex' ->> (place::int - 1), 'hex'), getdatabaseencoding()))
+        else quote_literal(at -> 'values' ->> (place::int - 1))
+      end,
+      format_type(type, -1),
+      case when exists (select from pgstream.key_columns(target) where extension is not null)
+        then '::' || format_type(compared_as, -1) end),
+    ', '
+    order by place)
   from pgstream.key_columns(target) with ordinality k (name, type, compared_as, extension, sorted_by, place)
 $$;
 
 -- A rewrite moves a table's rows, so a backfill that goes by pages starts again after one.
-create or replace function pgstream.pages(target oid, after jsonb, out files text, out first bigint, out count bigint, out members bigint)
+create or replace function pgstream.pages(
+  target oid, after jsonb, out files text, out first bigint, out count bigint, out members bigint)
 language sql set search_path = pg_catalog, pg_temp as $$
   select identity, case when after ->> 'files' = identity then (after ->> 'page')::bigint else 0 end, pages, members
   from (
-    select md5(string_agg(relfilenode::text, ',' order by oid)), max(pg_relation_size(oid)) / current_setting('block_size')::int, count(*)
-    from pgstream.members(target) where relkind = 'r') f (identity, pages, members)
+    select md5(string_agg(relfilenode::text, ',' order by oid)),
+      max(pg_relation_size(oid)) / current_setting('block_size')::int,
+      count(*)
+    from pgstream.members(target)
+    where relkind = 'r'
+  ) f (identity, pages, members)
 $$;
 
 -- A condition on the table as "t" for the rows after one cursor and up to another; either may be null.
 create or replace function pgstream.chunk_condition(target oid, after jsonb, next jsonb) returns text
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  ordering jsonb := to_jsonb(array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
+  ordering jsonb := to_jsonb(
+    array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
 begin
   if coalesce(after, next) is not null and coalesce(coalesce(after, next) -> 'key', '[]') <> ordering then
     raise exception 'the table''s primary key changed meanwhile; start the backfill again';
@@ -107,8 +127,10 @@ begin
       || coalesce(' and t.ctid < ''(' || (next ->> 'page')::bigint || ',0)''', '');
   end if;
   return concat_ws(' and ', 'true',
-    case when after is not null then format('(%s) > (%s)', pgstream.key_list(target, null), pgstream.key_list(target, after)) end,
-    case when next is not null then format('(%s) <= (%s)', pgstream.key_list(target, null), pgstream.key_list(target, next)) end);
+    case when after is not null
+      then format('(%s) > (%s)', pgstream.key_list(target, null), pgstream.key_list(target, after)) end,
+    case when next is not null
+      then format('(%s) <= (%s)', pgstream.key_list(target, null), pgstream.key_list(target, next)) end);
 end
 $$;
 
@@ -138,10 +160,14 @@ begin
   perform set_config('search_path', pgstream.key_search_path(target), true);
   execute query into bound;
   perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-  return case when bound is not null then
-    jsonb_build_object('key', array(select sorted_by from pgstream.key_columns(target))) || case
-      when getdatabaseencoding() = 'UTF8' then jsonb_build_object('values', bound)
-      else jsonb_build_object('hex', array(select encode(convert_to(v, getdatabaseencoding()), 'hex') from unnest(bound) v)) end end;
+  return case
+    when bound is not null then jsonb_build_object('key', array(select sorted_by from pgstream.key_columns(target)))
+      || case
+        when getdatabaseencoding() = 'UTF8' then jsonb_build_object('values', bound)
+        else jsonb_build_object(
+          'hex', array(select encode(convert_to(v, getdatabaseencoding()), 'hex') from unnest(bound) v))
+      end
+  end;
 end
 $$;
 
@@ -168,8 +194,12 @@ $$;
 create or replace function pgstream.check_owners_policies(target oid, reader regrole) returns void
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  if not pgstream.reads_directly(target, reader) and pgstream.is_bound_by_policies(target, pgstream.owner_of(target)) then
-    raise exception 'row-level security could hide rows from the table''s owner, as whom it has to be read. Run: alter role % bypassrls', pgstream.owner_of(target);
+  if not pgstream.reads_directly(target, reader)
+      and pgstream.is_bound_by_policies(target, pgstream.owner_of(target)) then
+    raise exception
+      'row-level security could hide rows from the table''s owner, as whom it has to be read. '
+      'Run: alter role % bypassrls',
+      pgstream.owner_of(target);
   end if;
 end
 $$;
@@ -200,17 +230,26 @@ begin
   if directly and pgstream.key_search_path(target) = pgstream.search_path_of('{}') then
     return format('(%s)', query);
   end if;
-  return pgstream.create_scratch_function(target, 'rows', '',
-    format('returns %s language plpgsql security %s set search_path = %s', result, case when directly then 'invoker' else 'definer' end, pgstream.key_search_path(target)),
-    format('begin return query execute %L; end', query), reader) || '()';
+  return pgstream.create_scratch_function(
+      target, 'rows', '',
+      format(
+        'returns %s language plpgsql security %s set search_path = %s',
+        result,
+        case when directly then 'invoker' else 'definer' end,
+        pgstream.key_search_path(target)),
+      format('begin return query execute %L; end', query), reader)
+    || '()';
 end
 $$;
 
 -- A value as the job reads it: as text, or as the bytes of its text if those are not UTF-8.
 create or replace function pgstream.sendable(value text) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select case when getdatabaseencoding() = 'UTF8' then value
-    else format('case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value) end
+  select case
+    when getdatabaseencoding() = 'UTF8' then value
+    else format(
+      'case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value)
+  end
 $$;
 
 -- How to read a chunk in this transaction, which the job then rolls back: a query, and the table's
@@ -223,11 +262,17 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   s pgstream.subscriptions := (
     select o from pgstream.subscriptions o
-    where id = coalesce((select id from pgstream.subscriptions where id = backfill), (select subscription_id from pgstream.backfill_jobs where id = backfill)));
+    where id = coalesce(
+      (select id from pgstream.subscriptions where id = backfill),
+      (select subscription_id from pgstream.backfill_jobs where id = backfill)));
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
-  condition text := pgstream.chunk_condition(s.relid, after, next) || coalesce(
-    (select format(' and t.ctid <= %L', last_row) from pgstream.backfill_jobs where id = backfill and subscription_id = s.id and file = pg_relation_filenode(s.relid)), '');
+  condition text := pgstream.chunk_condition(s.relid, after, next)
+    || coalesce(
+      (select format(' and t.ctid <= %L', last_row)
+       from pgstream.backfill_jobs
+       where id = backfill and subscription_id = s.id and file = pg_relation_filenode(s.relid)),
+      '');
   make_change text;
   columns text;
   changes text;
@@ -238,9 +283,11 @@ begin
   -- Then a policy that would hide rows is an error.
   perform set_config('row_security', 'off', true);
   if p.capture = 'wal' then
-    select d || jsonb_build_object('backfill', backfill, 'subscriptions', jsonb_build_array(e || '{"operation": "ALL"}'))
+    select d
+      || jsonb_build_object('backfill', backfill, 'subscriptions', jsonb_build_array(e || '{"operation": "ALL"}'))
     into definition
-    from pgstream.definition(s.stream_id, s.relid) d, jsonb_array_elements(d -> 'subscriptions') e where e ->> 'id' = s.id::text;
+    from pgstream.definition(s.stream_id, s.relid) d, jsonb_array_elements(d -> 'subscriptions') e
+    where e ->> 'id' = s.id::text;
     query := format('select %s from %s t',
       (select string_agg(pgstream.sendable(format('t.%I', attname)), ', ') from pgstream.logged_columns(s.relid)),
       pgstream.guarded(s.relid, role_id, 'setof ' || pgstream.qualified_name(s.relid),
@@ -248,10 +295,15 @@ begin
     return;
   end if;
   s.operation := 'ALL';
-  make_change := pgstream.create_scratch_function(s.relid, 'event', format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
+  make_change := pgstream.create_scratch_function(
+    s.relid, 'event',
+    format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
     'returns text language plpgsql security definer ' || pgstream.capture_settings(),
-    pgstream.capture_body(quote_literal(s.table_name), quote_literal(s.schema_name),
-      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)), 'return coalesce(pgstream_mark, '''') || pgstream_changes[1];'), role_id);
+    pgstream.capture_body(
+      quote_literal(s.table_name), quote_literal(s.schema_name),
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)),
+      'return coalesce(pgstream_mark, '''') || pgstream_changes[1];'),
+    role_id);
   columns := (
     select string_agg(pgstream.sendable(case attname
       when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)

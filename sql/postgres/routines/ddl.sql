@@ -23,9 +23,15 @@ begin
       delete from pgstream.unfollowed where relid = target;
     end if;
   exception when others or assert_failure then
-    -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two transactions have updated it.
-    failure := case when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way' else sqlerrm end;
-    raise warning 'pgstream could not follow this DDL on % yet, since %. The running job tries again, and so does pgstream.follow_ddl(null).',
+    -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two
+    -- transactions have updated it.
+    failure := case
+      when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way'
+      else sqlerrm
+    end;
+    raise warning
+      'pgstream could not follow this DDL on % yet, since %. '
+      'The running job tries again, and so does pgstream.follow_ddl(null).',
       coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
     if cause = 'statement' then
       insert into pgstream.unfollowed values (target, failure);
@@ -55,18 +61,25 @@ begin
       where not is_temporary and (object_type <> 'type' or original or normal);
   else
     return query
-      select object_type, coalesce(case when object_type = 'cast' then (select castsource from pg_cast where oid = objid limit 1) end, objid),
-             case classid
-               when 'pg_class'::regclass then coalesce((select indrelid from pg_index where indexrelid = objid limit 1), objid)
-               when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid limit 1)
-               when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid limit 1)
-               when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid limit 1) end,
-             case classid
-               when 'pg_class'::regclass then (select relname from pg_class where oid = objid order by age(xmin) limit 1)
-               when 'pg_namespace'::regclass then (select nspname from pg_namespace where oid = objid order by age(xmin) limit 1)
-               when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid order by age(xmin) limit 1)
-               when 'pg_type'::regclass then (select typname from pg_type where oid = objid order by age(xmin) limit 1) end::text
-      from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
+      select object_type,
+        coalesce(
+          case when object_type = 'cast' then (select castsource from pg_cast where oid = objid limit 1) end, objid),
+        case classid
+          when 'pg_class'::regclass
+            then coalesce((select indrelid from pg_index where indexrelid = objid limit 1), objid)
+          when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid limit 1)
+          when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid limit 1)
+          when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid limit 1)
+        end,
+        case classid
+          when 'pg_class'::regclass then (select relname from pg_class where oid = objid order by age(xmin) limit 1)
+          when 'pg_namespace'::regclass
+            then (select nspname from pg_namespace where oid = objid order by age(xmin) limit 1)
+          when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid order by age(xmin) limit 1)
+          when 'pg_type'::regclass then (select typname from pg_type where oid = objid order by age(xmin) limit 1)
+        end::text
+      from pg_event_trigger_ddl_commands()
+      where schema_name is distinct from 'pg_temp' and objid is not null;
   end if;
 end
 $$;
@@ -76,14 +89,19 @@ create or replace function pgstream.relatives(relations oid[]) returns oid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   -- Most have none, and a recursive query takes long to start.
-  if not exists (select from pg_inherits where inhrelid = any (relations)) and not exists (select from pg_inherits where inhparent = any (relations)) then
+  if not exists (select from pg_inherits where inhrelid = any (relations))
+      and not exists (select from pg_inherits where inhparent = any (relations)) then
     return coalesce(relations, '{}');
   end if;
   return array(
     with recursive above (relative) as (
-      select unnest(relations) union select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above
-    ), below (relative) as (
-      select unnest(relations) union select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
+      select unnest(relations)
+      union
+      select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above),
+    below (relative) as (
+      select unnest(relations)
+      union
+      select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
     select * from above union select * from below);
 end
 $$;
@@ -96,9 +114,13 @@ begin
     select relid::oid from pgstream.tables where relid = any (pgstream.relatives(relations)::regclass[])
     union
     select oid from pg_class
-    where oid = any (relations) and relkind in ('r', 'p') and (
-      select true from pgstream.subscriptions
-      where table_name = relname::text collate "default" and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace) limit 1));
+    where oid = any (relations)
+      and relkind in ('r', 'p')
+      and (
+        select true from pgstream.subscriptions
+        where table_name = relname::text collate "default"
+          and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace)
+        limit 1));
 end
 $$;
 
@@ -108,9 +130,12 @@ create or replace function pgstream.tables_of_publications(publications oid[]) r
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return pgstream.subscribed_relatives(array(
-      select prrelid from pg_publication_rel r where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
-    || array(select relid::oid from pgstream.tables
-             where current_setting('server_version_num')::int >= 180000 and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
+      select prrelid from pg_publication_rel r
+      where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
+    || array(
+      select relid::oid from pgstream.tables
+      where current_setting('server_version_num')::int >= 180000
+        and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
 end
 $$;
 
@@ -122,14 +147,19 @@ declare
   -- another transaction may be altering them.
   new_parts oid[] := array(
     select atttypid from pg_attribute a
-    where attrelid = any (array(select typrelid from pg_type where oid = any (types))) and attnum > 0 and pgstream.is_uncommitted(a.xmin));
+    where attrelid = any (array(select typrelid from pg_type where oid = any (types)))
+      and attnum > 0
+      and pgstream.is_uncommitted(a.xmin));
 begin
   -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
   perform pgstream.announce_types(pgstream.describe_types(new_parts)
     || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
   -- An enum's labels matter only to an expression.
-  return pgstream.tables_using(array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
-    || array(select t from unnest(pgstream.tables_using(types)) t where exists (select from pgstream.planned(t) where (plan).depends && types));
+  return pgstream.tables_using(
+      array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
+    || array(
+      select t from unnest(pgstream.tables_using(types)) t
+      where exists (select from pgstream.planned(t) where (plan).depends && types));
 end
 $$;
 
@@ -157,9 +187,12 @@ declare
   target oid;
   dropped text;
 begin
-  select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
-         array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
-         array_agg(object) filter (where kind in ('publication', 'publication namespace')), array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
+  select array_agg(object),
+    array_agg(distinct relation) filter (where relation is not null),
+    array_agg(name),
+    array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
+    array_agg(object) filter (where kind in ('publication', 'publication namespace')),
+    array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
   into objects, relations, names, types, publications, schemas
   from pgstream.touched_objects(event);
   if objects is null then
@@ -168,7 +201,9 @@ begin
   -- A composite is altered as a relation, and a table's row can be another table's column.
   types := types || array(
     select reltype from pg_class
-    where oid = any (relations) and tag !~ '^CREATE' and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
+    where oid = any (relations)
+      and tag !~ '^CREATE'
+      and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
 
   targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
     || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
@@ -189,11 +224,17 @@ begin
   end if;
   -- A table that has taken a subscription's former name has to be looked at too.
   targets := targets || array(
-    select oid from pg_class where oid = any (relations) and relkind in ('r', 'p') and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
+    select oid from pg_class
+    where oid = any (relations)
+      and relkind in ('r', 'p')
+      and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
   foreach target in array pgstream.in_order(targets) loop
     if pgstream.qualified_name(target) is null then
       for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
-        raise warning 'Subscription "%": its table was dropped, so it sends no events. It resumes if the same owner creates a table of that name.', dropped;
+        raise warning
+          'Subscription "%": its table was dropped, so it sends no events. '
+          'It resumes if the same owner creates a table of that name.',
+          dropped;
       end loop;
     elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
       perform pgstream.note_unpublished(target);
@@ -201,7 +242,8 @@ begin
     perform pgstream.follow(target, 'statement');
   end loop;
   if event <> 'sql_drop' then
-    perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
+    perform pgstream.warn_of_problems_nearby(t)
+    from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
   end if;
 end
 $$;
@@ -222,7 +264,8 @@ create or replace function pgstream.on_ddl() returns event_trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
   -- During an install the routines are half replaced, so this calls none of them.
-  if to_regclass('pgstream.tables') is null or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
+  if to_regclass('pgstream.tables') is null
+      or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
     return;
   end if;
   if tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE') then

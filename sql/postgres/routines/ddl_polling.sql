@@ -47,35 +47,56 @@ begin
   end if;
   return query
     with recursive roots (root) as (
-      select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name)) from pgstream.subscriptions where stream_id = stream
-    union select relid from pgstream.pattern_candidates where stream_id = stream
-  ), members (root, member) as (
-      select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member
-    ), used (root, object) as (
-      select root, unnest(uses) from roots join pgstream.tables on relid = root
-    ), described (object, writers) as materialized (
-      select object, concat(
-        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = typrelid)) from pg_type where oid = object),
-        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = object)) from pg_class where oid = object),
-        (select sum(xmin::text::bigint) from pg_enum where enumtypid = object), (select sum(oid::bigint) from pg_cast where castsource = object),
-        (select xmin from pg_proc where oid = object), (select xmin from pg_namespace where oid = object))
-      from (select distinct object from used) objects
-    ), writers (root, writer) as (
-      select root, concat(
-        (select concat(xmin, pg_get_userbyid(relowner)) from pg_class where oid = member),
-        (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
-        (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
+      select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name))
+      from pgstream.subscriptions
+      where stream_id = stream
+      union
+      select relid from pgstream.pattern_candidates where stream_id = stream),
+    members (root, member) as (
+      select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member),
+    used (root, object) as (select root, unnest(uses) from roots join pgstream.tables on relid = root),
+    described (object, writers) as materialized (
+      select object,
+        concat(
+          (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = typrelid))
+           from pg_type
+           where oid = object),
+          (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = object))
+           from pg_class
+           where oid = object),
+          (select sum(xmin::text::bigint) from pg_enum where enumtypid = object),
+          (select sum(oid::bigint) from pg_cast where castsource = object),
+          (select xmin from pg_proc where oid = object),
+          (select xmin from pg_namespace where oid = object))
+      from (select distinct object from used) objects),
+    writers (root, writer) as (
+      select root,
+        concat(
+          (select concat(xmin, pg_get_userbyid(relowner)) from pg_class where oid = member),
+          (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
+          (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
       from members
       union all
-      select root, concat(
-        (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
-        (select sum(oid::bigint) from pg_attrdef where adrelid = root), (select sum(xmin::text::bigint) from pg_index where indrelid = root))
+      select root,
+        concat(
+          (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
+          (select sum(oid::bigint) from pg_attrdef where adrelid = root),
+          (select sum(xmin::text::bigint) from pg_index where indrelid = root))
       from roots
-      union all select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
-    union all select root, pgstream.plain_name(root) from roots where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
-    union all select root, writers from used join described using (object)
-      union all select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
-    select root, concat(everywhere, '/', sum(hashtextextended(writer, 0))) from writers where root is not null group by root;
+      union all
+      select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
+      union all
+      select root, pgstream.plain_name(root)
+      from roots
+      where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
+      union all
+      select root, writers from used join described using (object)
+      union all
+      select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
+    select root, concat(everywhere, '/', sum(hashtextextended(writer, 0)))
+    from writers
+    where root is not null
+    group by root;
 end
 $$;
 

@@ -18,7 +18,9 @@ do $$ begin execute 'alter function pgstream.evaluate(text) ' || pgstream.captur
 -- A block that goes through the rows of a query, and leaves a list of the changes that they give.
 -- For each, as pgstream_input, the statements in "setup" set new, old and tg_op. A result has the change
 -- as "event" and its row's position in the query as "input"; "error" says why an input could not be set up.
-create or replace function pgstream.evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint) returns text
+create or replace function pgstream.evaluation_code(
+  s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint)
+returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select format('do %L', pgstream.render($code$#variable_conflict use_column
 <<pgstream_letter>> declare
@@ -64,6 +66,10 @@ $$;
 
 create or replace function pgstream.results_with_hashes(results jsonb, target oid) returns jsonb
 language sql set search_path = pg_catalog, pg_temp as $$
-  select coalesce(jsonb_agg(result || jsonb_strip_nulls(jsonb_build_object('event', pgstream.with_hashes(result ->> 'event', target))) order by place), '[]')
+  select coalesce(
+    jsonb_agg(
+      result || jsonb_strip_nulls(jsonb_build_object('event', pgstream.with_hashes(result ->> 'event', target)))
+      order by place),
+    '[]')
   from jsonb_array_elements(results) with ordinality r (result, place)
 $$;

@@ -91,7 +91,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select case node ->> 'consttype'
     when '25' then convert_from(substr(bytes, 5), 'UTF8')
     when '16' then (get_byte(bytes, 0) <> 0)::text
-    when '23' then (get_byte(bytes, 0) | (get_byte(bytes, 1) << 8) | (get_byte(bytes, 2) << 16) | (get_byte(bytes, 3) << 24))::text
+    when '23' then (
+      get_byte(bytes, 0) | (get_byte(bytes, 1) << 8) | (get_byte(bytes, 2) << 16) | (get_byte(bytes, 3) << 24))::text
   end
   from (
     select string_agg(set_byte('\x00'::bytea, 0, b::int & 255), '' order by place)
@@ -137,10 +138,14 @@ declare
   p pg_proc := (select f from pg_proc f where oid = function_id);
   called text := pgstream.signature(function_id);
   shown text := coalesce(
-    (select format('the operator %s on %s', oprname, oprright::regtype) from pg_operator where oprcode = function_id and node ? 'opfuncid' limit 1),
+    (select format('the operator %s on %s', oprname, oprright::regtype)
+     from pg_operator
+     where oprcode = function_id and node ? 'opfuncid'
+     limit 1),
     format('the function %s', function_id::regprocedure));
   known record;
-  argument_types oid[] := array(select pgstream.node_type(a) from jsonb_array_elements(nullif(node -> 'args', 'null')) a);
+  argument_types oid[] := array(
+    select pgstream.node_type(a) from jsonb_array_elements(nullif(node -> 'args', 'null')) a);
   collation_id oid := node ->> 'inputcollid';
 begin
   select * into known from pgstream.known_functions() where called ~ ('^(' || signature || ')$');
@@ -150,18 +155,22 @@ begin
   elsif known.argument is not null
       and (pgstream.constant_text(node -> 'args' -> known.argument) ~ ('^(' || known.constant || ')$')) is not true then
     return format('gives %s an argument that only Postgres can evaluate it with', shown);
-  elsif p.proname ~ '^(text_|bpchar)(lt|le|gt|ge)$' and (pgstream.collation_traits(collation_id)).by_code_point is not true then
+  elsif p.proname ~ '^(text_|bpchar)(lt|le|gt|ge)$'
+      and (pgstream.collation_traits(collation_id)).by_code_point is not true then
     return 'orders text by a collation other than "C"';
   elsif p.proname ~ '^(lower|upper)$|icn?like$' and (pgstream.collation_traits(collation_id)).by_letter is not true then
     return 'changes letter case by a collation whose rules only Postgres has';
-  elsif p.proname ~ 'textanycat|anytextcat' and not (select bool_and(pgstream.is_known_type(t)) from unnest(argument_types) t) then
+  elsif p.proname ~ 'textanycat|anytextcat'
+      and not (select bool_and(pgstream.is_known_type(t)) from unnest(argument_types) t) then
     return 'joins text with a type that only Postgres can cast';
-  elsif p.proname ~ '^(array|record)_(eq|ne|position|remove)$|^array(contain|overlap)' and exists (
-      select from jsonb_each(pgstream.describe_types(argument_types)) t
-      where value ->> 'kind' not in ('array', 'composite', 'domain', 'enum') and not pgstream.is_known_type(key::oid)
-        -- These are equal exactly when their text is.
-        and key::regtype not in ('bytea', 'inet', 'cidr', 'macaddr', 'varbit', 'bit', 'oid', 'money', 'tsvector', 'timetz',
-                                 'name', 'int4range', 'int8range', 'daterange', 'tsrange', 'tstzrange')) then
+  elsif p.proname ~ '^(array|record)_(eq|ne|position|remove)$|^array(contain|overlap)'
+      and exists (
+        select from jsonb_each(pgstream.describe_types(argument_types)) t
+        where value ->> 'kind' not in ('array', 'composite', 'domain', 'enum')
+          and not pgstream.is_known_type(key::oid)
+          -- These are equal exactly when their text is.
+          and key::regtype not in ('bytea', 'inet', 'cidr', 'macaddr', 'varbit', 'bit', 'oid', 'money', 'tsvector',
+            'timetz', 'name', 'int4range', 'int8range', 'daterange', 'tsrange', 'tstzrange')) then
     return 'compares values of a type whose equality only Postgres knows';
   elsif p.proname ~ '^record_' and (select count(distinct t) from unnest(argument_types) t) > 1 then
     return 'compares rows of two types';
@@ -177,26 +186,37 @@ declare
   function_id oid := coalesce(node ->> 'funcid', node ->> 'opfuncid');
 begin
   return case
-    when type_id in ('int2vector'::regtype, 'oidvector'::regtype) then format('uses a value of type %s', type_id::regtype)
+    when type_id in ('int2vector'::regtype, 'oidvector'::regtype)
+      then format('uses a value of type %s', type_id::regtype)
     when function_id is not null then pgstream.call_obstacle(node, function_id)
     when node ->> 'node' = 'CONST' and node -> 'constvalue' <> 'null' and not pgstream.is_known_type(type_id)
       then format('has a constant of type %s', type_id::regtype)
-    when node ->> 'node' = 'COERCEVIAIO' and type_id <> all ('{text,varchar,bool,int2,int4,int8,numeric,float4,float8,uuid,jsonb}'::regtype[]::oid[])
+    when node ->> 'node' = 'COERCEVIAIO'
+        and type_id <> all ('{text,varchar,bool,int2,int4,int8,numeric,float4,float8,uuid,jsonb}'::regtype[]::oid[])
       then format('casts text to %s, which only Postgres can read', type_id::regtype)
-    when node ->> 'node' = 'RELABELTYPE' and not pgstream.is_known_type(type_id) and pgstream.is_known_type(pgstream.node_type(node -> 'arg'))
-        and (select typtype from pg_type where oid = type_id) <> 'p'
-      or node ->> 'node' = 'RELABELTYPE' and type_id = 'int4'::regtype and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) = 'b'
-        and pgstream.node_type(node -> 'arg') <> type_id
+    when node ->> 'node' = 'RELABELTYPE'
+          and not pgstream.is_known_type(type_id)
+          and pgstream.is_known_type(pgstream.node_type(node -> 'arg'))
+          and (select typtype from pg_type where oid = type_id) <> 'p'
+        or node ->> 'node' = 'RELABELTYPE'
+          and type_id = 'int4'::regtype
+          and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) = 'b'
+          and pgstream.node_type(node -> 'arg') <> type_id
       then format('casts %s to %s', pgstream.node_type(node -> 'arg')::regtype, type_id::regtype)
-    when node ->> 'node' = 'MINMAXEXPR' and (
-        not pgstream.is_known_type(type_id) or type_id = 'jsonb'::regtype or (select typcategory from pg_type where oid = type_id) = 'A'
-        or node -> 'inputcollid' <> '0' and (pgstream.collation_traits((node ->> 'inputcollid')::oid)).by_code_point is not true)
+    when node ->> 'node' = 'MINMAXEXPR'
+        and (not pgstream.is_known_type(type_id)
+             or type_id = 'jsonb'::regtype
+             or (select typcategory from pg_type where oid = type_id) = 'A'
+             or node -> 'inputcollid' <> '0'
+               and (pgstream.collation_traits((node ->> 'inputcollid')::oid)).by_code_point is not true)
       then format('orders values of type %s as only Postgres can', type_id::regtype)
     when node -> 'multidims' = 'true' then 'builds an array of several dimensions'
-    when node ->> 'node' = 'SUBSCRIPTINGREF' and node -> 'refcontainertype' <> '3802' and not exists (
-        select from pg_type where typarray = (node ->> 'refcontainertype')::oid)
+    when node ->> 'node' = 'SUBSCRIPTINGREF'
+        and node -> 'refcontainertype' <> '3802'
+        and not exists (select from pg_type where typarray = (node ->> 'refcontainertype')::oid)
       then format('takes a subscript of %s', (node ->> 'refcontainertype')::regtype)
-    when node ->> 'node' = 'FIELDSELECT' and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) <> 'c'
+    when node ->> 'node' = 'FIELDSELECT'
+        and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) <> 'c'
       then 'takes a field of a value that is not a table''s row or a composite'
   end;
 end
@@ -209,12 +229,20 @@ begin
   if not tree @? 'strict $.**.fieldnum' then
     return tree;
   elsif jsonb_typeof(tree) = 'array' then
-    return (select jsonb_agg(pgstream.with_field_names(item) order by place) from jsonb_array_elements(tree) with ordinality e (item, place));
+    return (
+      select jsonb_agg(pgstream.with_field_names(item) order by place)
+      from jsonb_array_elements(tree) with ordinality e (item, place));
   end if;
-  return (select jsonb_object_agg(key, case when jsonb_typeof(value) in ('object', 'array') then pgstream.with_field_names(value) else value end) from jsonb_each(tree))
-    || coalesce((
-      select jsonb_build_object('name', attname) from pg_attribute join pg_type t on t.typrelid = attrelid
-      where tree ? 'fieldnum' and t.oid = pgstream.node_type(tree -> 'arg') and attnum = (tree ->> 'fieldnum')::int), '{}');
+  return (
+      select jsonb_object_agg(
+        key, case when jsonb_typeof(value) in ('object', 'array') then pgstream.with_field_names(value) else value end)
+      from jsonb_each(tree))
+    || coalesce(
+      (select jsonb_build_object('name', attname)
+       from pg_attribute
+       join pg_type t on t.typrelid = attrelid
+       where tree ? 'fieldnum' and t.oid = pgstream.node_type(tree -> 'arg') and attnum = (tree ->> 'fieldnum')::int),
+      '{}');
 end
 $$;
 
@@ -229,9 +257,11 @@ declare
     '\{(CASE|COALESCE|MINMAX|ARRAY|COLLATE) ', '{\1EXPR ', 'g');
   unknown_node text := (
     select m[1] from regexp_matches(body, '\{(\w+)', 'g') m
-    where m[1] not in ('CONST', 'PARAM', 'FIELDSELECT', 'FUNCEXPR', 'OPEXPR', 'DISTINCTEXPR', 'NULLIFEXPR', 'SCALARARRAYOPEXPR',
-      'BOOLEXPR', 'NULLTEST', 'BOOLEANTEST', 'CASEEXPR', 'CASEWHEN', 'CASETESTEXPR', 'COALESCEEXPR', 'MINMAXEXPR', 'ARRAYEXPR',
-      'SUBSCRIPTINGREF', 'COLLATEEXPR', 'RELABELTYPE', 'COERCEVIAIO', 'ARRAYCOERCEEXPR') limit 1);
+    where m[1] not in (
+      'CONST', 'PARAM', 'FIELDSELECT', 'FUNCEXPR', 'OPEXPR', 'DISTINCTEXPR', 'NULLIFEXPR', 'SCALARARRAYOPEXPR',
+      'BOOLEXPR', 'NULLTEST', 'BOOLEANTEST', 'CASEEXPR', 'CASEWHEN', 'CASETESTEXPR', 'COALESCEEXPR', 'MINMAXEXPR',
+      'ARRAYEXPR', 'SUBSCRIPTINGREF', 'COLLATEEXPR', 'RELABELTYPE', 'COERCEVIAIO', 'ARRAYCOERCEEXPR')
+    limit 1);
   obstacle text;
   tree jsonb;
   nodes jsonb[];
@@ -246,23 +276,30 @@ begin
     when unknown_node = 'COERCETODOMAIN' then 'casts to a domain'
     when unknown_node is not null or body ~ ':reflowerindexpr \(' then 'uses a form that only Postgres can evaluate'
     when getdatabaseencoding() <> 'UTF8' then 'is in a database whose encoding is not UTF8'
-    when exists (select from pg_rewrite where ev_class = 'pgstream.byte_order'::regclass and ev_action::text !~ '\[ 1 0 0 0')
+    when exists (
+        select from pg_rewrite where ev_class = 'pgstream.byte_order'::regclass and ev_action::text !~ '\[ 1 0 0 0')
       then 'is on a big-endian server'
   end;
   if obstacle is not null then
     return jsonb_build_object('obstacle', obstacle);
   end if;
 
-  tree := pgstream.with_field_names(pgstream.tree_as_json(body) #> case when is_filter then '{}' else '{args,0,args,0}' end::text[]);
+  tree := pgstream.with_field_names(
+    pgstream.tree_as_json(body) #> case when is_filter then '{}' else '{args,0,args,0}' end::text[]);
   nodes := array(select pgstream.nodes(tree));
   types := array(select distinct pgstream.node_type(n) from unnest(nodes) n);
   -- Null if the expression takes a whole row.
-  select case when count(*) filter (where n ->> 'node' = 'PARAM' and pgstream.node_type(n) = row_type) = count(*) filter (where is_column)
-    then coalesce(array_agg(n ->> 'name') filter (where is_column), '{}') end
+  select case
+    when count(*) filter (where n ->> 'node' = 'PARAM' and pgstream.node_type(n) = row_type)
+        = count(*) filter (where is_column)
+      then coalesce(array_agg(n ->> 'name') filter (where is_column), '{}')
+  end
   into columns
   from unnest(nodes) n, lateral (select n ->> 'node' = 'FIELDSELECT' and n #>> '{arg,node}' = 'PARAM') c (is_column);
   casing := array(
-    select distinct (n ->> 'inputcollid')::oid from unnest(nodes) n join pg_proc p on p.oid = coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid
+    select distinct (n ->> 'inputcollid')::oid
+    from unnest(nodes) n
+    join pg_proc p on p.oid = coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid
     where proname ~ '^(lower|upper)$|icn?like$');
 
   obstacle := coalesce(
@@ -281,16 +318,22 @@ begin
     return jsonb_build_object('obstacle', obstacle);
   end if;
 
-  select jsonb_build_object('tree', tree, 'types', types::bigint[], 'server', current_setting('server_version_num')::int / 10000,
-           'functions', coalesce(jsonb_object_agg(p.oid,
-             jsonb_build_object('name', proname, 'strict', proisstrict, 'immutable', provolatile = 'i')), '{}'),
-           'lower', case when bool_or(proname ~ '^lower$|icn?like$') then pgstream.letters('lower', casing[1]) end,
-           'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end,
-           -- Minor releases differ here, so the server is asked.
-           'right_overflows', bool_or(proname = 'right') and right('a', -2147483648) <> '',
-           'extract_rounds_years', bool_or(proname = 'extract') and extract(epoch from interval '1 year') = 365 * 86400)
+  select jsonb_build_object(
+    'tree', tree,
+    'types', types::bigint[],
+    'server', current_setting('server_version_num')::int / 10000,
+    'functions', coalesce(
+      jsonb_object_agg(
+        p.oid, jsonb_build_object('name', proname, 'strict', proisstrict, 'immutable', provolatile = 'i')),
+      '{}'),
+    'lower', case when bool_or(proname ~ '^lower$|icn?like$') then pgstream.letters('lower', casing[1]) end,
+    'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end,
+    -- Minor releases differ here, so the server is asked.
+    'right_overflows', bool_or(proname = 'right') and right('a', -2147483648) <> '',
+    'extract_rounds_years', bool_or(proname = 'extract') and extract(epoch from interval '1 year') = 365 * 86400)
   into result
-  from pg_proc p where p.oid in (select coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid from unnest(nodes) n);
+  from pg_proc p
+  where p.oid in (select coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid from unnest(nodes) n);
   return result;
 end
 $$;

@@ -17,7 +17,9 @@ begin
   if s.payload_expression is not null then
     return query values ('payload_expression', '{}'::text[], 'payload_expression', s.payload_expression);
   end if;
-  for field, list in values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions) loop
+  for field, list in
+    values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions)
+  loop
     continue when list is null or list = 'null';
     seen := '{}';
     if jsonb_typeof(list) <> 'array' or jsonb_array_length(list) > 200 then
@@ -25,22 +27,30 @@ begin
         '%s must be a list of at most 200 entries such as {"json_path": "a.b", "expression": "new.id"}.', field));
     end if;
     for entry in select jsonb_array_elements(list) loop
-      if jsonb_typeof(entry -> 'json_path') is distinct from 'string' or jsonb_typeof(entry -> 'expression') is distinct from 'string' then
-        perform pgstream.refuse(s.key, format('%s has the entry %s. Give it the strings "json_path" and "expression".', field, entry));
+      if jsonb_typeof(entry -> 'json_path') is distinct from 'string'
+          or jsonb_typeof(entry -> 'expression') is distinct from 'string' then
+        perform pgstream.refuse(s.key,
+          format('%s has the entry %s. Give it the strings "json_path" and "expression".', field, entry));
       end if;
       dotted := entry ->> 'json_path';
       path := string_to_array(dotted, '.');
       label := format('%s "%s"', field, dotted);
       source := entry ->> 'expression';
-      rival := (select p from unnest(seen) p where starts_with(p || '.', dotted || '.') or starts_with(dotted, p || '.') limit 1);
+      rival := (
+        select p from unnest(seen) p
+        where starts_with(p || '.', dotted || '.') or starts_with(dotted, p || '.')
+        limit 1);
       if cardinality(path) not between 1 and 32 or '' = any (path) then
         perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
       elsif rival is not null then
         perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
       elsif field = 'payload_extensions' and path[1] = any ((pgstream.format_of(s)).reserved_fields) then
-        perform pgstream.refuse(s.key, format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
-      elsif field = 'metadata_extensions' and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
-        perform pgstream.refuse(s.key, label || ' cannot be set. A topic is one name, and pgstream sets its own headers.');
+        perform pgstream.refuse(s.key,
+          format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
+      elsif field = 'metadata_extensions'
+          and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
+        perform pgstream.refuse(s.key,
+          label || ' cannot be set. A topic is one name, and pgstream sets its own headers.');
       end if;
       seen := seen || dotted;
       return next;
@@ -53,7 +63,9 @@ $$;
 create or replace function pgstream.search_path_of(schemas name[]) returns text
 language sql immutable set search_path = pg_catalog, pg_temp as $$
   select concat_ws(', ', 'pg_catalog',
-    (select string_agg(quote_ident(n), ', ' order by place) from unnest(schemas) with ordinality u (n, place) where n !~ '^pg_'),
+    (select string_agg(quote_ident(n), ', ' order by place)
+     from unnest(schemas) with ordinality u (n, place)
+     where n !~ '^pg_'),
     'pg_temp')
 $$;
 
@@ -73,7 +85,8 @@ declare
   head text := format('create or replace function %I.pgstream_expression', pgstream.scratch_schema())
     || format('("new" %1$s, "old" %1$s, tg_op text, tg_table_name text, tg_table_schema text)', row_type)
     || format(' returns %s language sql ', result_type);
-  body text := format(case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
+  body text := format(
+    case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
   -- Quoted bodies are parsed but not run. Only one whole expression fits both between
   -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
   statements text[] := array[
@@ -89,7 +102,8 @@ begin
   foreach statement in array statements loop
     execute statement;
   end loop;
-  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true), pg_catalog.set_config('standard_conforming_strings', 'on', true);
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
+    pg_catalog.set_config('standard_conforming_strings', 'on', true);
   perform set_config('datestyle', 'ISO, MDY', true), set_config('intervalstyle', 'postgres', true);
   select prosqlbody, regexp_replace(pg_get_function_sqlbody(oid), '^RETURN ', '') into strict tree, sql
   from pg_proc where proname = 'pgstream_expression' and pronamespace = pgstream.scratch_schema()::regnamespace;
@@ -115,7 +129,9 @@ create or replace function pgstream.columns_read(target oid, tree text, paramete
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   row_parameter constant text := '\{PARAM :paramkind 0 :paramid [' || parameters || '] ';
-  numbers int[] := array(select m[1]::int from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
+  numbers int[] := array(
+    select m[1]::int
+    from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
 begin
   if cardinality(numbers) < (select count(*) from regexp_matches(tree, row_parameter, 'g')) then
     return null;
@@ -131,15 +147,23 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   -- By a subquery. Postgres adds 7 to a column's number there, and a whole row has the number 0.
   selected int[] := array(
-    select number::int - 7 from string_to_table(tree, ':relid ') entry, string_to_table(substring(entry from ':selectedCols \(b ([0-9 ]+)\)'), ' ') number
+    select number::int - 7
+    from string_to_table(tree, ':relid ') entry,
+      string_to_table(substring(entry from ':selectedCols \(b ([0-9 ]+)\)'), ' ') number
     where starts_with(entry, relation || ' '));
   is_whole boolean := reads is null or 0 = any (selected);
-  taken text[] := array(select attname::text from pgstream.columns(relation) where is_whole or attname = any (reads) or attnum = any (selected));
+  taken text[] := array(
+    select attname::text from pgstream.columns(relation)
+    where is_whole or attname = any (reads) or attnum = any (selected));
 begin
-  if is_whole or cardinality(taken) = (select count(*) from pgstream.columns(relation)) and source ~* '(\.|,|\mselect|\mdistinct|\mall)\s*\*' then
+  if is_whole
+      or cardinality(taken) = (select count(*) from pgstream.columns(relation))
+        and source ~* '(\.|,|\mselect|\mdistinct|\mall)\s*\*' then
     return taken;
   end if;
-  return array(select name from unnest(taken) name where strpos(lower(source collate "C"), lower(replace(name, '"', '""') collate "C")) = 0);
+  return array(
+    select name from unnest(taken) name
+    where strpos(lower(source collate "C"), lower(replace(name, '"', '""') collate "C")) = 0);
 end
 $$;
 
@@ -171,17 +195,27 @@ begin
     raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
   end if;
   result_type := case when is_filter then 'bool'::regtype else substring(tree from ':coalescetype (\d+)')::oid end;
-  return jsonb_build_object('sql', parsed -> 'sql', 'type', result_type::bigint, 'timestamptz_paths', pgstream.timestamptz_paths(result_type),
-           'depends', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
-                            where m[1]::bigint >= 16384),
-           'named_types', array(select distinct m[1]::bigint from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
-                                where m[1]::bigint >= 16384),
-           'reads', pgstream.columns_read(s.relid, tree, '12'), 'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
-           'takes_whole_row', pgstream.columns_read(s.relid, tree, '12') is null or pgstream.unnamed_columns(s.relid, source, tree, pgstream.columns_read(s.relid, tree, '12')) <> '{}',
-           'takes_of_others', array(
-             select jsonb_build_object('table', pgstream.plain_name(relation), 'name', name)
-             from (select distinct m[1]::oid from regexp_matches(tree, ':relid (\d+)', 'g') m) r (relation), unnest(pgstream.unnamed_columns(relation, source, tree, '{}')) name),
-           'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
+  return jsonb_build_object(
+      'sql', parsed -> 'sql',
+      'type', result_type::bigint,
+      'timestamptz_paths', pgstream.timestamptz_paths(result_type),
+      'depends', array(
+        select distinct m[1]::bigint
+        from regexp_matches(tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
+        where m[1]::bigint >= 16384),
+      'named_types', array(
+        select distinct m[1]::bigint
+        from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
+        where m[1]::bigint >= 16384),
+      'reads', pgstream.columns_read(s.relid, tree, '12'),
+      'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
+      'takes_whole_row', pgstream.columns_read(s.relid, tree, '12') is null
+        or pgstream.unnamed_columns(s.relid, source, tree, pgstream.columns_read(s.relid, tree, '12')) <> '{}',
+      'takes_of_others', array(
+        select jsonb_build_object('table', pgstream.plain_name(relation), 'name', name)
+        from (select distinct m[1]::oid from regexp_matches(tree, ':relid (\d+)', 'g') m) r (relation),
+          unnest(pgstream.unnamed_columns(relation, source, tree, '{}')) name),
+      'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
     || pgstream.for_the_log(s.relid, tree, is_filter);
 end
 $$;
@@ -191,23 +225,35 @@ $$;
 create or replace function pgstream.compiled_alike(s pgstream.subscriptions, label text, model uuid) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  other pg_class := (select c from pg_class c where oid = (select relid from pgstream.subscriptions where id = model and pattern_id = s.pattern_id));
+  other pg_class := (
+    select c from pg_class c
+    where oid = (select relid from pgstream.subscriptions where id = model and pattern_id = s.pattern_id));
   own pg_class := (select c from pg_class c where oid = s.relid);
-  compiled jsonb := (select e from pgstream.plans, jsonb_array_elements(expressions) e where subscription_id = model and e ->> 'label' = label);
+  compiled jsonb := (
+    select e from pgstream.plans, jsonb_array_elements(expressions) e
+    where subscription_id = model and e ->> 'label' = label);
 begin
-  if (other.relowner = own.relowner and compiled @> '{"takes_whole_row": false}' and compiled -> 'named_types' = '[]'
+  if (other.relowner = own.relowner
+      and compiled @> '{"takes_whole_row": false}'
+      and compiled -> 'named_types' = '[]'
       and not compiled -> 'depends' @> any (array[to_jsonb(own.oid::bigint), to_jsonb(other.oid::bigint)])) is not true
-    or exists (
-      select attname, atttypid, atttypmod, attcollation, attgenerated from pgstream.columns(other.oid) where compiled -> 'reads' ? attname
-      except select attname, atttypid, atttypmod, attcollation, attgenerated from pgstream.columns(own.oid)) then
+      or exists (
+        select attname, atttypid, atttypmod, attcollation, attgenerated
+        from pgstream.columns(other.oid)
+        where compiled -> 'reads' ? attname
+        except
+        select attname, atttypid, atttypmod, attcollation, attgenerated from pgstream.columns(own.oid)) then
     return null;
   elsif not compiled ? 'tree' then
     return compiled;
   end if;
   -- The job finds a field by its name, so only the row's type differs.
   return compiled || jsonb_build_object(
-    'tree', regexp_replace(compiled ->> 'tree', format('"paramtype": %s\M', other.reltype), '"paramtype": ' || own.reltype, 'g')::jsonb,
-    'types', array_replace(array(select jsonb_array_elements_text(compiled -> 'types')::bigint), other.reltype::bigint, own.reltype::bigint));
+    'tree', regexp_replace(
+      compiled ->> 'tree', format('"paramtype": %s\M', other.reltype), '"paramtype": ' || own.reltype, 'g')::jsonb,
+    'types', array_replace(
+      array(select jsonb_array_elements_text(compiled -> 'types')::bigint),
+      other.reltype::bigint, own.reltype::bigint));
 end
 $$;
 
@@ -224,7 +270,8 @@ end
 $$;
 
 -- What to tell the author of an error that Postgres raised for an expression.
-create or replace function pgstream.explain_error(target oid, source text, state text, message text, hint text) returns text
+create or replace function pgstream.explain_error(target oid, source text, state text, message text, hint text)
+returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select case
     when missing is not null and missing = any (array(select attname::text from pgstream.columns(target)))
@@ -239,8 +286,11 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       when state = '42703' then substring(message from '^column "([^"]*)" (?:does not exist$|not found in data type)')
       -- Of new.totl, Postgres says only that there is no table "new".
       when state = '42P01' and message ~ '"(new|old)"' then (
-        select wanted from regexp_matches(source, '\m(?:new|old)\s*\.\s*(?:"([^"]+)"|(\w+))', 'gi') m, coalesce(m[1], lower(m[2])) wanted
-        where wanted not in (select attname::text from pgstream.columns(target)) limit 1)
+        select wanted
+        from regexp_matches(source, '\m(?:new|old)\s*\.\s*(?:"([^"]+)"|(\w+))', 'gi') m,
+          coalesce(m[1], lower(m[2])) wanted
+        where wanted not in (select attname::text from pgstream.columns(target))
+        limit 1)
     end
   ) m (missing)
 $$;

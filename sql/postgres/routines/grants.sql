@@ -3,7 +3,8 @@
 grant usage on schema pgstream to public;
 grant select on pgstream.migrations to public;
 grant insert on pgstream.ddl_requests to public;
-grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.delivery, pgstream.ownership, pgstream.preview_passes to public;
+grant select on pgstream.watched_tables, pgstream.tables_with_secret_keys, pgstream.delivery, pgstream.ownership,
+  pgstream.preview_passes to public;
 revoke all on pgstream.byte_order from public;
 
 -- The routines that are not public are for the roles that run streams, which keep their grant as routines are added.
@@ -12,23 +13,27 @@ declare
   public_routines constant name[] := array[
     -- What users call, and what that calls.
     'backfill', 'cancel_backfill', 'follow_ddl', 'is_delivered', 'preview', 'set_subscriptions',
-    'compare_subscriptions', 'edit_distance', 'estimate_rows', 'in_order', 'read_subscriptions', 'refuse', 'subscriptions_meant', 'suggestion',
+    'compare_subscriptions', 'edit_distance', 'estimate_rows', 'in_order', 'read_subscriptions', 'refuse',
+    'subscriptions_meant', 'suggestion',
     -- These alone have pgstream's rights, and each requires a token from pgstream.preview_passes.
     'preview_as_owner', 'preview_code', 'preview_records',
     -- The checks of an author's rights.
-    'check_key_is_free', 'check_owner', 'has_clear_salt', 'is_administrator', 'is_own_write', 'require_administrator_for_event',
+    'check_key_is_free', 'check_owner', 'has_clear_salt', 'is_administrator', 'is_own_write',
+    'require_administrator_for_event',
     -- Questions to the catalog, which views and status ask too.
-    'base_type', 'columns', 'describe_types', 'family', 'hidden', 'is_left_to_extension', 'is_revealed', 'is_text', 'lineage', 'matches', 'members',
-    'named_secrets', 'owner_of', 'pattern_matches', 'plain_name', 'primary_key', 'qualified_name', 'readable', 'reads_old_rows', 'resemblance',
-    'secrets_basis', 'suspects', 'table_named', 'to_utf8', 'type_family', 'watches_ddl', 'withheld',
+    'base_type', 'columns', 'describe_types', 'family', 'hidden', 'is_left_to_extension', 'is_revealed', 'is_text',
+    'lineage', 'matches', 'members', 'named_secrets', 'owner_of', 'pattern_matches', 'plain_name', 'primary_key',
+    'qualified_name', 'readable', 'reads_old_rows', 'resemblance', 'secrets_basis', 'suspects', 'table_named',
+    'to_utf8', 'type_family', 'watches_ddl', 'withheld',
     -- What a trigger calls as the writer.
-    'conceal', 'hidden_now', 'pick', 'rule_of_added', 'salvage', 'salvaged_change', 'with_z_suffix', 'row_with_z_suffix', 'timestamptz_paths',
+    'conceal', 'hidden_now', 'pick', 'rule_of_added', 'salvage', 'salvaged_change', 'with_z_suffix',
+    'row_with_z_suffix', 'timestamptz_paths',
     -- What pgstream calls as a table's owner.
-    'chunk_condition', 'cut', 'evaluate', 'is_cut_by_key', 'key_columns', 'key_list', 'key_search_path', 'pages', 'parse', 'rows_of', 'run_statement',
-    'scratch_schema', 'search_path_of'
-  ];
+    'chunk_condition', 'cut', 'evaluate', 'is_cut_by_key', 'key_columns', 'key_list', 'key_search_path', 'pages',
+    'parse', 'rows_of', 'run_statement', 'scratch_schema', 'search_path_of'];
   runners regrole[] := array(
-    select grantee from pg_proc, aclexplode(proacl) where oid = 'pgstream.claim_stream'::regproc and grantee not in (0, proowner));
+    select grantee from pg_proc, aclexplode(proacl)
+    where oid = 'pgstream.claim_stream'::regproc and grantee not in (0, proowner));
   -- Those who may read the streams may also ask for their status.
   readers regrole[] := 'pg_read_all_data'::regrole || array(
     select grantee::regrole from pg_class, aclexplode(relacl)
@@ -37,7 +42,11 @@ declare
   grantee regrole;
 begin
   for p in select * from pg_proc where pronamespace = 'pgstream'::regnamespace loop
-    execute format(case when p.proname = any (public_routines) then 'grant execute on function %s to public' else 'revoke execute on function %s from public' end,
+    execute format(
+      case
+        when p.proname = any (public_routines) then 'grant execute on function %s to public'
+        else 'revoke execute on function %s from public'
+      end,
       p.oid::regprocedure);
     continue when p.proname = any (public_routines) or p.proname ~ '^capture_[0-9]+$';
     foreach grantee in array runners || case when p.prosecdef and p.provolatile = 's' then readers end loop
@@ -53,13 +62,18 @@ $$;
 -- policy would rule out COPY. It comes last, since writers wait from here until the install commits.
 do $$
 begin
-  if not exists (select from pg_constraint where conrelid = 'pgstream.events'::regclass and conname = 'only_pgstream_sets_the_source') then
+  if not exists (
+      select from pg_constraint
+      where conrelid = 'pgstream.events'::regclass and conname = 'only_pgstream_sets_the_source') then
     -- No write may be inside a capture function whose routines this install has dropped.
     perform pgstream.lock_tables(
-      array(select relid::oid from pgstream.tables where pgstream.capture_of(relid) is not null and pgstream.owner_of(relid) is not null),
+      array(
+        select relid::oid from pgstream.tables
+        where pgstream.capture_of(relid) is not null and pgstream.owner_of(relid) is not null),
       array['pgstream.events'::regclass::oid]);
     alter table pgstream.events add constraint only_pgstream_sets_the_source check (
-      num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0 and not is_copy or pgstream.require_administrator_for_event()) not valid;
+      num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0 and not is_copy
+      or pgstream.require_administrator_for_event()) not valid;
   end if;
 end
 $$;

@@ -7,11 +7,15 @@ create or replace function pgstream.lacks_identity(target oid) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return exists (
-    select from pgstream.members(target) m, lateral (select (select i from pgstream.identities i where relid = m.oid) offset 0) own (was)
-    where relkind = 'r' and not case coalesce((was).identity, relreplident)
-      when 'd' then exists (select from pg_index where indrelid = m.oid and indisprimary and indimmediate)
-      when 'i' then exists (select from pg_index where indrelid = m.oid and (indisreplident or indexrelid = (was).identity_index))
-      else coalesce((was).identity, relreplident) = 'f' end);
+    select from pgstream.members(target) m,
+      lateral (select (select i from pgstream.identities i where relid = m.oid) offset 0) own (was)
+    where relkind = 'r'
+      and not case coalesce((was).identity, relreplident)
+        when 'd' then exists (select from pg_index where indrelid = m.oid and indisprimary and indimmediate)
+        when 'i' then exists (
+          select from pg_index where indrelid = m.oid and (indisreplident or indexrelid = (was).identity_index))
+        else coalesce((was).identity, relreplident) = 'f'
+      end);
 end
 $$;
 
@@ -42,14 +46,18 @@ $$;
 create or replace function pgstream.sends_only_inserts(s pgstream.subscriptions) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return s.pattern_id is not null and s.format = 'debezium' and s.replica_identity = 'keep' and pgstream.lacks_identity(s.relid);
+  return s.pattern_id is not null
+    and s.format = 'debezium'
+    and s.replica_identity = 'keep'
+    and pgstream.lacks_identity(s.relid);
 end
 $$;
 
 create or replace function pgstream.needs_main_publication(s pgstream.subscriptions) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return pgstream.reads_old_rows(s) and not pgstream.sends_only_inserts(s) or not (select has_insert_publication from pgstream.streams where id = s.stream_id);
+  return pgstream.reads_old_rows(s) and not pgstream.sends_only_inserts(s)
+    or not (select has_insert_publication from pgstream.streams where id = s.stream_id);
 end
 $$;
 
@@ -65,12 +73,14 @@ $$;
 create or replace function pgstream.gets_full_identity(target oid) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return exists (select from pgstream.planned(target) where capture = 'wal' and pgstream.needs_full_identity(subscription));
+  return exists (
+    select from pgstream.planned(target) where capture = 'wal' and pgstream.needs_full_identity(subscription));
 end
 $$;
 
 -- Why the log cannot serve a subscription that keeps the table's own identity; null if it can.
-create or replace function pgstream.identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb) returns text
+create or replace function pgstream.identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb)
+returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   logged text[];
@@ -81,7 +91,8 @@ begin
   elsif pgstream.lacks_identity(s.relid) then
     return 'the table has no replica identity, so publishing it would make its UPDATEs fail';
   elsif s.capture <> 'wal' and not pgstream.watches_ddl() then
-    return 'with no event trigger, dropping the table''s key would make its UPDATEs fail until the job noticed; capture = ''wal'' accepts that';
+    return 'with no event trigger, dropping the table''s key would make its UPDATEs fail until the job noticed; '
+      'capture = ''wal'' accepts that';
   end if;
   logged := pgstream.identity_columns(s.relid);
   if logged is null or not pgstream.reads_old_rows(s) then
@@ -93,18 +104,29 @@ begin
       and exists (select from pgstream.members(s.relid) where reltoastrelid <> 0 or relkind = 'p'));
   return (
     select 'the replica identity lacks a column of the key'
-    where not coalesce(case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.primary_key(s.relid)) <@ logged
+    where not coalesce(
+        case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.primary_key(s.relid))
+      <@ logged
     union all
     select format('%s needs old values that the log lacks without a full replica identity', e ->> 'label')
     from jsonb_array_elements(expressions) e
     -- The row format routes a tombstone by the old row.
-    where not e -> case when pgstream.is_upsert(s) and e ->> 'field' = 'metadata_extensions' then 'reads' else 'reads_of_old' end <@ to_jsonb(logged)
+    where not e -> case
+        when pgstream.is_upsert(s) and e ->> 'field' = 'metadata_extensions' then 'reads'
+        else 'reads_of_old'
+      end
+      <@ to_jsonb(logged)
     union all
-    select format('%s reads a column that may be TOASTed, and the log lacks such a value if it is unchanged', e ->> 'label')
-    from jsonb_array_elements(expressions) e where toasted <> '{}' and (e -> 'reads' = 'null' or e -> 'reads' ?| toasted)
+    select format(
+      '%s reads a column that may be TOASTed, and the log lacks such a value if it is unchanged', e ->> 'label')
+    from jsonb_array_elements(expressions) e
+    where toasted <> '{}' and (e -> 'reads' = 'null' or e -> 'reads' ?| toasted)
     union all
-    select format('column "%s" may be TOASTed, and the log lacks such a value if it is unchanged', name) from unnest(toasted) name
-    where pgstream.is_upsert(s) and s.payload_expression is null and name = any (coalesce(s.column_names, toasted))
+    select format('column "%s" may be TOASTed, and the log lacks such a value if it is unchanged', name)
+    from unnest(toasted) name
+    where pgstream.is_upsert(s)
+      and s.payload_expression is null
+      and name = any (coalesce(s.column_names, toasted))
       and pgstream.hidden(s.relid, secrets) -> name is distinct from 'null'
     limit 1);
 end
@@ -124,7 +146,8 @@ begin
     insert into pgstream.identities (relid, identity, identity_index, index_name, root)
     values (c.oid, c.relreplident, key_index, (select relname from pg_class where oid = key_index), target)
     on conflict (relid) do update
-    set identity = excluded.identity, identity_index = excluded.identity_index, index_name = excluded.index_name, root = excluded.root;
+    set identity = excluded.identity, identity_index = excluded.identity_index, index_name = excluded.index_name,
+      root = excluded.root;
     execute format('alter table only %s replica identity full', pgstream.qualified_name(c.oid));
   end loop;
   return found;
@@ -151,15 +174,24 @@ begin
     end if;
     -- The oid follows a rename, and the name outlasts a dump.
     key_index := (
-      select relname from pg_index join pg_class c on c.oid = indexrelid
-      where indrelid = i.relid and indisunique and (c.oid = i.identity_index or relname = i.index_name) order by c.oid <> i.identity_index limit 1);
+      select relname
+      from pg_index
+      join pg_class c on c.oid = indexrelid
+      where indrelid = i.relid and indisunique and (c.oid = i.identity_index or relname = i.index_name)
+      order by c.oid <> i.identity_index limit 1);
     key_columns := array(
-      select attname from pg_index join pg_class c on c.oid = indexrelid join pg_attribute on attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])
+      select attname
+      from pg_index
+      join pg_class c on c.oid = indexrelid
+      join pg_attribute on attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])
       where indrelid = i.relid and coalesce(relname = key_index, i.identity <> 'n' and indisprimary and indimmediate));
-    if (select relreplident from pg_class where oid = i.relid) = 'f' and (
-        select coalesce(bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
-        from pgstream.publications_of(i.relid)) then
-      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false) where not is_locked or i.relid <> target;
+    if (select relreplident from pg_class where oid = i.relid) = 'f'
+        and (
+          select coalesce(
+            bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
+          from pgstream.publications_of(i.relid)) then
+      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false)
+      where not is_locked or i.relid <> target;
       execute format('alter table only %s replica identity %s', pgstream.qualified_name(i.relid),
         case when key_index is not null then format('using index %I', key_index)
              when i.identity = 'n' then 'nothing' else 'default' end);

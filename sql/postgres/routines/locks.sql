@@ -5,12 +5,14 @@
 -- someone waits for this session. Ten seconds in all, unless the session has a lock_timeout.
 -- A caller that has shortened that for other locks leaves the session's in pgstream.lock_patience.
 -- The tables in "against_ddl" get only a SHARE UPDATE EXCLUSIVE lock.
-create or replace function pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean default true, against_ddl oid[] default '{}')
+create or replace function pgstream.lock_tables(
+  against_writers oid[], against_all oid[], with_partitions boolean default true, against_ddl oid[] default '{}')
 returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   own_timeout text := current_setting('lock_timeout');
-  patience interval := coalesce(nullif(coalesce(nullif(current_setting('pgstream.lock_patience', true), ''), own_timeout), '0'), '10s');
+  patience interval := coalesce(
+    nullif(coalesce(nullif(current_setting('pgstream.lock_patience', true), ''), own_timeout), '0'), '10s');
   deadline timestamptz := clock_timestamp() + patience;
   slice interval := least(patience, current_setting('deadlock_timeout')::interval / 4);
   try_ends timestamptz;
@@ -26,26 +28,42 @@ begin
     begin
       -- SHARE UPDATE EXCLUSIVE blocks no writer, and a long wait for it makes autovacuum give way.
       for t in
-        select c.oid, f.root, step, case when step = 1 then 'share update exclusive'
-          when f.root = any (against_all) then 'access exclusive' else 'share row exclusive' end as mode
-        from (select root, member from unnest(against_writers || against_all || against_ddl) root,
-                lateral (select root union select pgstream.family(root) where with_partitions) m (member)) f
-        cross join lateral (select oid from pg_class where oid = f.member and relkind in ('r', 'p') offset 0) c, generate_series(1, 2) step
+        select c.oid, f.root, step,
+          case
+            when step = 1 then 'share update exclusive'
+            when f.root = any (against_all) then 'access exclusive'
+            else 'share row exclusive'
+          end as mode
+        from (
+          select root, member
+          from unnest(against_writers || against_all || against_ddl) root,
+            lateral (select root union select pgstream.family(root) where with_partitions) m (member)
+        ) f
+        cross join lateral (select oid from pg_class where oid = f.member and relkind in ('r', 'p') offset 0) c,
+          generate_series(1, 2) step
         where step = 1 or f.root <> all (against_ddl)
         order by step, f.root <> all (busy), f.root, f.member <> f.root, c.oid
       loop
         culprit := pgstream.qualified_name(t.oid);
         try_ends := case when t.step = 1 then null else coalesce(try_ends, clock_timestamp() + slice) end;
-        perform set_config('lock_timeout',
-          greatest(1, case when not blocking then extract(epoch from coalesce(try_ends, deadline) - clock_timestamp()) * 1000 end)::bigint::text, true);
+        perform set_config(
+          'lock_timeout',
+          greatest(
+            1,
+            case when not blocking
+              then extract(epoch from coalesce(try_ends, deadline) - clock_timestamp()) * 1000 end)::bigint::text,
+          true);
         -- Not NOWAIT, which would not let this session pass those that wait for it.
         execute format('lock table only %s in %s mode', culprit, t.mode);
       end loop;
       exit;
     exception when lock_not_available then
       if clock_timestamp() >= deadline and not first_try then
-        raise exception 'pgstream could not lock %: another transaction is still using it. Try again when that has ended, or set a longer lock_timeout.',
-          culprit using errcode = 'lock_not_available';
+        raise exception
+          'pgstream could not lock %: another transaction is still using it. '
+          'Try again when that has ended, or set a longer lock_timeout.',
+          culprit
+          using errcode = 'lock_not_available';
       end if;
       busy := busy || t.root;
       blocking := exists (select from pg_locks where not granted and pg_backend_pid() = any (pg_blocking_pids(pid)));

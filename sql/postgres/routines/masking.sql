@@ -33,7 +33,8 @@ $$;
 
 -- "numbers" has the columns as they were when the trigger was written. It does not query the catalog,
 -- where the writer's snapshot may be older than the DDL.
-create or replace function pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text) returns jsonb
+create or replace function pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text)
+returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   now jsonb := hidden;
@@ -57,11 +58,16 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return coalesce(
     (select case when count(distinct value) > 1 then 'null' else (array_agg(value))[1] end
-     from jsonb_each(rules -> 'patterns') where pgstream.matches((rules ->> 'prefix') || added, key)),
-    case when not exists (
-      select from pgstream.columns((rules ->> 'table')::oid) a
-      where attname = added and (attnum <= (rules ->> 'last')::int or attgenerated = '') and pgstream.resemblance(a, rules -> 'likenesses') is null
-    ) then 'null'::jsonb end);
+     from jsonb_each(rules -> 'patterns')
+     where pgstream.matches((rules ->> 'prefix') || added, key)),
+    case
+      when not exists (
+          select from pgstream.columns((rules ->> 'table')::oid) a
+          where attname = added
+            and (attnum <= (rules ->> 'last')::int or attgenerated = '')
+            and pgstream.resemblance(a, rules -> 'likenesses') is null)
+        then 'null'::jsonb
+    end);
 end
 $$;
 

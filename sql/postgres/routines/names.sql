@@ -24,16 +24,25 @@ begin
   if s.pattern_id is not null then
     -- Its pattern subscribes the other table, if that matches.
     return null;
-  elsif renamer is null or renamer = namer or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
+  elsif renamer is null
+      or renamer = namer
+      or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
     heir := namesake;
   elsif p.renamed_in = pg_current_xact_id_if_assigned() then
     heir := former_namesake;
   elsif former_namesake is not null then
     -- The transaction of the swap could follow only its first half.
-    heir := (select former_namesake from pgstream.unfollowed where relid in (s.relid, former_namesake) and left_by = p.renamed_in limit 1);
+    heir := (
+      select former_namesake
+      from pgstream.unfollowed
+      where relid in (s.relid, former_namesake) and left_by = p.renamed_in
+      limit 1);
   end if;
-  if heir is not null and pg_get_userbyid(pgstream.owner_of(heir)) = p.owner and not exists (
-      select from pgstream.subscriptions where relid = heir and (stream_id, key, operation)::text = (s.stream_id, s.key, s.operation)::text) then
+  if heir is not null
+      and pg_get_userbyid(pgstream.owner_of(heir)) = p.owner
+      and not exists (
+        select from pgstream.subscriptions
+        where relid = heir and (stream_id, key, operation)::text = (s.stream_id, s.key, s.operation)::text) then
     return heir;
   end if;
   return null;
@@ -44,15 +53,21 @@ $$;
 create or replace function pgstream.assign_table(s pgstream.subscriptions, target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  new_schema text := (select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
+  new_schema text := (
+    select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
   new_table text := (select relname from pg_class where oid = target);
   twin pgstream.subscriptions := (
     select o from pgstream.subscriptions o
-    where (stream_id, key, schema_name, table_name, operation) = (s.stream_id, s.key, new_schema, new_table, s.operation) and id <> s.id);
+    where (stream_id, key, schema_name, table_name, operation)
+        = (s.stream_id, s.key, new_schema, new_table, s.operation)
+      and id <> s.id);
 begin
   if twin.id is not null and pgstream.qualified_name(twin.relid) is null then
     -- A dropped table's subscription would collide with this one, so it is deleted.
-    raise warning 'Subscription "%" of the dropped table is removed, since the table that takes its name has one with that key and operation.', s.key;
+    raise warning
+      'Subscription "%" of the dropped table is removed, '
+      'since the table that takes its name has one with that key and operation.',
+      s.key;
     delete from pgstream.subscriptions where id = twin.id;
     delete from pgstream.plans where subscription_id = twin.id;
   elsif twin.id is not null then
@@ -66,7 +81,8 @@ $$;
 create or replace function pgstream.note_lapse(id uuid, cause text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  note text := format('events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
+  note text := format(
+    'events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
     date_trunc('second', clock_timestamp()), cause);
 begin
   update pgstream.plans set lapse = note where subscription_id = id;
@@ -79,7 +95,8 @@ $$;
 create or replace function pgstream.follow_names(target oid, cause text) returns oid[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  own_schema text := (select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
+  own_schema text := (
+    select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
   own_table text := (select relname from pg_class where oid = target);
   others oid[] := '{}';
   s pgstream.subscriptions;
@@ -87,14 +104,20 @@ declare
   heir oid;
 begin
   for s in
-    select * from (
-      select (subscription).* from pgstream.planned(target)
-      where ((subscription).schema_name, (subscription).table_name) is distinct from (own_schema, own_table) or (plan).former_table is not null
+    select *
+    from (
+      select (subscription).*
+      from pgstream.planned(target)
+      where ((subscription).schema_name, (subscription).table_name) is distinct from (own_schema, own_table)
+        or (plan).former_table is not null
       union all
-      select * from pgstream.subscriptions where table_name = own_table and schema_name = own_schema and relid is distinct from target
+      select * from pgstream.subscriptions
+      where table_name = own_table and schema_name = own_schema and relid is distinct from target
       union all
-      select * from pgstream.subscriptions where relid = any (pgstream.tables_using(pgstream.name_hashes(array[own_table]))::regclass[]) and relid <> target
-    ) concerned order by relid is distinct from target
+      select * from pgstream.subscriptions
+      where relid = any (pgstream.tables_using(pgstream.name_hashes(array[own_table]))::regclass[]) and relid <> target
+    ) concerned
+    order by relid is distinct from target
   loop
     -- An earlier iteration may have changed it.
     select * into s from pgstream.subscriptions where id = s.id;
@@ -104,15 +127,20 @@ begin
     if heir is not null then
       perform pgstream.lock_tables(array[heir], '{}');
       perform pgstream.assign_table(s, heir);
-      update pgstream.plans set basis = null, former_schema = null, former_table = null, renamed_in = null where subscription_id = s.id;
+      update pgstream.plans
+      set basis = null, former_schema = null, former_table = null, renamed_in = null
+      where subscription_id = s.id;
       others := others || array[s.relid::oid, heir];
       if not pgstream.is_newly_named(heir) then
         perform pgstream.note_lapse(s.id, 'a new table had taken the name');
       elsif pg_relation_size(heir) > 0 and s.relid is null then
-        raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.', s.key, pgstream.qualified_name(heir);
+        raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.',
+          s.key, pgstream.qualified_name(heir);
       end if;
-    elsif pgstream.qualified_name(s.relid) is not null and pgstream.table_named(s.schema_name, s.table_name) is distinct from s.relid
-        -- A new name changes an index, over which serializable transactions would conflict. The log has the name anyway.
+    elsif pgstream.qualified_name(s.relid) is not null
+        and pgstream.table_named(s.schema_name, s.table_name) is distinct from s.relid
+        -- A new name changes an index, over which serializable transactions would conflict. The log has the
+        -- name anyway.
         and not (cause = 'statement' and pgstream.is_serializable() and s.relid = target) then
       perform pgstream.assign_table(s, s.relid);
       others := others || s.relid::oid;
@@ -131,16 +159,24 @@ create or replace function pgstream.forget_table(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   -- A table that was renamed only to be dropped leaves its subscription with the name that it had.
-  update pgstream.subscriptions s set schema_name = (plan).former_schema, table_name = (plan).former_table
-  from pgstream.planned(target) where s.id = (subscription).id and (plan).renamed_in = pg_current_xact_id_if_assigned() and not exists (
-    select from pgstream.subscriptions
-    where (stream_id, key, schema_name, table_name, operation) = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
+  update pgstream.subscriptions s
+  set schema_name = (plan).former_schema, table_name = (plan).former_table
+  from pgstream.planned(target)
+  where s.id = (subscription).id
+    and (plan).renamed_in = pg_current_xact_id_if_assigned()
+    and not exists (
+      select from pgstream.subscriptions
+      where (stream_id, key, schema_name, table_name, operation)
+        = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
   update pgstream.plans
-  set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null, former_schema = null, former_table = null
+  set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null,
+    former_schema = null, former_table = null
   where subscription_id = any (array(select id from pgstream.subscriptions where relid = target));
   update pgstream.subscriptions set relid = null where relid = target;
-  delete from pgstream.definitions where stream_id = any (array(select id from pgstream.publications())) and relid = target;
-  delete from pgstream.published where stream_id = any (array(select id from pgstream.publications())) and relid = target and membership <> 0;
+  delete from pgstream.definitions
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target;
+  delete from pgstream.published
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target and membership <> 0;
   delete from pgstream.tables where relid = target;
   delete from pgstream.remembered_secrets where relid = target;
   perform pgstream.restore_identities(target);

@@ -30,7 +30,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- Returns the function's qualified name. The caller rolls it back, or drops it.
-create or replace function pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole)
+create or replace function pgstream.create_scratch_function(
+  target oid, name text, parameters text, declaration text, body text, caller regrole)
 returns text
 language plpgsql set search_path = pg_catalog, pg_temp set check_function_bodies = off as $$
 declare
@@ -70,8 +71,11 @@ $$;
 -- A function that does so as the owner. It is in SQL, since a session never frees what PL/pgSQL has compiled.
 create or replace function pgstream.create_runner(target oid, has_result boolean) returns text
 language sql set search_path = pg_catalog, pg_temp as $$
-  select pgstream.create_scratch_function(target, 'run', 'text', 'returns text language sql security definer set search_path = pg_catalog, pg_temp',
-    format('select pgstream.run_statement($1, %L)', has_result), quote_ident(current_user)::regrole)
+  select pgstream.create_scratch_function(
+    target, 'run', 'text',
+    'returns text language sql security definer set search_path = pg_catalog, pg_temp',
+    format('select pgstream.run_statement($1, %L)', has_result),
+    quote_ident(current_user)::regrole)
 $$;
 
 -- Runs a statement whose effect stays. Postgres fills a materialized view as a restricted operation:
@@ -81,7 +85,9 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   was boolean := pgstream.set_refreshing(true);
 begin
-  execute format('create materialized view %I.restricted as select %s(%L) is null', pgstream.scratch_schema(), pgstream.create_runner(target, false), statement);
+  execute format(
+    'create materialized view %I.restricted as select %s(%L) is null',
+    pgstream.scratch_schema(), pgstream.create_runner(target, false), statement);
   execute format('drop schema %I cascade', pgstream.scratch_schema());
   perform pgstream.set_refreshing(was);
 end
@@ -107,7 +113,9 @@ begin
   exception when others or assert_failure or query_canceled then
     get stacked diagnostics state = returned_sqlstate, message = message_text, hint = pg_exception_hint;
   end;
-  for planted in select name from pg_prepared_statements where from_sql and (name, statement)::text <> all (prepared) loop
+  for planted in
+    select name from pg_prepared_statements where from_sql and (name, statement)::text <> all (prepared)
+  loop
     execute format('deallocate %I', planted);
   end loop;
   if state <> 'PGS01' then

@@ -1,25 +1,42 @@
 -- Checks and applies patterns as they are written.
 
 -- An entry that matches no column may be meant for a later table. One that looks like a typo of a column is refused.
-create or replace function pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]) returns void
+create or replace function pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[])
+returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   word text := substring(entry from '\.(\w+)$');
   meant text;
 begin
   if entry !~ '[.\\[]' then
-    perform pgstream.refuse(p.key, format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
-  elsif not exists (select from unnest(targets) t, pgstream.columns(t) where pgstream.matches(pgstream.plain_name(t) || '.' || attname, entry)) then
-    if exists (select from pg_class c, pgstream.columns(c.oid) where c.oid = any (targets) and pgstream.matches(relname || '.' || attname, entry)) then
-      perform pgstream.refuse(p.key, format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+    perform pgstream.refuse(p.key,
+      format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+  elsif not exists (
+      select from unnest(targets) t, pgstream.columns(t)
+      where pgstream.matches(pgstream.plain_name(t) || '.' || attname, entry)) then
+    if exists (
+        select from pg_class c, pgstream.columns(c.oid)
+        where c.oid = any (targets) and pgstream.matches(relname || '.' || attname, entry)) then
+      perform pgstream.refuse(p.key,
+        format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
     end if;
     meant := (
-      select name from (select distinct attname::text from unnest(targets) t, pgstream.columns(t)) c (name)
-      where name <> word and case when abs(length(name) - length(word)) <= 2 then pgstream.edit_distance(word, name) <= least(2, length(word) / 4)
-        or length(name) = length(word) and length(word) > 3 and string_to_array(word, null) @> string_to_array(name, null) and pgstream.edit_distance(word, name) = 2 end
+      select name
+      from (select distinct attname::text from unnest(targets) t, pgstream.columns(t)) c (name)
+      where name <> word
+        and case
+          when abs(length(name) - length(word)) <= 2
+            then pgstream.edit_distance(word, name) <= least(2, length(word) / 4)
+              or length(name) = length(word)
+                and length(word) > 3
+                and string_to_array(word, null) @> string_to_array(name, null)
+                and pgstream.edit_distance(word, name) = 2
+        end
       limit 1);
     if meant is not null then
-      perform pgstream.refuse(p.key, format('"%s" matches no column. Did you mean "%s"? If it is for a later column, put its name in parentheses.', entry, meant));
+      perform pgstream.refuse(p.key, format(
+        '"%s" matches no column. Did you mean "%s"? If it is for a later column, put its name in parentheses.',
+        entry, meant));
     end if;
     raise warning 'Pattern "%": "%" matches no column yet.', p.key, entry;
   end if;
@@ -35,7 +52,9 @@ begin
   if tg_relid <> 'pgstream.subscription_patterns'::regclass then
     return null;
   end if;
-  s := pgstream.check_columns(jsonb_populate_record(s, to_jsonb(old)), jsonb_populate_record(s, to_jsonb(new) || '{"schema_name": "", "table_name": ""}'));
+  s := pgstream.check_columns(
+    jsonb_populate_record(s, to_jsonb(old)),
+    jsonb_populate_record(s, to_jsonb(new) || '{"schema_name": "", "table_name": ""}'));
   perform pgstream.expressions_of(s);
   select s.operation, s.format, s.capture, s.replica_identity, s.payload_expression, coalesce(new.backfill, false)
   into new.operation, new.format, new.capture, new.replica_identity, new.payload_expression, new.backfill;
@@ -47,11 +66,14 @@ begin
     begin
       perform '' ~ pattern, pgstream.matches('', pattern);
     exception when invalid_regular_expression then
-      perform pgstream.refuse(new.key, format('"%s" has an %s. For any text, write .* and for a dot, \.', pattern, sqlerrm));
+      perform pgstream.refuse(new.key,
+        format('"%s" has an %s. For any text, write .* and for a dot, \.', pattern, sqlerrm));
     end;
   end loop;
-  if tg_op = 'UPDATE' and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
-      is not distinct from (old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
+  if tg_op = 'UPDATE'
+      and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+        is not distinct from (
+          old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
     new.search_path := old.search_path;
     new.settings := old.settings;
   end if;
@@ -60,10 +82,13 @@ end
 $$;
 
 -- The tables that a pattern matches. It refuses or warns of what the author is unlikely to mean.
-create or replace function pgstream.matching_tables(old pgstream.subscription_patterns, new pgstream.subscription_patterns) returns oid[]
+create or replace function pgstream.matching_tables(
+  old pgstream.subscription_patterns, new pgstream.subscription_patterns)
+returns oid[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  matching oid[] := array(select oid from pg_class c where relkind in ('r', 'p') and pgstream.pattern_matches(new, c) order by oid);
+  matching oid[] := array(
+    select oid from pg_class c where relkind in ('r', 'p') and pgstream.pattern_matches(new, c) order by oid);
   target oid;
 begin
   perform pgstream.check_column_pattern(new, entry, matching)
@@ -73,9 +98,14 @@ begin
     raise warning 'Pattern "%": no table matches yet. table_pattern must match the whole of schema.table.', new.key;
   end if;
   for target in
-    select oid from pg_class c where relispartition and relkind in ('r', 'p') and pg_partition_root(oid) <> all (matching)
-      and pgstream.matches(pgstream.plain_name(oid), new.table_pattern) and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
-      and not pgstream.matches(pgstream.plain_name(pg_partition_root(oid)), new.except_pattern) limit 5
+    select oid from pg_class c
+    where relispartition
+      and relkind in ('r', 'p')
+      and pg_partition_root(oid) <> all (matching)
+      and pgstream.matches(pgstream.plain_name(oid), new.table_pattern)
+      and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
+      and not pgstream.matches(pgstream.plain_name(pg_partition_root(oid)), new.except_pattern)
+    limit 5
   loop
     raise warning 'Pattern "%": % matches, but a partition comes only under its parent. Make it match %.',
       new.key, pgstream.qualified_name(target), pgstream.qualified_name(pg_partition_root(target));
@@ -99,7 +129,8 @@ language sql set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- Alters the tables of patterns that are planned, as writing.sql says. A table that cannot be altered is unsubscribed.
-create or replace function pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb) returns void
+create or replace function pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb)
+returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   step jsonb;
@@ -113,7 +144,10 @@ begin
       raise;
     when others or assert_failure then
       target := step ->> 'table';
-      for p in select * from unnest(patterns) o where exists (select from pgstream.subscriptions where relid = target and pattern_id = o.id) loop
+      for p in
+        select * from unnest(patterns) o
+        where exists (select from pgstream.subscriptions where relid = target and pattern_id = o.id)
+      loop
         perform pgstream.refuse_table(p, target, 'written', sqlstate, sqlerrm);
       end loop;
       perform pgstream.refresh(array[target], '{}');
@@ -149,32 +183,45 @@ begin
   if tg_op in ('INSERT', 'UPDATE') then
     news := array(select row(n.*)::pgstream.subscription_patterns from new_rows n order by id);
   end if;
-  former := array(select distinct relid::oid from pgstream.pattern_tables where pattern_id in (select id from unnest(olds)) or tg_op = 'TRUNCATE');
+  former := array(
+    select distinct relid::oid
+    from pgstream.pattern_tables
+    where pattern_id in (select id from unnest(olds)) or tg_op = 'TRUNCATE');
   had := array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(olds)));
   versions := pgstream.table_versions(former);
   perform pgstream.leave_patterns(t) from unnest(former) t;
   foreach p in array news loop
     matching := pgstream.matching_tables((select o from unnest(olds) o where o.id = p.id), p);
-    versions := pgstream.table_versions(array(select t from unnest(matching) t where pg_has_role(p.author, pgstream.owner_of(t), 'usage'))) || versions;
+    versions := pgstream.table_versions(
+        array(select t from unnest(matching) t where pg_has_role(p.author, pgstream.owner_of(t), 'usage')))
+      || versions;
     model := null;
     foreach target in array matching loop
       model := coalesce(pgstream.join_pattern(p, target, 'written', model), model);
     end loop;
     all_matching := all_matching || array(select relid::oid from pgstream.subscriptions where pattern_id = p.id);
   end loop;
-  perform pgstream.plan_written(t, '{}') from unnest(pgstream.in_order(array(select unnest(former) except select unnest(all_matching)))) t;
+  perform pgstream.plan_written(t, '{}')
+  from unnest(pgstream.in_order(array(select unnest(former) except select unnest(all_matching)))) t;
   -- These were empty as they were planned, and can get rows until they are locked.
   unfilled := array(
-    select s from pgstream.subscriptions s where pattern_id in (select id from unnest(news) where backfill) and id not in (select unnest(had))
+    select s from pgstream.subscriptions s
+    where pattern_id in (select id from unnest(news) where backfill)
+      and id not in (select unnest(had))
       and not exists (select from pgstream.backfill_jobs where subscription_id = s.id and state = 'running'));
   delete from pgstream.remembered_secrets where pgstream.qualified_name(relid) is null;
   perform pgstream.note_secret_names(o, all_matching) from unnest(news) o;
   -- An edit that removes an entry ends its secrets. Deleting the pattern does not.
   delete from pgstream.secret_names
-  where tg_op = 'UPDATE' and exists (select from unnest(olds) o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry)
-    and not exists (select from pgstream.subscription_patterns o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry);
-  perform pgstream.alter_pattern_tables(news, (select coalesce(jsonb_object_agg(t, versions -> t::text), '{}') from unnest(former || all_matching) t));
-  perform pgstream.send_existing_rows(s, true) from unnest(unfilled) s where exists (select from pgstream.subscriptions where id = s.id);
+  where tg_op = 'UPDATE'
+    and exists (select from unnest(olds) o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry)
+    and not exists (
+      select from pgstream.subscription_patterns o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry);
+  perform pgstream.alter_pattern_tables(
+    news, (select coalesce(jsonb_object_agg(t, versions -> t::text), '{}') from unnest(former || all_matching) t));
+  perform pgstream.send_existing_rows(s, true)
+  from unnest(unfilled) s
+  where exists (select from pgstream.subscriptions where id = s.id);
   perform pgstream.set_refreshing(was);
   return null;
 end

@@ -5,10 +5,15 @@
 create or replace function pgstream.is_left_to_extension(p pgstream.subscription_patterns, c pg_class) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (exists (select from pg_depend where classid = 'pg_namespace'::regclass and objid = c.relnamespace and deptype = 'e')
-      or exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e'))
-    and strpos(regexp_replace(' ' || lower(p.table_pattern) || ' ', E'\\W+', ' ', 'g'),
-      (select regexp_replace(' ' || lower(nspname) || ' ', E'\\W+', ' ', 'g') from pg_namespace where oid = c.relnamespace) collate "default") = 0;
+  return (exists (
+            select from pg_depend where classid = 'pg_namespace'::regclass and objid = c.relnamespace and deptype = 'e')
+          or exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e'))
+    and strpos(
+        regexp_replace(' ' || lower(p.table_pattern) || ' ', E'\\W+', ' ', 'g'),
+        (select regexp_replace(' ' || lower(nspname) || ' ', E'\\W+', ' ', 'g')
+         from pg_namespace
+         where oid = c.relnamespace) collate "default")
+      = 0;
 end
 $$;
 
@@ -17,20 +22,31 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   name text;
 begin
-  if c.oid is null or c.relkind not in ('r', 'p') or c.relispartition or c.relpersistence = 't' or c.oid < 16384 or c.relnamespace = 'pgstream'::regnamespace then
+  if c.oid is null
+      or c.relkind not in ('r', 'p')
+      or c.relispartition
+      or c.relpersistence = 't'
+      or c.oid < 16384
+      or c.relnamespace = 'pgstream'::regnamespace then
     return false;
   end if;
   name := pgstream.plain_name(c.oid);
-  return pgstream.matches(name, p.table_pattern) and not pgstream.matches(name, p.except_pattern) and not pgstream.is_left_to_extension(p, c);
+  return pgstream.matches(name, p.table_pattern)
+    and not pgstream.matches(name, p.except_pattern)
+    and not pgstream.is_left_to_extension(p, c);
 end
 $$;
 
 -- The tables that match a pattern, or did when they were last looked at.
 create or replace view pgstream.pattern_candidates as
 select p.stream_id, p.id as pattern_id, c.oid as relid
-from pgstream.subscription_patterns p join pg_class c on c.relkind in ('r', 'p') and c.oid >= 16384 and not c.relispartition and pgstream.pattern_matches(p, c)
+from pgstream.subscription_patterns p
+join pg_class c
+  on c.relkind in ('r', 'p') and c.oid >= 16384 and not c.relispartition and pgstream.pattern_matches(p, c)
 union all
-select p.stream_id, p.id, t.relid::oid from pgstream.subscription_patterns p join pgstream.pattern_tables t on t.pattern_id = p.id;
+select p.stream_id, p.id, t.relid::oid
+from pgstream.subscription_patterns p
+join pgstream.pattern_tables t on t.pattern_id = p.id;
 
 -- The tables that follow_ddl(null) looks at. Their oids are no secret, so anyone may read this.
 create or replace view pgstream.watched_tables as
@@ -46,17 +62,21 @@ begin
   if not exists (select from pgstream.subscription_patterns) then
     return '{}';
   elsif schemas is not null then
-    relations := relations || array(select oid from pg_class where relnamespace = any (schemas) and relkind in ('r', 'p'));
+    relations := relations
+      || array(select oid from pg_class where relnamespace = any (schemas) and relkind in ('r', 'p'));
   end if;
   relations := array(select pgstream.family(r) from unnest(relations) r);
   return array(
     select relid::oid from pgstream.pattern_tables where relid = any (relations::regclass[])
-    union select c.oid from pg_class c, pgstream.subscription_patterns p where c.oid = any (relations) and pgstream.pattern_matches(p, c));
+    union
+    select c.oid from pg_class c, pgstream.subscription_patterns p
+    where c.oid = any (relations) and pgstream.pattern_matches(p, c));
 end
 $$;
 
 -- The subscription that a pattern gives a table. Its secrets are the columns that match today.
-create or replace function pgstream.subscription_for(p pgstream.subscription_patterns, target oid) returns pgstream.subscriptions
+create or replace function pgstream.subscription_for(p pgstream.subscription_patterns, target oid)
+returns pgstream.subscriptions
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   s pgstream.subscriptions := jsonb_populate_record(null::pgstream.subscriptions, to_jsonb(p));
@@ -66,10 +86,18 @@ begin
   s.pattern_id := p.id;
   s.relid := target;
   s.reveal_columns := null;
-  select (select nspname from pg_namespace where oid = relnamespace), relname into s.schema_name, s.table_name from pg_class where oid = target;
-  s.exclude_columns := (select array_agg(distinct attname) from pgstream.columns(target), unnest(p.exclude_columns) e where pgstream.matches(prefix || attname, e));
+  select (select nspname from pg_namespace where oid = relnamespace), relname
+  into s.schema_name, s.table_name
+  from pg_class
+  where oid = target;
+  s.exclude_columns := (
+    select array_agg(distinct attname)
+    from pgstream.columns(target), unnest(p.exclude_columns) e
+    where pgstream.matches(prefix || attname, e));
   s.column_masks := (
-    select jsonb_object_agg(attname, value) from pgstream.columns(target), jsonb_each(nullif(p.column_masks, 'null')) where pgstream.matches(prefix || attname, key));
+    select jsonb_object_agg(attname, value)
+    from pgstream.columns(target), jsonb_each(nullif(p.column_masks, 'null'))
+    where pgstream.matches(prefix || attname, key));
   return s;
 end
 $$;
@@ -78,7 +106,8 @@ $$;
 create or replace function pgstream.unsubscribe(pattern uuid, target oid) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
   with gone as (delete from pgstream.subscriptions where relid = target and pattern_id = pattern returning id),
-       stopped as (delete from pgstream.backfill_jobs where state = 'running' and subscription_id = any (array(select id from gone)))
+  stopped as (
+    delete from pgstream.backfill_jobs where state = 'running' and subscription_id = any (array(select id from gone)))
   delete from pgstream.plans where subscription_id = any (array(select id from gone))
 $$;
 
@@ -90,9 +119,13 @@ declare
   p record;
 begin
   for p in
-    select pattern_id, (select pgstream.pattern_matches(o, c) from pgstream.subscription_patterns o where id = pattern_id) as matches,
-           (select pg_has_role(author, c.relowner, 'usage') from pgstream.subscription_patterns where id = pattern_id) as is_owned
-    from pgstream.pattern_tables where relid = target
+    select pattern_id,
+      (select pgstream.pattern_matches(o, c) from pgstream.subscription_patterns o where id = pattern_id) as matches,
+      (select pg_has_role(author, c.relowner, 'usage')
+       from pgstream.subscription_patterns
+       where id = pattern_id) as is_owned
+    from pgstream.pattern_tables
+    where relid = target
   loop
     continue when p.matches and p.is_owned;
     perform pgstream.unsubscribe(p.pattern_id, target);
@@ -113,13 +146,18 @@ begin
   if not (is_wanted or is_new) or not s.enabled or s.operation in ('DELETE', 'TRUNCATE')
       or not exists (select from pgstream.members(s.relid) where pg_relation_size(oid) > 0) then
     return;
-  elsif is_new and pgstream.primary_key(s.relid) = '{}' and (select relkind from pg_class where oid = s.relid) = 'r' then
-    last_row := pgstream.ask_as_owner(s.relid, format('select max(ctid) from only %s', pgstream.qualified_name(s.relid)));
+  elsif is_new
+      and pgstream.primary_key(s.relid) = '{}'
+      and (select relkind from pg_class where oid = s.relid) = 'r' then
+    last_row := pgstream.ask_as_owner(
+      s.relid, format('select max(ctid) from only %s', pgstream.qualified_name(s.relid)));
   end if;
   delete from pgstream.backfill_jobs where subscription_id = s.id and state = 'running';
-  insert into pgstream.backfill_jobs (stream_id, key, schema_name, table_name, subscription_id, rows_estimated, last_row, file)
-  values (s.stream_id, s.key, s.schema_name, s.table_name, s.id, pgstream.estimate_rows(s.relid), last_row,
-          case when last_row is not null then pg_relation_filenode(s.relid) end);
+  insert into pgstream.backfill_jobs (
+    stream_id, key, schema_name, table_name, subscription_id, rows_estimated, last_row, file)
+  values (
+    s.stream_id, s.key, s.schema_name, s.table_name, s.id, pgstream.estimate_rows(s.relid), last_row,
+    case when last_row is not null then pg_relation_filenode(s.relid) end);
 end
 $$;
 
@@ -140,7 +178,9 @@ end
 $$;
 
 -- Takes a table out of a pattern after an error, and notes why.
-create or replace function pgstream.refuse_table(p pgstream.subscription_patterns, target oid, cause text, state text, message text) returns void
+create or replace function pgstream.refuse_table(
+  p pgstream.subscription_patterns, target oid, cause text, state text, message text)
+returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   if exists (select from pgstream.subscriptions where relid = target and pattern_id = p.id) then
@@ -151,15 +191,21 @@ begin
       perform pgstream.refresh_table(target, cause);
     end if;
   end if;
-  perform pgstream.note_match(p, target, rtrim(case when state = '23505' then 'another subscription has that key and operation on it'
-    else replace(message, format('Subscription "%s": ', p.key), '') end, '.;'));
+  perform pgstream.note_match(p, target, rtrim(
+    case
+      when state = '23505' then 'another subscription has that key and operation on it'
+      else replace(message, format('Subscription "%s": ', p.key), '')
+    end,
+    '.;'));
 end
 $$;
 
 -- Gives a table the pattern's subscription and returns its id, or notes why not. Only a conflict with
 -- another transaction is raised, since that is temporary. If the pattern was written, this only plans the
 -- table, and the caller alters it. "model" is as for compile_all.
-create or replace function pgstream.join_pattern(p pgstream.subscription_patterns, target oid, cause text, model uuid default null) returns uuid
+create or replace function pgstream.join_pattern(
+  p pgstream.subscription_patterns, target oid, cause text, model uuid default null)
+returns uuid
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   seen pgstream.pattern_tables := (select t from pgstream.pattern_tables t where relid = target and pattern_id = p.id);
@@ -184,13 +230,17 @@ begin
   elsif cause = 'written' then
     s := pgstream.subscription_for(p, target);
     update pgstream.subscriptions
-    set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata, payload_expression,
-         payload_extensions, metadata_extensions, format, capture, replica_identity, enabled, contract, search_path, settings)
-      = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata, s.payload_expression,
-         s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity, s.enabled, s.contract, s.search_path, s.settings)
+    set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata,
+        payload_expression, payload_extensions, metadata_extensions, format, capture, replica_identity, enabled,
+        contract, search_path, settings)
+      = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata,
+        s.payload_expression, s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity,
+        s.enabled, s.contract, s.search_path, s.settings)
     where id = had.id;
     perform pgstream.plan_written(target, array[had.id], model);
-  elsif p.backfill and seen.name <> pgstream.plain_name(target) and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then
+  elsif p.backfill
+      and seen.name <> pgstream.plain_name(target)
+      and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then
     -- Its topic has changed with its name.
     perform pgstream.send_existing_rows(had, true);
   end if;
@@ -212,7 +262,11 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   p pgstream.subscription_patterns;
 begin
-  for p in select o.* from pgstream.subscription_patterns o, pg_class c where c.oid = target and pgstream.pattern_matches(o, c) order by o.id loop
+  for p in
+    select o.* from pgstream.subscription_patterns o, pg_class c
+    where c.oid = target and pgstream.pattern_matches(o, c)
+    order by o.id
+  loop
     -- Serializable transactions would conflict over pgstream's indexes, so the job subscribes and backfills it.
     continue when cause = 'statement' and pgstream.is_serializable();
     perform pgstream.join_pattern(p, target, cause);

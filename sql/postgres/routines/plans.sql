@@ -8,8 +8,10 @@ language plpgsql stable rows 5 set search_path = pg_catalog, pg_temp as $$
 begin
   return query
     select s, p.found, s.operation, (p.found).capture
-    from pgstream.subscriptions s, lateral (select (select o from pgstream.plans o where subscription_id = s.id) offset 0) p (found)
-    where s.relid = target order by s.stream_id, s.id;
+    from pgstream.subscriptions s,
+      lateral (select (select o from pgstream.plans o where subscription_id = s.id) offset 0) p (found)
+    where s.relid = target
+    order by s.stream_id, s.id;
 end
 $$;
 
@@ -21,18 +23,31 @@ begin
   return (
     select 'the table is unlogged' from pgstream.members(target) where relpersistence <> 'p'
     union all
-    (select format('publication "%s" has a column list for the table, so a full replica identity would make its UPDATEs fail', publication)
-     from pgstream.publications_of(target) where with_full_identity and has_column_list order by 1)
+    (select format(
+       'publication "%s" has a column list for the table, so a full replica identity would make its UPDATEs fail',
+       publication)
+     from pgstream.publications_of(target)
+     where with_full_identity and has_column_list
+     order by 1)
     union all
     select format('column "%s" is virtual, so a full replica identity would make the table''s UPDATEs fail', attname)
-    from pgstream.columns(target) where with_full_identity and attgenerated = 'v'
+    from pgstream.columns(target)
+    where with_full_identity and attgenerated = 'v'
     union all
-    (select format('publication "%s" leaves out the generated column "%s", so a full replica identity would make the table''s UPDATEs fail', publication, attname)
+    (select format(
+       'publication "%s" leaves out the generated column "%s", '
+       'so a full replica identity would make the table''s UPDATEs fail',
+       publication, attname)
      from pgstream.columns(target), pgstream.publications_of(target)
-     where with_full_identity and attgenerated = 's' and not sends_generated and current_setting('server_version_num')::int >= 180000 order by 1)
+     where with_full_identity
+       and attgenerated = 's'
+       and not sends_generated
+       and current_setting('server_version_num')::int >= 180000
+     order by 1)
     union all
     select format('the log gives its changes to %s, which this stream also reads', pgstream.qualified_name(parent))
-    from pgstream.lineage(target) parent where parent <> target and stream in (select pgstream.log_readers(parent))
+    from pgstream.lineage(target) parent
+    where parent <> target and stream in (select pgstream.log_readers(parent))
     limit 1);
 end
 $$;
@@ -42,10 +57,16 @@ create or replace function pgstream.column_obstacle(target oid, names text[]) re
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select format(case when is_missing then 'column "%s" is generated, and the log lacks such columns before Postgres 18'
-                       else 'the type of column "%s" has its own cast to json, which only Postgres can run' end, attname)
-    from pgstream.columns(target), lateral (values (attgenerated <> '' and current_setting('server_version_num')::int < 180000)) g (is_missing)
-    where (names is null or attname = any (names)) and (is_missing or atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))
+    select format(
+      case
+        when is_missing then 'column "%s" is generated, and the log lacks such columns before Postgres 18'
+        else 'the type of column "%s" has its own cast to json, which only Postgres can run'
+      end,
+      attname)
+    from pgstream.columns(target),
+      lateral (values (attgenerated <> '' and current_setting('server_version_num')::int < 180000)) g (is_missing)
+    where (names is null or attname = any (names))
+      and (is_missing or atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))
     order by is_missing desc limit 1);
 end
 $$;
@@ -57,9 +78,17 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return concat_ws('/', object, pgstream.qualified_name(object),
     (select (oid::regprocedure, prorettype, provolatile, proisstrict)::text from pg_proc where oid = object),
-    (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.timestamptz_paths(oid))::text from pg_type where oid = object),
-    array(select (oid, enumlabel)::text from pg_enum where enumtypid = object and strpos(sources, substring(enumlabel from '^[A-Za-z0-9 _-]*')) > 0 order by oid),
-    array(select (attname, atttypid, attcollation)::text from pgstream.columns(coalesce((select nullif(typrelid, 0) from pg_type where oid = object), object))));
+    (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.timestamptz_paths(oid))::text
+     from pg_type
+     where oid = object),
+    array(
+      select (oid, enumlabel)::text
+      from pg_enum
+      where enumtypid = object and strpos(sources, substring(enumlabel from '^[A-Za-z0-9 _-]*')) > 0
+      order by oid),
+    array(
+      select (attname, atttypid, attcollation)::text
+      from pgstream.columns(coalesce((select nullif(typrelid, 0) from pg_type where oid = object), object))));
 end
 $$;
 
@@ -80,19 +109,36 @@ begin
   end if;
   if objects <> '{}' then
     described := concat(
-      array(select pgstream.describe_dependency(o, concat(s.when_clause, s.payload_expression, s.payload_extensions, s.metadata_extensions)) from unnest(objects) o),
+      array(
+        select pgstream.describe_dependency(
+          o, concat(s.when_clause, s.payload_expression, s.payload_extensions, s.metadata_extensions))
+        from unnest(objects) o),
       array(select key from jsonb_object_keys(pgstream.column_types(s.relid)) key where key::oid = any (objects)));
   end if;
-  return encode(sha256(convert_to(concat(s.relid::oid, described, current_setting('server_version_num'),
-    (select (relowner, case when p.columns is null then (relnamespace, relname) end)::text from pg_class where oid = s.relid),
-    array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text from pg_attribute
-          where attrelid = s.relid and attnum > 0 and not attisdropped and (p.columns is null or attname = any (p.columns)) order by attnum)), getdatabaseencoding())), 'hex');
+  return encode(
+    sha256(convert_to(
+      concat(
+        s.relid::oid, described, current_setting('server_version_num'),
+        (select (relowner, case when p.columns is null then (relnamespace, relname) end)::text
+         from pg_class
+         where oid = s.relid),
+        array(
+          select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text
+          from pg_attribute
+          where attrelid = s.relid
+            and attnum > 0
+            and not attisdropped
+            and (p.columns is null or attname = any (p.columns))
+          order by attnum)),
+      getdatabaseencoding())),
+    'hex');
 end
 $$;
 
 -- The plan with its expressions compiled. One that fails is refused if it is being written.
 -- "model" is a subscription of the same pattern that this statement has just planned, if there is one.
-create or replace function pgstream.compile_all(s pgstream.subscriptions, being_written boolean, model uuid, inout p pgstream.plans)
+create or replace function pgstream.compile_all(
+  s pgstream.subscriptions, being_written boolean, model uuid, inout p pgstream.plans)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   e record;
@@ -115,16 +161,26 @@ begin
       compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
     end;
     -- A partition or a view has a secret under the same name, and a pattern has secrets in other tables.
-    if p.secrets is not null and (compiled -> 'takes_whole_row' = 'true' or exists (
-        select from jsonb_to_recordset(compiled -> 'takes_of_others') c ("table" text, name text)
-        where p.secrets -> 'hidden' ? name or p.secrets -> 'likenesses' @> jsonb_build_array(jsonb_build_object('name', lower(name)))
-          or exists (select from jsonb_object_keys(pgstream.pattern_rules(s)) entry where pgstream.matches("table" || '.' || name, entry)))) then
+    if p.secrets is not null
+        and (compiled -> 'takes_whole_row' = 'true'
+             or exists (
+               select from jsonb_to_recordset(compiled -> 'takes_of_others') c ("table" text, name text)
+               where p.secrets -> 'hidden' ? name
+                 or p.secrets -> 'likenesses' @> jsonb_build_array(jsonb_build_object('name', lower(name)))
+                 or exists (
+                   select from jsonb_object_keys(pgstream.pattern_rules(s)) entry
+                   where pgstream.matches("table" || '.' || name, entry)))) then
       compiled := compiled || '{"withholds_error": true}';
     end if;
     if compiled ? 'withholds_error' and e.field <> 'when_clause' then
-      compiled := jsonb_build_object('broken', 'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
-    elsif pgstream.is_upsert(s) and e.field = 'when_clause' and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
-      compiled := jsonb_build_object('broken', 'in the format row it says which rows the topic has, so it may use only new.');
+      compiled := jsonb_build_object(
+        'broken',
+        'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
+    elsif pgstream.is_upsert(s)
+        and e.field = 'when_clause'
+        and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
+      compiled := jsonb_build_object(
+        'broken', 'in the format row it says which rows the topic has, so it may use only new.');
     end if;
     if compiled ? 'broken' and being_written then
       perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
@@ -132,12 +188,15 @@ begin
       perform pgstream.check_topic(s, compiled);
     elsif compiled ? 'broken' then
       p.broken := true;
-      p.awaits := p.awaits || array(select distinct coalesce(m[1], lower(m[2])) from regexp_matches(e.source, '"([^"]+)"|(\w+)', 'g') m);
+      p.awaits := p.awaits
+        || array(select distinct coalesce(m[1], lower(m[2])) from regexp_matches(e.source, '"([^"]+)"|(\w+)', 'g') m);
     end if;
-    p.depends := p.depends || array(select jsonb_array_elements_text((compiled -> 'depends') || (compiled -> 'named_types'))::oid);
+    p.depends := p.depends
+      || array(select jsonb_array_elements_text((compiled -> 'depends') || (compiled -> 'named_types'))::oid);
     p.columns := case when p.columns is not null and jsonb_typeof(compiled -> 'reads') = 'array'
       then p.columns || array(select jsonb_array_elements_text(compiled -> 'reads')) end;
-    p.expressions := p.expressions || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
+    p.expressions := p.expressions
+      || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
   end loop;
   if p.expressions <> '[]' then
     -- Add the types inside each array or domain, and for a whole row the type of every column.
@@ -161,15 +220,23 @@ declare
 begin
   if pgstream.is_upsert(s) then
     taken := (
-      select path[1] from pgstream.expressions_of(s) join pgstream.columns(s.relid) on attname = path[1]::name
-      where field = 'payload_extensions' and path[1] = any (coalesce(s.column_names, path)) and pgstream.hidden(s.relid, secrets) -> path[1] is distinct from 'null' limit 1);
+      select path[1]
+      from pgstream.expressions_of(s)
+      join pgstream.columns(s.relid) on attname = path[1]::name
+      where field = 'payload_extensions'
+        and path[1] = any (coalesce(s.column_names, path))
+        and pgstream.hidden(s.relid, secrets) -> path[1] is distinct from 'null'
+      limit 1);
   end if;
   if taken is not null then
-    perform pgstream.refuse(s.key, format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
+    perform pgstream.refuse(s.key,
+      format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
   elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
-    raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.', s.key, pgstream.qualified_name(s.relid);
+    raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.',
+      s.key, pgstream.qualified_name(s.relid);
   elsif not has_key and pgstream.is_upsert(s) and pgstream.reads_old_rows(s) then
-    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.', s.key, pgstream.qualified_name(s.relid);
+    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.',
+      s.key, pgstream.qualified_name(s.relid);
   end if;
 end
 $$;
@@ -195,7 +262,8 @@ $$;
 
 -- A subscription that is being written is refused if it cannot work. One that DDL has broken
 -- keeps running as far as it can, and its plan says what is wrong.
-create or replace function pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid)
+create or replace function pgstream.plan(
+  s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid)
 returns pgstream.plans
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -207,7 +275,10 @@ declare
   needs_log boolean := (pgstream.format_of(s)).needs_log;
 begin
   if s.column_names is not null then
-    missing := (select wanted from unnest(s.column_names) wanted where wanted not in (select attname::text from pgstream.columns(s.relid)) limit 1);
+    missing := (
+      select wanted from unnest(s.column_names) wanted
+      where wanted not in (select attname::text from pgstream.columns(s.relid))
+      limit 1);
   end if;
   -- One that DDL has broken can be disabled as it is.
   is_strict := being_written and (s.enabled or former.subscription_id is null or not former.broken and missing is null);
@@ -239,8 +310,11 @@ begin
   end if;
   result.edits := pgstream.edits(s, pgstream.with_salts(s, pgstream.hidden(s.relid, result.secrets)), former.edits);
   if not being_written and former.promised is not null then
-    result.lapse := coalesce('its contract is broken, since DDL that could not be refused came to ' || pgstream.breach(former.promised, s.relid)
-      || '; write it unchanged to accept that', result.lapse);
+    result.lapse := coalesce(
+      'its contract is broken, since DDL that could not be refused came to '
+        || pgstream.breach(former.promised, s.relid)
+        || '; write it unchanged to accept that',
+      result.lapse);
   end if;
   result.promised := case when s.contract then pgstream.promise(s, result) end;
   if not s.enabled then
@@ -249,9 +323,10 @@ begin
   end if;
 
   select 'wal', 'the log has all that it needs',
-         coalesce(min('its events go to the dead-letter topic, because DDL broke ' || (e ->> 'label') || ': ' || (e ->> 'broken')),
-                  'column "' || missing || '" was dropped or renamed, and events go out without it'),
-         (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
+    coalesce(
+      min('its events go to the dead-letter topic, because DDL broke ' || (e ->> 'label') || ': ' || (e ->> 'broken')),
+      'column "' || missing || '" was dropped or renamed, and events go out without it'),
+    (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
   into result.capture, result.reason, result.problem, obstacle
   from jsonb_array_elements(result.expressions) e;
   result.problem := nullif(concat_ws('; ', result.problem, pgstream.withheld_problem(s, result.secrets)), '');
@@ -261,21 +336,37 @@ begin
     case when result.broken and former.capture = 'trigger' then former.reason end,
     table_obstacle,
     pgstream.identity_obstacle(s, result.expressions, result.secrets),
-    case when not needs_log then pgstream.column_obstacle(s.relid, case
-      when s.payload_expression is not null then pgstream.primary_key(s.relid)
-      when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
-      when result.secrets is not null then array(
-        select attname::text from pgstream.columns(s.relid) except select key from jsonb_each(pgstream.hidden(s.relid, result.secrets)) where value = 'null') end) end,
+    case
+      when not needs_log then pgstream.column_obstacle(
+        s.relid,
+        case
+          when s.payload_expression is not null then pgstream.primary_key(s.relid)
+          when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
+          when result.secrets is not null then array(
+            select attname::text from pgstream.columns(s.relid)
+            except
+            select key from jsonb_each(pgstream.hidden(s.relid, result.secrets)) where value = 'null')
+        end)
+    end,
     -- Postgres copies triggers to a new partition, but not the replica identity.
-    case when s.capture = 'auto' and not needs_log and (select relkind from pg_class where oid = s.relid) = 'p' and not pgstream.watches_ddl()
-      and pgstream.needs_full_identity(s) then 'a new partition would lack the full replica identity until the job noticed it' end);
+    case
+      when s.capture = 'auto'
+          and not needs_log
+          and (select relkind from pg_class where oid = s.relid) = 'p'
+          and not pgstream.watches_ddl()
+          and pgstream.needs_full_identity(s)
+        then 'a new partition would lack the full replica identity until the job noticed it'
+    end);
   if obstacle is not null and needs_log then
     if being_written then
-      perform pgstream.refuse(s.key, format('%s''s format is always read from the log, but %s. Use the format pgstream.', initcap(s.format collate "C"), obstacle));
+      perform pgstream.refuse(s.key, format(
+        '%s''s format is always read from the log, but %s. Use the format pgstream.',
+        initcap(s.format collate "C"), obstacle));
     end if;
     result.capture := 'none';
     result.reason := obstacle;
-    result.problem := format('it sends no events, since %s''s format cannot use a trigger', initcap(s.format collate "C"));
+    result.problem := format(
+      'it sends no events, since %s''s format cannot use a trigger', initcap(s.format collate "C"));
   elsif obstacle is not null and being_written and s.capture = 'wal' then
     perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
   elsif obstacle is not null then

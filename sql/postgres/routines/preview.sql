@@ -12,20 +12,32 @@ $$;
 -- Only who may read the table gets a pass. To have it previewed as its owner, the caller must be
 -- allowed all that this could show: every row, and whatever a subquery or a function reads.
 create or replace view pgstream.preview_passes with (security_barrier) as
-select s.id, use, sha256(k.key || '\x04'::bytea || convert_to(concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8')) as pass
-from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id, pgstream.secret_key k, unnest('{as caller,as owner}'::text[]) use
-where has_table_privilege('pgstream.subscriptions', 'select') and (pg_has_role(pgstream.owner_of(s.relid), 'usage')
-  or has_table_privilege(s.relid, 'select') and (use = 'as caller' or not row_security_active(s.relid) and not p.expressions @? '$[*].obstacle'));
+select s.id, use,
+  sha256(
+    k.key || '\x04'::bytea || convert_to(
+      concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8')) as pass
+from pgstream.subscriptions s
+join pgstream.plans p on p.subscription_id = s.id, pgstream.secret_key k, unnest('{as caller,as owner}'::text[]) use
+where has_table_privilege('pgstream.subscriptions', 'select')
+  and (pg_has_role(pgstream.owner_of(s.relid), 'usage')
+       or has_table_privilege(s.relid, 'select')
+         and (use = 'as caller' or not row_security_active(s.relid) and not p.expressions @? '$[*].obstacle'));
 
 -- The subscription, if the pass is for it and for this use.
-create or replace function pgstream.admit_preview(subscription uuid, use text, pass bytea) returns pgstream.subscriptions
+create or replace function pgstream.admit_preview(subscription uuid, use text, pass bytea)
+returns pgstream.subscriptions
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   s pgstream.subscriptions := (select o from pgstream.subscriptions o where id = subscription);
 begin
-  if (select sha256(sha256(k.key || '\x04'::bytea || convert_to(concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8'))) = sha256(pass)
+  if (
+      select sha256(sha256(
+          k.key || '\x04'::bytea || convert_to(
+            concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8')))
+        = sha256(pass)
       from pgstream.secret_key k) is not true then
-    raise exception 'permission denied for this preview. Call pgstream.preview.' using errcode = 'insufficient_privilege';
+    raise exception 'permission denied for this preview. Call pgstream.preview.'
+      using errcode = 'insufficient_privilege';
   end if;
   s.operation := 'INSERT';
   return s;
@@ -33,19 +45,26 @@ end
 $$;
 
 -- The block for pgstream.evaluate.
-create or replace function pgstream.preview_code(subscription uuid, pass bytea, most bigint, use text default 'as caller') returns text
+create or replace function pgstream.preview_code(
+  subscription uuid, pass bytea, most bigint, use text default 'as caller')
+returns text
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   s pgstream.subscriptions := pgstream.admit_preview(subscription, use, pass);
 begin
-  return pgstream.evaluation_code(s, (select p from pgstream.plans p where subscription_id = s.id),
-    format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)), 'new := pgstream_input.found;', least(most, 10000));
+  return pgstream.evaluation_code(
+    s,
+    (select p from pgstream.plans p where subscription_id = s.id),
+    format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)),
+    'new := pgstream_input.found;', least(most, 10000));
 end
 $$;
 
 create or replace function pgstream.preview_as_owner(subscription uuid, pass bytea, most bigint) returns jsonb
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select pgstream.evaluate_as_owner((pgstream.admit_preview(subscription, 'as owner', pass)).relid, pgstream.preview_code(subscription, pass, most, 'as owner'))
+  select pgstream.evaluate_as_owner(
+    (pgstream.admit_preview(subscription, 'as owner', pass)).relid,
+    pgstream.preview_code(subscription, pass, most, 'as owner'))
 $$;
 
 -- Only the job has the formats. This imitates those that the manual shows, and gives just the row for any other.
@@ -60,7 +79,8 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
 $$;
 
 -- The results of that block, as Kafka would get them. A dead letter has no topic.
-create or replace function pgstream.preview_records(subscription uuid, pass bytea, results jsonb) returns table (topic text, key text, headers jsonb, value jsonb)
+create or replace function pgstream.preview_records(subscription uuid, pass bytea, results jsonb)
+returns table (topic text, key text, headers jsonb, value jsonb)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 #variable_conflict use_column
 declare
@@ -70,17 +90,27 @@ declare
   e pgstream.events;
   sent jsonb;
 begin
-  for stored in select result ->> 'event' from jsonb_array_elements(pgstream.results_with_hashes(results, s.relid)) result loop
+  for stored in
+    select result ->> 'event' from jsonb_array_elements(pgstream.results_with_hashes(results, s.relid)) result
+  loop
     e := json_populate_record(null::pgstream.events, stored::json);
     if (e.metadata ->> 'topic') collate "C" !~ '^(?!__|[.][.]?$)[A-Za-z0-9._-]{1,249}$' then
       e.failure := coalesce(e.failure, 'its topic''s name is illegal');
     end if;
-    topic := stream.topic_prefix || case when e.failure is null then coalesce(e.metadata ->> 'topic', case
-      when s.format = 'debezium' then regexp_replace(concat_ws('.', stream.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g') else stream.topic end) end;
+    topic := stream.topic_prefix || case
+      when e.failure is null then coalesce(
+        e.metadata ->> 'topic',
+        case
+          when s.format = 'debezium'
+            then regexp_replace(concat_ws('.', stream.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g')
+          else stream.topic
+        end)
+    end;
     key := coalesce(pgstream.routing_text(e.metadata -> 'key'), pgstream.compact(e.row_key::text));
-    headers := coalesce((
-      select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
-      from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h), '{}');
+    headers := coalesce(
+      (select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
+       from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h),
+      '{}');
     sent := pgstream.preview_value(s, e);
     value := case when e.failure is null then sent else jsonb_build_object('reason', e.failure, 'payload', sent) end;
     return next;
@@ -90,7 +120,8 @@ $$;
 
 -- What up to so many existing rows would give, as a backfill sends them. The expressions are the
 -- owner's code, so they run as the caller only if the owner has all of the caller's rights anyway.
-create or replace function pgstream.preview(subscription_key text, max_rows integer default 10, stream_id bigint default null)
+create or replace function pgstream.preview(
+  subscription_key text, max_rows integer default 10, stream_id bigint default null)
 returns table (topic text, key text, headers jsonb, value jsonb)
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
@@ -114,11 +145,16 @@ begin
     elsif as_owner is not null then
       results := pgstream.preview_as_owner(s.id, as_owner, left_to_show);
     else
-      raise exception 'Subscription "%": its preview runs as %, and could show what you may not read. Preview it as that role.', s.key, pgstream.owner_of(s.relid)
+      raise exception
+        'Subscription "%": its preview runs as %, and could show what you may not read. Preview it as that role.',
+        s.key, pgstream.owner_of(s.relid)
         using errcode = 'insufficient_privilege';
     end if;
     if s.format = 'debezium' then
-      raise notice 'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. Here they are as Postgres has them.', s.key;
+      raise notice
+        'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. '
+        'Here they are as Postgres has them.',
+        s.key;
     end if;
     left_to_show := left_to_show - jsonb_array_length(results);
     return query select * from pgstream.preview_records(s.id, as_caller, results);

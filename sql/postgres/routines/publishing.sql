@@ -2,9 +2,15 @@
 
 create or replace function pgstream.publication_version(stream bigint) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select jsonb_build_array(to_jsonb(p) - 'pubowner' || coalesce(
-      (select jsonb_build_object('inserts', to_jsonb(i) - 'pubowner') from pg_publication i where pubname = p.pubname || '_inserts'), '{}'), pubowner, xmin::text)::text
-  from pg_publication p where pubname = 'pgstream_' || stream
+  select jsonb_build_array(
+    to_jsonb(p) - 'pubowner' || coalesce(
+      (select jsonb_build_object('inserts', to_jsonb(i) - 'pubowner')
+       from pg_publication i
+       where pubname = p.pubname || '_inserts'),
+      '{}'),
+    pubowner, xmin::text)::text
+  from pg_publication p
+  where pubname = 'pgstream_' || stream
 $$;
 
 -- Records the stream's publication as it now is, right after pgstream has made it.
@@ -21,17 +27,26 @@ $$;
 -- whatever was not published at the time, and says nothing.
 create or replace function pgstream.publication_damage(stream bigint) returns text
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select format('its publication pgstream_%s was %s', stream,
+  select format(
+    'its publication pgstream_%s was %s', stream,
     case when pgstream.publication_version(stream) is null then 'dropped' else 'altered or recreated' end)
-  from pgstream.streams where id = stream and not coalesce((
-    -- A new row version is harmless if the owner changed. Otherwise the options were changed and changed back.
-    select was = now or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
-    from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)), false)
+  from pgstream.streams
+  where id = stream
+    and not coalesce(
+      -- A new row version is harmless if the owner changed. Otherwise the options were changed and changed back.
+      (select was = now
+         or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
+       from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)),
+      false)
   union all
-  select format('%s was taken out of its publication pgstream_%s', coalesce(pgstream.qualified_name(relid), 'a table that has since been dropped'), stream)
+  select format(
+    '%s was taken out of its publication pgstream_%s',
+    coalesce(pgstream.qualified_name(relid), 'a table that has since been dropped'),
+    stream)
   from pgstream.published p
   -- Dropping a table takes it out too. The event trigger sets a zero where it was out before that.
-  where stream_id = stream and not exists (select from pg_publication_rel where oid = membership)
+  where stream_id = stream
+    and not exists (select from pg_publication_rel where oid = membership)
     and (membership = 0 or exists (select from pg_class where oid = p.relid))
   limit 1
 $$;
@@ -54,13 +69,23 @@ declare
   logged jsonb;
   used oid[];
 begin
-  select jsonb_agg(jsonb_build_object(
-           'id', s.id, 'key', s.key, 'operation', s.operation, 'format', s.format, 'columns', s.column_names, 'metadata', s.metadata,
-           'replica_identity', s.replica_identity, 'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
-           'expressions', (select coalesce(jsonb_agg(e - unsent_fields order by place), '[]')
-                           from jsonb_array_elements((plan).expressions) with ordinality x (e, place))
-         ) order by s.key collate "C", s.operation collate "C"),
-         array(select distinct t::text::oid from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
+  select jsonb_agg(
+      jsonb_build_object(
+        'id', s.id,
+        'key', s.key,
+        'operation', s.operation,
+        'format', s.format,
+        'columns', s.column_names,
+        'metadata', s.metadata,
+        'replica_identity', s.replica_identity,
+        'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
+        'expressions', (
+          select coalesce(jsonb_agg(e - unsent_fields order by place), '[]')
+          from jsonb_array_elements((plan).expressions) with ordinality x (e, place)))
+      order by s.key collate "C", s.operation collate "C"),
+    array(
+      select distinct t::text::oid
+      from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
   into logged, used
   from pgstream.planned(target) p, unnest(array[subscription]) s
   where s.stream_id = stream and p.capture = 'wal';
@@ -103,7 +128,8 @@ declare
   readers bigint[] := array(select pgstream.log_readers(target));
 begin
   perform pgstream.write_definition(reader, target) from unnest(readers) reader;
-  delete from pgstream.definitions where stream_id = any (array(select id from pgstream.streams where id <> all (readers))) and relid = target;
+  delete from pgstream.definitions
+  where stream_id = any (array(select id from pgstream.streams where id <> all (readers))) and relid = target;
 end
 $$;
 
@@ -112,7 +138,8 @@ $$;
 create or replace function pgstream.wake_decoder(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  if current_setting('server_version_num')::int < 150000 and (select relkind from pg_class where oid = target) = 'p' then
+  if current_setting('server_version_num')::int < 150000
+      and (select relkind from pg_class where oid = target) = 'p' then
     execute format('create publication %1$I; drop publication %1$I', pgstream.scratch_schema());
   end if;
 end
@@ -135,7 +162,9 @@ begin
       from pgstream.planned(target) where capture = 'wal' group by 1) readers (id, wanted) using (id)
   loop
     -- A table that was taken out by hand stays out, so that the gap is noticed.
-    if p.exists and (p.wanted and not p.noted or p.noted and p.present_in is not null and p.present_in is distinct from p.wanted_in) then
+    if p.exists
+        and (p.wanted and not p.noted
+             or p.noted and p.present_in is not null and p.present_in is distinct from p.wanted_in) then
       if p.present_in is not null then
         execute format('alter publication %I drop table only %s', p.present_in, pgstream.qualified_name(target));
       end if;
@@ -143,7 +172,9 @@ begin
       if p.wanted then
         execute format('alter publication %I add table only %s', p.wanted_in, pgstream.qualified_name(target));
         insert into pgstream.published
-        select p.id, target, oid from pg_publication_rel where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.wanted_in);
+        select p.id, target, oid
+        from pg_publication_rel
+        where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.wanted_in);
       end if;
     end if;
   end loop;
@@ -154,6 +185,9 @@ $$;
 create or replace function pgstream.publications() returns table (id bigint, oid oid, pubname name)
 language plpgsql stable rows 2 set search_path = pg_catalog, pg_temp as $$
 begin
-  return query select s.id, p.oid, p.pubname from pgstream.streams s left join pg_publication p on p.pubname = ('pgstream_' || s.id)::name;
+  return query
+    select s.id, p.oid, p.pubname
+    from pgstream.streams s
+    left join pg_publication p on p.pubname = ('pgstream_' || s.id)::name;
 end
 $$;

@@ -22,17 +22,26 @@ begin
   into plans, streams, has_triggers, keeps_identity
   from pgstream.planned(target);
   return (
-    select encode(sha256(convert_to(jsonb_build_array(
-      plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
-      pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
-      array(select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated, atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
+    select encode(
+      sha256(convert_to(
+        jsonb_build_array(
+          plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
+          pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
+          array(
+            select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated,
+              atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
             from pgstream.columns(target)),
-      array(select pgstream.table_obstacle(stream, target, true) from unnest(streams) stream),
-      case when keeps_identity then concat(pgstream.lacks_identity(target), pgstream.identity_columns(target), reltoastrelid <> 0,
-        array(select attstorage from pgstream.columns(target))) end,
-      case when has_triggers then pgstream.timestamptz_paths(reltype) end
-    )::text, getdatabaseencoding())), 'hex')
-    from pg_class where oid = target and plans is not null);
+          array(select pgstream.table_obstacle(stream, target, true) from unnest(streams) stream),
+          case
+            when keeps_identity then concat(
+              pgstream.lacks_identity(target), pgstream.identity_columns(target), reltoastrelid <> 0,
+              array(select attstorage from pgstream.columns(target)))
+          end,
+          case when has_triggers then pgstream.timestamptz_paths(reltype) end)::text,
+        getdatabaseencoding())),
+      'hex')
+    from pg_class
+    where oid = target and plans is not null);
 end
 $$;
 
@@ -68,14 +77,23 @@ declare
 begin
   return array(
     select unnest(objects)
-    union select reloftype from pg_class where oid = target and reloftype <> 0
-    union select indexrelid from pg_index where indisreplident and indrelid = any (array(select pgstream.family(target)))
-    union select index_id from pgstream.unique_key(target) where index_id is not null
-    union select relnamespace from pg_class where oid = any (objects || target)
-    union select pronamespace from pg_proc where oid = any (objects)
-    union select typnamespace from pg_type where oid = any (objects)
-    union select unnest(pgstream.name_hashes((plan).awaits || (plan).former_table || (plan).former_schema
-      || case when (subscription).contract then (subscription).table_name end)) from pgstream.planned(target)
+    union
+    select reloftype from pg_class where oid = target and reloftype <> 0
+    union
+    select indexrelid from pg_index where indisreplident and indrelid = any (array(select pgstream.family(target)))
+    union
+    select index_id from pgstream.unique_key(target) where index_id is not null
+    union
+    select relnamespace from pg_class where oid = any (objects || target)
+    union
+    select pronamespace from pg_proc where oid = any (objects)
+    union
+    select typnamespace from pg_type where oid = any (objects)
+    union
+    select unnest(pgstream.name_hashes(
+      (plan).awaits || (plan).former_table || (plan).former_schema
+        || case when (subscription).contract then (subscription).table_name end))
+    from pgstream.planned(target)
     order by 1);
 end
 $$;
@@ -84,7 +102,8 @@ $$;
 create or replace function pgstream.was_left(target oid) returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  return exists (select from pgstream.unfollowed where relid = target and left_by is distinct from pg_current_xact_id_if_assigned());
+  return exists (
+    select from pgstream.unfollowed where relid = target and left_by is distinct from pg_current_xact_id_if_assigned());
 end
 $$;
 
@@ -110,18 +129,26 @@ begin
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
-      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema, former_table, renamed_in, lapse, secrets, promised, edits)
-        = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns, made.awaits, made.basis,
-           made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse, made.secrets, made.promised, made.edits)
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema,
+          former_table, renamed_in, lapse, secrets, promised, edits)
+        = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns,
+          made.awaits, made.basis, made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse,
+          made.secrets, made.promised, made.edits)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;
     if made.problem <> coalesce((o.former).problem, '') then
       raise warning 'Subscription "%": %', (o.s).key, made.problem;
     end if;
-    continue when not coalesce((o.former).capture = 'wal' and made.capture = 'trigger' and (o.s).id <> all (written), false);
-    if is_late or pgstream.was_left(target) or exists (
-        select from pg_class where oid = any (array(select pgstream.family(target))) and relpersistence <> 'p' and not pgstream.is_uncommitted(xmin)) then
+    continue when not coalesce(
+      (o.former).capture = 'wal' and made.capture = 'trigger' and (o.s).id <> all (written), false);
+    if is_late
+        or pgstream.was_left(target)
+        or exists (
+          select from pg_class
+          where oid = any (array(select pgstream.family(target)))
+            and relpersistence <> 'p'
+            and not pgstream.is_uncommitted(xmin)) then
       perform pgstream.note_lapse(made.subscription_id, made.reason);
     end if;
   end loop;
@@ -133,17 +160,23 @@ create or replace function pgstream.note_table(target oid, cause text) returns v
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   made text := pgstream.digest(target);
-  promised jsonb[] := (select array_agg((plan).promised) from pgstream.planned(target) where (plan).promised is not null);
+  promised jsonb[] := (
+    select array_agg((plan).promised) from pgstream.planned(target) where (plan).promised is not null);
 begin
   if made is null then
     delete from pgstream.tables where relid = target;
   elsif cause = 'statement' and pgstream.is_serializable() then
     -- What it uses is indexed, and serializable transactions would conflict over that. The job adds it.
     update pgstream.tables set digest = made, types_digest = null, promises = promised where relid = target;
-    insert into pgstream.tables (relid, digest, uses, promises) select target, made, pgstream.uses(target), promised where not found;
+    insert into pgstream.tables (relid, digest, uses, promises)
+    select target, made, pgstream.uses(target), promised
+    where not found;
   else
-    insert into pgstream.tables (relid, digest, types_digest, uses, promises) values (target, made, pgstream.types_digest(target), pgstream.uses(target), promised)
-    on conflict (relid) do update set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses, promises = excluded.promises;
+    insert into pgstream.tables (relid, digest, types_digest, uses, promises)
+    values (target, made, pgstream.types_digest(target), pgstream.uses(target), promised)
+    on conflict (relid) do update
+    set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses,
+      promises = excluded.promises;
   end if;
 end
 $$;
@@ -167,12 +200,15 @@ $$;
 -- Plans a table, and for written subscriptions takes no lock on it. Returns whether a capture has
 -- switched; null if the table is none of pgstream's. "written" lists the subscriptions that a user has
 -- just written, and "model" is as for compile_all.
-create or replace function pgstream.plan_table(target oid, written uuid[], cause text, model uuid default null) returns boolean
+create or replace function pgstream.plan_table(target oid, written uuid[], cause text, model uuid default null)
+returns boolean
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   owner regrole := pgstream.owner_of(target);
   known pgstream.tables := (select t from pgstream.tables t where relid = target);
-  types_changed boolean := cause <> 'statement' and known.relid is not null and known.types_digest is distinct from pgstream.types_digest(target);
+  types_changed boolean := cause <> 'statement'
+    and known.relid is not null
+    and known.types_digest is distinct from pgstream.types_digest(target);
   switched boolean;
 begin
   if owner is null then
@@ -185,13 +221,16 @@ begin
       pgstream.qualified_name(target), owner, owner, quote_ident(current_user) using errcode = 'insufficient_privilege';
   elsif cause <> 'written' and not types_changed then
     if known.digest = pgstream.digest(target)
-        and not (cause = 'asked' and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null)) then
+        and not (cause = 'asked'
+                 and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null)) then
       return false;
     end if;
   end if;
   -- Whoever else refreshes this table has committed before anything is computed.
   if cause = 'written' then
-    insert into pgstream.tables as t (relid, digest) values (target, '') on conflict (relid) do update set digest = t.digest;
+    insert into pgstream.tables as t (relid, digest)
+    values (target, '')
+    on conflict (relid) do update set digest = t.digest;
   else
     perform from pgstream.tables where relid = target for update;
   end if;
@@ -205,7 +244,8 @@ begin
   perform pgstream.note_table(target, cause);
   if types_changed then
     -- Concurrent transactions may have announced what they saw in another order than they committed.
-    perform pgstream.announce_types((select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
+    perform pgstream.announce_types(
+      (select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
   end if;
   return switched;
 end
@@ -229,9 +269,12 @@ begin
     perform pgstream.wake_decoder(target);
   end if;
   if pgstream.attach_triggers(target) and not switched and (is_late or pgstream.was_left(target)) then
-    perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped') from pgstream.planned(target) where capture = 'trigger';
+    perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped')
+    from pgstream.planned(target)
+    where capture = 'trigger';
   end if;
-  perform pgstream.restore_identities(target) where pgstream.tidies(cause) or switched or not exists (select from pgstream.subscriptions where relid = target);
+  perform pgstream.restore_identities(target)
+  where pgstream.tidies(cause) or switched or not exists (select from pgstream.subscriptions where relid = target);
 end
 $$;
 
@@ -239,7 +282,11 @@ $$;
 create or replace function pgstream.in_order(targets oid[]) returns oid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return array(select t from unnest(targets) t where t is not null group by t order by (select count(*) from pgstream.lineage(t)), t);
+  return array(
+    select t from unnest(targets) t
+    where t is not null
+    group by t
+    order by (select count(*) from pgstream.lineage(t)), t);
 end
 $$;
 

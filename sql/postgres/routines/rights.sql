@@ -34,8 +34,10 @@ declare
   owner regrole := (select relowner from pg_class where oid = target);
 begin
   if not pg_has_role(owner, 'usage') then
-    raise exception 'Subscription "%": only the owner of % may subscribe it or change its subscriptions. Write it as %.',
-      subscription_key, pgstream.qualified_name(target), owner using errcode = 'insufficient_privilege';
+    raise exception
+      'Subscription "%": only the owner of % may subscribe it or change its subscriptions. Write it as %.',
+      subscription_key, pgstream.qualified_name(target), owner
+      using errcode = 'insufficient_privilege';
   end if;
 end
 $$;
@@ -45,12 +47,17 @@ $$;
 create or replace view pgstream.ownership with (security_barrier) as
 select id, stream_id, key, is_pattern, owner, coalesce(pg_has_role(owner, 'usage'), true) as is_own
 from (
-  select id, stream_id, key, false, coalesce(pgstream.owner_of(relid), (select to_regrole(quote_ident(owner)) from pgstream.plans where subscription_id = id))
-  from pgstream.subscriptions where pattern_id is null
+  select id, stream_id, key, false,
+    coalesce(
+      pgstream.owner_of(relid), (select to_regrole(quote_ident(owner)) from pgstream.plans where subscription_id = id))
+  from pgstream.subscriptions
+  where pattern_id is null
   union all
-  select id, stream_id, key, true, author from pgstream.subscription_patterns) rows (id, stream_id, key, is_pattern, owner)
+  select id, stream_id, key, true, author from pgstream.subscription_patterns
+) rows (id, stream_id, key, is_pattern, owner)
 where has_table_privilege('pgstream.subscriptions', 'delete')
-  or has_any_column_privilege('pgstream.subscriptions', 'insert, update') or has_any_column_privilege('pgstream.subscription_patterns', 'insert, update');
+  or has_any_column_privilege('pgstream.subscriptions', 'insert, update')
+  or has_any_column_privilege('pgstream.subscription_patterns', 'insert, update');
 
 -- Commands and consumers go by the key, so a role may not add its table to a key that another role uses.
 create or replace function pgstream.check_key_is_free(stream bigint, wanted text) returns void
@@ -58,12 +65,15 @@ language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   holder regrole;
 begin
-  if pgstream.is_administrator() or exists (select from pgstream.ownership where stream_id = stream and key = wanted and is_own) then
+  if pgstream.is_administrator()
+      or exists (select from pgstream.ownership where stream_id = stream and key = wanted and is_own) then
     return;
   end if;
   holder := (select owner from pgstream.ownership where stream_id = stream and key = wanted limit 1);
   if holder is not null then
-    raise exception 'Subscription "%": that key is %''s in this stream. Choose another.', wanted, holder using errcode = 'insufficient_privilege';
+    raise exception 'Subscription "%": that key is %''s in this stream. Choose another.',
+      wanted, holder
+      using errcode = 'insufficient_privilege';
   end if;
 end
 $$;
@@ -74,14 +84,18 @@ declare
   holder regrole;
 begin
   -- These keys belong to Flink SQL jobs, which cannot start if the subscriptions were edited.
-  if (starts_with(old.key, 'pgstream-cdc:') or starts_with(new.key, 'pgstream-cdc:')) and not has_function_privilege('pgstream.catch_up(oid)', 'execute') then
-    raise exception 'Subscription "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.', coalesce(new.key, old.key)
+  if (starts_with(old.key, 'pgstream-cdc:') or starts_with(new.key, 'pgstream-cdc:'))
+      and not has_function_privilege('pgstream.catch_up(oid)', 'execute') then
+    raise exception 'Subscription "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.',
+      coalesce(new.key, old.key)
       using errcode = 'insufficient_privilege';
   elsif tg_op <> 'INSERT' and pgstream.owner_of(old.relid) is null and not pgstream.is_administrator() then
     holder := (select owner from pgstream.ownership where id = old.id and not is_pattern and not is_own);
   end if;
   if holder is not null then
-    raise exception 'Subscription "%": only the owner of its dropped table may change it. Write it as %.', old.key, holder using errcode = 'insufficient_privilege';
+    raise exception 'Subscription "%": only the owner of its dropped table may change it. Write it as %.',
+      old.key, holder
+      using errcode = 'insufficient_privilege';
   end if;
   perform pgstream.check_owner(old.key, old.relid);
   if tg_op = 'DELETE' then
@@ -91,7 +105,8 @@ begin
   new.pattern_id := old.pattern_id;
   new.relid := pgstream.table_named(new.schema_name, new.table_name);
   perform pgstream.check_owner(new.key, new.relid);
-  perform pgstream.check_key_is_free(new.stream_id, new.key) where (new.stream_id, new.key) is distinct from (old.stream_id, old.key);
+  perform pgstream.check_key_is_free(new.stream_id, new.key)
+  where (new.stream_id, new.key) is distinct from (old.stream_id, old.key);
   return new;
 end
 $$;
@@ -100,17 +115,22 @@ create or replace function pgstream.authorize_pattern() returns trigger
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   if tg_op <> 'INSERT' and not pg_has_role(old.author, 'usage') then
-    raise exception 'Pattern "%": only its author may change it. Write it as %.', old.key, old.author using errcode = 'insufficient_privilege';
+    raise exception 'Pattern "%": only its author may change it. Write it as %.',
+      old.key, old.author
+      using errcode = 'insufficient_privilege';
   elsif tg_op = 'DELETE' then
     return old;
   elsif starts_with(new.key, 'pgstream-cdc:') then
-    raise exception 'Pattern "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.', new.key using errcode = 'insufficient_privilege';
+    raise exception 'Pattern "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.',
+      new.key
+      using errcode = 'insufficient_privilege';
   end if;
   -- The author stays, so that a superuser's edit does not spread someone else's expressions to all tables.
   new.author := coalesce(old.author, quote_ident(current_user)::regrole);
   -- pgstream remembers a pattern's secrets by its id, so nobody chooses that.
   new.id := coalesce(old.id, gen_random_uuid());
-  perform pgstream.check_key_is_free(new.stream_id, new.key) where (new.stream_id, new.key) is distinct from (old.stream_id, old.key);
+  perform pgstream.check_key_is_free(new.stream_id, new.key)
+  where (new.stream_id, new.key) is distinct from (old.stream_id, old.key);
   return new;
 end
 $$;
@@ -139,8 +159,16 @@ begin
   elsif s.relid is null then
     perform pgstream.refuse(new.key, 'a backfill needs a subscription that has a table. Call pgstream.backfill.');
   else
-    allowed := jsonb_populate_record(allowed, to_jsonb(s) || jsonb_build_object('id', gen_random_uuid(), 'subscription_id', s.id, 'state', 'running',
-      'rows_read', 0, 'rows_estimated', pgstream.estimate_rows(s.relid), 'started_at', clock_timestamp(), 'is_repair', false));
+    allowed := jsonb_populate_record(
+      allowed,
+      to_jsonb(s) || jsonb_build_object(
+        'id', gen_random_uuid(),
+        'subscription_id', s.id,
+        'state', 'running',
+        'rows_read', 0,
+        'rows_estimated', pgstream.estimate_rows(s.relid),
+        'started_at', clock_timestamp(),
+        'is_repair', false));
   end if;
   allowed.rows_per_second := new.rows_per_second;
   return allowed;
@@ -152,7 +180,9 @@ create or replace function pgstream.require_administrator_for_event() returns bo
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   if not pgstream.is_administrator() then
-    raise exception 'An event of your own has only id, payload, metadata, stream_id and created_at. Leave the other columns of pgstream.events out.'
+    raise exception
+      'An event of your own has only id, payload, metadata, stream_id and created_at. '
+      'Leave the other columns of pgstream.events out.'
       using errcode = 'insufficient_privilege';
   end if;
   return true;
@@ -161,12 +191,15 @@ $$;
 
 -- The subscriptions that a caller means by a key, one for each table: those on the tables that it
 -- owns, if it owns any. "call" shows how to name a stream.
-create or replace function pgstream.subscriptions_meant(wanted text, stream bigint, call text) returns setof pgstream.subscriptions
+create or replace function pgstream.subscriptions_meant(wanted text, stream bigint, call text)
+returns setof pgstream.subscriptions
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   meant pgstream.subscriptions[] := array(
-    select s from pgstream.subscriptions s where key = wanted and pgstream.owner_of(relid) is not null and stream_id = coalesce(stream, stream_id));
-  own pgstream.subscriptions[] := array(select s from unnest(meant) s where pg_has_role(pgstream.owner_of(relid), 'usage'));
+    select s from pgstream.subscriptions s
+    where key = wanted and pgstream.owner_of(relid) is not null and stream_id = coalesce(stream, stream_id));
+  own pgstream.subscriptions[] := array(
+    select s from unnest(meant) s where pg_has_role(pgstream.owner_of(relid), 'usage'));
   streams bigint[];
 begin
   if cardinality(own) between 1 and cardinality(meant) - 1 then
@@ -175,10 +208,16 @@ begin
   end if;
   streams := array(select distinct stream_id from unnest(meant) order by 1);
   if streams = '{}' then
-    perform pgstream.refuse(wanted, 'there is none with this key.' || pgstream.suggestion(coalesce(wanted, ''), array(select distinct key from pgstream.subscriptions)));
+    perform pgstream.refuse(wanted,
+      'there is none with this key.'
+        || pgstream.suggestion(coalesce(wanted, ''), array(select distinct key from pgstream.subscriptions)));
   elsif cardinality(streams) > 1 then
-    perform pgstream.refuse(wanted, format('the streams %s all have this key. Name one: ' || call || '.', streams, wanted, streams[1]));
+    perform pgstream.refuse(wanted,
+      format('the streams %s all have this key. Name one: ' || call || '.', streams, wanted, streams[1]));
   end if;
-  return query select distinct on (relid) * from unnest(meant) order by relid, not enabled, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', operation);
+  return query
+    select distinct on (relid) *
+    from unnest(meant)
+    order by relid, not enabled, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', operation);
 end
 $$;

@@ -26,7 +26,8 @@ $$;
 create or replace function pgstream.tag(key bytea, scope text, bytes bytea) returns bytea
 language plpgsql immutable set search_path = pg_catalog, pg_temp as $$
 begin
-  return substr(sha256(key || '\x02'::bytea || sha256(convert_to(scope, getdatabaseencoding())) || sha256(bytes)), 1, 16);
+  return substr(
+    sha256(key || '\x02'::bytea || sha256(convert_to(scope, getdatabaseencoding())) || sha256(bytes)), 1, 16);
 end
 $$;
 
@@ -85,11 +86,19 @@ begin
     return null;
   end if;
   new.column_masks := (
-    select jsonb_object_agg(key, case when jsonb_typeof(value -> 'hash') = 'string'
-      then jsonb_build_object('hash', jsonb_build_object('sealed', pgstream.seal(value ->> 'hash', scope))) else value end)
+    select jsonb_object_agg(
+      key,
+      case
+        when jsonb_typeof(value -> 'hash') = 'string'
+          then jsonb_build_object('hash', jsonb_build_object('sealed', pgstream.seal(value ->> 'hash', scope)))
+        else value
+      end)
     from jsonb_each(new.column_masks));
   -- set_subscriptions cannot tell whether a salt is the stored one, and must leave a row that is equal alone.
-  return case when current_setting('pgstream.skips_equal_rows', true) = 'on' and new::text = old::text then null else new end;
+  return case
+    when current_setting('pgstream.skips_equal_rows', true) = 'on' and new::text = old::text then null
+    else new
+  end;
 end
 $$;
 
@@ -101,7 +110,12 @@ begin
     return rules;
   end if;
   return (
-    select jsonb_object_agg(key, case when not value ? 'hash' then value when salt is not null then jsonb_build_object('hash', convert_from(salt, 'UTF8')) end)
+    select jsonb_object_agg(
+      key,
+      case
+        when not value ? 'hash' then value
+        when salt is not null then jsonb_build_object('hash', convert_from(salt, 'UTF8'))
+      end)
     from jsonb_each(rules), pgstream.unseal(value #>> '{hash,sealed}', pgstream.salt_scope(s)) salt);
 end
 $$;
@@ -115,7 +129,8 @@ begin
     return null;
   end if;
   return (
-    select jsonb_object_agg(sealed, pgstream.seal(salt, 'table ' || s.relid) || ' ' || pgstream.seal(salt, 'oid ' || s.relid::oid))
+    select jsonb_object_agg(
+      sealed, pgstream.seal(salt, 'table ' || s.relid) || ' ' || pgstream.seal(salt, 'oid ' || s.relid::oid))
     from (select distinct jsonb_path_query(entries, '$.*.rule.hash.sealed') #>> '{}') salts (sealed),
       convert_from(pgstream.unseal(sealed, pgstream.salt_scope(s)), 'UTF8') salt);
 end
@@ -141,13 +156,17 @@ begin
     salt := pgstream.unseal(token[1], 'table ' || target::regclass);
     if salt is null then
       for holder in select pgstream.lineage(target) loop
-        salt := coalesce(salt, pgstream.unseal(token[1], 'table ' || holder::regclass), pgstream.unseal(token[2], 'oid ' || holder));
+        salt := coalesce(
+          salt, pgstream.unseal(token[1], 'table ' || holder::regclass), pgstream.unseal(token[2], 'oid ' || holder));
       end loop;
     end if;
     lacks_salt := lacks_salt or salt is null;
     parts[i] := encode(sha256(salt || decode(token[3], 'hex')), 'hex');
   end loop;
   event := array_to_string(parts, '');
-  return case when lacks_salt then left(event, -1) || ', "failure" : "the salt of a hashed column could not be read"}' else event end;
+  return case
+    when lacks_salt then left(event, -1) || ', "failure" : "the salt of a hashed column could not be read"}'
+    else event
+  end;
 end
 $$;

@@ -3,50 +3,95 @@
 -- Problems that come from other tables. They are not stored, so those tables' DDL writes nothing here.
 create or replace view pgstream.problems_nearby as
 select s.id, s.key, s.relid, nearby.problem
-from pgstream.subscriptions s, lateral (
-  (select format('the rows of %s, which inherits from its table, send no events; subscribe that table too', pgstream.qualified_name(inhrelid))
-   from pg_inherits
-   where inhparent = s.relid and (select relkind from pg_class where oid = s.relid) = 'r'
-     and s.stream_id <> all (array(
-       select stream_id from pgstream.subscriptions where relid = inhrelid and (operation = s.operation or operation = 'ALL' and s.operation <> 'TRUNCATE')))
-   limit 1)
-  union all
-  (select format('the log lacks the rows of %s, which is a foreign table; set capture to trigger', pgstream.qualified_name(oid))
-   from pgstream.members(s.relid) where relkind = 'f' and (select capture from pgstream.plans where subscription_id = s.id) = 'wal' limit 1)
-  union all
-  select format('it followed its table to a new name, and the table that is now named %s sends no events; set table_name to move it back, or write it unchanged to stay',
-           pgstream.qualified_name(heir))
-  from pgstream.plans, pgstream.table_named(former_schema, former_table) heir
-  where subscription_id = s.id and former_table is not null and heir <> s.relid
-    and (s.stream_id, s.key)::text <> all (array(select (stream_id, key)::text from pgstream.subscriptions where relid = heir))
-) nearby (problem);
+from pgstream.subscriptions s,
+  lateral (
+    (select format(
+       'the rows of %s, which inherits from its table, send no events; subscribe that table too',
+       pgstream.qualified_name(inhrelid))
+     from pg_inherits
+     where inhparent = s.relid
+       and (select relkind from pg_class where oid = s.relid) = 'r'
+       and s.stream_id <> all (array(
+         select stream_id from pgstream.subscriptions
+         where relid = inhrelid and (operation = s.operation or operation = 'ALL' and s.operation <> 'TRUNCATE')))
+     limit 1)
+    union all
+    (select format(
+       'the log lacks the rows of %s, which is a foreign table; set capture to trigger', pgstream.qualified_name(oid))
+     from pgstream.members(s.relid)
+     where relkind = 'f' and (select capture from pgstream.plans where subscription_id = s.id) = 'wal'
+     limit 1)
+    union all
+    select format(
+      'it followed its table to a new name, and the table that is now named %s sends no events; '
+      'set table_name to move it back, or write it unchanged to stay',
+      pgstream.qualified_name(heir))
+    from pgstream.plans, pgstream.table_named(former_schema, former_table) heir
+    where subscription_id = s.id
+      and former_table is not null
+      and heir <> s.relid
+      and (s.stream_id, s.key)::text <> all (
+        array(select (stream_id, key)::text from pgstream.subscriptions where relid = heir))
+  ) nearby (problem);
 
 create or replace view pgstream.subscription_status as
-select s.key, case when is_gone then 'none' else p.capture end as capture,
-       concat_ws('; ', case when is_gone then 'its table was dropped' else p.reason end, found.problem,
-         case when not pgstream.watches_ddl() then
-           'with no event trigger, DDL other than adding or dropping a column applies when the running job notices it'
-         end) as reason,
-       found.problem, s.stream_id, s.schema_name, s.table_name, s.operation, s.id,
-       (select table_pattern from pgstream.subscription_patterns where id = s.pattern_id) as pattern
-from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id,
+select s.key,
+  case when is_gone then 'none' else p.capture end as capture,
+  concat_ws('; ',
+    case when is_gone then 'its table was dropped' else p.reason end,
+    found.problem,
+    case
+      when not pgstream.watches_ddl()
+        then 'with no event trigger, DDL other than adding or dropping a column applies when the running job notices it'
+    end) as reason,
+  found.problem, s.stream_id, s.schema_name, s.table_name, s.operation, s.id,
+  (select table_pattern from pgstream.subscription_patterns where id = s.pattern_id) as pattern
+from pgstream.subscriptions s
+join pgstream.plans p on p.subscription_id = s.id,
   lateral (values (pgstream.qualified_name(s.relid) is null)) gone (is_gone),
-  lateral (values (nullif(concat_ws('; ',
-    case when is_gone then 'it sends no events until it is written again, or its owner creates a table of that name' else p.problem end,
-    p.lapse,
-       case when s.contract and not pgstream.watches_ddl() then 'its contract is not enforced, since pgstream''s event triggers are disabled or gone' end,
-    (select string_agg(problem, '; ') from pgstream.problems_nearby where id = s.id),
-    (select 'its table has no replica identity, so its updates and deletes send no events; give it a primary key'
-     from pgstream.members(s.relid) where pgstream.reads_old_rows(s) and pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid) > 0
-       and exists (select from pg_publication_rel join pg_publication i on i.oid = prpubid where prrelid = s.relid and pubname = format('pgstream_%s_inserts', s.stream_id))
-       and p.capture = 'wal' limit 1),
-    (select 'DDL on its table has yet to be followed, since ' || reason from pgstream.unfollowed where relid = s.relid::oid limit 1),
-    (select format('%s is unlogged or lacks its full replica identity, until the running job notices', pgstream.qualified_name(oid))
-     from pgstream.members(s.relid) where p.capture = 'wal' and relkind = 'r' and (relreplident <> 'f' and s.replica_identity = 'full' and pgstream.reads_old_rows(s) or relpersistence <> 'p') limit 1)), ''))) amiss (problem),
-     lateral (values (case when s.enabled then amiss.problem end)) found (problem)
+  lateral (
+    values (nullif(
+      concat_ws('; ',
+        case
+          when is_gone then 'it sends no events until it is written again, or its owner creates a table of that name'
+          else p.problem
+        end,
+        p.lapse,
+        case when s.contract and not pgstream.watches_ddl()
+          then 'its contract is not enforced, since pgstream''s event triggers are disabled or gone' end,
+        (select string_agg(problem, '; ') from pgstream.problems_nearby where id = s.id),
+        (select 'its table has no replica identity, so its updates and deletes send no events; give it a primary key'
+         from pgstream.members(s.relid)
+         where pgstream.reads_old_rows(s)
+           and pg_stat_get_tuples_updated(oid) + pg_stat_get_tuples_deleted(oid) > 0
+           and exists (
+             select from pg_publication_rel
+             join pg_publication i on i.oid = prpubid
+             where prrelid = s.relid and pubname = format('pgstream_%s_inserts', s.stream_id))
+           and p.capture = 'wal'
+         limit 1),
+        (select 'DDL on its table has yet to be followed, since ' || reason
+         from pgstream.unfollowed
+         where relid = s.relid::oid
+         limit 1),
+        (select format(
+           '%s is unlogged or lacks its full replica identity, until the running job notices',
+           pgstream.qualified_name(oid))
+         from pgstream.members(s.relid)
+         where p.capture = 'wal'
+           and relkind = 'r'
+           and (relreplident <> 'f' and s.replica_identity = 'full' and pgstream.reads_old_rows(s)
+                or relpersistence <> 'p')
+         limit 1)),
+      ''))
+  ) amiss (problem),
+  lateral (values (case when s.enabled then amiss.problem end)) found (problem)
 union all
-select p.key, 'none', 'its pattern could not subscribe it: ' || t.problem, format('%s is not subscribed: %s', t.name, t.problem),
-       p.stream_id, nspname::text collate "default", relname::text collate "default", p.operation, null, p.table_pattern
-from pgstream.pattern_tables t join pgstream.subscription_patterns p on p.id = t.pattern_id
-join pg_class c on c.oid = t.relid join pg_namespace n on n.oid = relnamespace
+select p.key, 'none', 'its pattern could not subscribe it: ' || t.problem,
+  format('%s is not subscribed: %s', t.name, t.problem), p.stream_id, nspname::text collate "default",
+  relname::text collate "default", p.operation, null, p.table_pattern
+from pgstream.pattern_tables t
+join pgstream.subscription_patterns p on p.id = t.pattern_id
+join pg_class c on c.oid = t.relid
+join pg_namespace n on n.oid = relnamespace
 where t.problem is not null;

@@ -6,9 +6,15 @@ create or replace function pgstream.type_family(type_id oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select case when typcategory = 'S' then 'text' when typcategory = 'N' then 'number' when typtype = 'd' then pgstream.type_family(typbasetype)
-                when oid < 16384 then oid::text else typname::text end
-    from pg_type where oid = type_id);
+    select case
+      when typcategory = 'S' then 'text'
+      when typcategory = 'N' then 'number'
+      when typtype = 'd' then pgstream.type_family(typbasetype)
+      when oid < 16384 then oid::text
+      else typname::text
+    end
+    from pg_type
+    where oid = type_id);
 end
 $$;
 
@@ -18,11 +24,20 @@ create or replace function pgstream.resemblance(a pg_attribute, likenesses jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select format(case when name = lower(a.attname) then 'has the name and type of "%s", which is secret or withheld elsewhere' else 'may be a copy of the secret "%s"' end, name)
+    select format(
+      case
+        when name = lower(a.attname) then 'has the name and type of "%s", which is secret or withheld elsewhere'
+        else 'may be a copy of the secret "%s"'
+      end,
+      name)
     from jsonb_to_recordset(likenesses) l (name text, type text, is_exact boolean)
-    where case when name = lower(a.attname) or not is_exact and strpos(lower(a.attname), name) > 0 then type = pgstream.type_family(a.atttypid) end
+    where case when name = lower(a.attname) or not is_exact and strpos(lower(a.attname), name) > 0
+        then type = pgstream.type_family(a.atttypid) end
       -- A whole row, as in an audit table.
-      or a.atttypid >= 16384 and name in (select lower(field #>> '{}') from jsonb_path_query(pgstream.describe_types(array[a.atttypid]), '$.*.fields[*].name') field)
+      or a.atttypid >= 16384
+        and name in (
+          select lower(field #>> '{}')
+          from jsonb_path_query(pgstream.describe_types(array[a.atttypid]), '$.*.fields[*].name') field)
     order by name limit 1);
 end
 $$;
@@ -30,8 +45,10 @@ $$;
 create or replace function pgstream.is_revealed(target oid, secrets jsonb, name text) returns boolean
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return coalesce(secrets -> 'revealed' ? name, false) or exists (
-    select from jsonb_array_elements_text(secrets -> 'revealed_by_pattern') entry where pgstream.matches(pgstream.plain_name(target) || '.' || name, entry));
+  return coalesce(secrets -> 'revealed' ? name, false)
+    or exists (
+      select from jsonb_array_elements_text(secrets -> 'revealed_by_pattern') entry
+      where pgstream.matches(pgstream.plain_name(target) || '.' || name, entry));
 end
 $$;
 
@@ -54,17 +71,33 @@ begin
     order by attgenerated <> '', attnum
   loop
     is_new := is_same and a.attnum > (secrets ->> 'last')::int
-      or secrets -> 'columns' ->> a.attname is distinct from (select typcategory::text from pg_type where oid = a.atttypid);
-    continue when not (is_new and secrets -> 'likenesses' <> '[]' or a.attgenerated <> '' or coalesce(secrets -> 'suspects' <> '{}', false));
+      or secrets -> 'columns' ->> a.attname
+        is distinct from (select typcategory::text from pg_type where oid = a.atttypid);
+    continue when not (
+      is_new and secrets -> 'likenesses' <> '[]'
+      or a.attgenerated <> ''
+      or coalesce(secrets -> 'suspects' <> '{}', false));
     reason := coalesce(
-      (select value ->> 'reason' from jsonb_each(secrets -> 'suspects') where key = a.attname or is_same and value -> 'number' = to_jsonb(a.attnum) limit 1),
+      (select value ->> 'reason'
+       from jsonb_each(secrets -> 'suspects')
+       where key = a.attname or is_same and value -> 'number' = to_jsonb(a.attnum)
+       limit 1),
       (select format('is generated from the secret "%s"', source.attname)
-       from pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') m join pgstream.columns(target) source on attnum = m[1]::int
-       where a.attgenerated <> '' and adrelid = target and adnum = a.attnum
-         and (named ? source.attname or result ? source.attname and not pgstream.is_revealed(target, secrets, source.attname)) limit 1),
+       from pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') m
+       join pgstream.columns(target) source on attnum = m[1]::int
+       where a.attgenerated <> ''
+         and adrelid = target
+         and adnum = a.attnum
+         and (named ? source.attname
+              or result ? source.attname and not pgstream.is_revealed(target, secrets, source.attname))
+       limit 1),
       case when is_new then pgstream.resemblance(a, secrets -> 'likenesses') end);
     if reason is not null then
-      result := result || jsonb_build_object(a.attname, jsonb_build_object('number', a.attnum, 'type', pgstream.type_family(a.atttypid), 'reason', reason, 'of', lower(substring(reason from '"(.*)"'))));
+      result := result || jsonb_build_object(a.attname, jsonb_build_object(
+        'number', a.attnum,
+        'type', pgstream.type_family(a.atttypid),
+        'reason', reason,
+        'of', lower(substring(reason from '"(.*)"'))));
     end if;
   end loop;
   return result;
@@ -75,7 +108,10 @@ $$;
 create or replace function pgstream.withheld(target oid, secrets jsonb, suspects jsonb) returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (select coalesce(jsonb_object_agg(name, null), '{}') from jsonb_object_keys(suspects) name where not pgstream.is_revealed(target, secrets, name));
+  return (
+    select coalesce(jsonb_object_agg(name, null), '{}')
+    from jsonb_object_keys(suspects) name
+    where not pgstream.is_revealed(target, secrets, name));
 end
 $$;
 
@@ -84,8 +120,14 @@ create or replace function pgstream.secrets_basis(target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select encode(sha256(convert_to(concat(target, target::regclass, array_agg(concat_ws(' ', attnum, atttypid, attgenerated, attname) order by attnum)), getdatabaseencoding())), 'hex')
-    from pg_attribute where attrelid = target and attnum > 0 and not attisdropped);
+    select encode(
+      sha256(convert_to(
+        concat(
+          target, target::regclass, array_agg(concat_ws(' ', attnum, atttypid, attgenerated, attname) order by attnum)),
+        getdatabaseencoding())),
+      'hex')
+    from pg_attribute
+    where attrelid = target and attnum > 0 and not attisdropped);
 end
 $$;
 
@@ -103,21 +145,32 @@ declare
   suspects jsonb;
 begin
   select secrets || jsonb_build_object(
-    'last', coalesce(max(attnum), 0), 'columns', coalesce(jsonb_object_agg(attname, (select typcategory::text from pg_type where oid = atttypid)), '{}'),
-    'revealed', coalesce(s.reveal_columns, '{}'), 'revealed_by_pattern', coalesce(p.reveal_columns, '{}'),
+    'last', coalesce(max(attnum), 0),
+    'columns', coalesce(jsonb_object_agg(attname, (select typcategory::text from pg_type where oid = atttypid)), '{}'),
+    'revealed', coalesce(s.reveal_columns, '{}'),
+    'revealed_by_pattern', coalesce(p.reveal_columns, '{}'),
     'likenesses', of_others || to_jsonb(array(
-      select distinct jsonb_build_object('name', lower(name), 'type', type, 'is_exact', false) from (
-        select name, type from jsonb_each(secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type
+      select distinct jsonb_build_object('name', lower(name), 'type', type, 'is_exact', false)
+      from (
+        select name, type
+        from jsonb_each(secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name,
+          jsonb_array_elements_text(e.value -> 'types') type
         union all
-        select key, value ->> 'type' from jsonb_each(former -> 'suspects') where former -> 'hidden' ? key) own (name, type) order by 1)))
-  into secrets from pgstream.columns(s.relid);
+        select key, value ->> 'type' from jsonb_each(former -> 'suspects') where former -> 'hidden' ? key
+      ) own (name, type)
+      order by 1)))
+  into secrets
+  from pgstream.columns(s.relid);
   before := case
     -- The author has seen the columns that are there, unless the pattern had secrets before this table joined.
     when former ? 'is_first' and of_others <> '[]' then '{"last": 0}'
     when former ? 'last' then pgstream.pick(former, '{table,last,columns,suspects}')
     else '{}' end;
   suspects := pgstream.suspects(s.relid, secrets || before, named);
-  return secrets || jsonb_build_object('suspects', suspects, 'hidden', named || pgstream.withheld(s.relid, secrets, suspects), 'basis', pgstream.secrets_basis(s.relid));
+  return secrets || jsonb_build_object(
+    'suspects', suspects,
+    'hidden', named || pgstream.withheld(s.relid, secrets, suspects),
+    'basis', pgstream.secrets_basis(s.relid));
 end
 $$;
 
@@ -126,10 +179,14 @@ create or replace function pgstream.withheld_problem(s pgstream.subscriptions, s
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select format('in %s, ', pgstream.qualified_name(s.relid)) || string_agg(format('column "%s" is withheld, since it %s', key, value ->> 'reason'), '; ' order by key)
-      || format('; name it in %sreveal_columns to send it, or in exclude_columns to keep it out', case when s.pattern_id is not null then 'the pattern''s ' end)
+    select format('in %s, ', pgstream.qualified_name(s.relid))
+      || string_agg(format('column "%s" is withheld, since it %s', key, value ->> 'reason'), '; ' order by key)
+      || format(
+        '; name it in %sreveal_columns to send it, or in exclude_columns to keep it out',
+        case when s.pattern_id is not null then 'the pattern''s ' end)
     from jsonb_each(secrets -> 'suspects')
     where secrets -> 'hidden' ? key
-      and (s.payload_expression is null and key = any (coalesce(s.column_names, array[key])) or key = any (pgstream.primary_key(s.relid))));
+      and (s.payload_expression is null and key = any (coalesce(s.column_names, array[key]))
+           or key = any (pgstream.primary_key(s.relid))));
 end
 $$;

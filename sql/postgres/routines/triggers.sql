@@ -62,7 +62,8 @@ begin
     exception when others then
       value := to_jsonb(written);
     end;
-    salvaged := salvaged || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
+    salvaged := salvaged
+      || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
   end loop;
   return pgstream.row_with_z_suffix(target, salvaged);
 exception when others then
@@ -72,21 +73,30 @@ $$;
 
 -- The failed change of such a row, which has its keys as any change does.
 create or replace function pgstream.salvaged_change(
-  stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, row_schema text, upsert text, rules jsonb,
-  schema_name text, table_name text, operation text, error text, whole_new jsonb, whole_old jsonb) returns text
+  stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, row_schema text, upsert text,
+  rules jsonb, schema_name text, table_name text, operation text, error text, whole_new jsonb, whole_old jsonb)
+returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select json_build_object(
-    'stream_id', stream, 'subscription', subscription, 'source_table', schema_name || '.' || table_name, 'operation', operation,
-    'row_key', row_key, 'old_key', old_key, 'failure', 'the row has no jsonb form: ' || error,
-    'metadata', coalesce(nullif(metadata, 'null'), '{}') || concat(row_schema, upsert,
-      ', "code": "invalid_value", "table": ', json_build_array(schema_name, table_name),
-      ', "time": ', floor(extract(epoch from clock_timestamp()) * 1000), '}}')::jsonb,
+    'stream_id', stream,
+    'subscription', subscription,
+    'source_table', schema_name || '.' || table_name,
+    'operation', operation,
+    'row_key', row_key,
+    'old_key', old_key,
+    'failure', 'the row has no jsonb form: ' || error,
+    'metadata', coalesce(nullif(metadata, 'null'), '{}')
+      || concat(row_schema, upsert, ', "code": "invalid_value", "table": ', json_build_array(schema_name, table_name),
+        ', "time": ', floor(extract(epoch from clock_timestamp()) * 1000), '}}')::jsonb,
     'payload', jsonb_build_object(
-      'new', coalesce(pgstream.pick(new_row, names), new_row), 'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
-  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row, lateral (
-    select json_object_agg(k, coalesce(new_row, old_row) -> k order by place),
-           json_object_agg(k, old_row -> k order by place) filter (where operation = 'UPDATE')
-    from unnest(key_columns) with ordinality u (k, place)) keys (row_key, old_key)
+      'new', coalesce(pgstream.pick(new_row, names), new_row),
+      'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
+  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row,
+    lateral (
+      select json_object_agg(k, coalesce(new_row, old_row) -> k order by place),
+        json_object_agg(k, old_row -> k order by place) filter (where operation = 'UPDATE')
+      from unnest(key_columns) with ordinality u (k, place)
+    ) keys (row_key, old_key)
 $$;
 
 -- The claimed name if it is that of a table which this one is a partition of, else that of its root.
@@ -94,14 +104,18 @@ $$;
 create or replace function pgstream.source_table(target oid, claimed text) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  root text := array_to_string((pg_identify_object_as_address('pg_class'::regclass, coalesce(pg_partition_root(target), target), 0)).object_names, '.');
+  root text := array_to_string(
+    (pg_identify_object_as_address('pg_class'::regclass, coalesce(pg_partition_root(target), target), 0)).object_names,
+    '.');
 begin
   if claimed = root then
     return root;
   end if;
-  return coalesce((
-    select claimed from pg_partition_ancestors(target)
-    where claimed = array_to_string((pg_identify_object_as_address('pg_class'::regclass, relid, 0)).object_names, '.') limit 1), root);
+  return coalesce(
+    (select claimed from pg_partition_ancestors(target)
+     where claimed = array_to_string((pg_identify_object_as_address('pg_class'::regclass, relid, 0)).object_names, '.')
+     limit 1),
+    root);
 end
 $$;
 
@@ -122,21 +136,26 @@ begin
     begin
       e := captured::jsonb;
       -- jsonb would sort a key's columns.
-      keys := (case when strpos(captured, E'\n') > 0 then split_part(captured, E'\n', 1) || '}' else captured end)::json;
+      keys :=
+        (case when strpos(captured, E'\n') > 0 then split_part(captured, E'\n', 1) || '}' else captured end)::json;
     exception when others then
       -- JSON at the very limit of depth or size no longer parses inside a change.
       -- All before the metadata still does, and says which row it was.
       keys := (substring(left(captured, 10000000) from E'^([^\n]*)\n?, "metadata" : ') || '}')::json;
-      e := keys::jsonb || jsonb_build_object('payload', jsonb_build_object('text', left(captured, 10000000)), 'failure', 'it cannot be stored: ' || sqlerrm);
+      e := keys::jsonb || jsonb_build_object(
+        'payload', jsonb_build_object('text', left(captured, 10000000)),
+        'failure', 'it cannot be stored: ' || sqlerrm);
     end;
     -- Whoever can create a trigger here can write that setting, and must not store changes in another table's name.
     source := e ->> 'source_table';
     if source is distinct from tg_table_schema || '.' || tg_table_name then
       source := pgstream.source_table(tg_relid, source);
     end if;
-    insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
-    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'), e ->> 'subscription', source, e ->> 'operation',
-            (keys ->> 'row_key')::json, (keys ->> 'old_key')::json, e ->> 'failure');
+    insert into pgstream.events (
+      stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
+    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'),
+      e ->> 'subscription', source, e ->> 'operation', (keys ->> 'row_key')::json, (keys ->> 'old_key')::json,
+      e ->> 'failure');
   end loop;
   return null;
 end

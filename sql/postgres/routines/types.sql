@@ -66,7 +66,8 @@ $$;
 create or replace function pgstream.base_type(type_id oid) returns oid
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
-  return (select case when typtype = 'd' then pgstream.base_type(typbasetype) else oid end from pg_type where oid = type_id);
+  return (
+    select case when typtype = 'd' then pgstream.base_type(typbasetype) else oid end from pg_type where oid = type_id);
 end
 $$;
 
@@ -98,7 +99,8 @@ $$;
 -- Only an enum can grow without bound. An event that needs the order of its labels then fails.
 create or replace function pgstream.without_labels(described jsonb) returns jsonb
 language sql immutable set search_path = pg_catalog, pg_temp as $$
-  select jsonb_object_agg(key, jsonb_set(value, '{labels}', '[]', create_if_missing => false)) from jsonb_each(described)
+  select jsonb_object_agg(key, jsonb_set(value, '{labels}', '[]', create_if_missing => false))
+  from jsonb_each(described)
 $$;
 
 -- Tells every stream, through the log, what some types now are; a null says that one is gone. The
@@ -109,7 +111,8 @@ declare
   place tid;
 begin
   if pgstream.is_too_large_for_the_log(described) then
-    perform pgstream.announce_types(case when pgstream.is_too_large_for_the_log(one) then pgstream.without_labels(one) else one end)
+    perform pgstream.announce_types(
+      case when pgstream.is_too_large_for_the_log(one) then pgstream.without_labels(one) else one end)
     from jsonb_each(described), jsonb_build_object(key, value) one;
   elsif described <> '{}' then
     insert into pgstream.type_changes values (described) returning ctid into place;

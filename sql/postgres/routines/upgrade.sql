@@ -29,8 +29,10 @@ begin
   -- Once the open writers have ended, every write is either before this transaction or noted.
   perform pgstream.lock_tables(targets, '{}');
   for t in
-    select pgstream.qualified_name(m.oid) as name, pgstream.upgrade_trigger(stream, level) as trigger_name, level, operations
-    from unnest(targets) root, pgstream.members(root) m, (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
+    select pgstream.qualified_name(m.oid) as name, pgstream.upgrade_trigger(stream, level) as trigger_name, level,
+      operations
+    from unnest(targets) root, pgstream.members(root) m,
+      (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
     where relkind = 'r'
   loop
     execute pgstream.render($code$
@@ -47,7 +49,9 @@ $$;
 
 create or replace function pgstream.is_ready_for_upgrade(stream bigint) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(pg_visible_in_snapshot(upgrade_prepared_in, delivered_snapshot), false) from pgstream.streams where id = stream
+  select coalesce(pg_visible_in_snapshot(upgrade_prepared_in, delivered_snapshot), false)
+  from pgstream.streams
+  where id = stream
 $$;
 
 -- A table or a partition that lacks the trigger came later, and may have been written.
@@ -55,9 +59,11 @@ create or replace function pgstream.was_written_in_upgrade(stream bigint, target
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select exists (
     select from pgstream.members(target) m
-    where relkind = 'r' and (
-      exists (select from pgstream.upgrade_writes where stream_id = stream and relid = m.oid)
-      or not exists (select from pg_trigger where tgrelid = m.oid and tgname = pgstream.upgrade_trigger(stream, 'row') and tgenabled = 'A')))
+    where relkind = 'r'
+      and (exists (select from pgstream.upgrade_writes where stream_id = stream and relid = m.oid)
+           or not exists (
+             select from pg_trigger
+             where tgrelid = m.oid and tgname = pgstream.upgrade_trigger(stream, 'row') and tgenabled = 'A')))
 $$;
 
 create or replace function pgstream.end_upgrade(stream bigint) returns void

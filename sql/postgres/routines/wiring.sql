@@ -13,7 +13,8 @@ for each row when (pgstream.has_clear_salt(new.column_masks)) execute function p
 create or replace trigger apply_insert after insert on pgstream.subscriptions
 referencing new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_subscriptions();
 create or replace trigger apply_update after update on pgstream.subscriptions
-referencing old table as old_rows new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_subscriptions();
+referencing old table as old_rows new table as new_rows
+when (not pgstream.is_own_write()) execute function pgstream.apply_subscriptions();
 create or replace trigger apply_delete after delete on pgstream.subscriptions
 referencing old table as old_rows when (not pgstream.is_own_write()) execute function pgstream.apply_subscriptions();
 create or replace trigger apply_truncate after truncate on pgstream.subscriptions
@@ -31,7 +32,8 @@ for each row when (pgstream.has_clear_salt(new.column_masks)) execute function p
 create or replace trigger apply_insert after insert on pgstream.subscription_patterns
 referencing new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
 create or replace trigger apply_update after update on pgstream.subscription_patterns
-referencing old table as old_rows new table as new_rows when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
+referencing old table as old_rows new table as new_rows
+when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
 create or replace trigger apply_delete after delete on pgstream.subscription_patterns
 referencing old table as old_rows when (not pgstream.is_own_write()) execute function pgstream.apply_patterns();
 create or replace trigger apply_truncate after truncate on pgstream.subscription_patterns
@@ -51,8 +53,10 @@ declare
   t record;
 begin
   for t in
-    select tgrelid::regclass, tgname from pg_trigger
-    where tgrelid = any ('{pgstream.subscriptions,pgstream.subscription_patterns,pgstream.backfill_jobs}'::regclass[]) and not tgisinternal
+    select tgrelid::regclass, tgname
+    from pg_trigger
+    where tgrelid = any ('{pgstream.subscriptions,pgstream.subscription_patterns,pgstream.backfill_jobs}'::regclass[])
+      and not tgisinternal
       and (select pronamespace from pg_proc where oid = tgfoid) = 'pgstream'::regnamespace
   loop
     execute format('alter table %s enable always trigger %I', t.tgrelid, t.tgname);
@@ -74,9 +78,13 @@ begin
     -- An author can read the table's most common values.
     analyze pgstream.subscriptions;
   end if;
-  update pgstream.plans p set secrets = pgstream.track_secrets(s, p.secrets, false)
-  from pgstream.subscriptions s where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
-  perform pgstream.write_capture(relid) from pgstream.tables where pgstream.owner_of(relid) is not null and pgstream.capture_of(relid) is not null;
+  update pgstream.plans p
+  set secrets = pgstream.track_secrets(s, p.secrets, false)
+  from pgstream.subscriptions s
+  where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
+  perform pgstream.write_capture(relid)
+  from pgstream.tables
+  where pgstream.owner_of(relid) is not null and pgstream.capture_of(relid) is not null;
 end
 $$;
 
@@ -89,10 +97,12 @@ declare
   routine regprocedure;
 begin
   for routine in
-    select oid from pg_proc where pronamespace = 'pgstream'::regnamespace and proname in (
-      'on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request', 'catch_up', 'republish',
-      'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters', 'describe_subscriptions', 'neighbours', 'check_pattern', 'apply_patterns',
-      'seal_salts', 'with_hashes', 'preview_code', 'preview_as_owner', 'preview_records', 'upgrade_tables')
+    select oid from pg_proc
+    where pronamespace = 'pgstream'::regnamespace
+      and proname in ('on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request',
+        'catch_up', 'republish', 'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters',
+        'describe_subscriptions', 'neighbours', 'check_pattern', 'apply_patterns', 'seal_salts', 'with_hashes',
+        'preview_code', 'preview_as_owner', 'preview_records', 'upgrade_tables')
   loop
     execute format($set$alter function %s
       set standard_conforming_strings = on set quote_all_identifiers = off set array_nulls = on

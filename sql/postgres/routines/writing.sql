@@ -11,12 +11,22 @@ begin
       select distinct t, t from unnest(targets) t where t is not null
       union all
       select root, unnest(array(select inhrelid from pg_inherits where inhparent = member)) from members)
-    select coalesce(jsonb_object_agg(root, version), '{}') from (
-      select root, sum(hashtextextended(concat_ws('/', member,
-        (select concat(xmin, '/', (select xmin from pg_namespace where oid = relnamespace)) from pg_class where oid = member),
-        (select sum(xmin::text::bigint) from pg_attribute where attrelid = member), (select sum(xmin::text::bigint) from pg_index where indrelid = member),
-        (select sum(oid::bigint) from pg_trigger where tgrelid = member), (select sum(oid::bigint) from pg_publication_rel where prrelid = member)), 0))
-      from members group by root) versions (root, version));
+    select coalesce(jsonb_object_agg(root, version), '{}')
+    from (
+      select root,
+        sum(hashtextextended(
+          concat_ws('/', member,
+            (select concat(xmin, '/', (select xmin from pg_namespace where oid = relnamespace))
+             from pg_class
+             where oid = member),
+            (select sum(xmin::text::bigint) from pg_attribute where attrelid = member),
+            (select sum(xmin::text::bigint) from pg_index where indrelid = member),
+            (select sum(oid::bigint) from pg_trigger where tgrelid = member),
+            (select sum(oid::bigint) from pg_publication_rel where prrelid = member)),
+          0))
+      from members
+      group by root
+    ) versions (root, version));
 end
 $$;
 
@@ -27,10 +37,18 @@ declare
 begin
   perform pgstream.plan_table(target, written, 'written', model);
   too_large := (
-    select key from pgstream.subscriptions s where relid = target and id = any (written)
-      and (select pgstream.is_too_large_for_the_log(definition) from pgstream.definitions d where d.stream_id = s.stream_id and d.relid = target) limit 1);
+    select key from pgstream.subscriptions s
+    where relid = target
+      and id = any (written)
+      and (
+        select pgstream.is_too_large_for_the_log(definition)
+        from pgstream.definitions d
+        where d.stream_id = s.stream_id and d.relid = target)
+    limit 1);
   if too_large is not null then
-    perform pgstream.refuse(too_large, format('the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.', pgstream.qualified_name(target)));
+    perform pgstream.refuse(too_large, format(
+      'the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.',
+      pgstream.qualified_name(target)));
   end if;
   perform pgstream.warn_of_problems_nearby(target);
 end
@@ -42,10 +60,13 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   is_full boolean := pgstream.gets_full_identity(target);
 begin
-  return jsonb_build_object('table', target,
-    'sets_identity', is_full and exists (select from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f'),
+  return jsonb_build_object(
+    'table', target,
+    'sets_identity', is_full
+      and exists (select from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f'),
     'restores_identity', not is_full and exists (select from pgstream.identities where root = target),
-    'has_triggers', pgstream.capture_of(target) is not null or exists (select from pg_trigger where tgrelid = target and starts_with(tgname, '!pgstream_')));
+    'has_triggers', pgstream.capture_of(target) is not null
+      or exists (select from pg_trigger where tgrelid = target and starts_with(tgname, '!pgstream_')));
 end
 $$;
 
@@ -55,24 +76,33 @@ create or replace function pgstream.lock_for_altering(versions jsonb) returns js
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   targets oid[] := array(select jsonb_object_keys(versions)::oid);
-  owned oid[] := pgstream.in_order(array(select oid from pg_class where oid = any (targets) and pg_has_role(relowner, 'usage')));
+  owned oid[] := pgstream.in_order(
+    array(select oid from pg_class where oid = any (targets) and pg_has_role(relowner, 'usage')));
   steps jsonb[] := array(select pgstream.alterations(t) from unnest(owned) t);
   changed oid[];
 begin
   perform pgstream.remember_secrets(t) from unnest(owned) t;
   perform pgstream.lock_tables('{}', '{}', against_ddl => owned);
   delete from pgstream.unfollowed where relid = any (targets);
-  changed := pgstream.in_order(array(select key::oid from jsonb_each(pgstream.table_versions(targets)) where value <> versions -> key));
+  changed := pgstream.in_order(
+    array(select key::oid from jsonb_each(pgstream.table_versions(targets)) where value <> versions -> key));
   if changed <> '{}' then
     perform pgstream.follow(t, 'asked') from unnest(changed) t;
     owned := array(select t from unnest(owned) t where pgstream.owner_of(t) is not null);
     steps := array(
-      select case when (step ->> 'table')::oid = any (changed) then pgstream.alterations((step ->> 'table')::oid) else step end
-      from unnest(steps) step where (step ->> 'table')::oid = any (owned));
+      select case
+        when (step ->> 'table')::oid = any (changed) then pgstream.alterations((step ->> 'table')::oid)
+        else step
+      end
+      from unnest(steps) step
+      where (step ->> 'table')::oid = any (owned));
   end if;
   perform pgstream.publish(t), pgstream.wake_decoder(t) from unnest(owned) t;
   -- A table whose identity changes gets the stronger lock at once, so that writers do not queue for it.
-  perform pgstream.lock_tables(owned, array(select (step ->> 'table')::oid from unnest(steps) step where 'true' in (step -> 'sets_identity', step -> 'restores_identity')));
+  perform pgstream.lock_tables(owned, array(
+    select (step ->> 'table')::oid
+    from unnest(steps) step
+    where 'true' in (step -> 'sets_identity', step -> 'restores_identity')));
   return steps;
 end
 $$;
@@ -134,7 +164,9 @@ begin
     targets := targets || array(select relid::oid from new_rows);
     written := array(select id from new_rows);
     -- Anyone may edit one whose table and owner are both gone, so it must not resume for a new role of that name.
-    update pgstream.plans set owner = null where subscription_id in (select id from new_rows where relid is null) and to_regrole(quote_ident(owner)) is null;
+    update pgstream.plans
+    set owner = null
+    where subscription_id in (select id from new_rows where relid is null) and to_regrole(quote_ident(owner)) is null;
   end if;
   perform pgstream.refresh(targets, written);
   return null;
