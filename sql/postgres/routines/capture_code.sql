@@ -40,7 +40,7 @@ begin
     else
       skeleton := pgstream.with_path(skeleton, path);
       code := code || format(E'        %s\n', statement) || format(
-        E'        pgstream_computed := jsonb_set(pgstream_computed, %L, coalesce(%s, ''null''));\n',
+        E'        pgstream_computed := jsonb_set(pgstream_computed, %L,\n          coalesce(%s, ''null''));\n',
         path,
         case
           when e -> 'timestamptz_paths' = 'null' then 'pgstream_value'

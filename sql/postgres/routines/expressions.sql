@@ -106,7 +106,7 @@ begin
     pg_catalog.set_config('standard_conforming_strings', 'on', true);
   perform set_config('datestyle', 'ISO, MDY', true), set_config('intervalstyle', 'postgres', true);
   select prosqlbody, regexp_replace(pg_get_function_sqlbody(oid), '^RETURN ', '') into strict tree, sql
-  from pg_proc where proname = 'pgstream_expression' and pronamespace = pgstream.scratch_schema()::regnamespace;
+  from pg_proc where proname = 'pgstream_expression' and pronamespace = to_regnamespace(pgstream.scratch_schema());
 
   -- Planning computes the constant parts, so one that always fails is found now. It runs nothing else.
   statement := format(

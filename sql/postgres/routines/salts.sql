@@ -79,7 +79,11 @@ declare
   scope text;
 begin
   if tg_relid = 'pgstream.subscriptions'::regclass then
-    scope := pgstream.salt_scope(new);
+    begin
+      -- plpgsql_check would also check this call with a pattern's row, which never reaches it.
+      perform 'PRAGMA:disable:check';
+      scope := pgstream.salt_scope(new);
+    end;
   elsif tg_relid = 'pgstream.subscription_patterns'::regclass then
     scope := 'pattern ' || new.id;
   else
