@@ -8,14 +8,18 @@ begin
 end
 $$;
 
-create or replace function pgstream.subscriptions_of(stream bigint) returns table (key text, schema_name text, table_name text, relid oid, operation text, column_names text[])
+create or replace function pgstream.subscriptions_of(stream bigint)
+returns table (key text, schema_name text, table_name text, relid oid, operation text, column_names text[])
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select key, schema_name, table_name, relid, operation, column_names from pgstream.subscriptions where stream_id = stream
+  select key, schema_name, table_name, relid, operation, column_names
+  from pgstream.subscriptions
+  where stream_id = stream
 $$;
 
 create or replace function pgstream.has_patterns_or_manual_events(stream bigint) returns boolean
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select exists (select from pgstream.subscription_patterns where stream_id = stream) or exists (select from pgstream.events where stream_id = stream and subscription is null)
+  select exists (select from pgstream.subscription_patterns where stream_id = stream)
+    or exists (select from pgstream.events where stream_id = stream and subscription is null)
 $$;
 
 -- The streams that a SQL script or catalog has run. Release 0.1.0 recorded none, but gave each table
@@ -24,25 +28,32 @@ create or replace function pgstream.streams_of_script(wanted bigint) returns tab
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select id, null from pgstream.streams where script = wanted
   union all
-  select s.id, format('%I.%I', schema_name, table_name) from pgstream.streams s join pgstream.subscriptions on stream_id = s.id
+  select s.id, format('%I.%I', schema_name, table_name)
+  from pgstream.streams s
+  join pgstream.subscriptions on stream_id = s.id
   where is_from_first_release and script is null and starts_with(key, 'pgstream-cdc:')
 $$;
 
 create or replace function pgstream.claim_stream(stream bigint, run uuid, number bigint, its_script bigint) returns void
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  update pgstream.streams set runs = number, runner = run, script = its_script, run_started_at = now(), committed_checkpoint = null
+  update pgstream.streams
+  set runs = number, runner = run, script = its_script, run_started_at = now(), committed_checkpoint = null
   where id = stream and runs < number
 $$;
 
-create or replace function pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) returns boolean
+create or replace function pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint)
+returns boolean
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
 begin
-  return exists (select from pgstream.streams where id = stream and identity = stream_identity and runs >= number and runner is distinct from run);
+  return exists (
+    select from pgstream.streams
+    where id = stream and identity = stream_identity and runs >= number and runner is distinct from run);
 end
 $$;
 
 -- Returns whether it did. A quiet stream need not, unless someone is waiting.
-create or replace function pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean) returns boolean
+create or replace function pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean)
+returns boolean
 language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
 begin
   update pgstream.streams set committed_checkpoint = checkpoint
@@ -68,7 +79,8 @@ $$;
 
 create or replace function pgstream.note_names(stream bigint, default_topic text, stream_name text) returns void
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  update pgstream.streams set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
+  update pgstream.streams
+  set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
   where id = stream and (topic, name) is distinct from (default_topic, stream_name)
 $$;
 
@@ -78,9 +90,12 @@ returns table (id uuid, key text, relid oid, source_table text, rows_per_second 
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp set lock_timeout = '10s' as $$
 begin
   return query
-    select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid, pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
-    from pgstream.backfill_jobs b left join pgstream.subscriptions s on s.id = b.subscription_id and s.stream_id = b.stream_id
-    where b.stream_id = stream and b.state = 'running' order by b.started_at, b.id;
+    select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid,
+      pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
+    from pgstream.backfill_jobs b
+    left join pgstream.subscriptions s on s.id = b.subscription_id and s.stream_id = b.stream_id
+    where b.stream_id = stream and b.state = 'running'
+    order by b.started_at, b.id;
 end
 $$;
 
@@ -90,11 +105,18 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp set lock
 begin
   with recorded as (
     update pgstream.backfill_jobs
-    set rows_read = rows, error = case when not done then error end, state = case when done then 'done' else state end,
-        finished_at = case when done then now() end
-    where id = backfill and state = 'running' returning subscription_id)
-  update pgstream.plans set lapse = null where subscription_id in (
-    select subscription_id from pgstream.plans where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+    set rows_read = rows,
+      error = case when not done then error end,
+      state = case when done then 'done' else state end,
+      finished_at = case when done then now() end
+    where id = backfill and state = 'running'
+    returning subscription_id)
+  update pgstream.plans
+  set lapse = null
+  where subscription_id in (
+    select subscription_id
+    from pgstream.plans
+    where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
   delete from pgstream.repairs where done and id = backfill;
   return true;
 exception when lock_not_available then
@@ -105,13 +127,17 @@ $$;
 create or replace function pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) returns void
 language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '100ms' as $$
   update pgstream.backfill_jobs
-  set error = reason, state = case when may_pass then state else 'failed' end, finished_at = case when not may_pass then now() end
+  set error = reason,
+    state = case when may_pass then state else 'failed' end,
+    finished_at = case when not may_pass then now() end
   where id = backfill and state = 'running'
 $$;
 
 create or replace function pgstream.stream_problems(stream bigint) returns setof text
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
-  select format('Subscription "%s": %s.', key, rtrim(problem, '.')) from pgstream.subscription_status where stream_id = stream and problem is not null
+  select format('Subscription "%s": %s.', key, rtrim(problem, '.'))
+  from pgstream.subscription_status
+  where stream_id = stream and problem is not null
 $$;
 
 create or replace function pgstream.stream_status(stream bigint, checkpoint_interval interval) returns json
@@ -124,15 +150,31 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
     'acknowledged_at', s.delivered_at,
     'oldest_undelivered_seconds', round(extract(epoch from now() - coalesce(s.undelivered_since, s.delivered_at)), 1),
     -- Even an idle job acknowledges every ten seconds, at most three checkpoints behind.
-    'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval) then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval)
+      then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
     'problems', array(select pgstream.stream_problems(s.id)),
     'subscriptions', array(
-      select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'operation', operation, 'capture', capture, 'reason', reason)
-      from pgstream.subscription_status where stream_id = s.id order by key),
+      select json_build_object(
+        'key', key,
+        'table', schema_name || '.' || table_name,
+        'operation', operation,
+        'capture', capture,
+        'reason', reason)
+      from pgstream.subscription_status
+      where stream_id = s.id
+      order by key),
     'backfills', array(
-      select json_build_object('key', key, 'table', schema_name || '.' || table_name, 'state', state, 'rows_read', rows_read, 'error', error)
-      from pgstream.backfills where stream_id = s.id order by started_at desc limit 20))
-  from pgstream.streams s left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
+      select json_build_object(
+        'key', key,
+        'table', schema_name || '.' || table_name,
+        'state', state,
+        'rows_read', rows_read,
+        'error', error)
+      from pgstream.backfills
+      where stream_id = s.id
+      order by started_at desc limit 20))
+  from pgstream.streams s
+  left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
     lateral (values (now() - greatest(s.delivered_at, s.run_started_at))) quiet (silence)
   where s.id = stream
 $$;
