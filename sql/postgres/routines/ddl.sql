@@ -3,7 +3,7 @@
 -- The event trigger does so inside the statement, so that it applies exactly from its commit. It
 -- looks only at the tables that the statement's objects lead to, waits for no lock, and lets no error
 -- out but a contract's. What it cannot do, or cannot see from its transaction's snapshot, the running job does within
--- seconds; where there is no event trigger, the job does it all.
+-- seconds; where there is no event trigger, the job does it all. See ddl_polling.sql.
 
 -- Follows DDL on one table, and returns whether that worked. If not, the table is marked.
 create or replace function pgstream.follow(target oid, cause text) returns boolean
@@ -23,9 +23,15 @@ begin
       delete from pgstream.unfollowed where relid = target;
     end if;
   exception when others or assert_failure then
-    -- The last is from an old snapshot, which sees a catalog row twice once two transactions have updated it.
-    failure := case when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way' else sqlerrm end;
-    raise warning 'pgstream could not follow this DDL on % yet, since %. The running job tries again, and so does pgstream.follow_ddl(null).',
+    -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two
+    -- transactions have updated it.
+    failure := case
+      when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way'
+      else sqlerrm
+    end;
+    raise warning
+      'pgstream could not follow this DDL on % yet, since %. '
+      'The running job tries again, and so does pgstream.follow_ddl(null).',
       coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
     if cause = 'statement' then
       insert into pgstream.unfollowed values (target, failure);
@@ -55,18 +61,25 @@ begin
       where not is_temporary and (object_type <> 'type' or original or normal);
   else
     return query
-      select object_type, coalesce(case when object_type = 'cast' then (select castsource from pg_cast where oid = objid limit 1) end, objid),
-             case classid
-               when 'pg_class'::regclass then coalesce((select indrelid from pg_index where indexrelid = objid limit 1), objid)
-               when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid limit 1)
-               when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid limit 1)
-               when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid limit 1) end,
-             case classid
-               when 'pg_class'::regclass then (select relname from pg_class where oid = objid order by age(xmin) limit 1)
-               when 'pg_namespace'::regclass then (select nspname from pg_namespace where oid = objid order by age(xmin) limit 1)
-               when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid order by age(xmin) limit 1)
-               when 'pg_type'::regclass then (select typname from pg_type where oid = objid order by age(xmin) limit 1) end::text
-      from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' and objid is not null;
+      select object_type,
+        coalesce(
+          case when object_type = 'cast' then (select castsource from pg_cast where oid = objid limit 1) end, objid),
+        case classid
+          when 'pg_class'::regclass
+            then coalesce((select indrelid from pg_index where indexrelid = objid limit 1), objid)
+          when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid limit 1)
+          when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid limit 1)
+          when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid limit 1)
+        end,
+        case classid
+          when 'pg_class'::regclass then (select relname from pg_class where oid = objid order by age(xmin) limit 1)
+          when 'pg_namespace'::regclass
+            then (select nspname from pg_namespace where oid = objid order by age(xmin) limit 1)
+          when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid order by age(xmin) limit 1)
+          when 'pg_type'::regclass then (select typname from pg_type where oid = objid order by age(xmin) limit 1)
+        end::text
+      from pg_event_trigger_ddl_commands()
+      where schema_name is distinct from 'pg_temp' and objid is not null;
   end if;
 end
 $$;
@@ -76,19 +89,24 @@ create or replace function pgstream.relatives(relations oid[]) returns oid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   -- Most have none, and a recursive query takes long to start.
-  if not exists (select from pg_inherits where inhrelid = any (relations)) and not exists (select from pg_inherits where inhparent = any (relations)) then
+  if not exists (select from pg_inherits where inhrelid = any (relations))
+      and not exists (select from pg_inherits where inhparent = any (relations)) then
     return coalesce(relations, '{}');
   end if;
   return array(
     with recursive above (relative) as (
-      select unnest(relations) union select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above
-    ), below (relative) as (
-      select unnest(relations) union select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
+      select unnest(relations)
+      union
+      select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above),
+    below (relative) as (
+      select unnest(relations)
+      union
+      select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
     select * from above union select * from below);
 end
 $$;
 
--- Those of them that are subscribed, and the relations that have a name that is.
+-- The relatives that are subscribed, and the relations whose name a subscription has.
 create or replace function pgstream.subscribed_relatives(relations oid[]) returns oid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
@@ -96,9 +114,13 @@ begin
     select relid::oid from pgstream.tables where relid = any (pgstream.relatives(relations)::regclass[])
     union
     select oid from pg_class
-    where oid = any (relations) and relkind in ('r', 'p') and (
-      select true from pgstream.subscriptions
-      where table_name = relname::text collate "default" and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace) limit 1));
+    where oid = any (relations)
+      and relkind in ('r', 'p')
+      and (
+        select true from pgstream.subscriptions
+        where table_name = relname::text collate "default"
+          and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace)
+        limit 1));
 end
 $$;
 
@@ -108,9 +130,12 @@ create or replace function pgstream.tables_of_publications(publications oid[]) r
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return pgstream.subscribed_relatives(array(
-      select prrelid from pg_publication_rel r where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
-    || array(select relid::oid from pgstream.tables
-             where current_setting('server_version_num')::int >= 180000 and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
+      select prrelid from pg_publication_rel r
+      where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
+    || array(
+      select relid::oid from pgstream.tables
+      where current_setting('server_version_num')::int >= 180000
+        and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
 end
 $$;
 
@@ -122,14 +147,19 @@ declare
   -- another transaction may be altering them.
   new_parts oid[] := array(
     select atttypid from pg_attribute a
-    where attrelid = any (array(select typrelid from pg_type where oid = any (types))) and attnum > 0 and pgstream.is_uncommitted(a.xmin));
+    where attrelid = any (array(select typrelid from pg_type where oid = any (types)))
+      and attnum > 0
+      and pgstream.is_uncommitted(a.xmin));
 begin
   -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
   perform pgstream.announce_types(pgstream.describe_types(new_parts)
     || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
   -- An enum's labels matter only to an expression.
-  return pgstream.tables_using(array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
-    || array(select t from unnest(pgstream.tables_using(types)) t where exists (select from pgstream.planned(t) where (plan).depends && types));
+  return pgstream.tables_using(
+      array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
+    || array(
+      select t from unnest(pgstream.tables_using(types)) t
+      where exists (select from pgstream.planned(t) where (plan).depends && types));
 end
 $$;
 
@@ -157,9 +187,12 @@ declare
   target oid;
   dropped text;
 begin
-  select array_agg(object), array_agg(distinct relation) filter (where relation is not null), array_agg(name),
-         array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
-         array_agg(object) filter (where kind in ('publication', 'publication namespace')), array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
+  select array_agg(object),
+    array_agg(distinct relation) filter (where relation is not null),
+    array_agg(name),
+    array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
+    array_agg(object) filter (where kind in ('publication', 'publication namespace')),
+    array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
   into objects, relations, names, types, publications, schemas
   from pgstream.touched_objects(event);
   if objects is null then
@@ -168,7 +201,9 @@ begin
   -- A composite is altered as a relation, and a table's row can be another table's column.
   types := types || array(
     select reltype from pg_class
-    where oid = any (relations) and tag !~ '^CREATE' and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
+    where oid = any (relations)
+      and tag !~ '^CREATE'
+      and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
 
   targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
     || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
@@ -189,11 +224,17 @@ begin
   end if;
   -- A table that has taken a subscription's former name has to be looked at too.
   targets := targets || array(
-    select oid from pg_class where oid = any (relations) and relkind in ('r', 'p') and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
+    select oid from pg_class
+    where oid = any (relations)
+      and relkind in ('r', 'p')
+      and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
   foreach target in array pgstream.in_order(targets) loop
     if pgstream.qualified_name(target) is null then
       for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
-        raise warning 'Subscription "%": its table was dropped, so it sends no events. It resumes if the same owner creates a table of that name.', dropped;
+        raise warning
+          'Subscription "%": its table was dropped, so it sends no events. '
+          'It resumes if the same owner creates a table of that name.',
+          dropped;
       end loop;
     elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
       perform pgstream.note_unpublished(target);
@@ -201,7 +242,8 @@ begin
     perform pgstream.follow(target, 'statement');
   end loop;
   if event <> 'sql_drop' then
-    perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
+    perform pgstream.warn_of_problems_nearby(t)
+    from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
   end if;
 end
 $$;
@@ -217,12 +259,13 @@ exception when others or assert_failure then
 end
 $$;
 
--- Anyone can claim that pgstream is refreshing. That only leaves the DDL to the job, and lifts no contract.
+-- Anyone can set pgstream.refreshing. That only leaves the DDL to the job; contracts are still enforced.
 create or replace function pgstream.on_ddl() returns event_trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
   -- During an install the routines are half replaced, so this calls none of them.
-  if to_regclass('pgstream.tables') is null or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
+  if to_regclass('pgstream.tables') is null
+      or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
     return;
   end if;
   if tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE') then
@@ -231,108 +274,5 @@ begin
   if not pgstream.refreshing() then
     perform pgstream.try_to_follow(tg_event, tg_tag);
   end if;
-end
-$$;
-
--- A row that is inserted here has its table followed. The first trigger checks the caller's rights,
--- which the second, with pgstream's own, could not see.
-create or replace view pgstream.ddl_requests as select null::oid as relid where false;
-
-create or replace function pgstream.check_ddl_request() returns trigger
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-declare
-  is_runner boolean := has_function_privilege('pgstream.catch_up(oid)', 'execute');
-begin
-  -- A table that is gone has no owner to ask.
-  return case when is_runner or coalesce(pg_has_role(pgstream.owner_of(new.relid), 'usage'), true) then new end;
-end
-$$;
-
-create or replace function pgstream.serve_ddl_request() returns trigger
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-begin
-  if tg_relid = 'pgstream.ddl_requests'::regclass then
-    perform pgstream.follow(new.relid, 'asked');
-  end if;
-  return null;
-end
-$$;
-
--- Follows DDL on these tables, or on all if given null, as far as the caller owns them.
-create or replace function pgstream.follow_ddl(targets oid[]) returns void
-language plpgsql set search_path = pg_catalog, pg_temp as $$
-begin
-  insert into pgstream.ddl_requests
-  select t from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
-end
-$$;
-
--- For each of a stream's tables, a value that changes with the catalog rows that it rests on. It is
--- cheap enough to ask for every few seconds.
-create or replace function pgstream.catalog_versions(stream bigint) returns table (relid oid, version text)
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
-#variable_conflict use_column
-declare
-  everywhere text := concat(pgstream.watches_ddl(), (select sum(xmin::text::bigint) from pg_publication));
-begin
-  if current_setting('server_version_num')::int >= 150000 then
-    everywhere := concat(everywhere, (select sum(oid::bigint) from pg_publication_namespace));
-  end if;
-  return query
-    with recursive roots (root) as (
-      select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name)) from pgstream.subscriptions where stream_id = stream
-    union select relid from pgstream.pattern_candidates where stream_id = stream
-  ), members (root, member) as (
-      select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member
-    ), used (root, object) as (
-      select root, unnest(uses) from roots join pgstream.tables on relid = root
-    ), described (object, writers) as materialized (
-      select object, concat(
-        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = typrelid)) from pg_type where oid = object),
-        (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = object)) from pg_class where oid = object),
-        (select sum(xmin::text::bigint) from pg_enum where enumtypid = object), (select sum(oid::bigint) from pg_cast where castsource = object),
-        (select xmin from pg_proc where oid = object), (select xmin from pg_namespace where oid = object))
-      from (select distinct object from used) objects
-    ), writers (root, writer) as (
-      select root, concat(
-        (select concat(xmin, pg_get_userbyid(relowner)) from pg_class where oid = member),
-        (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
-        (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
-      from members
-      union all
-      select root, concat(
-        (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
-        (select sum(oid::bigint) from pg_attrdef where adrelid = root), (select sum(xmin::text::bigint) from pg_index where indrelid = root))
-      from roots
-      union all select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
-    union all select root, pgstream.plain_name(root) from roots where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
-    union all select root, writers from used join described using (object)
-      union all select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
-    select root, concat(everywhere, '/', sum(hashtextextended(writer, 0))) from writers where root is not null group by root;
-end
-$$;
-
--- For the running job. Returns false if it should ask again even though nothing changes. It holds a
--- lock on the table, which whoever has written the table's subscriptions may need next, so it waits
--- for their rows only briefly. For the table's writers it waits as long as a user would.
-create or replace function pgstream.catch_up(target oid) returns boolean
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
-declare
-  own_timeout text := current_setting('lock_timeout');
-  followed boolean;
-begin
-  begin
-    -- A migration of this table then waits for an instant, rather than find its rows in use.
-    perform set_config('lock_timeout', '10ms', true);
-    execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
-  exception when lock_not_available then
-    return false;
-  when insufficient_privilege then
-    null; -- Following it says which grant is missing.
-  end;
-  perform set_config('pgstream.lock_patience', own_timeout, true), set_config('lock_timeout', '250ms', true);
-  followed := pgstream.follow(target, 'asked');
-  perform set_config('pgstream.lock_patience', '', true), set_config('lock_timeout', own_timeout, true);
-  return followed and not exists (select from pgstream.planned(target) where (plan).broken);
 end
 $$;

@@ -11,19 +11,30 @@ $$;
 -- The statements that leave the rules by name, as they are at the time of the write, in pgstream_rules.
 create or replace function pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select format($code$%s
-    pgstream_rules := pgstream.hidden_now(%s, %L, %L, %L, tg_table_schema || '.' || tg_table_name || '.') || %L || jsonb_build_object('mark', pgstream_mark);$code$,
-    case when secrets -> 'tickets' <> 'null' then E'\n    pgstream_mark := coalesce(pgstream_mark, gen_random_uuid()::text);' end,
-    s.relid::oid, pgstream.hidden(s.relid, secrets),
-    (select coalesce(jsonb_object_agg(attname, attnum), '{}') from pgstream.columns(s.relid)),
-    (select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}') from jsonb_each(secrets -> 'entries') where starts_with(key, 'pattern ')),
-    pgstream.pick(secrets, '{table,last,likenesses,tickets}'))
+  select pgstream.render($code${{mark}}
+      pgstream_rules := pgstream.hidden_now(
+          {{table}}, {{hidden:L}}, {{numbers:L}}, {{patterns:L}},
+          tg_table_schema || '.' || tg_table_name || '.')
+        || {{other_rules:L}}
+        || jsonb_build_object('mark', pgstream_mark);$code$,
+    jsonb_build_object(
+      'mark', case when secrets -> 'tickets' <> 'null' then $code$
+      pgstream_mark := coalesce(pgstream_mark, gen_random_uuid()::text);$code$ end,
+      'table', s.relid::oid,
+      'hidden', pgstream.hidden(s.relid, secrets)::text,
+      'numbers', (select coalesce(jsonb_object_agg(attname, attnum), '{}')::text from pgstream.columns(s.relid)),
+      'patterns', (
+        select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}')::text
+        from jsonb_each(secrets -> 'entries')
+        where starts_with(key, 'pattern ')),
+      'other_rules', pgstream.pick(secrets, '{table,last,likenesses,tickets}')::text))
   where secrets is not null
 $$;
 
 -- "numbers" has the columns as they were when the trigger was written. It does not query the catalog,
 -- where the writer's snapshot may be older than the DDL.
-create or replace function pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text) returns jsonb
+create or replace function pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text)
+returns jsonb
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
   now jsonb := hidden;
@@ -47,11 +58,16 @@ language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return coalesce(
     (select case when count(distinct value) > 1 then 'null' else (array_agg(value))[1] end
-     from jsonb_each(rules -> 'patterns') where pgstream.matches((rules ->> 'prefix') || added, key)),
-    case when not exists (
-      select from pgstream.columns((rules ->> 'table')::oid) a
-      where attname = added and (attnum <= (rules ->> 'last')::int or attgenerated = '') and pgstream.resemblance(a, rules -> 'likenesses') is null
-    ) then 'null'::jsonb end);
+     from jsonb_each(rules -> 'patterns')
+     where pgstream.matches((rules ->> 'prefix') || added, key)),
+    case
+      when not exists (
+          select from pgstream.columns((rules ->> 'table')::oid) a
+          where attname = added
+            and (attnum <= (rules ->> 'last')::int or attgenerated = '')
+            and pgstream.resemblance(a, rules -> 'likenesses') is null)
+        then 'null'::jsonb
+    end);
 end
 $$;
 

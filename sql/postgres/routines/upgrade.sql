@@ -29,12 +29,17 @@ begin
   -- Once the open writers have ended, every write is either before this transaction or noted.
   perform pgstream.lock_tables(targets, '{}');
   for t in
-    select pgstream.qualified_name(m.oid) as name, pgstream.upgrade_trigger(stream, level) as trigger_name, level, operations
-    from unnest(targets) root, pgstream.members(root) m, (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
+    select pgstream.qualified_name(m.oid) as name, pgstream.upgrade_trigger(stream, level) as trigger_name, level,
+      operations
+    from unnest(targets) root, pgstream.members(root) m,
+      (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
     where relkind = 'r'
   loop
-    execute format('create or replace trigger %1$I after %2$s on %3$s for each %4$s execute function pgstream.note_upgrade_write(%5$L);
-                    alter table %3$s enable always trigger %1$I', t.trigger_name, t.operations, t.name, t.level, stream);
+    execute pgstream.render($code$
+      create or replace trigger {{trigger_name:I}} after {{operations}} on {{name}}
+      for each {{level}} execute function pgstream.note_upgrade_write({{stream:L}});
+      alter table {{name}} enable always trigger {{trigger_name:I}}$code$,
+      to_jsonb(t) || jsonb_build_object('stream', stream));
   end loop;
   delete from pgstream.upgrade_writes where stream_id = stream;
   update pgstream.streams set upgrade_prepared_in = pg_current_xact_id() where id = stream;
@@ -44,7 +49,9 @@ $$;
 
 create or replace function pgstream.is_ready_for_upgrade(stream bigint) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(pg_visible_in_snapshot(upgrade_prepared_in, delivered_snapshot), false) from pgstream.streams where id = stream
+  select coalesce(pg_visible_in_snapshot(upgrade_prepared_in, delivered_snapshot), false)
+  from pgstream.streams
+  where id = stream
 $$;
 
 -- A table or a partition that lacks the trigger came later, and may have been written.
@@ -52,9 +59,11 @@ create or replace function pgstream.was_written_in_upgrade(stream bigint, target
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select exists (
     select from pgstream.members(target) m
-    where relkind = 'r' and (
-      exists (select from pgstream.upgrade_writes where stream_id = stream and relid = m.oid)
-      or not exists (select from pg_trigger where tgrelid = m.oid and tgname = pgstream.upgrade_trigger(stream, 'row') and tgenabled = 'A')))
+    where relkind = 'r'
+      and (exists (select from pgstream.upgrade_writes where stream_id = stream and relid = m.oid)
+           or not exists (
+             select from pg_trigger
+             where tgrelid = m.oid and tgname = pgstream.upgrade_trigger(stream, 'row') and tgenabled = 'A')))
 $$;
 
 create or replace function pgstream.end_upgrade(stream bigint) returns void
