@@ -139,7 +139,7 @@ begin
       exception when others then
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => {{stream}}, subscription => {{key:L}}, names => {{columns:L}}, key_columns => {{key_columns:L}},
-          metadata => {{metadata:L}}, rules => {{rules}}, upsert => {{upsert}},
+          metadata => {{metadata}}, rules => {{rules}}, upsert => {{upsert}},
           row_schema => {{schema}},
           schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => {{error}},
           whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
@@ -163,7 +163,8 @@ begin
       'key', s.key,
       'columns', s.column_names::text,
       'key_columns', pgstream.visible_key(s.relid, p.secrets)::text,
-      'metadata', s.metadata::text,
+      'metadata',
+        case when is_computed then 'pgstream_computed -> ''metadata_extensions''' else quote_nullable(s.metadata) end,
       'schema', pgstream.row_schema_code(s, p),
       'upsert', pgstream.upsert_code(s, p),
       'rules', case when p.secrets is null then 'null' else 'pgstream_rules' end,

@@ -104,7 +104,9 @@ declare
       or length(given) = length(k) and string_to_array(lower(given), null) @> string_to_array(k, null)
     limit 1);
 begin
-  if given = any (known) then
+  if given = 'pgstream-change' then
+    perform pgstream.refuse(subscription_key, 'the metadata field "pgstream-change" is pgstream''s own. Leave it out.');
+  elsif given = any (known) then
     return;
   elsif meant is not null then
     perform pgstream.refuse(subscription_key,

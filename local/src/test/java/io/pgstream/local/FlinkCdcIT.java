@@ -182,6 +182,8 @@ class FlinkCdcIT {
             event -> {
               Map<String, String> headers = new TreeMap<>(event.headers());
               headers.remove("changed");
+              // A sink with no source of pgstream's signs no letters.
+              headers.remove("pgstream-signature");
               if (event.get("tg_name").equals("order")) {
                 headers.remove("pgstream-id");
               }

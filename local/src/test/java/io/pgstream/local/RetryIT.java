@@ -1,6 +1,7 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -147,14 +148,45 @@ class RetryIT {
             "capture",
             capture,
             "when_clause",
-            "1 / new.v > 0")
+            "1 / new.v > 0",
+            "column_masks",
+            "{\"card\": {\"stars\": 3}}")
         .start()
         .sql("insert into t values (1, 0, 'a'); delete from t")
         .events();
     stream.sql("update pgstream.subscriptions set when_clause = null");
     assertThat(letters(0, "--retry").get("sent").text()).isEqualTo("1");
     assertThat(stream.event().json())
-        .isEqualTo(Json.parse("{\"id\": 1, \"v\": 0, \"card\": \"a\"}"));
+        .isEqualTo(Json.parse("{\"id\": 1, \"v\": 0, \"card\": \"***\"}"));
+  }
+
+  @Test
+  void aRowThatATriggerCannotConvertKeepsItsPlace() {
+    stream
+        .sql("alter table t add j json")
+        .subscribe(
+            "t",
+            "format",
+            "row",
+            "capture",
+            "trigger",
+            "metadata_extensions",
+            "[{\"json_path\": \"topic\", \"expression\": \"'$topic.' || new.card\"}]")
+        .start()
+        .sql("insert into t values (1, 1, 'a')")
+        .sql("update t set j = concat('\"', chr(92), 'u0000\"')::json");
+    assertThat(stream.events())
+        .extracting(
+            event ->
+                isLetter(event)
+                    ? event.get("code") + " in " + event.get("topic")
+                    : event.value() == null ? "tombstone" : "row")
+        .containsExactlyInAnyOrder("row", "invalid_value in " + stream.name + ".a");
+    assertThatThrownBy(
+            () ->
+                stream.sql(
+                    "update pgstream.subscriptions set metadata = '{\"pgstream-change\": 1}'"))
+        .hasMessageContaining("is pgstream's own");
   }
 
   private String createSmallTopic() throws Exception {

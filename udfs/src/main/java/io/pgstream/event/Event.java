@@ -188,7 +188,7 @@ public final class Event {
 
   public Event withValue(byte @Nullable [] newValue) {
     return new Event(
-        id, topic, key, headers, newValue, failure, origin.inFormat(null), partition, timestamp);
+        id, topic, key, headers, newValue, failure, origin.inFormat(null, 0), partition, timestamp);
   }
 
   /** With one more header. */

@@ -40,6 +40,7 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
     Fields.writeText(event.table(), out);
     Fields.writeText(event.operation(), out);
     Fields.writeText(event.origin().format(), out);
+    out.writeLong(event.origin().changeMillis());
     out.writeLong(event.commitMillis());
     out.writeLong(event.commitLsn());
     out.writeLong(event.transactionId());
@@ -66,6 +67,7 @@ public final class EventSerializer extends ImmutableSerializer<Event> {
                 Fields.readOptionalText(in),
                 Fields.readOptionalText(in),
                 version < 2 ? null : Fields.readOptionalText(in),
+                version < 2 ? 0 : in.readLong(),
                 in.readLong(),
                 in.readLong(),
                 in.readLong()));

@@ -2,6 +2,7 @@ package io.pgstream.event;
 
 import io.pgstream.udfs.json.InvalidValueException;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -48,7 +49,15 @@ public record Failure(Code code, String reason, boolean isPartial) {
     }
   }
 
-  private static final Pattern OF_EXPRESSION = Pattern.compile("when_clause|payload_|metadata_");
+  /** How the reasons that are stored with no code begin. */
+  private static final Map<Code, Pattern> BEGINNINGS =
+      Map.of(
+          Code.EXPRESSION, Pattern.compile("when_clause|payload_|metadata_"),
+          Code.MISSING_VALUE, Pattern.compile("the log lacks"),
+          Code.INVALID_VALUE,
+              Pattern.compile("column |the row has no jsonb|it cannot be stored|the salt"),
+          Code.NO_TOMBSTONE, Pattern.compile("the table was truncated|the row has no key"));
+
   private static final Pattern OF_SIZE =
       Pattern.compile(" is too large: [a-z ]+ may have \\d+ [kM]B with this heap");
 
@@ -67,11 +76,11 @@ public record Failure(Code code, String reason, boolean isPartial) {
    */
   public static Failure ofReason(String reason) {
     Code code =
-        OF_EXPRESSION.matcher(reason).lookingAt()
-            ? Code.EXPRESSION
-            : reason.startsWith("the log lacks")
-                ? Code.MISSING_VALUE
-                : reason.startsWith("column ") ? Code.INVALID_VALUE : Code.OTHER;
+        BEGINNINGS.entrySet().stream()
+            .filter(beginning -> beginning.getValue().matcher(reason).lookingAt())
+            .map(Map.Entry::getKey)
+            .findAny()
+            .orElse(Code.OTHER);
     return new Failure(code, reason, OF_SIZE.matcher(reason).find());
   }
 }

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
  * Where an event comes from. A row of {@code pgstream.events} may have only the commit.
  *
  * @param format the one that wrote the value; null if anything else did
+ * @param changeMillis the time that this format was given, which under trigger capture is that of
+ *     the write
  */
 @Internal
 public record Origin(
@@ -14,12 +16,13 @@ public record Origin(
     @Nullable String table,
     @Nullable String operation,
     @Nullable String format,
+    long changeMillis,
     long commitMillis,
     long commitLsn,
     long xid) {
-  public static final Origin NONE = new Origin(null, null, null, null, 0, 0, 0);
+  public static final Origin NONE = new Origin(null, null, null, null, 0, 0, 0, 0);
 
-  public Origin inFormat(@Nullable String name) {
-    return new Origin(subscription, table, operation, name, commitMillis, commitLsn, xid);
+  public Origin inFormat(@Nullable String name, long millis) {
+    return new Origin(subscription, table, operation, name, millis, commitMillis, commitLsn, xid);
   }
 }

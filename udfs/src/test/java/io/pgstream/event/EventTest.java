@@ -11,6 +11,8 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class EventTest {
   private static final String VERSION_1 =
@@ -48,6 +50,7 @@ class EventTest {
           + "00000003612e62"
           + "00000006494e53455254"
           + "ffffffff"
+          + "0000000000000000"
           + "0000000000000001"
           + "0000000000000002"
           + "0000000000000003"
@@ -62,7 +65,7 @@ class EventTest {
           List.of(new Header("h", null)),
           "{}".getBytes(UTF_8),
           null,
-          new Origin("s", "a.b", "INSERT", null, 1, 2, 3));
+          new Origin("s", "a.b", "INSERT", null, 0, 1, 2, 3));
 
   @Test
   void itsStoredFormOpens() throws IOException {
@@ -79,6 +82,18 @@ class EventTest {
         .usingRecursiveComparison()
         .isEqualTo(failed);
     assertThat(serializer.snapshotConfiguration().restoreSerializer()).isEqualTo(serializer);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'payload_extensions \"a\": division by zero', EXPRESSION",
+    "the log lacks an unchanged TOASTed value, MISSING_VALUE",
+    "'the row has no jsonb form: x', INVALID_VALUE",
+    "the table was truncated, NO_TOMBSTONE",
+    "my job says no, OTHER"
+  })
+  void aReasonThatWasStoredWithNoCodeGetsOne(String reason, Failure.Code code) {
+    assertThat(event.withFailure(reason).codedFailure().code()).isEqualTo(code);
   }
 
   @Test

@@ -16,7 +16,7 @@ public record Commit(long lsn, long micros, long xid, long previousEnd) {
   /** For an event of this transaction. */
   public Origin origin(
       @Nullable String subscription, @Nullable String table, @Nullable String operation) {
-    return new Origin(subscription, table, operation, null, millis(), lsn, xid);
+    return new Origin(subscription, table, operation, null, 0, millis(), lsn, xid);
   }
 
   public long millis() {

@@ -32,6 +32,11 @@ public final class DeadLetter {
     detail(out, "key", text(event.key()));
     detail(out, "operation", event.operation());
     detail(out, "format", event.origin().format());
+    out.field("timestamp")
+        .raw(
+            event.origin().format() == null
+                ? "null"
+                : Long.toString(event.origin().changeMillis()));
     detail(out, "code", failure.code().text());
     detail(out, "reason", failure.reason());
     int particulars = out.size();

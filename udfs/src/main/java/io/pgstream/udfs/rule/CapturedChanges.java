@@ -128,14 +128,16 @@ final class CapturedChanges {
             0,
             0,
             true);
-    Json former = facts.get("former");
+    Route former =
+        facts.get("former").isNull() ? null : compiled.defaults().with(facts.get("former"));
     return new CapturedChange(
         compiled.formatter(),
         new RowChange(compiled.formatter().schema(), change, null),
         compiled.defaults().with(metadata),
         !facts.get("is_wanted").text().equals("false"),
         !facts.get("is_placed").text().equals("false"),
-        former.isNull() ? null : compiled.defaults().with(former),
+        // A row that cannot be routed now was a dead letter then.
+        former == null || former.failure() != null ? null : former,
         value,
         extensions);
   }

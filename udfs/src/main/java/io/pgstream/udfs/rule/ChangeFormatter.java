@@ -107,6 +107,7 @@ record ChangeFormatter(Format format, RowSchema schema, Encoder encoder) {
     } catch (InvalidValueException e) {
       sent = record.failed(Failure.ofExpression(e));
     }
-    return sent.route().event(id, encoder.value(extended, sent), origin.inFormat(format.name()));
+    return sent.route()
+        .event(id, encoder.value(extended, sent), origin.inFormat(format.name(), change.millis()));
   }
 }

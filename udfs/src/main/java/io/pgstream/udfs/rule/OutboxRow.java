@@ -1,5 +1,8 @@
 package io.pgstream.udfs.rule;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.pgstream.event.Event;
 import io.pgstream.event.Failure;
 import io.pgstream.udfs.change.Change;
@@ -93,15 +96,25 @@ public final class OutboxRow {
         : new JsonText(row.bytes(), row.start(index), row.end(index));
   }
 
-  /** JSON null if there is none, or too much to parse. */
+  /**
+   * JSON null if there is none. Of too much to parse it keeps what a dead letter and a tombstone
+   * need.
+   */
   Json metadata() {
-    String text = hasTooMuchMetadata() ? null : text("metadata");
-    return text == null ? Json.Null.VALUE : Json.parse(text);
+    JsonText all = json("metadata");
+    if (all == null || !isTooLarge(all)) {
+      return all == null ? Json.Null.VALUE : Json.parse(requireNonNull(text("metadata")));
+    }
+    Json.Obj kept = new Json.Obj();
+    for (String name : List.of("topic", "key", CHANGE)) {
+      JsonText value = all.get(name.getBytes(UTF_8));
+      kept.fields().put(name, isTooLarge(value) ? Json.Null.VALUE : value.parse());
+    }
+    return kept;
   }
 
-  private boolean hasTooMuchMetadata() {
-    JsonText metadata = json("metadata");
-    return metadata != null && metadata.to() - metadata.from() > RowLimit.METADATA_BYTES;
+  private static boolean isTooLarge(@Nullable JsonText json) {
+    return json != null && json.to() - json.from() > RowLimit.METADATA_BYTES;
   }
 
   /** Null if the row is whole. */
@@ -112,7 +125,7 @@ public final class OutboxRow {
             Failure.Code.LARGE_VALUE, RowLimit.ofColumn(table.columns().get(column).name()));
       }
     }
-    return hasTooMuchMetadata()
+    return isTooLarge(json("metadata"))
         ? new Failure(Failure.Code.LARGE_VALUE, RowLimit.ofMetadata())
         : null;
   }

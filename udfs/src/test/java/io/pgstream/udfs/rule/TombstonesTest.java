@@ -14,6 +14,7 @@ import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
+import io.pgstream.udfs.value.RowLimit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -136,6 +137,7 @@ class TombstonesTest {
         "UPDATE | 1 | , 'former': {}                              | t/1 tombstone; t/2 row",
         "UPDATE |   | , 'former': {'topic': 'a'}                  | a/2 tombstone; t/2 row",
         "UPDATE |   | , 'former': {}, 'is_wanted': false          | t/2 tombstone",
+        "DELETE |   | , 'former': {'headers': 5}, 'is_wanted': false | ``",
         "DELETE |   | , 'former': {}, 'is_wanted': false          | t/2 tombstone",
         "UPDATE |   | , 'former': {}, 'code': 'expression'        | t/2 expression",
         "UPDATE | 1 | , 'former': {}, 'code': 'expression'        | t/1 tombstone; t/2 expression",
@@ -147,6 +149,20 @@ class TombstonesTest {
     row.put("old_key", oldId == null ? null : "{\"id\" : " + oldId + "}");
     row.put("failure", sent.contains("expression") ? "when_clause: gone" : null);
     assertThat(summary(captured(row))).isEqualTo(sent);
+  }
+
+  @Test
+  void aCapturedRowWhoseHeadersAreTooLargeStillLeavesItsOldKey() {
+    Map<String, String> row = stored("UPDATE", ", 'former': {}", "{'new': {'id': 2}}");
+    row.put("old_key", "{\"id\" : 1}");
+    row.compute(
+        "metadata",
+        (name, small) ->
+            "{\"headers\": {\"h\": \""
+                + "x".repeat(RowLimit.METADATA_BYTES)
+                + "\"}, "
+                + small.substring(1));
+    assertThat(summary(captured(row))).isEqualTo("t/1 tombstone; t/2 large_value");
   }
 
   @Test

@@ -100,7 +100,7 @@ public record DeadLetterRecord(
         ? Optional.of(event)
             .filter(decoded -> format.equals(requireNonNull(decoded.source()).format()))
         : isWhole() && format.name().equals(json.get("format").textOrNull())
-            ? format.decode(json.get("payload"), millis)
+            ? format.decode(json.get("payload"), DecodedRecord.millisOf(json.get("timestamp"), 0))
             : Optional.empty();
   }
 
@@ -134,7 +134,8 @@ public record DeadLetterRecord(
         .event(
             id,
             json.get("payload").isNull() ? null : json.get("payload").compact().getBytes(UTF_8),
-            new Origin(subscription(), json.get("table").textOrNull(), null, null, millis, 0, 0));
+            new Origin(
+                subscription(), json.get("table").textOrNull(), null, null, 0, millis, 0, 0));
   }
 
   String topic() {

@@ -177,10 +177,7 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
    */
   private static boolean restore(
       Json stored, SubscribedTable table, DeadLetterRecord letter, DecodedRecord change) {
-    boolean hasItsMasks =
-        change.source() != null
-            ? change.millis() > table.secretsSince()
-            : letter.commit().filter(commit -> commit.isAfter(table.shapedAt())).isPresent();
+    boolean hasItsMasks = change.millis() > table.secretsSince();
     stored.fields().put("id", new Json.Str(letter.id()));
     stored
         .get("metadata")
