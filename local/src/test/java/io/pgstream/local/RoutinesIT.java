@@ -1,8 +1,8 @@
 package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.pgstream.local.fixture.Needs;
 import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import java.io.IOException;
@@ -43,9 +43,9 @@ class RoutinesIT {
   @AutoClose final TestStream stream = TestStream.installed();
 
   private List<String> findings(String condition) {
-    assumeTrue(
-        stream.is("select count(*) > 0 from pg_available_extensions where name = 'plpgsql_check'"),
-        "plpgsql_check");
+    Needs.tool(
+        "plpgsql_check",
+        stream.is("select count(*) > 0 from pg_available_extensions where name = 'plpgsql_check'"));
     return stream.sql("create extension plpgsql_check").texts(FINDINGS + condition);
   }
 
