@@ -118,7 +118,7 @@ begin
       exception when others then
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => 1, subscription => 'order-paid', names => NULL, key_columns => '{id}',
-          metadata => NULL, rules => null, upsert => null,
+          metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
           row_schema => E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"status\\",2,25,-1],'
