@@ -1,0 +1,14273 @@
+--
+-- PostgreSQL database dump
+--
+
+
+
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+
+--
+-- Name: pgstream; Type: SCHEMA; Schema: -; Owner: -
+--
+
+CREATE SCHEMA pgstream;
+
+
+--
+-- Name: mood; Type: TYPE; Schema: public; Owner: -
+--
+
+CREATE TYPE public.mood AS ENUM (
+    'ok'
+);
+
+
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
+--
+-- Name: subscriptions; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.subscriptions (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    key text NOT NULL,
+    stream_id bigint NOT NULL,
+    operation text NOT NULL,
+    schema_name text NOT NULL,
+    table_name text NOT NULL,
+    when_clause text,
+    column_names text[],
+    metadata jsonb,
+    payload_extensions jsonb DEFAULT '[]'::jsonb,
+    metadata_extensions jsonb DEFAULT '[]'::jsonb,
+    format text DEFAULT 'pgstream'::text NOT NULL,
+    capture text DEFAULT 'auto'::text NOT NULL,
+    relid regclass,
+    search_path name[],
+    settings jsonb,
+    exclude_columns text[],
+    column_masks jsonb,
+    payload_expression text,
+    replica_identity text DEFAULT 'full'::text NOT NULL,
+    enabled boolean DEFAULT true NOT NULL,
+    contract boolean DEFAULT false NOT NULL,
+    pattern_id uuid,
+    reveal_columns text[]
+);
+
+
+--
+-- Name: admit_preview(uuid, text, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.admit_preview(subscription uuid, use text, pass bytea) RETURNS pgstream.subscriptions
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  s pgstream.subscriptions := (select o from pgstream.subscriptions o where id = subscription);
+begin
+  if (
+      select sha256(sha256(
+          k.key || '\x04'::bytea || convert_to(
+            concat_ws(' ', use, s.id, s.relid::oid, pg_backend_pid(), extract(epoch from now())), 'UTF8')))
+        = sha256(pass)
+      from pgstream.secret_key k) is not true then
+    raise exception 'permission denied for this preview. Call pgstream.preview.'
+      using errcode = 'insufficient_privilege';
+  end if;
+  s.operation := 'INSERT';
+  return s;
+end
+$$;
+
+
+--
+-- Name: adopt_events(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.adopt_events(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with restored as (
+    select max(age(xmin)) ago
+    from pg_depend
+    where classid = 'pg_class'::regclass and objid = 'pgstream.events'::regclass)
+  update pgstream.events e
+  set xid = case
+    when pg_visible_in_snapshot(e.xid, s.delivered_snapshot) and age(e.xid::xid) not between 0 and restored.ago then '0'
+    else pg_current_xact_id()
+  end
+  from pgstream.streams s, restored
+  where s.id = stream and e.stream_id = stream and s.cluster <> (select system_identifier from pg_control_system());
+  update pgstream.streams set cluster = default, delivered_snapshot = default, next_snapshot = default
+  where id = stream and cluster <> (pg_control_system()).system_identifier;
+$$;
+
+
+--
+-- Name: alter_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.alter_as_owner(target oid, statement text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if exists (
+      select from pg_partitioned_table
+      where partrelid = any (array(select pgstream.family(target))) and partexprs is not null) then
+    perform pgstream.run_as_owner(target, statement);
+  else
+    execute statement;
+  end if;
+end
+$$;
+
+
+--
+-- Name: subscription_patterns; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.subscription_patterns (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    key text NOT NULL,
+    stream_id bigint NOT NULL,
+    operation text NOT NULL,
+    table_pattern text NOT NULL,
+    except_pattern text,
+    backfill boolean DEFAULT false NOT NULL,
+    when_clause text,
+    column_names text[],
+    exclude_columns text[],
+    column_masks jsonb,
+    metadata jsonb,
+    payload_expression text,
+    payload_extensions jsonb DEFAULT '[]'::jsonb,
+    metadata_extensions jsonb DEFAULT '[]'::jsonb,
+    format text DEFAULT 'pgstream'::text NOT NULL,
+    capture text DEFAULT 'auto'::text NOT NULL,
+    replica_identity text DEFAULT 'full'::text NOT NULL,
+    enabled boolean DEFAULT true NOT NULL,
+    contract boolean DEFAULT false NOT NULL,
+    author regrole,
+    search_path name[],
+    settings jsonb,
+    reveal_columns text[]
+);
+
+
+--
+-- Name: alter_pattern_tables(pgstream.subscription_patterns[], jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  step jsonb;
+  target oid;
+  p pgstream.subscription_patterns;
+begin
+  foreach step in array pgstream.lock_for_altering(versions) loop
+    begin
+      perform pgstream.alter_table(step);
+    exception when lock_not_available or deadlock_detected or serialization_failure then
+      raise;
+    when others or assert_failure then
+      target := step ->> 'table';
+      for p in
+        select * from unnest(patterns) o
+        where exists (select from pgstream.subscriptions where relid = target and pattern_id = o.id)
+      loop
+        perform pgstream.refuse_table(p, target, 'written', sqlstate, sqlerrm);
+      end loop;
+      perform pgstream.refresh(array[target], '{}');
+    end;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: alter_table(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.alter_table(step jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  target oid := step ->> 'table';
+begin
+  if step -> 'sets_identity' = 'true' then
+    perform pgstream.set_full_identity(target, true);
+  end if;
+  if step -> 'has_triggers' = 'true' then
+    perform pgstream.attach_triggers(target);
+  end if;
+  if step -> 'restores_identity' = 'true' then
+    perform pgstream.restore_identities(target, true);
+  end if;
+end
+$$;
+
+
+--
+-- Name: alterations(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.alterations(target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  is_full boolean := pgstream.gets_full_identity(target);
+begin
+  return jsonb_build_object(
+    'table', target,
+    'sets_identity', is_full
+      and exists (select from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f'),
+    'restores_identity', not is_full and exists (select from pgstream.identities where root = target),
+    'has_triggers', pgstream.capture_of(target) is not null
+      or exists (select from pg_trigger where tgrelid = target and starts_with(tgname, '!pgstream_')));
+end
+$$;
+
+
+--
+-- Name: announce_types(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.announce_types(described jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  place tid;
+begin
+  if pgstream.is_too_large_for_the_log(described) then
+    perform pgstream.announce_types(
+      case when pgstream.is_too_large_for_the_log(one) then pgstream.without_labels(one) else one end)
+    from jsonb_each(described), jsonb_build_object(key, value) one;
+  elsif described <> '{}' then
+    insert into pgstream.type_changes values (described) returning ctid into place;
+    delete from pgstream.type_changes where ctid = place;
+  end if;
+end
+$$;
+
+
+--
+-- Name: apply_patterns(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.apply_patterns() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  was boolean;
+  olds pgstream.subscription_patterns[] := '{}';
+  news pgstream.subscription_patterns[] := '{}';
+  p pgstream.subscription_patterns;
+  former oid[];
+  matching oid[];
+  all_matching oid[] := '{}';
+  versions jsonb;
+  had uuid[];
+  model uuid;
+  target oid;
+  unfilled pgstream.subscriptions[];
+begin
+  if tg_relid <> 'pgstream.subscription_patterns'::regclass then
+    return null;
+  end if;
+  was := pgstream.set_refreshing(true);
+  if tg_op in ('UPDATE', 'DELETE') then
+    olds := array(select row(o.*)::pgstream.subscription_patterns from old_rows o);
+  end if;
+  if tg_op in ('INSERT', 'UPDATE') then
+    news := array(select row(n.*)::pgstream.subscription_patterns from new_rows n order by id);
+  end if;
+  former := array(
+    select distinct relid::oid
+    from pgstream.pattern_tables
+    where pattern_id in (select id from unnest(olds)) or tg_op = 'TRUNCATE');
+  had := array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(olds)));
+  versions := pgstream.table_versions(former);
+  perform pgstream.leave_patterns(t) from unnest(former) t;
+  foreach p in array news loop
+    matching := pgstream.matching_tables((select o from unnest(olds) o where o.id = p.id), p);
+    versions := pgstream.table_versions(
+        array(select t from unnest(matching) t where pg_has_role(p.author, pgstream.owner_of(t), 'usage')))
+      || versions;
+    model := null;
+    foreach target in array matching loop
+      model := coalesce(pgstream.join_pattern(p, target, 'written', model), model);
+    end loop;
+    all_matching := all_matching || array(select relid::oid from pgstream.subscriptions where pattern_id = p.id);
+  end loop;
+  perform pgstream.plan_written(t, '{}')
+  from unnest(pgstream.in_order(array(select unnest(former) except select unnest(all_matching)))) t;
+  -- These were empty as they were planned, and can get rows until they are locked.
+  unfilled := array(
+    select s from pgstream.subscriptions s
+    where pattern_id in (select id from unnest(news) where backfill)
+      and id not in (select unnest(had))
+      and not exists (select from pgstream.backfill_jobs where subscription_id = s.id and state = 'running'));
+  delete from pgstream.remembered_secrets where pgstream.qualified_name(relid) is null;
+  perform pgstream.note_secret_names(o, all_matching) from unnest(news) o;
+  -- An edit that removes an entry ends its secrets. Deleting the pattern does not.
+  delete from pgstream.secret_names
+  where tg_op = 'UPDATE'
+    and exists (select from unnest(olds) o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry)
+    and not exists (
+      select from pgstream.subscription_patterns o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry);
+  perform pgstream.alter_pattern_tables(
+    news, (select coalesce(jsonb_object_agg(t, versions -> t::text), '{}') from unnest(former || all_matching) t));
+  perform pgstream.send_existing_rows(s, true)
+  from unnest(unfilled) s
+  where exists (select from pgstream.subscriptions where id = s.id);
+  perform pgstream.set_refreshing(was);
+  return null;
+end
+$$;
+
+
+--
+-- Name: apply_subscriptions(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.apply_subscriptions() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  targets oid[] := '{}';
+  written uuid[] := '{}';
+begin
+  if tg_relid <> 'pgstream.subscriptions'::regclass then
+    return null;
+  elsif tg_op = 'TRUNCATE' then
+    targets := array(select relid::oid from pgstream.tables);
+    delete from pgstream.plans;
+  elsif tg_op <> 'INSERT' then
+    targets := array(select relid::oid from old_rows);
+    delete from pgstream.plans p
+    where subscription_id in (select id from old_rows)
+      and not exists (select from pgstream.subscriptions where id = p.subscription_id);
+  end if;
+  if tg_op in ('INSERT', 'UPDATE') then
+    targets := targets || array(select relid::oid from new_rows);
+    written := array(select id from new_rows);
+    -- Anyone may edit one whose table and owner are both gone, so it must not resume for a new role of that name.
+    update pgstream.plans
+    set owner = null
+    where subscription_id in (select id from new_rows where relid is null) and to_regrole(quote_ident(owner)) is null;
+  end if;
+  perform pgstream.refresh(targets, written);
+  return null;
+end
+$$;
+
+
+--
+-- Name: ask_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.ask_as_owner(target oid, query text) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  prepared text[] := array(select (name, statement)::text from pg_prepared_statements where from_sql);
+  planted text;
+  answer text;
+  state text;
+  message text;
+  hint text;
+begin
+  begin
+    perform pgstream.set_refreshing(true);
+    execute format('select %s($1)', pgstream.create_runner(target, true)) into answer using query;
+    raise sqlstate 'PGS01';
+  exception when others or assert_failure or query_canceled then
+    get stacked diagnostics state = returned_sqlstate, message = message_text, hint = pg_exception_hint;
+  end;
+  for planted in
+    select name from pg_prepared_statements where from_sql and (name, statement)::text <> all (prepared)
+  loop
+    execute format('deallocate %I', planted);
+  end loop;
+  if state <> 'PGS01' then
+    raise exception using errcode = state, message = message, hint = hint;
+  end if;
+  return answer;
+end
+$_$;
+
+
+--
+-- Name: assign_table(pgstream.subscriptions, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.assign_table(s pgstream.subscriptions, target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  new_schema text := (
+    select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
+  new_table text := (select relname from pg_class where oid = target);
+  twin pgstream.subscriptions := (
+    select o from pgstream.subscriptions o
+    where (stream_id, key, schema_name, table_name, operation)
+        = (s.stream_id, s.key, new_schema, new_table, s.operation)
+      and id <> s.id);
+begin
+  if twin.id is not null and pgstream.qualified_name(twin.relid) is null then
+    -- A dropped table's subscription would collide with this one, so it is deleted.
+    raise warning
+      'Subscription "%" of the dropped table is removed, '
+      'since the table that takes its name has one with that key and operation.',
+      s.key;
+    delete from pgstream.subscriptions where id = twin.id;
+    delete from pgstream.plans where subscription_id = twin.id;
+  elsif twin.id is not null then
+    -- Its table was renamed too, so it has a temporary name until that rename is followed.
+    update pgstream.subscriptions set table_name = id where id = twin.id;
+  end if;
+  update pgstream.subscriptions set relid = target, schema_name = new_schema, table_name = new_table where id = s.id;
+end
+$$;
+
+
+--
+-- Name: attach_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.attach_triggers(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  amiss boolean := false;
+  wanted record;
+  members oid[];
+  member oid;
+begin
+  if pgstream.capture_of(target) is not null then
+    perform pgstream.let_owners_copy_triggers(target);
+    perform pgstream.release_partitions(target);
+  end if;
+  perform pgstream.detach_triggers(target);
+  for wanted in
+    select prefix || step as name, called, level, operations, kind
+    from pgstream.wanted_triggers(target),
+      (values ('evaluate', 'capture_' || target), ('store', 'store_events')) steps (step, called)
+  loop
+    members := case
+      when wanted.level = 'row' or pgstream.watches_partitions(target) then array(select pgstream.family(target))
+      else array[target]
+    end;
+    -- Postgres copies a row trigger to the partitions, but not a statement's.
+    for member in
+      select distinct case when wanted.level = 'row' then target else m end
+      from unnest(members) m
+      where not exists (
+          select from pg_trigger where tgrelid = m and tgname = wanted.name::name and tgtype = wanted.kind)
+        and (wanted.level = 'row' or (select relkind from pg_class where oid = m) <> 'f')
+    loop
+      amiss := true;
+      perform pgstream.lock_tables(array[member], '{}');
+      perform pgstream.alter_as_owner(member, pgstream.render(
+        'create or replace trigger {{name:I}} after {{operations}} on {{table}} '
+        'for each {{level}} execute function pgstream.{{function:I}}()',
+        jsonb_build_object(
+          'name', wanted.name,
+          'operations', array_to_string(wanted.operations, ' or '),
+          'table', pgstream.qualified_name(member),
+          'level', wanted.level,
+          'function', wanted.called)));
+    end loop;
+    -- The log has the writes of a replication worker too, which ordinary triggers miss.
+    for member in
+      select tgrelid from pg_trigger where tgrelid = any (members) and tgname = wanted.name::name and tgenabled <> 'A'
+    loop
+      amiss := true;
+      perform pgstream.lock_tables(array[member], '{}', with_partitions => false);
+      execute format('alter table only %s enable always trigger %I', pgstream.qualified_name(member), wanted.name);
+    end loop;
+  end loop;
+  return amiss;
+end
+$$;
+
+
+--
+-- Name: authorize_backfill(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.authorize_backfill() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  s pgstream.subscriptions;
+  allowed pgstream.backfill_jobs := old;
+begin
+  -- The job reports through routines that have the administrator's rights.
+  if pgstream.is_administrator() then
+    return coalesce(new, old);
+  end if;
+  select * into s from pgstream.subscriptions where id = coalesce(old.subscription_id, new.subscription_id);
+  perform pgstream.check_owner(s.key, s.relid);
+  if tg_op = 'DELETE' then
+    return old;
+  elsif new.rows_per_second < 1 then
+    perform pgstream.refuse(s.key, 'the rate must be at least one row a second, or null for no limit.');
+  elsif tg_op = 'UPDATE' then
+    if old.state = 'running' and new.state = 'cancelled' then
+      select new.state, new.error, now() into allowed.state, allowed.error, allowed.finished_at;
+    end if;
+  elsif s.relid is null then
+    perform pgstream.refuse(new.key, 'a backfill needs a subscription that has a table. Call pgstream.backfill.');
+  else
+    allowed := jsonb_populate_record(
+      allowed,
+      to_jsonb(s) || jsonb_build_object(
+        'id', gen_random_uuid(),
+        'subscription_id', s.id,
+        'state', 'running',
+        'rows_read', 0,
+        'rows_estimated', pgstream.estimate_rows(s.relid),
+        'started_at', clock_timestamp(),
+        'is_repair', false));
+  end if;
+  allowed.rows_per_second := new.rows_per_second;
+  return allowed;
+end
+$$;
+
+
+--
+-- Name: authorize_pattern(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.authorize_pattern() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if tg_op <> 'INSERT' and not pg_has_role(old.author, 'usage') then
+    raise exception 'Pattern "%": only its author may change it. Write it as %.',
+      old.key, old.author
+      using errcode = 'insufficient_privilege';
+  elsif tg_op = 'DELETE' then
+    return old;
+  elsif starts_with(new.key, 'pgstream-cdc:') then
+    raise exception 'Pattern "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.',
+      new.key
+      using errcode = 'insufficient_privilege';
+  end if;
+  -- The author stays, so that a superuser's edit does not spread someone else's expressions to all tables.
+  new.author := coalesce(old.author, quote_ident(current_user)::regrole);
+  -- pgstream remembers a pattern's secrets by its id, so nobody chooses that.
+  new.id := coalesce(old.id, gen_random_uuid());
+  perform pgstream.check_key_is_free(new.stream_id, new.key)
+  where (new.stream_id, new.key) is distinct from (old.stream_id, old.key);
+  return new;
+end
+$$;
+
+
+--
+-- Name: authorize_subscription(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.authorize_subscription() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  holder regrole;
+begin
+  -- These keys belong to Flink SQL jobs, which cannot start if the subscriptions were edited.
+  if (starts_with(old.key, 'pgstream-cdc:') or starts_with(new.key, 'pgstream-cdc:'))
+      and not has_function_privilege('pgstream.catch_up(oid)', 'execute') then
+    raise exception 'Subscription "%": keys that begin with pgstream-cdc: are kept for Flink SQL jobs. Choose another.',
+      coalesce(new.key, old.key)
+      using errcode = 'insufficient_privilege';
+  elsif tg_op <> 'INSERT' and pgstream.owner_of(old.relid) is null and not pgstream.is_administrator() then
+    holder := (select owner from pgstream.ownership where id = old.id and not is_pattern and not is_own);
+  end if;
+  if holder is not null then
+    raise exception 'Subscription "%": only the owner of its dropped table may change it. Write it as %.',
+      old.key, holder
+      using errcode = 'insufficient_privilege';
+  end if;
+  perform pgstream.check_owner(old.key, old.relid);
+  if tg_op = 'DELETE' then
+    return old;
+  end if;
+  new.id := coalesce(old.id, new.id);
+  new.pattern_id := old.pattern_id;
+  new.relid := pgstream.table_named(new.schema_name, new.table_name);
+  perform pgstream.check_owner(new.key, new.relid);
+  perform pgstream.check_key_is_free(new.stream_id, new.key)
+  where (new.stream_id, new.key) is distinct from (old.stream_id, old.key);
+  return new;
+end
+$$;
+
+
+--
+-- Name: await(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.await(stream bigint) RETURNS pg_lsn
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '1s'
+    AS $$
+declare
+  log_end pg_lsn := pg_current_wal_insert_lsn();
+begin
+  -- The caller keeps to its timeout, also while a standby or the row's holder does not answer.
+  perform set_config('synchronous_commit', 'local', true);
+  update pgstream.streams set awaited_lsn = greatest(awaited_lsn, log_end) where id = stream;
+  return log_end;
+exception when lock_not_available then
+  return log_end;
+end
+$$;
+
+
+--
+-- Name: backfill(text, bigint, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.backfill(key text, stream_id bigint DEFAULT NULL::bigint, rows_per_second integer DEFAULT NULL::integer) RETURNS SETOF uuid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+#variable_conflict use_column
+declare
+  meant pgstream.subscriptions[] := array(
+    select s from pgstream.subscriptions_meant($1, $2, 'pgstream.backfill(%L, %s)') s where enabled);
+begin
+  perform pgstream.check_owner($1, relid) from unnest(meant);
+  if cardinality(meant) = 0 then
+    perform pgstream.refuse($1, 'it is disabled. Set enabled to true first.');
+  elsif $3 < 1 then
+    perform pgstream.refuse($1, 'the rate must be at least one row a second, or null for no limit.');
+  end if;
+  -- A backfill sends all that a repair would, except its deletes, so it replaces a running repair.
+  update pgstream.backfill_jobs b
+  set state = 'cancelled', error = 'a backfill took its place.', finished_at = now()
+  where subscription_id in (
+      select s.id from pgstream.subscriptions s join unnest(meant) m using (stream_id, key, relid))
+    and state = 'running'
+    and is_repair;
+  return query
+    insert into pgstream.backfill_jobs as b (
+      stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
+    select s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3, pgstream.estimate_rows(s.relid)
+    from unnest(meant) s
+    on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
+    returning b.id;
+end
+$_$;
+
+
+--
+-- Name: backfill_totals(uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text) RETURNS record
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select sum(b.rows_read), sum(b.rows_estimated), bool_or(state = 'running'), min(error)
+  from pgstream.backfill_jobs b
+  where id = any (ids)
+$$;
+
+
+--
+-- Name: base_type(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.base_type(type_id oid) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select case when typtype = 'd' then pgstream.base_type(typbasetype) else oid end from pg_type where oid = type_id);
+end
+$$;
+
+
+--
+-- Name: plans; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.plans (
+    subscription_id uuid NOT NULL,
+    capture text NOT NULL,
+    reason text NOT NULL,
+    problem text,
+    expressions jsonb NOT NULL,
+    depends oid[] DEFAULT '{}'::oid[] NOT NULL,
+    broken boolean DEFAULT false NOT NULL,
+    columns text[],
+    awaits text[] DEFAULT '{}'::text[] NOT NULL,
+    basis text,
+    owner name,
+    former_schema text,
+    former_table text,
+    renamed_in xid8,
+    lapse text,
+    secrets jsonb,
+    promised jsonb,
+    edits jsonb
+)
+WITH (fillfactor='10');
+
+
+--
+-- Name: basis(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.basis(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  objects oid[] := p.depends;
+  described text;
+begin
+  if p.expressions = '[]' then
+    return '';
+  elsif p.awaits <> '{}' then
+    objects := objects || array(
+      select oid from pg_class where relname = any (p.awaits::name[]) and relpersistence <> 't'
+      union select oid from pg_proc where proname = any (p.awaits::name[])
+      union select oid from pg_type where typname = any (p.awaits::name[]) and typrelid = 0 order by 1);
+  end if;
+  if objects <> '{}' then
+    described := concat(
+      array(
+        select pgstream.describe_dependency(
+          o, concat(s.when_clause, s.payload_expression, s.payload_extensions, s.metadata_extensions))
+        from unnest(objects) o),
+      array(select key from jsonb_object_keys(pgstream.column_types(s.relid)) key where key::oid = any (objects)));
+  end if;
+  return encode(
+    sha256(convert_to(
+      concat(
+        s.relid::oid, described, current_setting('server_version_num'),
+        (select (relowner, case when p.columns is null then (relnamespace, relname) end)::text
+         from pg_class
+         where oid = s.relid),
+        array(
+          select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated)::text
+          from pg_attribute
+          where attrelid = s.relid
+            and attnum > 0
+            and not attisdropped
+            and (p.columns is null or attname = any (p.columns))
+          order by attnum)),
+      getdatabaseencoding())),
+    'hex');
+end
+$$;
+
+
+--
+-- Name: breach(jsonb, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.breach(promise jsonb, target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return case
+    when pgstream.qualified_name(target) is null then 'drop its table ' || (promise ->> 'name')
+    else coalesce(
+      (select format(
+         '%s the column "%s" of %s',
+         case when a.attname is null then 'drop' when a.attname <> c.name then 'rename' else 'change the type of' end,
+         c.name, promise ->> 'name')
+       from jsonb_to_recordset(promise -> 'columns') c (name name, number int, type oid, modifier int, type_name text)
+       cross join lateral (values (target = (promise ->> 'table')::oid)) t (is_same)
+       left join pgstream.columns(target) a on case when is_same then a.attnum = c.number else a.attname = c.name end
+       where a.attname is distinct from c.name
+         or case
+           when is_same then (a.atttypid, a.atttypmod) <> (c.type, c.modifier)
+           else format_type(a.atttypid, a.atttypmod) <> c.type_name
+         end
+       limit 1),
+      case when promise -> 'primary_key' not in ('null', to_jsonb(pgstream.primary_key(target)))
+        then format('change the primary key of %s, which keys its events', promise ->> 'name') end)
+  end;
+end
+$$;
+
+
+--
+-- Name: call_obstacle(jsonb, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.call_obstacle(node jsonb, function_id oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  p pg_proc := (select f from pg_proc f where oid = function_id);
+  called text := pgstream.signature(function_id);
+  shown text := coalesce(
+    (select format('the operator %s on %s', oprname, oprright::regtype)
+     from pg_operator
+     where oprcode = function_id and node ? 'opfuncid'
+     limit 1),
+    format('the function %s', function_id::regprocedure));
+  known record;
+  argument_types oid[] := array(
+    select pgstream.node_type(a) from jsonb_array_elements(nullif(node -> 'args', 'null')) a);
+  collation_id oid := node ->> 'inputcollid';
+begin
+  select * into known from pgstream.known_functions() where called ~ ('^(' || signature || ')$');
+  if not found or p.pronamespace <> 'pg_catalog'::regnamespace or function_id >= 16384
+      or node -> 'funcvariadic' = 'true' and p.provariadic = '"any"'::regtype then
+    return format('uses %s, which only Postgres can evaluate', shown);
+  elsif known.argument is not null
+      and (pgstream.constant_text(node -> 'args' -> known.argument) ~ ('^(' || known.constant || ')$')) is not true then
+    return format('gives %s an argument that only Postgres can evaluate it with', shown);
+  elsif p.proname ~ '^(text_|bpchar)(lt|le|gt|ge)$'
+      and (pgstream.collation_traits(collation_id)).by_code_point is not true then
+    return 'orders text by a collation other than "C"';
+  elsif p.proname ~ '^(lower|upper)$|icn?like$' and (pgstream.collation_traits(collation_id)).by_letter is not true then
+    return 'changes letter case by a collation whose rules only Postgres has';
+  elsif p.proname ~ 'textanycat|anytextcat'
+      and not (select bool_and(pgstream.is_known_type(t)) from unnest(argument_types) t) then
+    return 'joins text with a type that only Postgres can cast';
+  elsif p.proname ~ '^(array|record)_(eq|ne|position|remove)$|^array(contain|overlap)'
+      and exists (
+        select from jsonb_each(pgstream.describe_types(argument_types)) t
+        where value ->> 'kind' not in ('array', 'composite', 'domain', 'enum')
+          and not pgstream.is_known_type(key::oid)
+          -- These are equal exactly when their text is.
+          and key::regtype not in ('bytea', 'inet', 'cidr', 'macaddr', 'varbit', 'bit', 'oid', 'money', 'tsvector',
+            'timetz', 'name', 'int4range', 'int8range', 'daterange', 'tsrange', 'tstzrange')) then
+    return 'compares values of a type whose equality only Postgres knows';
+  elsif p.proname ~ '^record_' and (select count(distinct t) from unnest(argument_types) t) > 1 then
+    return 'compares rows of two types';
+  end if;
+  return null;
+end
+$_$;
+
+
+--
+-- Name: cancel_backfill(text, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.cancel_backfill(key text, stream_id bigint DEFAULT NULL::bigint) RETURNS bigint
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  with cancelled as (
+    update pgstream.backfill_jobs b
+    set state = 'cancelled', error = 'it was cancelled.', finished_at = now()
+    where b.key = $1
+      and b.stream_id = coalesce($2, b.stream_id)
+      and state = 'running'
+      and (
+        select pg_has_role(pgstream.owner_of(relid), 'usage')
+        from pgstream.subscriptions
+        where id = b.subscription_id) is not false
+    returning 1)
+  select count(*) from cancelled
+$_$;
+
+
+--
+-- Name: capture_17397(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_17397() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET standard_conforming_strings TO 'on'
+    SET lc_monetary TO 'C'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET quote_all_identifiers TO 'off'
+    SET exit_on_error TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$#variable_conflict use_column
+declare
+  pgstream_table text := tg_table_name; pgstream_schema text := tg_table_schema;
+  -- The rows and their keys, shared by all subscriptions.
+  pgstream_new jsonb; pgstream_old jsonb; pgstream_key text; pgstream_old_key text; pgstream_head text;
+  -- The same without the columns that the current subscription leaves out.
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
+  pgstream_rules jsonb; pgstream_mark text;
+  -- The results of its expressions.
+  pgstream_step text; pgstream_passes boolean; pgstream_value jsonb; pgstream_computed jsonb;
+  pgstream_failure text; pgstream_is_routed boolean; pgstream_wanted boolean; pgstream_former jsonb;
+  pgstream_changes text[];
+begin
+  -- Inside a subquery, an expression names these through the block's label.
+  <<pgstream_expression>> declare
+    new alias for new; old alias for old; tg_op alias for tg_op;
+    tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+  begin
+    <<pgstream_subscription>> begin
+      exit pgstream_subscription when not (tg_op <> 'TRUNCATE');
+      pgstream_failure := null;
+      pgstream_wanted := false;
+      <<pgstream_change>> begin
+        pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
+        pgstream_step := 'when_clause';
+        pgstream_passes := (((new).m = 'ok'::public.mood) IS TRUE);
+        exit pgstream_change when not pgstream_passes;
+        pgstream_step := 'payload_extensions "more"';
+        pgstream_value := pg_catalog.to_jsonb(COALESCE(translate((new).v, 'ö'::text, 'Ö'::text)));
+        pgstream_computed := jsonb_set(pgstream_computed, '{payload_extensions,more}',
+          coalesce(pgstream_value, 'null'));
+        pgstream_wanted := true;
+      exception when others or assert_failure then
+        pgstream_failure := pgstream_step || ': ' || sqlerrm;
+        pgstream_is_routed := starts_with(pgstream_step, 'payload');
+        pgstream_computed := jsonb_build_object('payload_extensions', null, 'metadata_extensions',
+          case when pgstream_is_routed then pgstream_computed -> 'metadata_extensions' else NULL::jsonb end);
+        pgstream_wanted := true;
+      end;
+      exit pgstream_subscription when not pgstream_wanted;
+      begin
+        if pgstream_head is null then
+          if tg_op in ('INSERT', 'UPDATE') then
+            pgstream_new := pg_catalog.to_jsonb(new);
+          end if;
+          if tg_op in ('DELETE', 'UPDATE') then
+            pgstream_old := pg_catalog.to_jsonb(old);
+          end if;
+          pgstream_key := case when tg_op <> 'TRUNCATE'
+            then concat('{"id" : ', coalesce(coalesce(pgstream_new, pgstream_old) -> 'id', 'null'), '}') end;
+          if tg_op = 'UPDATE' then
+            pgstream_old_key := nullif(concat('{"id" : ', coalesce(pgstream_old -> 'id', 'null'), '}'), pgstream_key);
+          end if;
+          pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
+            '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);
+        end if;
+        pgstream_changes := pgstream_changes || concat(
+          '{"stream_id" : 3, "subscription" : "logged", "source_table" : ',
+          to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+          '", "row_key" : ', coalesce(pgstream_key, 'null'),
+          ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
+          ', "failure" : ' || to_json(pgstream_failure)::text,
+          E'\n, "metadata" : ',
+          E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+            '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
+            '[\\"v\\",2,25,-1],'
+            '[\\"m\\",3,17394,-1]],'
+            '\\"extensions\\":[\\"more\\"]}"',
+          pgstream_head, null,
+          case when pgstream_failure is not null then ', "code": "expression"' end,
+          coalesce('}, ' || substr(nullif(pgstream_computed ->> 'metadata_extensions', '{}'), 2), '}}'),
+          ', "payload" : ', '{"new": ', coalesce(pgstream_new, 'null'), ', "old": ', coalesce(pgstream_old, 'null'),
+          ', "extensions": ', pgstream_computed -> 'payload_extensions', '}', '}');
+      exception when others then
+        pgstream_changes := pgstream_changes || pgstream.salvaged_change(
+          stream => 3, subscription => 'logged', names => NULL, key_columns => '{id}',
+          metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
+          row_schema => E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+            '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
+            '[\\"v\\",2,25,-1],'
+            '[\\"m\\",3,17394,-1]],'
+            '\\"extensions\\":[\\"more\\"]}"',
+          schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => sqlerrm,
+          whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
+      end;
+    end;
+    <<pgstream_subscription>> begin
+      exit pgstream_subscription when not (tg_op <> 'TRUNCATE');
+      pgstream_failure := null;
+      pgstream_wanted := false;
+      <<pgstream_change>> begin
+        pgstream_computed := '{"payload_extensions": {"more": null}, "metadata_extensions": null}';
+        pgstream_step := 'payload_extensions "more"';
+        pgstream_value := pg_catalog.to_jsonb(COALESCE(CURRENT_USER));
+        pgstream_computed := jsonb_set(pgstream_computed, '{payload_extensions,more}',
+          coalesce(pgstream_value, 'null'));
+        pgstream_wanted := true;
+      exception when others or assert_failure then
+        pgstream_failure := pgstream_step || ': ' || sqlerrm;
+        pgstream_is_routed := starts_with(pgstream_step, 'payload');
+        pgstream_computed := jsonb_build_object('payload_extensions', null, 'metadata_extensions',
+          case when pgstream_is_routed then pgstream_computed -> 'metadata_extensions' else NULL::jsonb end);
+        pgstream_wanted := true;
+      end;
+      exit pgstream_subscription when not pgstream_wanted;
+      begin
+        if pgstream_head is null then
+          if tg_op in ('INSERT', 'UPDATE') then
+            pgstream_new := pg_catalog.to_jsonb(new);
+          end if;
+          if tg_op in ('DELETE', 'UPDATE') then
+            pgstream_old := pg_catalog.to_jsonb(old);
+          end if;
+          pgstream_key := case when tg_op <> 'TRUNCATE'
+            then concat('{"id" : ', coalesce(coalesce(pgstream_new, pgstream_old) -> 'id', 'null'), '}') end;
+          if tg_op = 'UPDATE' then
+            pgstream_old_key := nullif(concat('{"id" : ', coalesce(pgstream_old -> 'id', 'null'), '}'), pgstream_key);
+          end if;
+          pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
+            '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);
+        end if;
+        pgstream_changes := pgstream_changes || concat(
+          '{"stream_id" : 3, "subscription" : "triggered", "source_table" : ',
+          to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+          '", "row_key" : ', coalesce(pgstream_key, 'null'),
+          ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
+          ', "failure" : ' || to_json(pgstream_failure)::text,
+          E'\n, "metadata" : ',
+          E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+            '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
+            '[\\"v\\",2,25,-1],'
+            '[\\"m\\",3,17394,-1]],'
+            '\\"extensions\\":[\\"more\\"]}"',
+          pgstream_head, null,
+          case when pgstream_failure is not null then ', "code": "expression"' end,
+          coalesce('}, ' || substr(nullif(pgstream_computed ->> 'metadata_extensions', '{}'), 2), '}}'),
+          ', "payload" : ', '{"new": ', coalesce(pgstream_new, 'null'), ', "old": ', coalesce(pgstream_old, 'null'),
+          ', "extensions": ', pgstream_computed -> 'payload_extensions', '}', '}');
+      exception when others then
+        pgstream_changes := pgstream_changes || pgstream.salvaged_change(
+          stream => 3, subscription => 'triggered', names => NULL, key_columns => '{id}',
+          metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
+          row_schema => E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+            '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
+            '[\\"v\\",2,25,-1],'
+            '[\\"m\\",3,17394,-1]],'
+            '\\"extensions\\":[\\"more\\"]}"',
+          schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => sqlerrm,
+          whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
+      end;
+    end;
+  end;
+  pgstream_step := set_config('pgstream.captured', coalesce(
+    pgstream_mark || nullif(array_to_string(pgstream_changes, E'\x1e' || pgstream_mark), ''),
+    array_to_string(pgstream_changes, E'\x1e'),
+    ''), true);
+  return null;
+end$$;
+
+
+--
+-- Name: capture_body(text, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_body(table_name text, schema_name text, code text, ending text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$#variable_conflict use_column
+declare
+  pgstream_table text := {{table_name}}; pgstream_schema text := {{schema_name}};
+  -- The rows and their keys, shared by all subscriptions.
+  pgstream_new jsonb; pgstream_old jsonb; pgstream_key text; pgstream_old_key text; pgstream_head text;
+  -- The same without the columns that the current subscription leaves out.
+  pgstream_sent_new jsonb; pgstream_sent_old jsonb; pgstream_sent_key text; pgstream_sent_old_key text;
+  pgstream_rules jsonb; pgstream_mark text;
+  -- The results of its expressions.
+  pgstream_step text; pgstream_passes boolean; pgstream_value jsonb; pgstream_computed jsonb;
+  pgstream_failure text; pgstream_is_routed boolean; pgstream_wanted boolean; pgstream_former jsonb;
+  pgstream_changes text[];
+begin
+  -- Inside a subquery, an expression names these through the block's label.
+  <<pgstream_expression>> declare
+    new alias for new; old alias for old; tg_op alias for tg_op;
+    tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+  begin{{code}}
+  end;
+  {{ending}}
+end$code$,
+    jsonb_build_object('table_name', table_name, 'schema_name', schema_name, 'code', code, 'ending', ending))
+$_$;
+
+
+--
+-- Name: capture_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_of(target oid) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return to_regprocedure(format('pgstream.capture_%s()', target));
+end
+$$;
+
+
+--
+-- Name: capture_settings(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.capture_settings() RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format(
+    'set search_path = pg_catalog, pg_temp set timezone = ''UTC'' set datestyle = ''ISO, MDY''
+     set intervalstyle = postgres set extra_float_digits = 1 set bytea_output = hex
+     set standard_conforming_strings = on set lc_monetary = %L set array_nulls = on set transform_null_equals = off
+     set quote_all_identifiers = off set exit_on_error = off set plan_cache_mode = force_generic_plan',
+    (select reset_val from pg_settings where name = 'lc_monetary'))
+$$;
+
+
+--
+-- Name: catalog_versions(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.catalog_versions(stream bigint) RETURNS TABLE(relid oid, version text)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+#variable_conflict use_column
+declare
+  everywhere text := concat(pgstream.watches_ddl(), (select sum(xmin::text::bigint) from pg_publication));
+begin
+  if current_setting('server_version_num')::int >= 150000 then
+    everywhere := concat(everywhere, (select sum(oid::bigint) from pg_publication_namespace));
+  end if;
+  return query
+    with recursive roots (root) as (
+      select distinct coalesce(relid::oid, pgstream.table_named(schema_name, table_name))
+      from pgstream.subscriptions
+      where stream_id = stream
+      union
+      select relid from pgstream.pattern_candidates where stream_id = stream),
+    members (root, member) as (
+      select root, root from roots union select root, inhrelid from members join pg_inherits on inhparent = member),
+    used (root, object) as (select root, unnest(uses) from roots join pgstream.tables on relid = root),
+    described (object, writers) as materialized (
+      select object,
+        concat(
+          (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = typrelid))
+           from pg_type
+           where oid = object),
+          (select concat(xmin, (select sum(xmin::text::bigint) from pg_attribute where attrelid = object))
+           from pg_class
+           where oid = object),
+          (select sum(xmin::text::bigint) from pg_enum where enumtypid = object),
+          (select sum(oid::bigint) from pg_cast where castsource = object),
+          (select xmin from pg_proc where oid = object),
+          (select xmin from pg_namespace where oid = object))
+      from (select distinct object from used) objects),
+    writers (root, writer) as (
+      select root,
+        concat(
+          (select concat(xmin, pg_get_userbyid(relowner)) from pg_class where oid = member),
+          (select sum(xmin::text::bigint) from pg_trigger where tgrelid = member),
+          (select sum(oid::bigint) from pg_publication_rel where prrelid = member))
+      from members
+      union all
+      select root,
+        concat(
+          (select sum(xmin::text::bigint) from pg_attribute where attrelid = root and attnum > 0),
+          (select sum(oid::bigint) from pg_attrdef where adrelid = root),
+          (select sum(xmin::text::bigint) from pg_index where indrelid = root))
+      from roots
+      union all
+      select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
+      union all
+      select root, pgstream.plain_name(root)
+      from roots
+      where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
+      union all
+      select root, writers from used join described using (object)
+      union all
+      select root, u.xmin::text from roots join pgstream.unfollowed u on relid = root)
+    select root, concat(everywhere, '/', sum(hashtextextended(writer, 0)))
+    from writers
+    where root is not null
+    group by root;
+end
+$$;
+
+
+--
+-- Name: catch_up(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.catch_up(target oid) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  own_timeout text := current_setting('lock_timeout');
+  followed boolean;
+begin
+  begin
+    -- A migration of this table then waits briefly, rather than find pgstream's rows locked.
+    perform set_config('lock_timeout', '10ms', true);
+    execute coalesce('lock table only ' || pgstream.qualified_name(target) || ' in access share mode', '');
+  exception when lock_not_available then
+    return false;
+  when insufficient_privilege then
+    null; -- Following it says which grant is missing.
+  end;
+  perform set_config('pgstream.lock_patience', own_timeout, true), set_config('lock_timeout', '250ms', true);
+  followed := pgstream.follow(target, 'asked');
+  perform set_config('pgstream.lock_patience', '', true), set_config('lock_timeout', own_timeout, true);
+  return followed and not exists (select from pgstream.planned(target) where (plan).broken);
+end
+$$;
+
+
+--
+-- Name: change_code(pgstream.subscriptions, pgstream.plans, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$concat(
+          {{start:L}},
+          to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+          '", "row_key" : ', coalesce({{keys}}key, 'null'),
+          ', "old_key" : ', coalesce({{keys}}old_key, 'null'),{{failure}}
+          E'\n, "metadata" : ',
+          {{schema}},
+          pgstream_head, {{rest_of_metadata}},
+          ', "payload" : ', {{payload}}, '}')$code$,
+    jsonb_build_object(
+      'start', format('{"stream_id" : %s, "subscription" : %s, "source_table" : ', s.stream_id, to_json(s.key)),
+      'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end,
+      'failure', case when is_computed then $code$
+          ', "failure" : ' || to_json(pgstream_failure)::text,$code$ end,
+      'schema', pgstream.row_schema_code(s, p),
+      'rest_of_metadata', case
+        when is_computed then pgstream.upsert_code(s, p) || $code$,
+          case when pgstream_failure is not null then ', "code": "expression"' end,
+          coalesce('}, ' || substr(nullif(pgstream_computed ->> 'metadata_extensions', '{}'), 2), '}}')$code$
+        else quote_literal(coalesce('}, ' || substr(nullif(nullif(s.metadata, 'null'), '{}')::text, 2), '}}')) end,
+      'payload', pgstream.payload_code(s, p)))
+$_$;
+
+
+--
+-- Name: check_choice(text, text, text, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_choice(subscription_key text, field text, given text, choices text[]) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  chosen text := (select c from unnest(choices) c where lower(c collate "C") = lower(btrim(given) collate "C"));
+begin
+  if chosen is null then
+    perform pgstream.refuse(subscription_key,
+      format('%s is %L. Use one of: %s.', field, given, array_to_string(choices, ', ')));
+  end if;
+  return chosen;
+end
+$$;
+
+
+--
+-- Name: check_column_pattern(pgstream.subscription_patterns, text, oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  word text := substring(entry from '\.(\w+)$');
+  meant text;
+begin
+  if entry !~ '[.\\[]' then
+    perform pgstream.refuse(p.key,
+      format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+  elsif not exists (
+      select from unnest(targets) t, pgstream.columns(t)
+      where pgstream.matches(pgstream.plain_name(t) || '.' || attname, entry)) then
+    if exists (
+        select from pg_class c, pgstream.columns(c.oid)
+        where c.oid = any (targets) and pgstream.matches(relname || '.' || attname, entry)) then
+      perform pgstream.refuse(p.key,
+        format('"%1$s" must match the whole of schema.table.column. Write ''.*\.%1$s''.', entry));
+    end if;
+    meant := (
+      select name
+      from (select distinct attname::text from unnest(targets) t, pgstream.columns(t)) c (name)
+      where name <> word
+        and case
+          when abs(length(name) - length(word)) <= 2
+            then pgstream.edit_distance(word, name) <= least(2, length(word) / 4)
+              or length(name) = length(word)
+                and length(word) > 3
+                and string_to_array(word, null) @> string_to_array(name, null)
+                and pgstream.edit_distance(word, name) = 2
+        end
+      limit 1);
+    if meant is not null then
+      perform pgstream.refuse(p.key, format(
+        '"%s" matches no column. Did you mean "%s"? If it is for a later column, put its name in parentheses.',
+        entry, meant));
+    end if;
+    raise warning 'Pattern "%": "%" matches no column yet.', p.key, entry;
+  end if;
+end
+$_$;
+
+
+--
+-- Name: check_columns(pgstream.subscriptions, pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_columns(old pgstream.subscriptions, INOUT new pgstream.subscriptions) RETURNS pgstream.subscriptions
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if coalesce(new.key, '') = '' then
+    perform pgstream.refuse('', 'key is empty. Give it a name; events carry it as tg_name.');
+  elsif octet_length(new::text) > 5000000 then
+    perform pgstream.refuse(left(new.key, 100), 'it is larger than 5 MB. Shorten it.');
+  elsif new.stream_id is null or new.schema_name is null or new.table_name is null then
+    perform pgstream.refuse(new.key, 'stream_id, schema_name and table_name are all required.');
+  elsif not exists (select from pg_publication where pubname = 'pgstream_' || new.stream_id) then
+    perform pgstream.refuse(new.key, format(
+      'stream %s is not installed. Run "pgstream install" with that stream.id first.', new.stream_id));
+  elsif array_position(array(select unnest(new.column_names)), null) is not null
+      or array_ndims(new.column_names) > 1 then
+    perform pgstream.refuse(new.key, 'column_names must be a flat list of names, or null for all columns.');
+  end if;
+  new.operation := pgstream.check_choice(new.key, 'operation', new.operation, '{INSERT,UPDATE,DELETE,TRUNCATE,ALL}');
+  new.format := pgstream.check_choice(
+    new.key, 'format', coalesce(new.format, 'pgstream'),
+    array(select name from pgstream.formats order by name <> 'pgstream', name));
+  new.replica_identity := pgstream.check_choice(
+    new.key, 'replica_identity', coalesce(new.replica_identity, 'full'), '{full,keep}');
+  new.payload_expression := case when new.payload_expression ~ '\S' then new.payload_expression end;
+  new.capture := pgstream.check_choice(new.key, 'capture', coalesce(new.capture, 'auto'), '{auto,wal,trigger}');
+  if (pgstream.format_of(new)).needs_log and new.payload_extensions not in ('[]', 'null') then
+    perform pgstream.refuse(new.key, format(
+      '%s''s envelope has no place for payload_extensions. Compute a header instead.',
+      initcap(new.format collate "C")));
+  elsif new.payload_expression is not null
+      and ((pgstream.format_of(new)).needs_log or new.payload_extensions not in ('[]', 'null')) then
+    perform pgstream.refuse(new.key,
+      'payload_expression is the whole value, so it goes with neither Debezium''s format nor payload_extensions.');
+  elsif pgstream.is_upsert(new) and new.operation = 'TRUNCATE' then
+    perform pgstream.refuse(new.key,
+      format('the format %s cannot express a TRUNCATE. Use the format pgstream for it.', new.format));
+  end if;
+  if new.contract and not coalesce(old.contract, false) and not pgstream.watches_ddl() then
+    perform pgstream.refuse(new.key,
+      'a contract needs pgstream''s event triggers, to refuse DDL. '
+      'Run "pgstream install" as a superuser, or leave contract false.');
+  end if;
+  perform pgstream.check_secrets(new, old.column_masks);
+  perform pgstream.check_metadata(new);
+  perform pgstream.check_metadata_key(new.key, k)
+  from pgstream.metadata_keys(new) k
+  where k not in (select pgstream.metadata_keys(old));
+end
+$$;
+
+
+--
+-- Name: check_ddl_request(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_ddl_request() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  is_runner boolean := has_function_privilege('pgstream.catch_up(oid)', 'execute');
+begin
+  -- A table that is gone has no owner to ask.
+  return case when is_runner or coalesce(pg_has_role(pgstream.owner_of(new.relid), 'usage'), true) then new end;
+end
+$$;
+
+
+--
+-- Name: check_key_is_free(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_key_is_free(stream bigint, wanted text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  holder regrole;
+begin
+  if pgstream.is_administrator()
+      or exists (select from pgstream.ownership where stream_id = stream and key = wanted and is_own) then
+    return;
+  end if;
+  holder := (select owner from pgstream.ownership where stream_id = stream and key = wanted limit 1);
+  if holder is not null then
+    raise exception 'Subscription "%": that key is %''s in this stream. Choose another.',
+      wanted, holder
+      using errcode = 'insufficient_privilege';
+  end if;
+end
+$$;
+
+
+--
+-- Name: check_metadata(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_metadata(s pgstream.subscriptions) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  topic jsonb := nullif(s.metadata -> 'topic', 'null');
+  headers jsonb := nullif(s.metadata -> 'headers', 'null');
+begin
+  if jsonb_typeof(s.metadata) not in ('object', 'null') then
+    perform pgstream.refuse(s.key, 'metadata must be a JSON object, such as {"topic": "orders"}.');
+  elsif jsonb_typeof(topic) <> 'string' or topic #>> '{}' collate "C" !~ '^[A-Za-z0-9._-]{1,249}$'
+      or topic #>> '{}' in ('.', '..') or starts_with(topic #>> '{}', '__') then
+    perform pgstream.refuse(s.key, format(
+      '%s is not a legal topic name. Use 1 to 249 letters, digits, ".", "_" and "-", not starting with "__".', topic));
+  elsif jsonb_typeof(headers) <> 'object' then
+    perform pgstream.refuse(s.key, 'metadata.headers must be a JSON object, such as {"source": "shop"}.');
+  elsif headers ?| array['pgstream-id', 'pgstream-backfill'] then
+    perform pgstream.refuse(s.key, 'pgstream sets the headers pgstream-id and pgstream-backfill. Choose another name.');
+  end if;
+end
+$_$;
+
+
+--
+-- Name: check_metadata_key(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_metadata_key(subscription_key text, given text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  known constant text[] := '{topic,key,headers}';
+  meant text := (
+    select k from unnest(known) k
+    where case when length(given) < 10
+        then pgstream.edit_distance(given, k) <= case when length(given) < 5 then 1 else 2 end end
+      -- Two swapped letters count as two edits.
+      or length(given) = length(k) and string_to_array(lower(given), null) @> string_to_array(k, null)
+    limit 1);
+begin
+  if given = 'pgstream-change' then
+    perform pgstream.refuse(subscription_key, 'the metadata field "pgstream-change" is pgstream''s own. Leave it out.');
+  elsif given = any (known) then
+    return;
+  elsif meant is not null then
+    perform pgstream.refuse(subscription_key,
+      format('its metadata has "%s", which routes nothing. Did you mean "%s"?', given, meant));
+  end if;
+  raise warning 'Subscription "%": its metadata has "%", which is ignored. Only topic, key and headers route an event.',
+    subscription_key, given;
+end
+$$;
+
+
+--
+-- Name: check_owner(text, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_owner(subscription_key text, target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  owner regrole := (select relowner from pg_class where oid = target);
+begin
+  if not pg_has_role(owner, 'usage') then
+    raise exception
+      'Subscription "%": only the owner of % may subscribe it or change its subscriptions. Write it as %.',
+      subscription_key, pgstream.qualified_name(target), owner
+      using errcode = 'insufficient_privilege';
+  end if;
+end
+$$;
+
+
+--
+-- Name: check_owners_policies(oid, regrole); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_owners_policies(target oid, reader regrole) RETURNS void
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not pgstream.reads_directly(target, reader)
+      and pgstream.is_bound_by_policies(target, pgstream.owner_of(target)) then
+    raise exception
+      'row-level security could hide rows from the table''s owner, as whom it has to be read. '
+      'Run: alter role % bypassrls',
+      pgstream.owner_of(target);
+  end if;
+end
+$$;
+
+
+--
+-- Name: check_pattern(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_pattern() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  s pgstream.subscriptions;
+  pattern text;
+begin
+  if tg_relid <> 'pgstream.subscription_patterns'::regclass then
+    return null;
+  end if;
+  s := pgstream.check_columns(
+    jsonb_populate_record(s, to_jsonb(old)),
+    jsonb_populate_record(s, to_jsonb(new) || '{"schema_name": "", "table_name": ""}'));
+  perform pgstream.expressions_of(s);
+  select s.operation, s.format, s.capture, s.replica_identity, s.payload_expression, coalesce(new.backfill, false)
+  into new.operation, new.format, new.capture, new.replica_identity, new.payload_expression, new.backfill;
+  if new.table_pattern is null then
+    perform pgstream.refuse(new.key, 'table_pattern is required, such as ''public\..*''.');
+  end if;
+  foreach pattern in array array[new.table_pattern, new.except_pattern] || new.reveal_columns
+      || array(select jsonb_object_keys(pgstream.rules_of(new.exclude_columns, new.column_masks))) loop
+    begin
+      perform '' ~ pattern, pgstream.matches('', pattern);
+    exception when invalid_regular_expression then
+      perform pgstream.refuse(new.key,
+        format('"%s" has an %s. For any text, write .* and for a dot, \.', pattern, sqlerrm));
+    end;
+  end loop;
+  if tg_op = 'UPDATE'
+      and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+        is not distinct from (
+          old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
+    new.search_path := old.search_path;
+    new.settings := old.settings;
+  end if;
+  return new;
+end
+$$;
+
+
+--
+-- Name: check_reader(oid, name); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_reader(target oid, reader name) RETURNS regrole
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  role_id regrole := quote_ident(reader);
+  c pg_class := (select r from pg_class r where oid = target);
+begin
+  if c.oid is null then
+    raise exception 'its subscription is disabled or gone, or its table is';
+  elsif not pg_has_role(session_user, role_id, 'member') then
+    raise exception 'this session is not of the role %', role_id;
+  elsif not (
+      has_table_privilege(role_id, target, 'select') and has_schema_privilege(role_id, c.relnamespace, 'usage')) then
+    raise exception 'the job''s role may not read the table. Run: grant usage on schema % to %; grant select on % to %',
+      c.relnamespace::regnamespace, role_id, pgstream.qualified_name(target), role_id;
+  elsif pgstream.is_bound_by_policies(target, role_id) then
+    raise exception 'row-level security could hide rows from the job''s role. Run: alter role % bypassrls', role_id;
+  end if;
+  return role_id;
+end
+$$;
+
+
+--
+-- Name: check_secrets(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_secrets(s pgstream.subscriptions, former_masks jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  wrong text;
+  is_sealed boolean;
+begin
+  if array_position(array(select unnest(s.exclude_columns)), null) is not null
+      or array_ndims(s.exclude_columns) > 1 then
+    perform pgstream.refuse(s.key, 'exclude_columns must be a flat list of names.');
+  elsif array_position(array(select unnest(s.reveal_columns)), null) is not null
+      or array_ndims(s.reveal_columns) > 1 then
+    perform pgstream.refuse(s.key, 'reveal_columns must be a flat list of names.');
+  elsif jsonb_typeof(s.column_masks) not in ('object', 'null') then
+    perform pgstream.refuse(s.key, 'column_masks must be a JSON object, such as {"email": {"hash": "SALT"}}.');
+  end if;
+  -- The mask itself is not quoted, since it can have a salt.
+  select key, value #> '{hash,sealed}' is not null
+  into wrong, is_sealed
+  from jsonb_each(nullif(s.column_masks, 'null'))
+  where value not in (
+      select f.value from jsonb_each(nullif(former_masks, 'null')) f where f.value #> '{hash,sealed}' is not null)
+    and not coalesce(
+      value in (
+        jsonb_build_object('hash', value ->> 'hash'),
+        jsonb_build_object('stars', substring(value ->> 'stars' from '^[0-9]{1,6}$')::int),
+        jsonb_build_object('truncate', substring(value ->> 'truncate' from '^[0-9]{1,9}$')::int))
+      and value = jsonb_strip_nulls(value),
+      false)
+  limit 1;
+  if is_sealed then
+    perform pgstream.refuse(s.key, format(
+      'the mask of "%s" has a salt that was sealed for another row. Give the salt itself: {"hash": "SALT"}.', wrong));
+  elsif wrong is not null then
+    perform pgstream.refuse(s.key, format(
+      'the mask of "%s" must be one of {"hash": "SALT"}, {"stars": 12} and {"truncate": 20}, '
+      'with a whole number below a million.',
+      wrong));
+  end if;
+end
+$_$;
+
+
+--
+-- Name: check_shape(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  has_key boolean := pgstream.visible_key(s.relid, secrets) <> '{}' or 'key' in (select pgstream.metadata_keys(s));
+  taken text;
+begin
+  if pgstream.is_upsert(s) then
+    taken := (
+      select path[1]
+      from pgstream.expressions_of(s)
+      join pgstream.columns(s.relid) on attname = path[1]::name
+      where field = 'payload_extensions'
+        and path[1] = any (coalesce(s.column_names, path))
+        and pgstream.hidden(s.relid, secrets) -> path[1] is distinct from 'null'
+      limit 1);
+  end if;
+  if taken is not null then
+    perform pgstream.refuse(s.key,
+      format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
+  elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
+    raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.',
+      s.key, pgstream.qualified_name(s.relid);
+  elsif not has_key and pgstream.is_upsert(s) and pgstream.reads_old_rows(s) then
+    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.',
+      s.key, pgstream.qualified_name(s.relid);
+  end if;
+end
+$$;
+
+
+--
+-- Name: check_subscription(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_subscription() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  if tg_relid <> 'pgstream.subscriptions'::regclass then
+    return null;
+  elsif new.pattern_id is not null
+      and (new.schema_name, new.table_name, new.stream_id)
+        is distinct from (old.schema_name, old.table_name, old.stream_id) then
+    perform pgstream.refuse(new.key,
+      'it belongs to a pattern, so it cannot move. Edit pgstream.subscription_patterns.');
+  elsif new.pattern_id is not null
+      and (new.exclude_columns, new.column_masks) is distinct from (old.exclude_columns, old.column_masks) then
+    perform pgstream.refuse(new.key,
+      'it belongs to a pattern, whose next edit would undo this. Put the secret in pgstream.subscription_patterns.');
+  elsif tg_op = 'UPDATE'
+      and new.relid is null
+      and pgstream.qualified_name(old.relid) is null
+      and (new.schema_name, new.table_name) = (old.schema_name, old.table_name) then
+    -- Its table was dropped, and it waits for another.
+    return pgstream.check_columns(old, new);
+  end if;
+  new := pgstream.check_columns(old, new);
+  if pgstream.find_table(new) is distinct from new.relid then
+    perform pgstream.refuse(new.key, 'another table has just taken that name. Write it again.');
+  elsif tg_op = 'UPDATE'
+      and (new.when_clause, new.payload_expression, new.payload_extensions, new.metadata_extensions)
+        is not distinct from (
+          old.when_clause, old.payload_expression, old.payload_extensions, old.metadata_extensions) then
+    new.search_path := old.search_path;
+    new.settings := old.settings;
+  end if;
+  return new;
+end
+$$;
+
+
+--
+-- Name: check_topic(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.check_topic(s pgstream.subscriptions, compiled jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if (select typcategory in ('N', 'B', 'A', 'C') from pg_type where oid = (compiled ->> 'type')::oid) then
+    perform pgstream.refuse(s.key, 'metadata_extensions "topic" must be text. Cast it: (...)::text.');
+  end if;
+  s.metadata := jsonb_build_object('topic', pgstream.constant_text(compiled -> 'tree'));
+  perform pgstream.check_metadata(s);
+end
+$$;
+
+
+--
+-- Name: chunk_condition(oid, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.chunk_condition(target oid, after jsonb, next jsonb) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  ordering jsonb := to_jsonb(
+    array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
+begin
+  if coalesce(after, next) is not null and coalesce(coalesce(after, next) -> 'key', '[]') <> ordering then
+    raise exception 'the table''s primary key changed meanwhile; start the backfill again';
+  elsif ordering = '[]' then
+    return format('t.ctid >= ''(%s,0)''', (pgstream.pages(target, after)).first)
+      || coalesce(' and t.ctid < ''(' || (next ->> 'page')::bigint || ',0)''', '');
+  end if;
+  return concat_ws(' and ', 'true',
+    case when after is not null
+      then format('(%s) > (%s)', pgstream.key_list(target, null), pgstream.key_list(target, after)) end,
+    case when next is not null
+      then format('(%s) <= (%s)', pgstream.key_list(target, null), pgstream.key_list(target, next)) end);
+end
+$$;
+
+
+--
+-- Name: chunk_lock(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.chunk_lock(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce('lock table ' || pgstream.rows_of(target) || ' in access share mode', '')
+$$;
+
+
+--
+-- Name: chunk_source(uuid, jsonb, jsonb, name); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) RETURNS record
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+declare
+  s pgstream.subscriptions := (
+    select o from pgstream.subscriptions o
+    where id = coalesce(
+      (select id from pgstream.subscriptions where id = backfill),
+      (select subscription_id from pgstream.backfill_jobs where id = backfill)));
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
+  role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
+  condition text := pgstream.chunk_condition(s.relid, after, next)
+    || coalesce(
+      (select format(' and t.ctid <= %L', last_row)
+       from pgstream.backfill_jobs
+       where id = backfill and subscription_id = s.id and file = pg_relation_filenode(s.relid)),
+      '');
+  make_change text;
+  columns text;
+  changes text;
+begin
+  schema_name := s.schema_name;
+  table_name := s.table_name;
+  perform pgstream.check_owners_policies(s.relid, role_id);
+  -- Then a policy that would hide rows is an error.
+  perform set_config('row_security', 'off', true);
+  if p.capture = 'wal' then
+    select d
+      || jsonb_build_object('backfill', backfill, 'subscriptions', jsonb_build_array(e || '{"operation": "ALL"}'))
+    into definition
+    from pgstream.definition(s.stream_id, s.relid) d, jsonb_array_elements(d -> 'subscriptions') e
+    where e ->> 'id' = s.id::text;
+    query := format('select %s from %s t',
+      (select string_agg(pgstream.sendable(format('t.%I', attname)), ', ') from pgstream.logged_columns(s.relid)),
+      pgstream.guarded(s.relid, role_id, 'setof ' || pgstream.qualified_name(s.relid),
+        format('select t.* from %s t where %s', pgstream.rows_of(s.relid), condition)));
+    return;
+  end if;
+  s.operation := 'ALL';
+  make_change := pgstream.create_scratch_function(
+    s.relid, 'event',
+    format('new %1$s, old %1$s, tg_op text, tg_relid oid', pgstream.qualified_name(s.relid)),
+    'returns text language plpgsql security definer ' || pgstream.capture_settings(),
+    pgstream.capture_body(
+      quote_literal(s.table_name), quote_literal(s.schema_name),
+      pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)),
+      'return coalesce(pgstream_mark, '''') || pgstream_changes[1];'),
+    role_id);
+  columns := (
+    select string_agg(pgstream.sendable(case attname
+      when 'id' then format('md5(%L || coalesce(e.row_key::text, t.member::text || t.place::text))::uuid', backfill)
+      when 'payload' then 'case when t.change is not null then coalesce(e.payload, ''null'') end'
+      when 'metadata' then format(
+        'jsonb_set(pgstream.with_path(e.metadata, %1$L), %1$L, %2$L)',
+        '{headers,pgstream-backfill}', to_jsonb(backfill))
+      else format('e.%I', attname)
+    end), ', ')
+    from pgstream.columns('pgstream.events'::regclass));
+  changes := pgstream.render($code$
+    select e.change, t.tableoid, t.ctid
+    from {{rows}} t, {{make_change}}(t.*, null, 'INSERT', {{table}}) e (change)
+    where {{condition}}$code$,
+    jsonb_build_object(
+      'rows', pgstream.rows_of(s.relid), 'make_change', make_change, 'table', s.relid::oid, 'condition', condition));
+  query := pgstream.render($code$select {{columns}}
+    from {{changes}} t (change, member, place)
+    left join json_populate_record(null::pgstream.events, pgstream.with_hashes(t.change, {{table}})::json) e
+      on true$code$,
+    jsonb_build_object(
+      'columns', columns,
+      'changes', pgstream.guarded(s.relid, role_id, 'table (change text, member oid, place tid)', changes),
+      'table', s.relid::oid));
+end
+$_$;
+
+
+--
+-- Name: claim_stream(bigint, uuid, bigint, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint, its_script bigint) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams
+  set runs = number, runner = run, script = its_script, run_started_at = now(), committed_checkpoint = null
+  where id = stream and runs < number
+$$;
+
+
+--
+-- Name: clean_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.clean_events() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  expired constant text := 'exists (
+    select from pgstream.streams s
+    where s.id = e.stream_id
+      and s.cluster = (select system_identifier from pg_control_system())
+      and e.created_at < now() - s.retention
+      and pg_visible_in_snapshot(e.xid, s.delivered_snapshot))';
+  today int := floor(date_part('epoch', clock_timestamp()) / 86400)::bigint % 32;
+  part text;
+  oldest_expired boolean;
+  young boolean;
+  kept boolean;
+begin
+  for part in
+    select format('pgstream.events_%s', day) from generate_series(0, 31) day where day not in (today, (today + 1) % 32)
+  loop
+    -- The first row is among the oldest, so a partition that is still young is not scanned.
+    execute format(
+      'select e.created_at < now() - (select min(retention) from pgstream.streams) from %s e limit 1', part)
+    into oldest_expired;
+    continue when oldest_expired is not true;
+    begin
+      execute format(
+        'select bool_or(e.created_at >= now() - (select max(retention) '
+        'from pgstream.streams) and e.created_at < now()), bool_or(not %s) from %s e',
+        expired, part)
+      into young, kept;
+      if not kept then
+        execute format('lock table %s in access exclusive mode nowait', part);
+        execute format('select exists (select from %s e where not %s)', part, expired) into kept;
+      end if;
+      if not kept or not young then
+        execute format($sql$
+          insert into pgstream.manual_topics
+          select distinct stream_id, left(coalesce(metadata ->> 'topic', ''), 250) from %s
+          where subscription is null and metadata ->> 'key' is not null
+          on conflict do nothing$sql$, part);
+      end if;
+      -- Deleting is slower, so it is only for a partition that waiting will not free.
+      if not kept then
+        execute format('truncate %s', part);
+      elsif not young then
+        execute format('delete from %s e where %s', part, expired);
+      end if;
+    exception when lock_not_available then
+      null; -- The next round tries again.
+    end;
+  end loop;
+end
+$_$;
+
+
+--
+-- Name: close_letter(bigint, text, text, bigint, json); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  insert into pgstream.closed_letters as c values (letters_topic, letter, millis)
+  on conflict (topic, id) do update set letter_millis = millis where c.letter_millis < millis;
+  if not found then
+    return false;
+  end if;
+  insert into pgstream.events (stream_id, payload, metadata, subscription, source_table, operation, is_copy)
+  select stream, coalesce(payload, 'null'), metadata, subscription, source_table, operation, true
+  from json_populate_record(null::pgstream.events, event) where event is not null;
+  return true;
+end
+$$;
+
+
+--
+-- Name: closed_letters_of(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.closed_letters_of(letters_topic text) RETURNS TABLE(id text, letter_millis bigint)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select id, letter_millis from pgstream.closed_letters where topic = letters_topic
+$$;
+
+
+--
+-- Name: collation_traits(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.collation_traits(collation_id oid, OUT by_code_point boolean, OUT by_letter boolean) RETURNS record
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select provider = 'b' or provider = 'c' and locale in ('C', 'POSIX'),
+         provider = 'c' or provider = 'b' and builtin in ('C', 'C.UTF-8')
+  from (
+    select coalesce(to_jsonb(d) ->> 'datlocprovider', 'c'), datcollate::text, to_jsonb(d) ->> 'datlocale'
+    from pg_database d where datname = current_database() and collation_id = 100
+    union all
+    select collprovider::text, collcollate::text, to_jsonb(c) ->> 'colllocale'
+    from pg_collation c where oid = collation_id and collation_id <> 100
+  ) traits (provider, locale, builtin)
+$$;
+
+
+--
+-- Name: column_obstacle(oid, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.column_obstacle(target oid, names text[]) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select format(
+      case
+        when is_missing then 'column "%s" is generated, and the log lacks such columns before Postgres 18'
+        else 'the type of column "%s" has its own cast to json, which only Postgres can run'
+      end,
+      attname)
+    from pgstream.columns(target),
+      lateral (values (attgenerated <> '' and current_setting('server_version_num')::int < 180000)) g (is_missing)
+    where (names is null or attname = any (names))
+      and (is_missing or atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))
+    order by is_missing desc limit 1);
+end
+$$;
+
+
+--
+-- Name: column_types(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.column_types(target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.describe_types(array(select distinct atttypid from pgstream.columns(target)));
+end
+$$;
+
+
+--
+-- Name: columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.columns(target oid) RETURNS SETOF pg_attribute
+    LANGUAGE plpgsql STABLE ROWS 20
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select * from pg_attribute where attrelid = target and attnum > 0 and not attisdropped order by attnum;
+end
+$$;
+
+
+--
+-- Name: columns_read(oid, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.columns_read(target oid, tree text, parameters text) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  row_parameter constant text := '\{PARAM :paramkind 0 :paramid [' || parameters || '] ';
+  numbers int[] := array(
+    select m[1]::int
+    from regexp_matches(tree, '\{FIELDSELECT :arg ' || row_parameter || '[^}]*\} :fieldnum (\d+)', 'g') m);
+begin
+  if cardinality(numbers) < (select count(*) from regexp_matches(tree, row_parameter, 'g')) then
+    return null;
+  end if;
+  return array(select attname::text from pgstream.columns(target) where attnum = any (numbers));
+end
+$$;
+
+
+--
+-- Name: compact(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compact(value text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select regexp_replace(value, E'("(?:[^"\\\\]|\\\\.)*")|\\s+', E'\\1', 'g')
+$$;
+
+
+--
+-- Name: compare_subscriptions(bigint, pgstream.subscriptions[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compare_subscriptions(stream bigint, wanted pgstream.subscriptions[], OUT removed uuid[], OUT edited pgstream.subscriptions[], OUT added pgstream.subscriptions[]) RETURNS record
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  w pgstream.subscriptions;
+  s pgstream.subscriptions;
+  kept uuid[] := '{}';
+begin
+  foreach w in array wanted loop
+    select * into s from pgstream.subscriptions
+    where (stream_id, key, schema_name, table_name, operation)
+      = (stream, w.key, w.schema_name, w.table_name, w.operation);
+    w.id := s.id;
+    kept := array_append(kept, s.id);
+    if s.id is null then
+      added := array_append(added, w);
+    elsif s.relid is null
+        or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format,
+            s.capture, s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled,
+            s.contract, s.reveal_columns)
+          is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions,
+            w.metadata_extensions, w.format, w.capture, w.exclude_columns, w.column_masks, w.payload_expression,
+            w.replica_identity, w.enabled, w.contract, w.reveal_columns) then
+      edited := array_append(edited, w);
+    end if;
+  end loop;
+  removed := array(
+    select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
+end
+$$;
+
+
+--
+-- Name: compile(pgstream.subscriptions, boolean, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  tree text;
+  parsed jsonb;
+  depth int;
+  result_type oid;
+begin
+  if length(source) > 10000 then
+    raise exception 'it is longer than 10000 characters; move it into a function';
+  end if;
+  parsed := pgstream.ask_as_owner(s.relid, format('select to_jsonb(pgstream.parse(%s))', concat_ws(', ',
+    s.relid::oid, quote_nullable(s.search_path), quote_nullable(s.settings), quote_nullable(is_filter),
+    quote_nullable(source))));
+  tree := parsed ->> 'tree';
+  depth := (
+    select max(level) from (
+      select sum(case when brace[1] = '{' then 1 else -1 end) over (order by place) level
+      from regexp_matches(tree, '(?<!\\)[{}]', 'g') with ordinality m (brace, place)) levels);
+  -- The wrapping accounts for four levels.
+  if depth > 104 then
+    raise exception 'it is nested more than 100 deep; move it into a function';
+  elsif tree ~ '^[^(]*:has(Aggs|WindowFuncs) true' then
+    raise exception 'it sees one row, so an aggregate or a window function needs a subquery';
+  end if;
+  result_type := case when is_filter then 'bool'::regtype else substring(tree from ':coalescetype (\d+)')::oid end;
+  return jsonb_build_object(
+      'sql', parsed -> 'sql',
+      'type', result_type::bigint,
+      'timestamptz_paths', pgstream.timestamptz_paths(result_type),
+      'depends', array(
+        select distinct m[1]::bigint
+        from regexp_matches(tree, ':(?:relid|funcid|opfuncid) (\d+)', 'g') m
+        where m[1]::bigint >= 16384),
+      'named_types', array(
+        select distinct m[1]::bigint
+        from regexp_matches(tree, ':(?:(?!param)\w*type|\w*_typeid) (\d+)', 'g') m
+        where m[1]::bigint >= 16384),
+      'reads', pgstream.columns_read(s.relid, tree, '12'),
+      'reads_of_old', pgstream.columns_read(s.relid, tree, '2'),
+      'takes_whole_row', pgstream.columns_read(s.relid, tree, '12') is null
+        or pgstream.unnamed_columns(s.relid, source, tree, pgstream.columns_read(s.relid, tree, '12')) <> '{}',
+      'takes_of_others', array(
+        select jsonb_build_object('table', pgstream.plain_name(relation), 'name', name)
+        from (select distinct m[1]::oid from regexp_matches(tree, ':relid (\d+)', 'g') m) r (relation),
+          unnest(pgstream.unnamed_columns(relation, source, tree, '{}')) name),
+      'reads_operation', tree ~ '\{PARAM :paramkind 0 :paramid 3 ')
+    || pgstream.for_the_log(s.relid, tree, is_filter);
+end
+$$;
+
+
+--
+-- Name: compile_all(pgstream.subscriptions, boolean, uuid, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compile_all(s pgstream.subscriptions, being_written boolean, model uuid, INOUT p pgstream.plans) RETURNS pgstream.plans
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  e record;
+  compiled jsonb;
+  alike jsonb;
+  hint text;
+  may_pass boolean := false;
+begin
+  select '[]', '{}', '{}', '{}', false into p.expressions, p.depends, p.columns, p.awaits, p.broken;
+  for e in select * from pgstream.expressions_of(s) loop
+    begin
+      alike := case when model is not null then pgstream.compiled_alike(s, e.label, model) end;
+      compiled := coalesce(alike, pgstream.compile(s, e.field = 'when_clause', e.source));
+    exception when lock_not_available or deadlock_detected or serialization_failure then
+      raise;
+    when others or assert_failure then
+      get stacked diagnostics hint = pg_exception_hint;
+      -- Only a fault in a name, a type or a literal is sure to last until the basis changes.
+      may_pass := may_pass or sqlstate = '42501' or sqlstate !~ '^(42|22|0A|3F)';
+      compiled := jsonb_build_object('broken', pgstream.explain_error(s.relid, e.source, sqlstate, sqlerrm, hint));
+    end;
+    -- A partition or a view has a secret under the same name, and a pattern has secrets in other tables.
+    if p.secrets is not null
+        and (compiled -> 'takes_whole_row' = 'true'
+             or exists (
+               select from jsonb_to_recordset(compiled -> 'takes_of_others') c ("table" text, name text)
+               where p.secrets -> 'hidden' ? name
+                 or p.secrets -> 'likenesses' @> jsonb_build_array(jsonb_build_object('name', lower(name)))
+                 or exists (
+                   select from jsonb_object_keys(pgstream.pattern_rules(s)) entry
+                   where pgstream.matches("table" || '.' || name, entry)))) then
+      compiled := compiled || '{"withholds_error": true}';
+    end if;
+    if compiled ? 'withholds_error' and e.field <> 'when_clause' then
+      compiled := jsonb_build_object(
+        'broken',
+        'it takes a whole row, which would give the excluded and masked columns away. Name the columns that it needs.');
+    elsif pgstream.is_upsert(s)
+        and e.field = 'when_clause'
+        and (compiled -> 'reads_of_old' <> '[]' or compiled -> 'reads_operation' = 'true') then
+      compiled := jsonb_build_object(
+        'broken', 'in the format row it says which rows the topic has, so it may use only new.');
+    end if;
+    if compiled ? 'broken' and being_written then
+      perform pgstream.refuse(s.key, format('%s: %s', e.label, compiled ->> 'broken'));
+    elsif being_written and alike is null and e.field = 'metadata_extensions' and e.path = '{topic}' then
+      perform pgstream.check_topic(s, compiled);
+    elsif compiled ? 'broken' then
+      p.broken := true;
+      p.awaits := p.awaits
+        || array(select distinct coalesce(m[1], lower(m[2])) from regexp_matches(e.source, '"([^"]+)"|(\w+)', 'g') m);
+    end if;
+    p.depends := p.depends
+      || array(select jsonb_array_elements_text((compiled -> 'depends') || (compiled -> 'named_types'))::oid);
+    p.columns := case when p.columns is not null and jsonb_typeof(compiled -> 'reads') = 'array'
+      then p.columns || array(select jsonb_array_elements_text(compiled -> 'reads')) end;
+    p.expressions := p.expressions
+      || (compiled || jsonb_build_object('field', e.field, 'path', e.path, 'label', e.label));
+  end loop;
+  if p.expressions <> '[]' then
+    -- Add the types inside each array or domain, and for a whole row the type of every column.
+    p.depends := array(
+      select unnest(p.depends)
+      union
+      select key::oid from jsonb_object_keys(pgstream.describe_types(
+        p.depends || array(select atttypid from pgstream.columns(s.relid) where p.columns is null))) key
+      where key::oid >= 16384 order by 1);
+  end if;
+  p.basis := case when not may_pass then pgstream.basis(s, p) end;
+end
+$$;
+
+
+--
+-- Name: compiled_alike(pgstream.subscriptions, text, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.compiled_alike(s pgstream.subscriptions, label text, model uuid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  other pg_class := (
+    select c from pg_class c
+    where oid = (select relid from pgstream.subscriptions where id = model and pattern_id = s.pattern_id));
+  own pg_class := (select c from pg_class c where oid = s.relid);
+  compiled jsonb := (
+    select e from pgstream.plans, jsonb_array_elements(expressions) e
+    where subscription_id = model and e ->> 'label' = label);
+begin
+  if (other.relowner = own.relowner
+      and compiled @> '{"takes_whole_row": false}'
+      and compiled -> 'named_types' = '[]'
+      and not compiled -> 'depends' @> any (array[to_jsonb(own.oid::bigint), to_jsonb(other.oid::bigint)])) is not true
+      or exists (
+        select attname, atttypid, atttypmod, attcollation, attgenerated
+        from pgstream.columns(other.oid)
+        where compiled -> 'reads' ? attname
+        except
+        select attname, atttypid, atttypmod, attcollation, attgenerated from pgstream.columns(own.oid)) then
+    return null;
+  elsif not compiled ? 'tree' then
+    return compiled;
+  end if;
+  -- The job finds a field by its name, so only the row's type differs.
+  return compiled || jsonb_build_object(
+    'tree', regexp_replace(
+      compiled ->> 'tree', format('"paramtype": %s\M', other.reltype), '"paramtype": ' || own.reltype, 'g')::jsonb,
+    'types', array_replace(
+      array(select jsonb_array_elements_text(compiled -> 'types')::bigint),
+      other.reltype::bigint, own.reltype::bigint));
+end
+$$;
+
+
+--
+-- Name: conceal(jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.conceal(fields jsonb, rules jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  name text;
+  rule jsonb;
+  masked text;
+begin
+  for name, rule in
+    select key, value from jsonb_each(rules -> 'hidden')
+    union all
+    select added, pgstream.rule_of_added(added, rules) from jsonb_object_keys(fields) added
+    where not rules -> 'known' ? added and not rules -> 'hidden' ? added
+  loop
+    continue when rule is null or rule <> 'null' and fields ->> name is null;
+    masked := case
+      when jsonb_typeof(fields -> name) <> 'string' then null
+      when rule ? 'hash' then (rules ->> 'mark') || (rules -> 'tickets' ->> (rule #>> '{hash,sealed}')) || ' '
+        || encode(convert_to(fields ->> name, 'UTF8'), 'hex') || (rules ->> 'mark')
+      when rule ? 'stars' then repeat('*', (rule ->> 'stars')::int)
+      else left(fields ->> name, (rule ->> 'truncate')::int) end;
+    fields := case when masked is null then fields - name else jsonb_set(fields, array[name], to_jsonb(masked)) end;
+  end loop;
+  return fields;
+end
+$$;
+
+
+--
+-- Name: constant_text(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.constant_text(node jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case node ->> 'consttype'
+    when '25' then convert_from(substr(bytes, 5), 'UTF8')
+    when '16' then (get_byte(bytes, 0) <> 0)::text
+    when '23' then (
+      get_byte(bytes, 0) | (get_byte(bytes, 1) << 8) | (get_byte(bytes, 2) << 16) | (get_byte(bytes, 3) << 24))::text
+  end
+  from (
+    select string_agg(set_byte('\x00'::bytea, 0, b::int & 255), '' order by place)
+    from unnest(string_to_array(node ->> 'constvalue', ' ')) with ordinality u (b, place)
+  ) datum (bytes)
+$$;
+
+
+--
+-- Name: create_runner(oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.create_runner(target oid, has_result boolean) RETURNS text
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.create_scratch_function(
+    target, 'run', 'text',
+    'returns text language sql security definer set search_path = pg_catalog, pg_temp',
+    format('select pgstream.run_statement($1, %L)', has_result),
+    quote_ident(current_user)::regrole)
+$_$;
+
+
+--
+-- Name: create_scratch_function(oid, text, text, text, text, regrole); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET check_function_bodies TO 'off'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  scratch text := pgstream.scratch_schema();
+  created text := format('%I.%I', scratch, name);
+  signature text := format('%s(%s)', created, parameters);
+begin
+  if to_regnamespace(scratch) is null then
+    execute format('create schema %I authorization %s', scratch, pgstream.owner_of(target));
+    execute format('grant usage on schema %I to %s', scratch, caller);
+  end if;
+  execute format('create function %s %s as %L', signature, declaration, body);
+  execute format('alter function %s owner to %s', signature, pgstream.owner_of(target));
+  execute format('revoke execute on function %s from public', signature);
+  execute format('grant execute on function %s to %s', signature, caller);
+  perform pgstream.set_refreshing(was);
+  return created;
+end
+$$;
+
+
+--
+-- Name: crypt(bytea, bytea, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.crypt(key bytea, tag bytea, bytes bytea) RETURNS bytea
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  block bytea;
+begin
+  for i in 0..length(bytes) - 1 loop
+    if i % 32 = 0 then
+      block := sha256(key || '\x01'::bytea || tag || int4send(i));
+    end if;
+    bytes := set_byte(bytes, i, get_byte(bytes, i) # get_byte(block, i % 32));
+  end loop;
+  return bytes;
+end
+$$;
+
+
+--
+-- Name: cut(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.cut(target oid, after jsonb, size integer) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET row_security TO 'off'
+    AS $$
+declare
+  pages record;
+  query text;
+  bound text[];
+begin
+  if not pgstream.is_cut_by_key(target) then
+    pages := pgstream.pages(target, after);
+    pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
+    return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
+  end if;
+  -- In a subquery, so that the keys that are skipped are not made text.
+  query := concat(
+    'select array[',
+    (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
+    '] from (select ', (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
+    ' from ', pgstream.rows_of(target), ' t',
+    ' where ', pgstream.chunk_condition(target, after, null),
+    ' order by ', pgstream.key_list(target, null),
+    ' offset ', size - 1, ' limit 1) t');
+  perform set_config('search_path', pgstream.key_search_path(target), true);
+  execute query into bound;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+  return case
+    when bound is not null then jsonb_build_object('key', array(select sorted_by from pgstream.key_columns(target)))
+      || case
+        when getdatabaseencoding() = 'UTF8' then jsonb_build_object('values', bound)
+        else jsonb_build_object(
+          'hex', array(select encode(convert_to(v, getdatabaseencoding()), 'hex') from unnest(bound) v))
+      end
+  end;
+end
+$$;
+
+
+--
+-- Name: cut_as_owner(oid, jsonb, integer, name); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  select pgstream.ask_as_owner(target, format('select pgstream.cut(%s, %L, %s)', target, after, size))::jsonb
+  where pgstream.check_reader(target, reader) is not null
+$$;
+
+
+--
+-- Name: definition(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.definition(stream bigint, target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  -- The fields of a compiled expression that the job does not need.
+  unsent_fields constant text[] := array[
+    'sql', 'timestamptz_paths', 'type', 'types', 'depends', 'named_types', 'reads', 'reads_of_old', 'reads_operation',
+    'takes_whole_row', 'takes_of_others'];
+  logged jsonb;
+  used oid[];
+begin
+  select jsonb_agg(
+      jsonb_build_object(
+        'id', s.id,
+        'key', s.key,
+        'operation', s.operation,
+        'format', s.format,
+        'columns', s.column_names,
+        'metadata', s.metadata,
+        'replica_identity', s.replica_identity,
+        'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
+        'expressions', (
+          select coalesce(jsonb_agg(e - unsent_fields order by place), '[]')
+          from jsonb_array_elements((plan).expressions) with ordinality x (e, place)))
+      order by s.key collate "C", s.operation collate "C"),
+    array(
+      select distinct t::text::oid
+      from jsonb_path_query(jsonb_agg(jsonb_path_query_array((plan).expressions, '$[*].types[*]')), '$[*][*]') t)
+  into logged, used
+  from pgstream.planned(target) p, unnest(array[subscription]) s
+  where s.stream_id = stream and p.capture = 'wal';
+  return jsonb_build_object(
+    'version', 2,
+    'key', pgstream.primary_key(target),
+    'unique', (pgstream.unique_key(target)).names,
+    'numbers', (select jsonb_object_agg(attname, attnum) from pgstream.columns(target)),
+    'required', pgstream.required_columns(target),
+    'types', pgstream.describe_types(array(select atttypid from pgstream.columns(target)) || used),
+    'subscriptions', logged);
+end
+$_$;
+
+
+--
+-- Name: describe_dependency(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_dependency(object oid, sources text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return concat_ws('/', object, pgstream.qualified_name(object),
+    (select (oid::regprocedure, prorettype, provolatile, proisstrict)::text from pg_proc where oid = object),
+    (select (oid::regtype, pgstream.has_cast_to_json(oid), pgstream.timestamptz_paths(oid))::text
+     from pg_type
+     where oid = object),
+    array(
+      select (oid, enumlabel)::text
+      from pg_enum
+      where enumtypid = object and strpos(sources, substring(enumlabel from '^[A-Za-z0-9 _-]*')) > 0
+      order by oid),
+    array(
+      select (attname, atttypid, attcollation)::text
+      from pgstream.columns(coalesce((select nullif(typrelid, 0) from pg_type where oid = object), object))));
+end
+$$;
+
+
+--
+-- Name: describe_subscriptions(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text) RETURNS SETOF jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  return query
+    select distinct on (s.relid) jsonb_build_object(
+      'id', s.id,
+      'key', s.key,
+      'oid', s.relid::oid::bigint,
+      'schema', s.schema_name,
+      'table', s.table_name,
+      'format', s.format,
+      'topic', pgstream.fixed_topic(s, p),
+      'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
+      'former_name', p.former_schema || '.' || p.former_table,
+      'sends', p.capture <> 'none',
+      'obstacle', pgstream.verify_obstacle(s, p),
+      'sends_deletes', exists (
+        select from pgstream.subscriptions o
+        where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid)
+          and o.enabled
+          and o.operation in ('ALL', 'DELETE')),
+      'keeps_identity', s.replica_identity = 'keep',
+      'has_filter', p.expressions @> '[{"field": "when_clause"}]',
+      'has_payload_expression', s.payload_expression is not null,
+      'routes_by_row', pgstream.routes_by_row(p),
+      'extensions', array(
+        select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e where e ->> 'field' = 'payload_extensions'),
+      'secrets', array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets))),
+      'from_log', p.capture = 'wal',
+      'edits', p.edits)
+    from pgstream.subscriptions s
+    join pgstream.plans p on p.subscription_id = s.id
+    where s.stream_id = stream and s.key = wanted and pgstream.qualified_name(s.relid) is not null
+    order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation);
+end
+$$;
+
+
+--
+-- Name: describe_types(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_types(roots oid[]) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  described jsonb := '{}';
+  pending oid[] := roots;
+  t pg_type;
+  entry jsonb;
+begin
+  while cardinality(pending) > 0 loop
+    select * into t from pg_type where oid = pending[1];
+    pending := pending[2:];
+    continue when t.oid is null or described ? t.oid::text;
+    if t.typtype = 'd' then
+      entry := jsonb_build_object('kind', 'domain', 'base', t.typbasetype::bigint, 'modifier', t.typtypmod);
+      pending := pending || t.typbasetype;
+    elsif t.typsubscript = 'array_subscript_handler'::regproc then
+      entry := jsonb_build_object(
+        'kind', case when t.oid in ('int2vector'::regtype, 'oidvector'::regtype) then 'vector' else 'array' end,
+        'element', t.typelem::bigint,
+        'delimiter', (select typdelim::text from pg_type where oid = t.typelem));
+      pending := pending || t.typelem;
+    elsif t.typtype = 'c' then
+      select jsonb_build_object('kind', 'composite', 'fields', coalesce(
+               jsonb_agg(jsonb_build_object('name', attname, 'type', atttypid::bigint) order by attnum), '[]')),
+             pending || array_agg(atttypid)
+      into entry, pending
+      from pgstream.columns(t.typrelid);
+    elsif t.typtype = 'e' then
+      select jsonb_build_object('kind', 'enum', 'labels', coalesce(
+               jsonb_agg(jsonb_build_object('label', enumlabel, 'oid', oid::bigint) order by enumsortorder), '[]'))
+      into entry
+      from pg_enum where enumtypid = t.oid;
+    elsif t.oid < 16384 then
+      entry := '{"kind": "scalar"}';
+    else
+      -- to_jsonb calls the cast to json of any type that is not built in. The job knows hstore's.
+      select jsonb_build_object('kind', coalesce(min(
+               case when p.prosrc = 'hstore_to_json' then 'hstore' else 'cast' end), 'scalar'))
+      into entry
+      from pg_cast c join pg_proc p on p.oid = c.castfunc
+      where c.castsource = t.oid and c.casttarget = 'json'::regtype;
+    end if;
+    described := described || jsonb_build_object(t.oid::text, entry || jsonb_build_object('name', t.typname));
+  end loop;
+  return described;
+end
+$$;
+
+
+--
+-- Name: detach_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.detach_triggers(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  stale record;
+begin
+  -- After a dump is restored, the table has another oid and its triggers have the old names.
+  for stale in
+    select tgname, tgfoid from pg_trigger
+    where tgrelid = target
+      and tgparentid = 0
+      and starts_with(tgname, '!pgstream_')
+      and substring(tgname from '^!pgstream_[0-9]+_[a-z]+_')
+        <> all (array(select prefix from pgstream.wanted_triggers(target)) || ''::text)
+  loop
+    perform pgstream.lock_tables('{}', array[target]);
+    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(target));
+    perform pgstream.drop_capture(stale.tgfoid)
+    where stale.tgfoid is distinct from pgstream.capture_of(target)
+      or not exists (select from pgstream.wanted_triggers(target));
+  end loop;
+end
+$$;
+
+
+--
+-- Name: digest(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.digest(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  plans text;
+  streams bigint[];
+  has_triggers boolean;
+  keeps_identity boolean;
+begin
+  select string_agg(concat((subscription).id, pgstream.basis(subscription, plan), (plan).former_table), ','),
+         array_agg(distinct (subscription).stream_id), bool_or(capture = 'trigger'),
+         bool_or((subscription).replica_identity = 'keep' or not pgstream.reads_old_rows(subscription))
+  into plans, streams, has_triggers, keeps_identity
+  from pgstream.planned(target);
+  return (
+    select encode(
+      sha256(convert_to(
+        jsonb_build_array(
+          plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
+          pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
+          array(
+            select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated,
+              atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
+            from pgstream.columns(target)),
+          array(select pgstream.table_obstacle(stream, target, true) from unnest(streams) stream),
+          case
+            when keeps_identity then concat(
+              pgstream.lacks_identity(target), pgstream.identity_columns(target), reltoastrelid <> 0,
+              array(select attstorage from pgstream.columns(target)))
+          end,
+          case when has_triggers then pgstream.timestamptz_paths(reltype) end)::text,
+        getdatabaseencoding())),
+      'hex')
+    from pg_class
+    where oid = target and plans is not null);
+end
+$$;
+
+
+--
+-- Name: drop_capture(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.drop_capture(routine oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if (select proname ~ '^capture_[0-9]+$' from pg_proc where oid = routine)
+      and not exists (select from pg_depend where refclassid = 'pg_proc'::regclass and refobjid = routine) then
+    execute format('drop function %s', routine::regprocedure);
+  end if;
+end
+$_$;
+
+
+--
+-- Name: edit_distance(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.edit_distance(word text, candidate text) RETURNS integer
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  above int[] := array(select generate_series(0, length(candidate)));
+  current int[];
+begin
+  for i in 1..length(word) loop
+    current := array[i];
+    for j in 1..length(candidate) loop
+      current := current || least(above[j + 1] + 1, current[j] + 1,
+        above[j] + (lower(substr(word, i, 1)) <> lower(substr(candidate, j, 1)))::int);
+    end loop;
+    above := current;
+  end loop;
+  return above[cardinality(above)];
+end
+$$;
+
+
+--
+-- Name: edits(pgstream.subscriptions, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.edits(s pgstream.subscriptions, hidden jsonb, former jsonb) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select jsonb_object_agg(part, case
+      when former -> part ->> 'digest' = digest then former -> part
+      else jsonb_build_object(
+        'digest', digest,
+        'lsn', pg_current_wal_insert_lsn(),
+        'millis', floor(extract(epoch from clock_timestamp()) * 1000))
+    end)
+    from (values
+      ('secrets', hidden::text),
+      ('shape', (hidden, s.format, s.column_names, s.when_clause, s.payload_expression, s.metadata_extensions)::text)
+    ) parts (part, given),
+      encode(sha256(convert_to(given, getdatabaseencoding())), 'hex') digest);
+end
+$$;
+
+
+--
+-- Name: end_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.end_upgrade(stream bigint) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  names name[] := array[pgstream.upgrade_trigger(stream, 'row'), pgstream.upgrade_trigger(stream, 'statement')];
+  t record;
+begin
+  perform pgstream.lock_tables('{}', array(select distinct tgrelid from pg_trigger where tgname = any (names)));
+  for t in select tgname, tgrelid from pg_trigger where tgname = any (names) loop
+    execute format('drop trigger %I on %s', t.tgname, pgstream.qualified_name(t.tgrelid));
+  end loop;
+  delete from pgstream.upgrade_writes where stream_id = stream;
+  update pgstream.streams set upgrade_prepared_in = null where id = stream and upgrade_prepared_in is not null;
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: enforce_contracts(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.enforce_contracts(event text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  relations oid[];
+  objects oid[];
+  t pgstream.tables;
+  promise jsonb;
+  heir oid;
+begin
+  select array_agg(relation) filter (where relation is not null),
+    array_agg(object) filter (where object is not null) || pgstream.name_hashes(array_agg(name))
+  into relations, objects
+  from pgstream.touched_objects(event);
+  for t in
+    select * from pgstream.tables
+    where promises is not null
+      and relid = any ((pgstream.relatives(relations) || pgstream.tables_using(objects))::regclass[])
+  loop
+    foreach promise in array t.promises loop
+      -- In a swap, the subscription will stay with the name. A pattern's does not.
+      heir := (
+        select h
+        from jsonb_array_elements(promise -> 'names') n, pgstream.table_named(n ->> 0, n ->> 1) h
+        where h <> t.relid
+          and pgstream.owner_of(h) = pgstream.owner_of(t.relid)
+          and pgstream.is_newly_named(h)
+          and pgstream.is_newly_named(t.relid)
+        limit 1);
+      perform pgstream.keep_promise(promise, coalesce(heir, t.relid));
+    end loop;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: estimate_rows(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.estimate_rows(target oid) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end)
+    from pgstream.members(target)
+    where relkind = 'r');
+end
+$$;
+
+
+--
+-- Name: evaluate(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluate(code text) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET standard_conforming_strings TO 'on'
+    SET lc_monetary TO 'C'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET quote_all_identifiers TO 'off'
+    SET exit_on_error TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  results jsonb;
+begin
+  execute code;
+  results := pg_catalog.current_setting('pgstream.evaluated');
+  perform pg_catalog.set_config('pgstream.evaluated', '', true);
+  return results;
+end
+$$;
+
+
+--
+-- Name: evaluate_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluate_as_owner(target oid, code text) RETURNS jsonb
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pgstream.ask_as_owner(target, format('select pgstream.evaluate(%L)', code))::jsonb
+$$;
+
+
+--
+-- Name: evaluate_letters(uuid, text, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluate_letters(subscription uuid, operation text, letters jsonb) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+#variable_conflict use_column
+declare
+  s pgstream.subscriptions := (
+    select o
+    from pgstream.subscriptions o
+    join pgstream.subscriptions given using (stream_id, key, relid)
+    where given.id = $1 and o.operation in ($2, case when $2 <> 'TRUNCATE' then 'ALL' end) and o.enabled
+    order by o.operation desc limit 1);
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
+  secrets text[] := array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets)));
+  may_read boolean := has_table_privilege(session_user, s.relid, 'select')
+    and not pgstream.is_bound_by_policies(s.relid, quote_ident(session_user)::regrole);
+begin
+  if s.id is null then
+    return '[]';
+  end if;
+  return pgstream.results_with_hashes(
+    pgstream.evaluate_as_owner(s.relid, pgstream.evaluation_code(
+      s, p,
+      format('select letter from jsonb_array_elements(%L) letter', letters),
+      concat(
+        format('tg_op := %L;', $2),
+        pgstream.row_from_letter(s.relid, 'new', secrets, p.columns, may_read),
+        pgstream.row_from_letter(s.relid, 'old', secrets, p.columns, may_read)),
+      jsonb_array_length(letters))),
+    s.relid);
+end
+$_$;
+
+
+--
+-- Name: evaluation_code(pgstream.subscriptions, pgstream.plans, text, text, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select format('do %L', pgstream.render($code$#variable_conflict use_column
+<<pgstream_letter>> declare
+  new {{row_type}}; old {{row_type}}; tg_op text := 'INSERT'; tg_relid oid := {{table}};
+  pgstream_input record; pgstream_place bigint := 0; pgstream_results jsonb[] := '{}';
+begin
+  for pgstream_input in {{query}} loop
+    exit when cardinality(pgstream_results) >= {{most}};
+    pgstream_place := pgstream_place + 1;
+    begin
+      {{setup}}
+    exception when others then
+      pgstream_results := pgstream_results || jsonb_build_object('input', pgstream_place, 'error', sqlstate);
+      continue;
+    end;
+    {{capture}};
+  end loop;
+  perform set_config('pgstream.evaluated', to_jsonb(pgstream_results)::text, true);
+end$code$,
+    jsonb_build_object(
+      'row_type', pgstream.qualified_name(s.relid),
+      'table', s.relid::oid,
+      'query', query,
+      'most', most,
+      'setup', setup,
+      -- Only the outermost block may have the directive.
+      'capture', substr(body, length('#variable_conflict use_column') + 1))))
+  from pgstream.capture_body(
+    quote_literal(s.table_name),
+    quote_literal(s.schema_name),
+    pgstream.subscription_code(s, p, pgstream.row_code(s.relid, s.search_path)),
+    $code$if pgstream_changes <> '{}' then
+    pgstream_results := pgstream_results
+      || jsonb_build_object('input', pgstream_place, 'event', concat(pgstream_mark, pgstream_changes[1]));
+  end if;$code$) body
+$_$;
+
+
+--
+-- Name: explain_error(oid, text, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.explain_error(target oid, source text, state text, message text, hint text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select case
+    when missing is not null and missing = any (array(select attname::text from pgstream.columns(target)))
+      then format('say which row you mean: new.%1$I or old.%1$I.', missing)
+    when missing is not null then pgstream.no_such_column(target, missing)
+    when state = '42601' then message || '. Write one expression, as in a WHERE clause.'
+    when state = '42804' and message like '%IS TRUE%' then 'it is not true or false. Compare it with something.'
+    else message || '.' || coalesce(' ' || nullif(hint, ''), '')
+  end
+  from (
+    select case
+      when state = '42703' then substring(message from '^column "([^"]*)" (?:does not exist$|not found in data type)')
+      -- Of new.totl, Postgres says only that there is no table "new".
+      when state = '42P01' and message ~ '"(new|old)"' then (
+        select wanted
+        from regexp_matches(source, '\m(?:new|old)\s*\.\s*(?:"([^"]+)"|(\w+))', 'gi') m,
+          coalesce(m[1], lower(m[2])) wanted
+        where wanted not in (select attname::text from pgstream.columns(target))
+        limit 1)
+    end
+  ) m (missing)
+$_$;
+
+
+--
+-- Name: expression_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.expression_code(s pgstream.subscriptions, expressions jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  code text := '';
+  skeleton jsonb := jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', '{}'::jsonb);
+  e jsonb;
+  path text[];
+  statement text;
+begin
+  -- In the job's order: the route comes before the value.
+  for e in
+    select value from jsonb_array_elements(expressions) with ordinality
+    order by starts_with(value ->> 'field', 'payload'), ordinality
+  loop
+    code := code || format(E'        pgstream_step := %L;\n', e ->> 'label');
+    path := (e ->> 'field') || array(select jsonb_array_elements_text(e -> 'path'));
+    statement := format(
+      case when e ->> 'field' = 'when_clause' then 'pgstream_passes := %s;' else 'pgstream_value := pg_catalog.%s;' end,
+      e ->> 'sql');
+    if e -> 'depends' <> '[]' or pgstream.has_cast_to_json((e ->> 'type')::oid) then
+      statement := pgstream.on_authors_path(s.search_path, statement);
+    end if;
+    if e ? 'broken' then
+      code := code || format(E'        raise exception using message = %L;\n', e ->> 'broken');
+    elsif e ->> 'field' = 'when_clause' then
+      code := code || format(E'        %s\n        exit pgstream_change when not pgstream_passes;\n', statement);
+    else
+      skeleton := pgstream.with_path(skeleton, path);
+      code := code || format(E'        %s\n', statement) || format(
+        E'        pgstream_computed := jsonb_set(pgstream_computed, %L,\n          coalesce(%s, ''null''));\n',
+        path,
+        case
+          when e -> 'timestamptz_paths' = 'null' then 'pgstream_value'
+          else format('pgstream.with_z_suffix(pgstream_value, %L)', e -> 'timestamptz_paths')
+        end);
+    end if;
+  end loop;
+  return format(E'        pgstream_computed := %L;\n', skeleton) || code;
+end
+$$;
+
+
+--
+-- Name: expressions_of(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.expressions_of(s pgstream.subscriptions) RETURNS TABLE(field text, path text[], label text, source text)
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  list jsonb;
+  entry jsonb;
+  seen text[];
+  dotted text;
+  rival text;
+begin
+  if s.when_clause ~ '\S' then
+    return query values ('when_clause', '{}'::text[], 'when_clause', s.when_clause);
+  end if;
+  if s.payload_expression is not null then
+    return query values ('payload_expression', '{}'::text[], 'payload_expression', s.payload_expression);
+  end if;
+  for field, list in
+    values ('metadata_extensions', s.metadata_extensions), ('payload_extensions', s.payload_extensions)
+  loop
+    continue when list is null or list = 'null';
+    seen := '{}';
+    if jsonb_typeof(list) <> 'array' or jsonb_array_length(list) > 200 then
+      perform pgstream.refuse(s.key, format(
+        '%s must be a list of at most 200 entries such as {"json_path": "a.b", "expression": "new.id"}.', field));
+    end if;
+    for entry in select jsonb_array_elements(list) loop
+      if jsonb_typeof(entry -> 'json_path') is distinct from 'string'
+          or jsonb_typeof(entry -> 'expression') is distinct from 'string' then
+        perform pgstream.refuse(s.key,
+          format('%s has the entry %s. Give it the strings "json_path" and "expression".', field, entry));
+      end if;
+      dotted := entry ->> 'json_path';
+      path := string_to_array(dotted, '.');
+      label := format('%s "%s"', field, dotted);
+      source := entry ->> 'expression';
+      rival := (
+        select p from unnest(seen) p
+        where starts_with(p || '.', dotted || '.') or starts_with(dotted, p || '.')
+        limit 1);
+      if cardinality(path) not between 1 and 32 or '' = any (path) then
+        perform pgstream.refuse(s.key, label || ' must be 1 to 32 names with dots between them.');
+      elsif rival is not null then
+        perform pgstream.refuse(s.key, format('%s collides with "%s". Rename one of them.', label, rival));
+      elsif field = 'payload_extensions' and path[1] = any ((pgstream.format_of(s)).reserved_fields) then
+        perform pgstream.refuse(s.key,
+          format('%s collides with the envelope''s own field "%s". Choose another name.', label, path[1]));
+      elsif field = 'metadata_extensions'
+          and (dotted like 'topic.%' or dotted ~ '^headers\.pgstream-(id|backfill)(\.|$)') then
+        perform pgstream.refuse(s.key,
+          label || ' cannot be set. A topic is one name, and pgstream sets its own headers.');
+      end if;
+      seen := seen || dotted;
+      return next;
+    end loop;
+  end loop;
+end
+$_$;
+
+
+--
+-- Name: fail_backfill(uuid, text, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '100ms'
+    AS $$
+  update pgstream.backfill_jobs
+  set error = reason,
+    state = case when may_pass then state else 'failed' end,
+    finished_at = case when not may_pass then now() end
+  where id = backfill and state = 'running'
+$$;
+
+
+--
+-- Name: family(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.family(target oid) RETURNS SETOF oid
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  -- Most have no partitions, and a recursive query takes long to start.
+  if not exists (select from pg_class where oid = target and relkind = 'p') then
+    return next target;
+    return;
+  end if;
+  return query
+    with recursive members (member) as (
+      select target
+      union all
+      select inhrelid from members join pg_inherits on inhparent = member
+      where (select relkind from pg_class where oid = member limit 1) = 'p')
+    select member from members;
+end
+$$;
+
+
+--
+-- Name: find_table(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.find_table(s pgstream.subscriptions) RETURNS oid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  schema_id oid := (select oid from pg_namespace where nspname = s.schema_name);
+  c pg_class;
+begin
+  if schema_id is null then
+    perform pgstream.refuse(s.key, format('there is no schema "%s".', s.schema_name)
+      || pgstream.suggestion(s.schema_name, array(select nspname::text from pg_namespace)));
+  end if;
+  select * into c from pg_class where relnamespace = schema_id and relname = s.table_name;
+  if c.oid is null then
+    perform pgstream.refuse(s.key, format('schema "%s" has no table "%s".', s.schema_name, s.table_name)
+      || pgstream.suggestion(s.table_name,
+           array(select relname::text from pg_class where relnamespace = schema_id and relkind in ('r', 'p'))));
+  elsif c.relkind not in ('r', 'p') or c.relpersistence = 't' or c.oid < 16384 or s.schema_name = 'pgstream' then
+    perform pgstream.refuse(s.key, format(
+      '%s is not an ordinary or partitioned table of the application. Subscribe the table that holds the rows.',
+      pgstream.qualified_name(c.oid)));
+  end if;
+  return c.oid;
+end
+$$;
+
+
+--
+-- Name: fixed_topic(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  computed text := jsonb_path_query_first(
+    p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == "topic").sql') #>> '{}';
+begin
+  if computed is null or pgstream.routes_by_row(p) then
+    return s.metadata ->> 'topic';
+  end if;
+  return pgstream.ask_as_owner(s.relid, format(
+    'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression',
+    computed, s.table_name, s.schema_name));
+exception when others then
+  return '';
+end
+$_$;
+
+
+--
+-- Name: follow(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow(target oid, cause text) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  affected oid;
+  failure text;
+begin
+  begin
+    perform pgstream.leave_patterns(target);
+    foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
+      perform pgstream.refresh_table(affected, cause);
+    end loop;
+    perform pgstream.join_patterns(target, cause);
+    if cause <> 'statement' then
+      delete from pgstream.unfollowed where relid = target;
+    end if;
+  exception when others or assert_failure then
+    -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two
+    -- transactions have updated it.
+    failure := case
+      when sqlstate in ('55P03', '40001', '40P01', '21000') then 'another transaction was in the way'
+      else sqlerrm
+    end;
+    raise warning
+      'pgstream could not follow this DDL on % yet, since %. '
+      'The running job tries again, and so does pgstream.follow_ddl(null).',
+      coalesce(pgstream.qualified_name(target), 'a dropped table'), rtrim(failure, '.;');
+    if cause = 'statement' then
+      insert into pgstream.unfollowed values (target, failure);
+    else
+      insert into pgstream.unfollowed select target, failure except select relid, reason from pgstream.unfollowed;
+    end if;
+  end;
+  perform pgstream.set_refreshing(was);
+  return failure is null;
+end
+$$;
+
+
+--
+-- Name: follow_ddl(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_ddl(targets oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  insert into pgstream.ddl_requests
+  select t from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
+end
+$$;
+
+
+--
+-- Name: follow_names(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_names(target oid, cause text) RETURNS oid[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  own_schema text := (
+    select (select nspname from pg_namespace where oid = relnamespace) from pg_class where oid = target);
+  own_table text := (select relname from pg_class where oid = target);
+  others oid[] := '{}';
+  s pgstream.subscriptions;
+  p pgstream.plans;
+  heir oid;
+begin
+  for s in
+    select *
+    from (
+      select (subscription).*
+      from pgstream.planned(target)
+      where ((subscription).schema_name, (subscription).table_name) is distinct from (own_schema, own_table)
+        or (plan).former_table is not null
+      union all
+      select * from pgstream.subscriptions
+      where table_name = own_table and schema_name = own_schema and relid is distinct from target
+      union all
+      select * from pgstream.subscriptions
+      where relid = any (pgstream.tables_using(pgstream.name_hashes(array[own_table]))::regclass[]) and relid <> target
+    ) concerned
+    order by relid is distinct from target
+  loop
+    -- An earlier iteration may have changed it.
+    select * into s from pgstream.subscriptions where id = s.id;
+    select * into p from pgstream.plans where subscription_id = s.id;
+    continue when s.id is null;
+    heir := pgstream.heir(s, p);
+    if heir is not null then
+      perform pgstream.lock_tables(array[heir], '{}');
+      perform pgstream.assign_table(s, heir);
+      update pgstream.plans
+      set basis = null, former_schema = null, former_table = null, renamed_in = null
+      where subscription_id = s.id;
+      others := others || array[s.relid::oid, heir];
+      if not pgstream.is_newly_named(heir) then
+        perform pgstream.note_lapse(s.id, 'a new table had taken the name');
+      elsif pg_relation_size(heir) > 0 and s.relid is null then
+        raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.',
+          s.key, pgstream.qualified_name(heir);
+      end if;
+    elsif pgstream.qualified_name(s.relid) is not null
+        and pgstream.table_named(s.schema_name, s.table_name) is distinct from s.relid
+        -- A new name changes an index, over which serializable transactions would conflict. The log has the
+        -- name anyway.
+        and not (cause = 'statement' and pgstream.is_serializable() and s.relid = target) then
+      perform pgstream.assign_table(s, s.relid);
+      others := others || s.relid::oid;
+      -- Of several renames in one transaction, the first counts.
+      update pgstream.plans
+      set former_schema = s.schema_name, former_table = s.table_name,
+          renamed_in = case when pgstream.is_newly_named(s.relid) then pg_current_xact_id() end
+      where subscription_id = s.id and renamed_in is distinct from pg_current_xact_id();
+    end if;
+  end loop;
+  return array_remove(array_remove(others, target), null);
+end
+$$;
+
+
+--
+-- Name: follow_statement(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_statement(event text, tag text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  objects oid[];
+  relations oid[];
+  types oid[];
+  publications oid[];
+  schemas oid[];
+  names text[];
+  targets oid[];
+  target oid;
+  dropped text;
+begin
+  select array_agg(object),
+    array_agg(distinct relation) filter (where relation is not null),
+    array_agg(name),
+    array_agg(object) filter (where kind = 'cast' or kind = 'type' and tag !~ '^CREATE'),
+    array_agg(object) filter (where kind in ('publication', 'publication namespace')),
+    array_agg(object) filter (where kind = 'schema' and tag = 'ALTER SCHEMA')
+  into objects, relations, names, types, publications, schemas
+  from pgstream.touched_objects(event);
+  if objects is null then
+    return;
+  end if;
+  -- A composite is altered as a relation, and a table's row can be another table's column.
+  types := types || array(
+    select reltype from pg_class
+    where oid = any (relations)
+      and tag !~ '^CREATE'
+      and (relkind = 'c' or array_remove(pgstream.tables_using(array[reltype]), oid) <> '{}'));
+
+  targets := pgstream.subscribed_relatives(relations) || pgstream.tables_using(pgstream.name_hashes(names)
+    || array(select unnest(array_remove(objects, null) || relations) except select unnest(types)));
+  targets := targets || pgstream.pattern_targets(relations, schemas);
+  if types <> '{}' then
+    targets := targets || pgstream.follow_types(types);
+  end if;
+  if publications is not null then
+    targets := targets || pgstream.tables_of_publications(publications);
+  end if;
+  if targets = '{}' then
+    return;
+  end if;
+
+  if tag ~ '^(CREATE|ALTER) PUBLICATION' then
+    -- Here it waits, since a column list beside a full replica identity makes the table's UPDATEs fail.
+    perform set_config('lock_timeout', '10s', true);
+  end if;
+  -- A table that has taken a subscription's former name has to be looked at too.
+  targets := targets || array(
+    select oid from pg_class
+    where oid = any (relations)
+      and relkind in ('r', 'p')
+      and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
+  foreach target in array pgstream.in_order(targets) loop
+    if pgstream.qualified_name(target) is null then
+      for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
+        raise warning
+          'Subscription "%": its table was dropped, so it sends no events. '
+          'It resumes if the same owner creates a table of that name.',
+          dropped;
+      end loop;
+    elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
+      perform pgstream.note_unpublished(target);
+    end if;
+    perform pgstream.follow(target, 'statement');
+  end loop;
+  if event <> 'sql_drop' then
+    perform pgstream.warn_of_problems_nearby(t)
+    from unnest(pgstream.in_order(targets || pgstream.tables_using(pgstream.name_hashes(names)))) t;
+  end if;
+end
+$$;
+
+
+--
+-- Name: follow_types(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_types(types oid[]) RETURNS oid[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  -- What a composite has just been given may be new to the job. Its other parts are left out, since
+  -- another transaction may be altering them.
+  new_parts oid[] := array(
+    select atttypid from pg_attribute a
+    where attrelid = any (array(select typrelid from pg_type where oid = any (types)))
+      and attnum > 0
+      and pgstream.is_uncommitted(a.xmin));
+begin
+  -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
+  perform pgstream.announce_types(pgstream.describe_types(new_parts)
+    || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
+  -- An enum's labels matter only to an expression.
+  return pgstream.tables_using(
+      array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
+    || array(
+      select t from unnest(pgstream.tables_using(types)) t
+      where exists (select from pgstream.planned(t) where (plan).depends && types));
+end
+$$;
+
+
+--
+-- Name: for_the_log(oid, text, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.for_the_log(target oid, query text, is_filter boolean) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  row_type oid := (select reltype from pg_class where oid = target);
+  -- Postgres 14 has shorter names for some nodes.
+  body text := regexp_replace(
+    replace(substring(query from ':targetList \(\{TARGETENTRY :expr (.*) :resno 1 '), '{WHEN ', '{CASEWHEN '),
+    '\{(CASE|COALESCE|MINMAX|ARRAY|COLLATE) ', '{\1EXPR ', 'g');
+  unknown_node text := (
+    select m[1] from regexp_matches(body, '\{(\w+)', 'g') m
+    where m[1] not in (
+      'CONST', 'PARAM', 'FIELDSELECT', 'FUNCEXPR', 'OPEXPR', 'DISTINCTEXPR', 'NULLIFEXPR', 'SCALARARRAYOPEXPR',
+      'BOOLEXPR', 'NULLTEST', 'BOOLEANTEST', 'CASEEXPR', 'CASEWHEN', 'CASETESTEXPR', 'COALESCEEXPR', 'MINMAXEXPR',
+      'ARRAYEXPR', 'SUBSCRIPTINGREF', 'COLLATEEXPR', 'RELABELTYPE', 'COERCEVIAIO', 'ARRAYCOERCEEXPR')
+    limit 1);
+  obstacle text;
+  tree jsonb;
+  nodes jsonb[];
+  types oid[];
+  columns text[];
+  casing oid[];
+  result jsonb;
+begin
+  obstacle := case
+    when query ~ '\{SUBLINK' then 'has a subquery'
+    when unknown_node = 'SQLVALUEFUNCTION' then 'reads the session''s state or the clock'
+    when unknown_node = 'COERCETODOMAIN' then 'casts to a domain'
+    when unknown_node is not null or body ~ ':reflowerindexpr \(' then 'uses a form that only Postgres can evaluate'
+    when getdatabaseencoding() <> 'UTF8' then 'is in a database whose encoding is not UTF8'
+    when exists (
+        select from pg_rewrite where ev_class = 'pgstream.byte_order'::regclass and ev_action::text !~ '\[ 1 0 0 0')
+      then 'is on a big-endian server'
+  end;
+  if obstacle is not null then
+    return jsonb_build_object('obstacle', obstacle);
+  end if;
+
+  tree := pgstream.with_field_names(
+    pgstream.tree_as_json(body) #> case when is_filter then '{}' else '{args,0,args,0}' end::text[]);
+  nodes := array(select pgstream.nodes(tree));
+  types := array(select distinct pgstream.node_type(n) from unnest(nodes) n);
+  -- Null if the expression takes a whole row.
+  select case
+    when count(*) filter (where n ->> 'node' = 'PARAM' and pgstream.node_type(n) = row_type)
+        = count(*) filter (where is_column)
+      then coalesce(array_agg(n ->> 'name') filter (where is_column), '{}')
+  end
+  into columns
+  from unnest(nodes) n, lateral (select n ->> 'node' = 'FIELDSELECT' and n #>> '{arg,node}' = 'PARAM') c (is_column);
+  casing := array(
+    select distinct (n ->> 'inputcollid')::oid
+    from unnest(nodes) n
+    join pg_proc p on p.oid = coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid
+    where proname ~ '^(lower|upper)$|icn?like$');
+
+  obstacle := coalesce(
+    (select o from unnest(nodes) n, pgstream.node_obstacle(n) o where o is not null limit 1),
+    (select 'compares text by a collation that is not deterministic' from pg_collation
+     where not collisdeterministic and (
+       oid in (select (n ->> 'inputcollid')::oid from unnest(nodes) n)
+       or columns is null and oid in (select attcollation from pgstream.columns(target))) limit 1),
+    case when cardinality(casing) > 1 then 'changes letter case by two collations' end,
+    -- A definition describes the types that the table has, and no others.
+    (select format('uses the type %s, which no column has', t::regtype)
+     from unnest(types) t left join pg_type e on e.typarray = t
+     where t >= 16384 and t <> row_type and not pgstream.column_types(target) ?| array[t::text, e.oid::text] limit 1),
+    'needs what the log lacks: ' || pgstream.column_obstacle(target, columns));
+  if obstacle is not null then
+    return jsonb_build_object('obstacle', obstacle);
+  end if;
+
+  select jsonb_build_object(
+    'tree', tree,
+    'types', types::bigint[],
+    'server', current_setting('server_version_num')::int / 10000,
+    'functions', coalesce(
+      jsonb_object_agg(
+        p.oid, jsonb_build_object('name', proname, 'strict', proisstrict, 'immutable', provolatile = 'i')),
+      '{}'),
+    'lower', case when bool_or(proname ~ '^lower$|icn?like$') then pgstream.letters('lower', casing[1]) end,
+    'upper', case when bool_or(proname = 'upper') then pgstream.letters('upper', casing[1]) end,
+    -- Minor releases differ here, so the server is asked.
+    'right_overflows', bool_or(proname = 'right') and right('a', -2147483648) <> '',
+    'extract_rounds_years', bool_or(proname = 'extract') and extract(epoch from interval '1 year') = 365 * 86400)
+  into result
+  from pg_proc p
+  where p.oid in (select coalesce(n ->> 'funcid', n ->> 'opfuncid')::oid from unnest(nodes) n);
+  return result;
+end
+$_$;
+
+
+--
+-- Name: forget_letters(text, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.forget_letters(letters_topic text, before_millis bigint) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  delete from pgstream.closed_letters where topic = letters_topic and letter_millis < before_millis
+$$;
+
+
+--
+-- Name: forget_table(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.forget_table(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  -- A table that was renamed only to be dropped leaves its subscription with the name that it had.
+  update pgstream.subscriptions s
+  set schema_name = (plan).former_schema, table_name = (plan).former_table
+  from pgstream.planned(target)
+  where s.id = (subscription).id
+    and (plan).renamed_in = pg_current_xact_id_if_assigned()
+    and not exists (
+      select from pgstream.subscriptions
+      where (stream_id, key, schema_name, table_name, operation)
+        = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
+  update pgstream.plans
+  set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null,
+    former_schema = null, former_table = null
+  where subscription_id = any (array(select id from pgstream.subscriptions where relid = target));
+  update pgstream.subscriptions set relid = null where relid = target;
+  delete from pgstream.definitions
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target;
+  delete from pgstream.published
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target and membership <> 0;
+  delete from pgstream.tables where relid = target;
+  delete from pgstream.remembered_secrets where relid = target;
+  perform pgstream.restore_identities(target);
+  perform pgstream.drop_capture(pgstream.capture_of(target));
+end
+$$;
+
+
+--
+-- Name: formats; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.formats (
+    name text NOT NULL,
+    is_upsert boolean NOT NULL,
+    needs_log boolean NOT NULL,
+    reserved_fields text[] NOT NULL
+);
+
+
+--
+-- Name: format_of(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.format_of(s pgstream.subscriptions) RETURNS pgstream.formats
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select f from pgstream.formats f where name = s.format);
+end
+$$;
+
+
+--
+-- Name: former_route_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.former_route_code(s pgstream.subscriptions, expressions jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$
+      pgstream_former := null;
+      if tg_op in ('UPDATE', 'DELETE') then
+        <<pgstream_expression>> declare
+          new alias for old; old alias for old; tg_op alias for tg_op;
+          tg_table_name alias for pgstream_table; tg_table_schema alias for pgstream_schema;
+        begin
+          <<pgstream_change>> begin
+{{filter}}{{route}}            pgstream_former :=
+              coalesce(nullif(pgstream_computed -> 'metadata_extensions', 'null'), '{}');
+          end;
+        exception when others or assert_failure then
+          null; -- A row that cannot be routed now was a dead letter then.
+        end;
+      end if;$code$,
+    jsonb_build_object(
+      'filter', case when filters <> '[]' then pgstream.render($code$            begin
+{{filter}}            exception when others or assert_failure then
+              null; -- That row was a dead letter, but an earlier one may have been sent.
+            end;
+$code$, jsonb_build_object('filter', pgstream.expression_code(s, filters))) end,
+      'route', pgstream.expression_code(
+        s, jsonb_path_query_array(expressions, '$[*] ? (@.field == "metadata_extensions")'))))
+  from jsonb_path_query_array(
+    expressions, '$[*] ? (@.field == "when_clause" && !exists(@.obstacle) && !exists(@.broken))') filters
+$_$;
+
+
+--
+-- Name: gets_full_identity(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.gets_full_identity(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.planned(target) where capture = 'wal' and pgstream.needs_full_identity(subscription));
+end
+$$;
+
+
+--
+-- Name: guarded(oid, regrole, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.guarded(target oid, reader regrole, result text, query text) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  directly boolean := pgstream.reads_directly(target, reader);
+begin
+  if directly and pgstream.key_search_path(target) = pgstream.search_path_of('{}') then
+    return format('(%s)', query);
+  end if;
+  return pgstream.create_scratch_function(
+      target, 'rows', '',
+      format(
+        'returns %s language plpgsql security %s set search_path = %s',
+        result,
+        case when directly then 'invoker' else 'definer' end,
+        pgstream.key_search_path(target)),
+      format('begin return query execute %L; end', query), reader)
+    || '()';
+end
+$$;
+
+
+--
+-- Name: has_cast_to_json(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_cast_to_json(type_id oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return type_id >= 16384 and pgstream.describe_types(array[type_id]) @? '$.*.kind ? (@ == "cast")';
+end
+$_$;
+
+
+--
+-- Name: has_clear_salt(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_clear_salt(masks jsonb) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select coalesce(masks @? '$.*.hash ? (@.type() == "string")', false)
+$_$;
+
+
+--
+-- Name: has_patterns_or_manual_events(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) RETURNS boolean
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select exists (select from pgstream.subscription_patterns where stream_id = stream)
+    or exists (select from pgstream.events where stream_id = stream and subscription is null)
+$$;
+
+
+--
+-- Name: hash_tickets(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hash_tickets(s pgstream.subscriptions, entries jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if not entries @? '$.*.rule.hash.sealed' then
+    return null;
+  end if;
+  return (
+    select jsonb_object_agg(
+      sealed, pgstream.seal(salt, 'table ' || s.relid) || ' ' || pgstream.seal(salt, 'oid ' || s.relid::oid))
+    from (select distinct jsonb_path_query(entries, '$.*.rule.hash.sealed') #>> '{}') salts (sealed),
+      convert_from(pgstream.unseal(sealed, pgstream.salt_scope(s)), 'UTF8') salt);
+end
+$_$;
+
+
+--
+-- Name: heir(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.heir(s pgstream.subscriptions, p pgstream.plans) RETURNS oid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  renamer xid := (select xmin from pg_class where oid = s.relid);
+  namesake oid := nullif(pgstream.table_named(s.schema_name, s.table_name), s.relid);
+  namer xid := (select xmin from pg_class where oid = namesake);
+  former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
+  heir oid;
+begin
+  if s.pattern_id is not null then
+    -- Its pattern subscribes the other table, if that matches.
+    return null;
+  elsif renamer is null
+      or renamer = namer
+      or namesake is not null and pgstream.is_newly_named(s.relid) and pgstream.is_newly_named(namesake) then
+    heir := namesake;
+  elsif p.renamed_in = pg_current_xact_id_if_assigned() then
+    heir := former_namesake;
+  elsif former_namesake is not null then
+    -- The transaction of the swap could follow only its first half.
+    heir := (
+      select former_namesake
+      from pgstream.unfollowed
+      where relid in (s.relid, former_namesake) and left_by = p.renamed_in
+      limit 1);
+  end if;
+  if heir is not null
+      and pg_get_userbyid(pgstream.owner_of(heir)) = p.owner
+      and not exists (
+        select from pgstream.subscriptions
+        where relid = heir and (stream_id, key, operation)::text = (s.stream_id, s.key, s.operation)::text) then
+    return heir;
+  end if;
+  return null;
+end
+$$;
+
+
+--
+-- Name: hidden(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hidden(target oid, secrets jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  named jsonb;
+begin
+  if secrets is null then
+    return '{}';
+  elsif secrets ->> 'basis' = pgstream.secrets_basis(target) then
+    return secrets -> 'hidden';
+  end if;
+  named := pgstream.named_secrets(target, secrets);
+  return named || pgstream.withheld(target, secrets, pgstream.suspects(target, secrets, named));
+end
+$$;
+
+
+--
+-- Name: hidden_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code${{mark}}
+      pgstream_rules := pgstream.hidden_now(
+          {{table}}, {{hidden:L}}, {{numbers:L}}, {{patterns:L}},
+          tg_table_schema || '.' || tg_table_name || '.')
+        || {{other_rules:L}}
+        || jsonb_build_object('mark', pgstream_mark);$code$,
+    jsonb_build_object(
+      'mark', case when secrets -> 'tickets' <> 'null' then $code$
+      pgstream_mark := coalesce(pgstream_mark, gen_random_uuid()::text);$code$ end,
+      'table', s.relid::oid,
+      'hidden', pgstream.hidden(s.relid, secrets)::text,
+      'numbers', (select coalesce(jsonb_object_agg(attname, attnum), '{}')::text from pgstream.columns(s.relid)),
+      'patterns', (
+        select coalesce(jsonb_object_agg(substr(key, 9), value -> 'rule'), '{}')::text
+        from jsonb_each(secrets -> 'entries')
+        where starts_with(key, 'pattern ')),
+      'other_rules', pgstream.pick(secrets, '{table,last,likenesses,tickets}')::text))
+  where secrets is not null
+$_$;
+
+
+--
+-- Name: hidden_now(oid, jsonb, jsonb, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.hidden_now(target oid, hidden jsonb, numbers jsonb, patterns jsonb, prefix text) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  now jsonb := hidden;
+  secret text;
+  name text;
+begin
+  for secret in select jsonb_object_keys(hidden) loop
+    name := (pg_identify_object_as_address('pg_class'::regclass, target, (numbers ->> secret)::int)).object_names[3];
+    if name <> secret then
+      now := now || jsonb_build_object(name, case when not hidden ? name then hidden -> secret end);
+    end if;
+  end loop;
+  return jsonb_build_object('hidden', now, 'known', numbers, 'patterns', patterns, 'prefix', prefix);
+end
+$$;
+
+
+--
+-- Name: identity_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.identity_columns(target oid) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was pgstream.identities := (select i from pgstream.identities i where relid = target);
+begin
+  return case coalesce(was.identity, (select relreplident from pg_class where oid = target))
+    when 'f' then null
+    when 'i' then array(
+      select attname::text from pg_index join pgstream.columns(target) on attnum = any (indkey[:indnkeyatts - 1])
+      where indrelid = target and (indisreplident or indexrelid = was.identity_index))
+    else pgstream.primary_key(target) end;
+end
+$$;
+
+
+--
+-- Name: identity_obstacle(pgstream.subscriptions, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  logged text[];
+  toasted text[];
+begin
+  if s.replica_identity <> 'keep' or not pgstream.needs_main_publication(s) then
+    return null;
+  elsif pgstream.lacks_identity(s.relid) then
+    return 'the table has no replica identity, so publishing it would make its UPDATEs fail';
+  elsif s.capture <> 'wal' and not pgstream.watches_ddl() then
+    return 'with no event trigger, dropping the table''s key would make its UPDATEs fail until the job noticed; '
+      'capture = ''wal'' accepts that';
+  end if;
+  logged := pgstream.identity_columns(s.relid);
+  if logged is null or not pgstream.reads_old_rows(s) then
+    return null;
+  end if;
+  toasted := array(
+    select attname::text from pgstream.columns(s.relid)
+    where s.operation <> 'DELETE' and attstorage <> 'p' and attname <> all (logged)
+      and exists (select from pgstream.members(s.relid) where reltoastrelid <> 0 or relkind = 'p'));
+  return (
+    select 'the replica identity lacks a column of the key'
+    where not coalesce(
+        case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.primary_key(s.relid))
+      <@ logged
+    union all
+    select format('%s needs old values that the log lacks without a full replica identity', e ->> 'label')
+    from jsonb_array_elements(expressions) e
+    -- The row format routes a tombstone by the old row.
+    where not e -> case
+        when pgstream.is_upsert(s) and e ->> 'field' = 'metadata_extensions' then 'reads'
+        else 'reads_of_old'
+      end
+      <@ to_jsonb(logged)
+    union all
+    select format(
+      '%s reads a column that may be TOASTed, and the log lacks such a value if it is unchanged', e ->> 'label')
+    from jsonb_array_elements(expressions) e
+    where toasted <> '{}' and (e -> 'reads' = 'null' or e -> 'reads' ?| toasted)
+    union all
+    select format('column "%s" may be TOASTed, and the log lacks such a value if it is unchanged', name)
+    from unnest(toasted) name
+    where pgstream.is_upsert(s)
+      and s.payload_expression is null
+      and name = any (coalesce(s.column_names, toasted))
+      and pgstream.hidden(s.relid, secrets) -> name is distinct from 'null'
+    limit 1);
+end
+$$;
+
+
+--
+-- Name: in_order(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.in_order(targets oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    select t from unnest(targets) t
+    where t is not null
+    group by t
+    order by (select count(*) from pgstream.lineage(t)), t);
+end
+$$;
+
+
+--
+-- Name: is_administrator(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_administrator() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pg_has_role((select nspowner from pg_namespace where nspname = 'pgstream'), 'usage');
+end
+$$;
+
+
+--
+-- Name: is_being_altered(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_being_altered(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pg_current_xact_id_if_assigned() is not null
+    and exists (
+      select from pg_locks
+      where pid = pg_backend_pid()
+        and relation = any (array(select pgstream.family(target)))
+        and mode ~ '^(Share.*|Access)Exclusive');
+end
+$$;
+
+
+--
+-- Name: is_bound_by_policies(oid, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_bound_by_policies(target oid, role_id oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select relrowsecurity
+    and not (rolsuper or rolbypassrls)
+    and (relforcerowsecurity or not pg_has_role(role_id, relowner, 'usage'))
+  from pg_class c, pg_roles r
+  where c.oid = target and r.oid = role_id
+$$;
+
+
+--
+-- Name: is_changelog(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_changelog(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select starts_with(s.key, 'pgstream-cdc:')
+$$;
+
+
+--
+-- Name: is_cut_by_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_cut_by_key(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select count(*) > 0 and (count(extension) = 0 or count(distinct extension) = 1 and bool_and(typtype <> 'p'))
+      and not exists (select from pgstream.tables_with_secret_keys where relid = target)
+    from pgstream.key_columns(target) join pg_type t on t.oid = compared_as);
+end
+$$;
+
+
+--
+-- Name: is_delivered(pg_lsn, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_delivered(lsn pg_lsn, stream_id bigint DEFAULT NULL::bigint) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select coalesce(bool_and(coalesce(delivered_lsn >= $1, false)), false)
+  from pgstream.delivery d
+  where d.stream_id = coalesce($2, d.stream_id)
+$_$;
+
+
+--
+-- Name: is_known_type(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_known_type(type_id oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(e.oid, t.oid) = any ('{
+      bool, int2, int4, int8, float4, float8, numeric, text, varchar, bpchar, unknown, uuid,
+      date, time, timestamp, timestamptz, interval, jsonb}'::regtype[]::oid[])
+      or coalesce(e.typtype, t.typtype) = 'e'
+  from pg_type t left join pg_type e on e.typarray = t.oid where t.oid = type_id
+$$;
+
+
+--
+-- Name: is_late(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_late(target oid, cause text) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return cause = 'asked' and not pgstream.is_being_altered(target);
+end
+$$;
+
+
+--
+-- Name: is_left_to_extension(pgstream.subscription_patterns, pg_class); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_left_to_extension(p pgstream.subscription_patterns, c pg_class) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (exists (
+            select from pg_depend where classid = 'pg_namespace'::regclass and objid = c.relnamespace and deptype = 'e')
+          or exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e'))
+    and strpos(
+        regexp_replace(' ' || lower(p.table_pattern) || ' ', E'\\W+', ' ', 'g'),
+        (select regexp_replace(' ' || lower(nspname) || ' ', E'\\W+', ' ', 'g')
+         from pg_namespace
+         where oid = c.relnamespace) collate "default")
+      = 0;
+end
+$$;
+
+
+--
+-- Name: streams; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.streams (
+    id bigint NOT NULL,
+    identity uuid DEFAULT gen_random_uuid() NOT NULL,
+    generation integer DEFAULT 1 NOT NULL,
+    timeline integer NOT NULL,
+    start_lsn pg_lsn NOT NULL,
+    start_definitions jsonb DEFAULT '{}'::jsonb NOT NULL,
+    publication_version text,
+    runner uuid,
+    committed_checkpoint bigint,
+    delivered_lsn pg_lsn,
+    delivered_at timestamp with time zone,
+    delivered_definitions jsonb DEFAULT '{}'::jsonb NOT NULL,
+    delivered_snapshot pg_snapshot DEFAULT '1:1:'::pg_snapshot NOT NULL,
+    next_snapshot pg_snapshot DEFAULT '1:1:'::pg_snapshot NOT NULL,
+    next_snapshot_lsn pg_lsn DEFAULT '0/0'::pg_lsn NOT NULL,
+    cluster bigint DEFAULT (pg_control_system()).system_identifier NOT NULL,
+    retention interval DEFAULT '7 days'::interval NOT NULL,
+    runs bigint DEFAULT 0 NOT NULL,
+    run_started_at timestamp with time zone,
+    upgrade_prepared_in xid8,
+    script bigint,
+    is_temporary boolean DEFAULT false NOT NULL,
+    is_from_first_release boolean DEFAULT false NOT NULL,
+    has_insert_publication boolean DEFAULT false NOT NULL,
+    take_over jsonb,
+    undelivered_since timestamp with time zone,
+    awaited_lsn pg_lsn,
+    topic text,
+    name text,
+    deployment jsonb DEFAULT '{}'::jsonb NOT NULL,
+    destinations jsonb DEFAULT '[]'::jsonb NOT NULL,
+    originals jsonb DEFAULT '[]'::jsonb NOT NULL,
+    topic_prefix text DEFAULT ''::text NOT NULL,
+    signs_letters_since timestamp with time zone,
+    CONSTRAINT streams_id_check CHECK ((id >= 0)),
+    CONSTRAINT streams_retention_check CHECK (((retention >= '00:00:00'::interval) AND (retention <= '29 days'::interval)))
+)
+WITH (fillfactor='20');
+
+
+--
+-- Name: is_new_copy(pgstream.streams, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_new_copy(s pgstream.streams, now jsonb) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case
+    -- Only the very database that ran it, with its slot, can give it another topic.
+    when not same_topic then (same_database and same_address and has_slot) is not true
+    -- A promoted standby is on a later timeline. A base backup that was just started is not.
+    when same_database then (not has_slot and not same_address and was -> 'timeline' = now -> 'timeline') is true
+    -- pg_upgrade gives the server another id.
+    else was -> 'table' = now -> 'table' is false
+      or (s.upgrade_prepared_in is not null or was -> 'version' < now -> 'version') is not true
+  end
+  from (values (jsonb_build_object('server', s.cluster) || s.deployment)) recorded (was),
+    lateral (
+      values (
+        was -> 'server' = now -> 'server' and was -> 'database' = now -> 'database' is not false,
+        was -> 'address' = now -> 'address', was -> 'topic' = now -> 'topic',
+        exists (
+          select from pg_replication_slots where slot_name = 'pgstream_' || s.id and database = current_database()))
+    ) signs (same_database, same_address, same_topic, has_slot)
+$$;
+
+
+--
+-- Name: is_newly_named(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_newly_named(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pg_class c
+    where oid = target
+      and (pgstream.is_uncommitted((select xmin from pg_type where oid = c.reltype order by age(xmin) limit 1))
+           or pgstream.is_uncommitted(
+             (select xmin from pg_namespace where oid = c.relnamespace order by age(xmin) limit 1))));
+end
+$$;
+
+
+--
+-- Name: is_own_write(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_own_write() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return current_setting('pgstream.refreshing', true) is not distinct from 'on' and pgstream.is_administrator();
+end
+$$;
+
+
+--
+-- Name: is_ready_for_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_ready_for_upgrade(stream bigint) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(pg_visible_in_snapshot(upgrade_prepared_in, delivered_snapshot), false)
+  from pgstream.streams
+  where id = stream
+$$;
+
+
+--
+-- Name: is_replaced(bigint, uuid, uuid, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) RETURNS boolean
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.streams
+    where id = stream and identity = stream_identity and runs >= number and runner is distinct from run);
+end
+$$;
+
+
+--
+-- Name: is_revealed(oid, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_revealed(target oid, secrets jsonb, name text) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return coalesce(secrets -> 'revealed' ? name, false)
+    or exists (
+      select from jsonb_array_elements_text(secrets -> 'revealed_by_pattern') entry
+      where pgstream.matches(pgstream.plain_name(target) || '.' || name, entry));
+end
+$$;
+
+
+--
+-- Name: is_serializable(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_serializable() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return current_setting('transaction_isolation') = 'serializable';
+end
+$$;
+
+
+--
+-- Name: is_text(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_text(type oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select typcategory = 'S' from pg_type where oid = type);
+end
+$$;
+
+
+--
+-- Name: is_too_large_for_the_log(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_too_large_for_the_log(description jsonb) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return octet_length(description::text) > 8000000;
+end
+$$;
+
+
+--
+-- Name: is_uncommitted(xid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_uncommitted(writer xid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  later bigint := writer::text::bigint - pg_current_xact_id_if_assigned()::xid::text::bigint;
+begin
+  return coalesce(
+    later >= 0 and pg_xact_status((pg_current_xact_id_if_assigned()::text::bigint + later)::text::xid8) = 'in progress',
+    false);
+exception when invalid_parameter_value then
+  return false; -- It is from before the ids last wrapped around.
+end
+$$;
+
+
+--
+-- Name: is_upsert(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_upsert(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (select from pgstream.formats where name = s.format and is_upsert);
+end
+$$;
+
+
+--
+-- Name: join_pattern(pgstream.subscription_patterns, oid, text, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.join_pattern(p pgstream.subscription_patterns, target oid, cause text, model uuid DEFAULT NULL::uuid) RETURNS uuid
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  seen pgstream.pattern_tables := (select t from pgstream.pattern_tables t where relid = target and pattern_id = p.id);
+  had pgstream.subscriptions := (select o from pgstream.subscriptions o where relid = target and pattern_id = p.id);
+  -- Checked first, since subscribing takes such locks itself.
+  is_late boolean := had.id is null and pgstream.is_late(target, cause);
+  s pgstream.subscriptions;
+begin
+  if not pg_has_role(p.author, pgstream.owner_of(target), 'usage') then
+    raise exception 'it belongs to %, and the pattern is %''s', pgstream.owner_of(target), p.author;
+  elsif had.id is null then
+    s := pgstream.subscription_for(p, target);
+    insert into pgstream.subscriptions select (s).*;
+    if cause = 'written' then
+      perform pgstream.plan_written(target, array[s.id], model);
+    else
+      perform pgstream.refresh(array[target], array[s.id]);
+    end if;
+    -- A table that is noticed late, or was refused, may have been written since it matched.
+    perform pgstream.send_existing_rows(s, p.backfill or seen.problem is not null and cause <> 'written'
+      or is_late or cause = 'statement' and pgstream.was_left(target));
+  elsif cause = 'written' then
+    s := pgstream.subscription_for(p, target);
+    update pgstream.subscriptions
+    set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata,
+        payload_expression, payload_extensions, metadata_extensions, format, capture, replica_identity, enabled,
+        contract, search_path, settings)
+      = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata,
+        s.payload_expression, s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity,
+        s.enabled, s.contract, s.search_path, s.settings)
+    where id = had.id;
+    perform pgstream.plan_written(target, array[had.id], model);
+  elsif p.backfill
+      and seen.name <> pgstream.plain_name(target)
+      and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then
+    -- Its topic has changed with its name.
+    perform pgstream.send_existing_rows(had, true);
+  end if;
+  perform pgstream.note_match(p, target, null);
+  return coalesce(had.id, s.id);
+exception when lock_not_available or deadlock_detected or serialization_failure then
+  raise;
+when others or assert_failure then
+  if cause = 'written' and sqlerrm like '%Write one expression, as in a WHERE clause.' then
+    raise;
+  end if;
+  perform pgstream.refuse_table(p, target, cause, sqlstate, sqlerrm);
+  return null;
+end
+$$;
+
+
+--
+-- Name: join_patterns(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.join_patterns(target oid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  p pgstream.subscription_patterns;
+begin
+  for p in
+    select o.* from pgstream.subscription_patterns o, pg_class c
+    where c.oid = target and pgstream.pattern_matches(o, c)
+    order by o.id
+  loop
+    -- Serializable transactions would conflict over pgstream's indexes, so the job subscribes and backfills it.
+    continue when cause = 'statement' and pgstream.is_serializable();
+    perform pgstream.join_pattern(p, target, cause);
+  end loop;
+end
+$$;
+
+
+--
+-- Name: keep_promise(jsonb, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keep_promise(promise jsonb, target oid) RETURNS void
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  breach text := pgstream.breach(promise, target);
+begin
+  if breach is not null then
+    raise exception
+      'Subscription "%" has a contract, and this statement would %. '
+      'To lift it: update pgstream.subscriptions set contract = false where key = %;',
+      promise ->> 'key', breach, quote_literal(promise ->> 'key')
+      using errcode = 'dependent_objects_still_exist';
+  end if;
+end
+$$;
+
+
+--
+-- Name: key_code(text[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_code(columns text[], row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(
+    'concat('
+      || string_agg(
+        format(
+          '%L, coalesce(%s -> %L, ''null'')',
+          concat(case when place = 1 then '{' else ', ' end, to_json(k), ' : '),
+          row_json, k),
+        ', '
+        order by place)
+      || ', ''}'')',
+    'null')
+  from unnest(columns) with ordinality u (k, place)
+$$;
+
+
+--
+-- Name: key_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_columns(target oid) RETURNS TABLE(name name, type regtype, compared_as regtype, extension name, sorted_by text)
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    select attname, base::regtype, opcintype::regtype, nullif(nspname, 'pg_catalog'),
+           concat_ws('/', attnum, attcollation, (select typcategory from pg_type where oid = base))
+    from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
+    join pgstream.columns(target) on attnum = number
+    join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
+    where indrelid = target and indisprimary order by place;
+end
+$$;
+
+
+--
+-- Name: key_list(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_list(target oid, at jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select string_agg(
+    format(
+      '%s::%s%s',
+      case
+        when at is null then format('t.%I', name)
+        when at ? 'hex'
+          then quote_literal(convert_from(decode(at -> 'hex' ->> (place::int - 1), 'hex'), getdatabaseencoding()))
+        else quote_literal(at -> 'values' ->> (place::int - 1))
+      end,
+      format_type(type, -1),
+      case when exists (select from pgstream.key_columns(target) where extension is not null)
+        then '::' || format_type(compared_as, -1) end),
+    ', '
+    order by place)
+  from pgstream.key_columns(target) with ordinality k (name, type, compared_as, extension, sorted_by, place)
+$$;
+
+
+--
+-- Name: key_search_path(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_search_path(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pgstream.search_path_of(
+    array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
+$$;
+
+
+--
+-- Name: keys_code(text[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keys_code(columns text[], prefix text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$
+          {{prefix}}key := case when tg_op <> 'TRUNCATE'
+            then {{key}} end;
+          if tg_op = 'UPDATE' then
+            {{prefix}}old_key := nullif({{old_key}}, {{prefix}}key);
+          end if;$code$,
+    jsonb_build_object(
+      'prefix', prefix,
+      'key', pgstream.key_code(columns, format('coalesce(%1$snew, %1$sold)', prefix)),
+      'old_key', pgstream.key_code(columns, prefix || 'old')))
+$_$;
+
+
+--
+-- Name: known_functions(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.known_functions() RETURNS TABLE(signature text, argument integer, constant text)
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  values
+    ('(bool|int[248]+|float[48]+|numeric_|text_?|bpchar|uuid_|enum_|date_|time_|timestamp_|timestamptz_|interval_)'
+     '(eq|ne|lt|le|gt|ge)(_date|_timestamp|_timestamptz)?\(.*', null::int, null),
+    ('(jsonb|array|record)_(eq|ne)\(.*', null, null),
+    ('(int[248]+|float[48]+)(pl|mi|mul|div|um)\(.*|int[248](mod|and|or)\(.*|'
+     'numeric_(add|sub|mul|div|mod|uminus)\(.*', null, null),
+    ('(abs|mod)\(.*|(round|trunc|floor|ceil|ceiling)\((numeric|float8)\)', null, null),
+    ('numeric\(numeric,int4\)', 1, '\d{5,8}'),
+    ('(round|trunc)\(numeric,int4\)', 1, '-?\d{1,3}'),
+    ('(int[248]|float[48]|numeric)\((int[248]|float[48]|numeric|jsonb)\)|int4\(bool\)|bool\((int4|jsonb)\)',
+     null, null),
+    ('(textcat|textanycat|anytextcat|concat|concat_ws)\(.*|(text|bpchar)(ic)?n?like\(.*|text\((bool|bpchar)\)',
+     null, null),
+    ('varchar\(varchar,int4,bool\)', 2, 'true'),
+    ('(length|char_length|character_length|octet_length)\((text|bpchar)\)', null, null),
+    ('(lower|upper|reverse|md5|[blr]trim|replace|position|strpos|starts_with)\(text(,text)*\)', null, null),
+    ('(substr|substring|left|right)\(text(,int4)+\)|split_part\(text,text,int4\)', null, null),
+    ('[lr]pad\(text,int4(,text)?\)', 1, '-?\d{1,4}'),
+    ('format\(text(,any)?\)', 0, '([^%]|%[s%])*'),
+    ('date_(pli|mii|mi)\(.*|(date|timestamp|timestamptz)_(pl|mi)_interval\(.*|'
+     'timestamp(tz)?_mi\(.*|interval_(pl|mi|um)\(.*', null, null),
+    ('(date|timestamp|timestamptz|isfinite)\((date|timestamp|timestamptz)\)|time\(timestamp(tz)?\)', null, null),
+    ('timezone\(text,timestamp(tz)?\)', 0, 'UTC|utc'),
+    ('date_trunc\(text,timestamp(tz)?\)', 0, 'year|quarter|month|week|day|hour|minute|second'),
+    ('(extract|date_part)\(text,timestamp(tz)?\)',
+     0, 'year|quarter|month|week|day|doy|dow|isodow|hour|minute|second|epoch'),
+    ('(extract|date_part)\(text,date\)', 0, 'year|quarter|month|week|day|doy|dow|isodow|epoch'),
+    ('(extract|date_part)\(text,interval\)', 0, 'day|epoch'),
+    ('to_char\(timestamp(tz)?,text\)', 1, '(?!.*(DDD|SSSS))(YYYY|MM|DD|HH24|MI|SS|MS|US|[-:/ .]|"[TZ]")+'),
+    ('(cardinality|array_(length|append|prepend|cat|remove)|array(contains|contained|overlap))\(.*', null, null),
+    ('array_position\([^,]*,[^,]*\)|array_to_string\(anyarray,text\)|string_to_array\(text,text\)', null, null),
+    ('jsonb_(object_field|array_element|extract_path)(_text)?\(.*|jsonb_exists(_any|_all)?\(.*', null, null),
+    ('jsonb_(contains|contained|concat|delete|typeof|array_length)\(.*|jsonb_strip_nulls\(jsonb\)', null, null),
+    ('jsonb_strip_nulls\(jsonb,bool\)', 1, 'false'),
+    ('(to_jsonb?|row_to_json|array_to_json)\([^,]*\)|jsonb?_build_(object|array)\(.*', null, null)
+$$;
+
+
+--
+-- Name: lacks_identity(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lacks_identity(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.members(target) m,
+      lateral (select (select i from pgstream.identities i where relid = m.oid) offset 0) own (was)
+    where relkind = 'r'
+      and not case coalesce((was).identity, relreplident)
+        when 'd' then exists (select from pg_index where indrelid = m.oid and indisprimary and indimmediate)
+        when 'i' then exists (
+          select from pg_index where indrelid = m.oid and (indisreplident or indexrelid = (was).identity_index))
+        else coalesce((was).identity, relreplident) = 'f'
+      end);
+end
+$$;
+
+
+--
+-- Name: leave_patterns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.leave_patterns(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  c pg_class := (select r from pg_class r where oid = target);
+  p record;
+begin
+  for p in
+    select pattern_id,
+      (select pgstream.pattern_matches(o, c) from pgstream.subscription_patterns o where id = pattern_id) as matches,
+      (select pg_has_role(author, c.relowner, 'usage')
+       from pgstream.subscription_patterns
+       where id = pattern_id) as is_owned
+    from pgstream.pattern_tables
+    where relid = target
+  loop
+    continue when p.matches and p.is_owned;
+    perform pgstream.unsubscribe(p.pattern_id, target);
+    delete from pgstream.pattern_tables where relid = target and pattern_id = p.pattern_id and p.matches is not true;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: let_owners_copy_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.let_owners_copy_triggers(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  lack record;
+begin
+  for lack in
+    select distinct routine::regprocedure, relowner::regrole
+    from pgstream.members(target), unnest(array[pgstream.capture_of(target), 'pgstream.store_events'::regproc]) routine
+    where relkind = 'p' and not has_function_privilege(relowner, routine, 'execute')
+  loop
+    execute format('grant execute on function %s to %s', lack.routine, lack.relowner);
+  end loop;
+end
+$$;
+
+
+--
+-- Name: letter_key(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.letter_key(stream bigint, OUT key bytea, OUT since timestamp with time zone) RETURNS record
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select sha256(key || '\x03'::bytea), (select signs_letters_since from pgstream.streams where id = stream)
+  from pgstream.secret_key
+$$;
+
+
+--
+-- Name: letters(text, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.letters(change text, collation_id oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  pairs text;
+begin
+  execute format(
+    'select string_agg(letter || changed, '''')
+     from (values (1, 11775), (42560, 44031), (64256, 65375), (66560, 71935),
+                  (93696, 93951), (125184, 125439)) r (low, high),
+       generate_series(low, high) point, chr(point) letter, %I(letter collate %s) changed
+     where letter <> changed collate "C"', change, collation_id::regcollation) into pairs;
+  return pairs;
+end
+$$;
+
+
+--
+-- Name: lineage(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lineage(target oid) RETURNS SETOF oid
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select target union select relid::oid from pg_partition_ancestors(target);
+end
+$$;
+
+
+--
+-- Name: lock_for_altering(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lock_for_altering(versions jsonb) RETURNS jsonb[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  targets oid[] := array(select jsonb_object_keys(versions)::oid);
+  owned oid[] := pgstream.in_order(
+    array(select oid from pg_class where oid = any (targets) and pg_has_role(relowner, 'usage')));
+  steps jsonb[] := array(select pgstream.alterations(t) from unnest(owned) t);
+  changed oid[];
+begin
+  perform pgstream.remember_secrets(t) from unnest(owned) t;
+  perform pgstream.lock_tables('{}', '{}', against_ddl => owned);
+  delete from pgstream.unfollowed where relid = any (targets);
+  changed := pgstream.in_order(
+    array(select key::oid from jsonb_each(pgstream.table_versions(targets)) where value <> versions -> key));
+  if changed <> '{}' then
+    perform pgstream.follow(t, 'asked') from unnest(changed) t;
+    owned := array(select t from unnest(owned) t where pgstream.owner_of(t) is not null);
+    steps := array(
+      select case
+        when (step ->> 'table')::oid = any (changed) then pgstream.alterations((step ->> 'table')::oid)
+        else step
+      end
+      from unnest(steps) step
+      where (step ->> 'table')::oid = any (owned));
+  end if;
+  perform pgstream.publish(t), pgstream.wake_decoder(t) from unnest(owned) t;
+  -- A table whose identity changes gets the stronger lock at once, so that writers do not queue for it.
+  perform pgstream.lock_tables(owned, array(
+    select (step ->> 'table')::oid
+    from unnest(steps) step
+    where 'true' in (step -> 'sets_identity', step -> 'restores_identity')));
+  return steps;
+end
+$$;
+
+
+--
+-- Name: lock_tables(oid[], oid[], boolean, oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean DEFAULT true, against_ddl oid[] DEFAULT '{}'::oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  own_timeout text := current_setting('lock_timeout');
+  patience interval := coalesce(
+    nullif(coalesce(nullif(current_setting('pgstream.lock_patience', true), ''), own_timeout), '0'), '10s');
+  deadline timestamptz := clock_timestamp() + patience;
+  slice interval := least(patience, current_setting('deadlock_timeout')::interval / 4);
+  try_ends timestamptz;
+  -- The first try does not wait, and so need not ask who waits for this session.
+  blocking boolean := true;
+  first_try boolean := true;
+  t record;
+  culprit text;
+  -- The tables that a try has failed at come first in the next, which has its whole time for them.
+  busy oid[] := '{}';
+begin
+  loop
+    begin
+      -- SHARE UPDATE EXCLUSIVE blocks no writer, and a long wait for it makes autovacuum give way.
+      for t in
+        select c.oid, f.root, step,
+          case
+            when step = 1 then 'share update exclusive'
+            when f.root = any (against_all) then 'access exclusive'
+            else 'share row exclusive'
+          end as mode
+        from (
+          select root, member
+          from unnest(against_writers || against_all || against_ddl) root,
+            lateral (select root union select pgstream.family(root) where with_partitions) m (member)
+        ) f
+        cross join lateral (select oid from pg_class where oid = f.member and relkind in ('r', 'p') offset 0) c,
+          generate_series(1, 2) step
+        where step = 1 or f.root <> all (against_ddl)
+        order by step, f.root <> all (busy), f.root, f.member <> f.root, c.oid
+      loop
+        culprit := pgstream.qualified_name(t.oid);
+        try_ends := case when t.step = 1 then null else coalesce(try_ends, clock_timestamp() + slice) end;
+        perform set_config(
+          'lock_timeout',
+          greatest(
+            1,
+            case when not blocking
+              then extract(epoch from coalesce(try_ends, deadline) - clock_timestamp()) * 1000 end)::bigint::text,
+          true);
+        -- Not NOWAIT, which would not let this session pass those that wait for it.
+        execute format('lock table only %s in %s mode', culprit, t.mode);
+      end loop;
+      exit;
+    exception when lock_not_available then
+      if clock_timestamp() >= deadline and not first_try then
+        raise exception
+          'pgstream could not lock %: another transaction is still using it. '
+          'Try again when that has ended, or set a longer lock_timeout.',
+          culprit
+          using errcode = 'lock_not_available';
+      end if;
+      busy := busy || t.root;
+      blocking := exists (select from pg_locks where not granted and pg_backend_pid() = any (pg_blocking_pids(pid)));
+      -- With a writer waiting on locks of an earlier statement, only giving up lets it go on.
+      deadline := least(deadline, case when blocking then clock_timestamp() + '1s' end);
+      perform pg_sleep(least(0.1, extract(epoch from deadline - clock_timestamp()))) where not first_try;
+      first_try := false;
+    end;
+  end loop;
+  perform set_config('lock_timeout', own_timeout, true);
+end
+$$;
+
+
+--
+-- Name: log_readers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.log_readers(target oid) RETURNS SETOF bigint
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select distinct (subscription).stream_id from pgstream.planned(target) where capture = 'wal';
+end
+$$;
+
+
+--
+-- Name: logged_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.logged_columns(target oid) RETURNS SETOF pg_attribute
+    LANGUAGE plpgsql STABLE ROWS 20
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    select * from pgstream.columns(target)
+    where attgenerated = '' or attgenerated = 's' and current_setting('server_version_num')::int >= 180000;
+end
+$$;
+
+
+--
+-- Name: manual_events(bigint, uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.manual_events(stream bigint, ids uuid[]) RETURNS TABLE(id uuid, payload jsonb, metadata jsonb)
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select id, payload, metadata
+  from pgstream.events
+  where stream_id = stream and id = any (ids) and subscription is null and not is_copy
+$$;
+
+
+--
+-- Name: matches(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.matches(name text, pattern text) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return coalesce(
+    name collate "C" ~ (
+      case when starts_with(pattern, '(?i)') then '(?i)^(?:' || substr(pattern, 5) else '^(?:' || pattern end || ')$'),
+    false);
+end
+$_$;
+
+
+--
+-- Name: matching_tables(pgstream.subscription_patterns, pgstream.subscription_patterns); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.matching_tables(old pgstream.subscription_patterns, new pgstream.subscription_patterns) RETURNS oid[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  matching oid[] := array(
+    select oid from pg_class c where relkind in ('r', 'p') and pgstream.pattern_matches(new, c) order by oid);
+  target oid;
+begin
+  perform pgstream.check_column_pattern(new, entry, matching)
+  from jsonb_object_keys(pgstream.rules_of(new.exclude_columns || new.reveal_columns, new.column_masks)) entry
+  where not pgstream.rules_of(old.exclude_columns || old.reveal_columns, old.column_masks) ? entry;
+  if matching = '{}' then
+    raise warning 'Pattern "%": no table matches yet. table_pattern must match the whole of schema.table.', new.key;
+  end if;
+  for target in
+    select oid from pg_class c
+    where relispartition
+      and relkind in ('r', 'p')
+      and pg_partition_root(oid) <> all (matching)
+      and pgstream.matches(pgstream.plain_name(oid), new.table_pattern)
+      and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
+      and not pgstream.matches(pgstream.plain_name(pg_partition_root(oid)), new.except_pattern)
+    limit 5
+  loop
+    raise warning 'Pattern "%": % matches, but a partition comes only under its parent. Make it match %.',
+      new.key, pgstream.qualified_name(target), pgstream.qualified_name(pg_partition_root(target));
+  end loop;
+  return matching;
+end
+$$;
+
+
+--
+-- Name: members(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.members(target oid) RETURNS SETOF pg_class
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select * from pg_class where oid = any (array(select pgstream.family(target))) order by oid;
+end
+$$;
+
+
+--
+-- Name: metadata_keys(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.metadata_keys(s pgstream.subscriptions) RETURNS SETOF text
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return query
+    select jsonb_object_keys(s.metadata) where jsonb_typeof(s.metadata) = 'object'
+    union
+    select split_part(path #>> '{}', '.', 1) from jsonb_path_query(s.metadata_extensions, '$[*].json_path') path;
+end
+$_$;
+
+
+--
+-- Name: name_hashes(text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.name_hashes(names text[]) RETURNS oid[]
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(select hashtext(n collate "C")::oid from unnest(names) n where n is not null);
+end
+$$;
+
+
+--
+-- Name: named_secrets(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.named_secrets(target oid, secrets jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  prefix text := pgstream.plain_name(target) || '.';
+begin
+  return coalesce(
+    (select jsonb_object_agg(name, case when rules = 1 and coalesce(pgstream.is_text(atttypid), true) then rule end)
+     from (
+       select name, count(distinct value -> 'rule'), (array_agg(value -> 'rule'))[1]
+       from jsonb_each(secrets -> 'entries'),
+         lateral (
+           select jsonb_array_elements_text(value -> 'names') collate "C"
+           union
+           select attname::text from pgstream.columns(target)
+           where (secrets ->> 'table')::oid = target and value -> 'numbers' @> to_jsonb(attnum)
+             or case when starts_with(key, 'pattern ') then pgstream.matches(prefix || attname, substr(key, 9)) end
+         ) names (name)
+       group by name
+     ) claimed (name, rules, rule)
+     left join pgstream.columns(target) on attname = name::name),
+    '{}');
+end
+$$;
+
+
+--
+-- Name: needs_full_identity(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.needs_full_identity(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return s.replica_identity = 'full' and (pgstream.reads_old_rows(s)
+    or pgstream.needs_main_publication(s) and (pgstream.lacks_identity(s.relid) or not pgstream.watches_ddl()));
+end
+$$;
+
+
+--
+-- Name: needs_main_publication(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.needs_main_publication(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.reads_old_rows(s) and not pgstream.sends_only_inserts(s)
+    or not (select has_insert_publication from pgstream.streams where id = s.stream_id);
+end
+$$;
+
+
+--
+-- Name: neighbours(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.neighbours() RETURNS TABLE(id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name),
+    is_bare,
+    case when is_bare and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p)
+      then coalesce(pgstream.fixed_topic(s, p), t.topic) end
+  from pgstream.subscriptions s
+  join pgstream.plans p on p.subscription_id = s.id
+  join pgstream.streams t on t.id = s.stream_id,
+    lateral (select pgstream.is_upsert(s) or s.payload_expression is not null) b (is_bare)
+$$;
+
+
+--
+-- Name: next_chunk(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
+    return pgstream.cut(target, after, size);
+  end if;
+  perform pgstream.check_owners_policies(target, quote_ident(current_user)::regrole);
+  return pgstream.cut_as_owner(target, after, size, current_user);
+end
+$$;
+
+
+--
+-- Name: no_such_column(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.no_such_column(target oid, column_name text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('%s has no column "%s".', pgstream.qualified_name(target), column_name)
+    || pgstream.suggestion(column_name, array(select attname::text from pgstream.columns(target)))
+$$;
+
+
+--
+-- Name: node_obstacle(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.node_obstacle(node jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  type_id oid := pgstream.node_type(node);
+  function_id oid := coalesce(node ->> 'funcid', node ->> 'opfuncid');
+begin
+  return case
+    when type_id in ('int2vector'::regtype, 'oidvector'::regtype)
+      then format('uses a value of type %s', type_id::regtype)
+    when function_id is not null then pgstream.call_obstacle(node, function_id)
+    when node ->> 'node' = 'CONST' and node -> 'constvalue' <> 'null' and not pgstream.is_known_type(type_id)
+      then format('has a constant of type %s', type_id::regtype)
+    when node ->> 'node' = 'COERCEVIAIO'
+        and type_id <> all ('{text,varchar,bool,int2,int4,int8,numeric,float4,float8,uuid,jsonb}'::regtype[]::oid[])
+      then format('casts text to %s, which only Postgres can read', type_id::regtype)
+    when node ->> 'node' = 'RELABELTYPE'
+          and not pgstream.is_known_type(type_id)
+          and pgstream.is_known_type(pgstream.node_type(node -> 'arg'))
+          and (select typtype from pg_type where oid = type_id) <> 'p'
+        or node ->> 'node' = 'RELABELTYPE'
+          and type_id = 'int4'::regtype
+          and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) = 'b'
+          and pgstream.node_type(node -> 'arg') <> type_id
+      then format('casts %s to %s', pgstream.node_type(node -> 'arg')::regtype, type_id::regtype)
+    when node ->> 'node' = 'MINMAXEXPR'
+        and (not pgstream.is_known_type(type_id)
+             or type_id = 'jsonb'::regtype
+             or (select typcategory from pg_type where oid = type_id) = 'A'
+             or node -> 'inputcollid' <> '0'
+               and (pgstream.collation_traits((node ->> 'inputcollid')::oid)).by_code_point is not true)
+      then format('orders values of type %s as only Postgres can', type_id::regtype)
+    when node -> 'multidims' = 'true' then 'builds an array of several dimensions'
+    when node ->> 'node' = 'SUBSCRIPTINGREF'
+        and node -> 'refcontainertype' <> '3802'
+        and not exists (select from pg_type where typarray = (node ->> 'refcontainertype')::oid)
+      then format('takes a subscript of %s', (node ->> 'refcontainertype')::regtype)
+    when node ->> 'node' = 'FIELDSELECT'
+        and (select typtype from pg_type where oid = pgstream.node_type(node -> 'arg')) <> 'c'
+      then 'takes a field of a value that is not a table''s row or a composite'
+  end;
+end
+$$;
+
+
+--
+-- Name: node_type(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.node_type(node jsonb) RETURNS oid
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(
+    node -> 'consttype', node -> 'paramtype', node -> 'resulttype', node -> 'funcresulttype', node -> 'opresulttype',
+    node -> 'casetype', node -> 'typeId', node -> 'coalescetype', node -> 'minmaxtype', node -> 'array_typeid',
+    node -> 'refrestype', case when node ->> 'node' = 'COLLATEEXPR' then '25' else '16' end::jsonb)::text::oid
+$$;
+
+
+--
+-- Name: nodes(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.nodes(tree jsonb) RETURNS SETOF jsonb
+    LANGUAGE sql IMMUTABLE ROWS 20
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select jsonb_path_query(tree, 'strict $.** ? (exists (@.node))')
+$_$;
+
+
+--
+-- Name: note_deployment(bigint, text, text, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_deployment(stream bigint, address text, topic text, destination jsonb) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $_$
+declare
+  s pgstream.streams;
+  found_originals jsonb;
+begin
+  select * into s from pgstream.streams where id = stream for no key update;
+  found_originals := pgstream.originals_of(stream, address, topic);
+  if found_originals <> s.originals then
+    s.destinations := '[]';
+  elsif destination ->> 'cluster' is not null then
+    -- Drop the destinations with no cluster id, which install recorded without asking Kafka.
+    s.destinations := jsonb_path_query_array(s.destinations, '$[*] ? (@.cluster.type() == "string")');
+  end if;
+  update pgstream.streams
+  set deployment = pgstream.this_deployment(address, note_deployment.topic),
+    originals = found_originals,
+    topic_prefix = coalesce(destination ->> 'prefix', topic_prefix),
+    destinations = s.destinations || case
+      when destination is null or s.destinations @> jsonb_build_array(destination) then '[]'
+      else jsonb_build_array(destination)
+    end
+  where id = stream;
+end
+$_$;
+
+
+--
+-- Name: note_lapse(uuid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_lapse(id uuid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  note text := format(
+    'events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
+    date_trunc('second', clock_timestamp()), cause);
+begin
+  update pgstream.plans set lapse = note where subscription_id = id;
+  raise warning 'Subscription "%": %', (select key from pgstream.subscriptions s where s.id = note_lapse.id), note;
+end
+$$;
+
+
+--
+-- Name: note_match(pgstream.subscription_patterns, oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_match(p pgstream.subscription_patterns, target oid, failure text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  seen pgstream.pattern_tables := (select t from pgstream.pattern_tables t where relid = target and pattern_id = p.id);
+begin
+  if failure <> coalesce(seen.problem, '') then
+    raise warning 'Pattern "%": % is not subscribed: %.', p.key, pgstream.qualified_name(target), failure;
+  end if;
+  if (seen.name, seen.problem) is distinct from (pgstream.plain_name(target), failure) then
+    insert into pgstream.pattern_tables values (target, p.id, pgstream.plain_name(target), failure)
+    on conflict (relid, pattern_id) do update set name = excluded.name, problem = excluded.problem;
+  end if;
+end
+$$;
+
+
+--
+-- Name: note_names(bigint, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_names(stream bigint, default_topic text, stream_name text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams
+  set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
+  where id = stream and (topic, name) is distinct from (default_topic, stream_name)
+$$;
+
+
+--
+-- Name: note_publication(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_publication(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams set publication_version = pgstream.publication_version(stream) where id = stream;
+  delete from pgstream.published where stream_id = stream;
+  insert into pgstream.published
+  select stream, prrelid, r.oid from pg_publication_rel r join pg_publication p on p.oid = prpubid
+  where pubname in ('pgstream_' || stream, 'pgstream_' || stream || '_inserts');
+$$;
+
+
+--
+-- Name: note_search_path(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_search_path() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+  new.search_path := pg_catalog.current_schemas(false);
+  new.settings := pg_catalog.jsonb_build_object(
+    'datestyle', pg_catalog.current_setting('datestyle'), 'intervalstyle', pg_catalog.current_setting('intervalstyle'),
+    'standard_conforming_strings', pg_catalog.current_setting('standard_conforming_strings'));
+  return new;
+end
+$$;
+
+
+--
+-- Name: note_secret_names(pgstream.subscription_patterns, oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_secret_names(p pgstream.subscription_patterns, subscribed oid[]) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  insert into pgstream.secret_names
+  select entry, null::name, lower(attname) collate "default", pgstream.type_family(atttypid)
+  from (select oid, pgstream.plain_name(oid) from pg_class
+        where relkind in ('r', 'p') and oid >= 16384 and not relispartition and relnamespace <> 'pgstream'::regnamespace
+          and oid not in (select unnest(subscribed)) and pg_has_role(p.author, relowner, 'usage')) t (relid, name),
+    jsonb_object_keys(pgstream.rules_of(p.exclude_columns, p.column_masks)) entry, pgstream.columns(relid)
+  where pgstream.matches(name || '.' || attname, entry)
+  except select * from pgstream.secret_names
+$$;
+
+
+--
+-- Name: note_table(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_table(target oid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  made text := pgstream.digest(target);
+  promised jsonb[] := (
+    select array_agg((plan).promised) from pgstream.planned(target) where (plan).promised is not null);
+begin
+  if made is null then
+    delete from pgstream.tables where relid = target;
+  elsif cause = 'statement' and pgstream.is_serializable() then
+    -- What it uses is indexed, and serializable transactions would conflict over that. The job adds it.
+    update pgstream.tables set digest = made, types_digest = null, promises = promised where relid = target;
+    insert into pgstream.tables (relid, digest, uses, promises)
+    select target, made, pgstream.uses(target), promised
+    where not found;
+  else
+    insert into pgstream.tables (relid, digest, types_digest, uses, promises)
+    values (target, made, pgstream.types_digest(target), pgstream.uses(target), promised)
+    on conflict (relid) do update
+    set digest = excluded.digest, types_digest = excluded.types_digest, uses = excluded.uses,
+      promises = excluded.promises;
+  end if;
+end
+$$;
+
+
+--
+-- Name: note_unpublished(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_unpublished(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  update pgstream.published set membership = 0
+  where stream_id = any (array(select id from pgstream.publications())) and relid = target
+    and (select oid from pg_publication_rel where oid = membership) is null;
+end
+$$;
+
+
+--
+-- Name: note_upgrade_write(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_upgrade_write() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  mark text := format('pgstream.written_%s_%s', tg_argv[0], tg_relid);
+begin
+  if current_setting(mark, true) is distinct from pg_current_xact_id()::text then
+    insert into pgstream.upgrade_writes values (tg_argv[0]::bigint, tg_relid);
+    perform set_config(mark, pg_current_xact_id()::text, true);
+  end if;
+  return null;
+end
+$$;
+
+
+--
+-- Name: on_authors_path(name[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.on_authors_path(schemas name[], statement text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$perform set_config('search_path', {{path:L}}, true);
+        {{statement}}
+        perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);$code$,
+    jsonb_build_object('path', pgstream.search_path_of(schemas), 'statement', statement))
+$_$;
+
+
+--
+-- Name: on_ddl(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.on_ddl() RETURNS event_trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  -- During an install the routines are half replaced, so this calls none of them.
+  if to_regclass('pgstream.tables') is null
+      or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
+    return;
+  end if;
+  if tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE') then
+    perform pgstream.enforce_contracts(tg_event);
+  end if;
+  if not pgstream.refreshing() then
+    perform pgstream.try_to_follow(tg_event, tg_tag);
+  end if;
+end
+$$;
+
+
+--
+-- Name: originals_now(pgstream.streams, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.originals_now(s pgstream.streams, now jsonb) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select s.originals || case
+    when pgstream.is_new_copy(s, now) then jsonb_build_array(coalesce(nullif(s.destinations, '[]'), '[{}]'))
+    else '[]'
+  end
+$$;
+
+
+--
+-- Name: originals_of(bigint, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.originals_of(stream bigint, address text, topic text) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select coalesce(
+    (select pgstream.originals_now(s, pgstream.this_deployment(address, originals_of.topic))
+     from pgstream.streams s
+     where id = stream and (deployment <> '{}' or destinations <> '[]')),
+    (select jsonb_build_array(jsonb_agg(distinct destination))
+     from pgstream.streams s,
+       jsonb_path_query(
+         pgstream.originals_now(s, pgstream.this_deployment(address, s.deployment ->> 'topic')), '$[*][*]') destination
+     having count(*) > 0),
+    '[]')
+$_$;
+
+
+--
+-- Name: owner_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.owner_of(target oid) RETURNS regrole
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select relowner from pg_class where oid = target order by age(xmin) limit 1);
+end
+$$;
+
+
+--
+-- Name: pages(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pages(target oid, after jsonb, OUT files text, OUT first bigint, OUT count bigint, OUT members bigint) RETURNS record
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select identity, case when after ->> 'files' = identity then (after ->> 'page')::bigint else 0 end, pages, members
+  from (
+    select md5(string_agg(relfilenode::text, ',' order by oid)),
+      max(pg_relation_size(oid)) / current_setting('block_size')::int,
+      count(*)
+    from pgstream.members(target)
+    where relkind = 'r'
+  ) f (identity, pages, members)
+$$;
+
+
+--
+-- Name: parse(oid, name[], jsonb, boolean, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.parse(target oid, schemas name[], settings jsonb, is_filter boolean, source text, OUT tree text, OUT sql text) RETURNS record
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET "TimeZone" TO 'UTC'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET extra_float_digits TO '1'
+    SET standard_conforming_strings TO 'on'
+    SET check_function_bodies TO 'on'
+    SET client_min_messages TO 'error'
+    AS $_$
+declare
+  row_type text := pgstream.qualified_name(target);
+  result_type text := case when is_filter then 'boolean' else 'pg_catalog.jsonb' end;
+  head text := format('create or replace function %I.pgstream_expression', pgstream.scratch_schema())
+    || format('("new" %1$s, "old" %1$s, tg_op text, tg_table_name text, tg_table_schema text)', row_type)
+    || format(' returns %s language sql ', result_type);
+  body text := format(
+    case when is_filter then E'(%s\n) is true' else E'pg_catalog.to_jsonb(coalesce((%s\n)))' end, source);
+  -- Quoted bodies are parsed but not run. Only one whole expression fits both between
+  -- parentheses and between THEN and END, so nothing else reaches the unquoted form.
+  statements text[] := array[
+    head || format('as %L', 'select ' || body),
+    head || format('as %L', format(E'select case when true then %s\n end; select null::%s', source, result_type)),
+    head || 'return ' || body];
+  path text := pgstream.search_path_of(schemas);
+  statement text;
+begin
+  -- The source is read as its author's session read it.
+  perform set_config(key, value, true) from jsonb_each_text(settings);
+  perform pg_catalog.set_config('search_path', path, true);
+  foreach statement in array statements loop
+    execute statement;
+  end loop;
+  perform pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
+    pg_catalog.set_config('standard_conforming_strings', 'on', true);
+  perform set_config('datestyle', 'ISO, MDY', true), set_config('intervalstyle', 'postgres', true);
+  select prosqlbody, regexp_replace(pg_get_function_sqlbody(oid), '^RETURN ', '') into strict tree, sql
+  from pg_proc where proname = 'pgstream_expression' and pronamespace = to_regnamespace(pgstream.scratch_schema());
+
+  -- Planning computes the constant parts, so one that always fails is found now. It runs nothing else.
+  statement := format(
+    'explain select %s from (select null::%s "new", null::%s "old", null::text tg_op, '
+    'null::text tg_table_name, null::text tg_table_schema offset 0) pgstream_expression',
+    sql, row_type, row_type);
+  -- Postgres finds that rows have no equality only when it first compares two.
+  if tree ~ (':opfuncid (' || 'record_eq'::regproc::oid || '|' || 'record_ne'::regproc::oid || ') [^(]*\(\{PARAM') then
+    execute format('explain select null::%1$s union select null::%1$s', row_type);
+  end if;
+  if tree !~ '\{SUBLINK' then
+    perform pg_catalog.set_config('search_path', path, true);
+    execute statement;
+  end if;
+end
+$_$;
+
+
+--
+-- Name: pattern_matches(pgstream.subscription_patterns, pg_class); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pattern_matches(p pgstream.subscription_patterns, c pg_class) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  name text;
+begin
+  if c.oid is null
+      or c.relkind not in ('r', 'p')
+      or c.relispartition
+      or c.relpersistence = 't'
+      or c.oid < 16384
+      or c.relnamespace = 'pgstream'::regnamespace then
+    return false;
+  end if;
+  name := pgstream.plain_name(c.oid);
+  return pgstream.matches(name, p.table_pattern)
+    and not pgstream.matches(name, p.except_pattern)
+    and not pgstream.is_left_to_extension(p, c);
+end
+$$;
+
+
+--
+-- Name: pattern_rules(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pattern_rules(s pgstream.subscriptions) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if s.pattern_id is null then
+    return '{}';
+  end if;
+  return coalesce(
+    (select pgstream.rules_of(exclude_columns, column_masks)
+     from pgstream.subscription_patterns
+     where id = s.pattern_id),
+    '{}');
+end
+$$;
+
+
+--
+-- Name: pattern_targets(oid[], oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pattern_targets(relations oid[], schemas oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not exists (select from pgstream.subscription_patterns) then
+    return '{}';
+  elsif schemas is not null then
+    relations := relations
+      || array(select oid from pg_class where relnamespace = any (schemas) and relkind in ('r', 'p'));
+  end if;
+  relations := array(select pgstream.family(r) from unnest(relations) r);
+  return array(
+    select relid::oid from pgstream.pattern_tables where relid = any (relations::regclass[])
+    union
+    select c.oid from pg_class c, pgstream.subscription_patterns p
+    where c.oid = any (relations) and pgstream.pattern_matches(p, c));
+end
+$$;
+
+
+--
+-- Name: payload_code(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.payload_code(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  sent text := case when p.secrets is not null or s.column_names is not null then 'pgstream_sent_' else 'pgstream_' end;
+  code text := $code$'{"new": ', coalesce({{sent}}new, 'null'), ', "old": ', coalesce({{sent}}old, 'null')$code$;
+begin
+  if pgstream.is_upsert(s) then
+    code := $code$case when tg_op = 'DELETE' then '{"old": ' else '{"new": ' end,
+          coalesce({{sent}}new, {{sent}}old, 'null')$code$;
+  end if;
+  if p.expressions @> '[{"field": "payload_extensions"}]' then
+    code := code || $code$,
+          ', "extensions": ', pgstream_computed -> 'payload_extensions'$code$;
+  elsif s.payload_expression is not null then
+    code := $code$coalesce('{"value": ' || (pgstream_computed -> 'payload_expression')::text,
+          concat($code$ || code || '))';
+  end if;
+  if pgstream.is_upsert(s) then
+    -- A tombstone needs only the key, and the dead letter of a row with no key needs the row.
+    code := 'case when pgstream_wanted or {{keys}}key is null then concat(' || code || ') else ''{'' end';
+  end if;
+  return pgstream.render(code || ', ''}''', jsonb_build_object(
+    'sent', sent, 'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end));
+end
+$_$;
+
+
+--
+-- Name: pick(jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pick(value jsonb, names text[]) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE STRICT
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (select coalesce(jsonb_object_agg(field, value -> field), '{}') from unnest(names) field where value ? field);
+end
+$$;
+
+
+--
+-- Name: pick_code(oid, text[], text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pick_code(target oid, names text[], row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case
+    when cardinality(others) > least(8, cardinality(names) / 8) then picked
+    else format(
+      'case when %s then %s else %s end', pgstream.same_columns_code(target, row_json),
+      case when others = '{}' then row_json else format('%s - %L::text[]', row_json, others) end,
+      picked)
+  end
+  from format('pgstream.pick(%s, %L)', row_json, names) picked,
+    (select array(
+       select attname::text collate "C" from pgstream.columns(target)
+       except
+       select unnest(names) order by 1)) o (others)
+$$;
+
+
+--
+-- Name: plain_name(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plain_name(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select (select nspname from pg_namespace where oid = relnamespace) || '.' || relname
+    from pg_class
+    where oid = target);
+end
+$$;
+
+
+--
+-- Name: plan(pgstream.subscriptions, pgstream.plans, boolean, text, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid) RETURNS pgstream.plans
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  missing text;
+  relative oid;
+  result pgstream.plans := former;
+  obstacle text;
+  is_strict boolean;
+  needs_log boolean := (pgstream.format_of(s)).needs_log;
+begin
+  if s.column_names is not null then
+    missing := (
+      select wanted from unnest(s.column_names) wanted
+      where wanted not in (select attname::text from pgstream.columns(s.relid))
+      limit 1);
+  end if;
+  -- One that DDL has broken can be disabled as it is.
+  is_strict := being_written and (s.enabled or former.subscription_id is null or not former.broken and missing is null);
+  if is_strict then
+    relative := (
+      select relid from pgstream.subscriptions
+      where relid = any (array(select pgstream.family(s.relid) union select pgstream.lineage(s.relid))::regclass[])
+        and relid <> s.relid and stream_id + 0 = s.stream_id limit 1);
+    if missing is not null then
+      perform pgstream.refuse(s.key, pgstream.no_such_column(s.relid, missing));
+    elsif relative is not null then
+      perform pgstream.refuse(s.key, format(
+        'this stream already subscribes %s, and the log cannot tell a partition from its parent. Use another stream.',
+        pgstream.qualified_name(relative)));
+    end if;
+  end if;
+  if being_written then
+    -- Writing a subscription clears its plan's notes, such as a lapse or a former name.
+    result := null;
+  end if;
+  result.secrets := pgstream.track_secrets(s, former.secrets, is_strict);
+  if is_strict then
+    perform pgstream.check_shape(s, result.secrets);
+  end if;
+  result.subscription_id := s.id;
+  result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
+  if result.basis is null or result.basis <> pgstream.basis(s, result) then
+    result := pgstream.compile_all(s, is_strict, case when being_written then model end, result);
+  end if;
+  result.edits := pgstream.edits(s, pgstream.with_salts(s, pgstream.hidden(s.relid, result.secrets)), former.edits);
+  if not being_written and former.promised is not null then
+    result.lapse := coalesce(
+      'its contract is broken, since DDL that could not be refused came to '
+        || pgstream.breach(former.promised, s.relid)
+        || '; write it unchanged to accept that',
+      result.lapse);
+  end if;
+  result.promised := case when s.contract then pgstream.promise(s, result) end;
+  if not s.enabled then
+    select 'none', 'it is disabled', null into result.capture, result.reason, result.problem;
+    return result;
+  end if;
+
+  select 'wal', 'the log has all that it needs',
+    coalesce(
+      min('its events go to the dead-letter topic, because DDL broke ' || (e ->> 'label') || ': ' || (e ->> 'broken')),
+      'column "' || missing || '" was dropped or renamed, and events go out without it'),
+    (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
+  into result.capture, result.reason, result.problem, obstacle
+  from jsonb_array_elements(result.expressions) e;
+  result.problem := nullif(concat_ws('; ', result.problem, pgstream.withheld_problem(s, result.secrets)), '');
+  obstacle := coalesce(
+    case when s.capture = 'trigger' then 'it asks for a trigger' end,
+    obstacle,
+    case when result.broken and former.capture = 'trigger' then former.reason end,
+    table_obstacle,
+    pgstream.identity_obstacle(s, result.expressions, result.secrets),
+    case
+      when not needs_log then pgstream.column_obstacle(
+        s.relid,
+        case
+          when s.payload_expression is not null then pgstream.primary_key(s.relid)
+          when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
+          when result.secrets is not null then array(
+            select attname::text from pgstream.columns(s.relid)
+            except
+            select key from jsonb_each(pgstream.hidden(s.relid, result.secrets)) where value = 'null')
+        end)
+    end,
+    -- Postgres copies triggers to a new partition, but not the replica identity.
+    case
+      when s.capture = 'auto'
+          and not needs_log
+          and (select relkind from pg_class where oid = s.relid) = 'p'
+          and not pgstream.watches_ddl()
+          and pgstream.needs_full_identity(s)
+        then 'a new partition would lack the full replica identity until the job noticed it'
+    end);
+  if obstacle is not null and needs_log then
+    if being_written then
+      perform pgstream.refuse(s.key, format(
+        '%s''s format is always read from the log, but %s. Use the format pgstream.',
+        initcap(s.format collate "C"), obstacle));
+    end if;
+    result.capture := 'none';
+    result.reason := obstacle;
+    result.problem := format(
+      'it sends no events, since %s''s format cannot use a trigger', initcap(s.format collate "C"));
+  elsif obstacle is not null and being_written and s.capture = 'wal' then
+    perform pgstream.refuse(s.key, format('it cannot be read from the log: %s. Set capture to auto.', obstacle));
+  elsif obstacle is not null then
+    result.capture := 'trigger';
+    result.reason := obstacle;
+  end if;
+  return result;
+end
+$$;
+
+
+--
+-- Name: plan_table(oid, uuid[], text, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plan_table(target oid, written uuid[], cause text, model uuid DEFAULT NULL::uuid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  owner regrole := pgstream.owner_of(target);
+  known pgstream.tables := (select t from pgstream.tables t where relid = target);
+  types_changed boolean := cause <> 'statement'
+    and known.relid is not null
+    and known.types_digest is distinct from pgstream.types_digest(target);
+  switched boolean;
+begin
+  if owner is null then
+    perform pgstream.forget_table(target) where pgstream.tidies(cause);
+    return null;
+  elsif known.relid is null and not exists (select from pgstream.subscriptions where relid = target) then
+    return null;
+  elsif not pg_has_role(owner, 'usage') then
+    raise exception 'pgstream''s role may not alter %, which belongs to %. Run: grant % to %;',
+      pgstream.qualified_name(target), owner, owner, quote_ident(current_user) using errcode = 'insufficient_privilege';
+  elsif cause <> 'written' and not types_changed then
+    if known.digest = pgstream.digest(target)
+        and not (cause = 'asked'
+                 and exists (select from pgstream.planned(target) where (plan).broken and (plan).basis is null)) then
+      return false;
+    end if;
+  end if;
+  -- Whoever else refreshes this table has committed before anything is computed.
+  if cause = 'written' then
+    insert into pgstream.tables as t (relid, digest)
+    values (target, '')
+    on conflict (relid) do update set digest = t.digest;
+  else
+    perform from pgstream.tables where relid = target for update;
+  end if;
+  switched := pgstream.replan(target, written, pgstream.is_late(target, cause), model);
+  if cause <> 'written' then
+    perform pgstream.lock_tables(array[target], '{}') where switched;
+    perform pgstream.publish(target);
+  end if;
+  perform pgstream.write_definitions(target);
+  perform pgstream.write_capture(target);
+  perform pgstream.note_table(target, cause);
+  if types_changed then
+    -- Concurrent transactions may have announced what they saw in another order than they committed.
+    perform pgstream.announce_types(
+      (select jsonb_object_agg(key, value) from jsonb_each(pgstream.column_types(target)) where key::oid >= 16384));
+  end if;
+  return switched;
+end
+$$;
+
+
+--
+-- Name: plan_written(oid, uuid[], uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plan_written(target oid, written uuid[], model uuid DEFAULT NULL::uuid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  too_large text;
+begin
+  perform pgstream.plan_table(target, written, 'written', model);
+  too_large := (
+    select key from pgstream.subscriptions s
+    where relid = target
+      and id = any (written)
+      and (
+        select pgstream.is_too_large_for_the_log(definition)
+        from pgstream.definitions d
+        where d.stream_id = s.stream_id and d.relid = target)
+    limit 1);
+  if too_large is not null then
+    perform pgstream.refuse(too_large, format(
+      'the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.',
+      pgstream.qualified_name(target)));
+  end if;
+  perform pgstream.warn_of_problems_nearby(target);
+end
+$$;
+
+
+--
+-- Name: planned(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.planned(target oid) RETURNS TABLE(subscription pgstream.subscriptions, plan pgstream.plans, operation text, capture text)
+    LANGUAGE plpgsql STABLE ROWS 5
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    select s, p.found, s.operation, (p.found).capture
+    from pgstream.subscriptions s,
+      lateral (select (select o from pgstream.plans o where subscription_id = s.id) offset 0) p (found)
+    where s.relid = target
+    order by s.stream_id, s.id;
+end
+$$;
+
+
+--
+-- Name: prepare_upgrade(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.prepare_upgrade(stream bigint) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  targets oid[] := array(select relid from pgstream.definitions where stream_id = stream);
+  t record;
+begin
+  -- Once the open writers have ended, every write is either before this transaction or noted.
+  perform pgstream.lock_tables(targets, '{}');
+  for t in
+    select pgstream.qualified_name(m.oid) as name, pgstream.upgrade_trigger(stream, level) as trigger_name, level,
+      operations
+    from unnest(targets) root, pgstream.members(root) m,
+      (values ('row', 'insert or update or delete'), ('statement', 'truncate')) levels (level, operations)
+    where relkind = 'r'
+  loop
+    execute pgstream.render($code$
+      create or replace trigger {{trigger_name:I}} after {{operations}} on {{name}}
+      for each {{level}} execute function pgstream.note_upgrade_write({{stream:L}});
+      alter table {{name}} enable always trigger {{trigger_name:I}}$code$,
+      to_jsonb(t) || jsonb_build_object('stream', stream));
+  end loop;
+  delete from pgstream.upgrade_writes where stream_id = stream;
+  update pgstream.streams set upgrade_prepared_in = pg_current_xact_id() where id = stream;
+  perform pgstream.set_refreshing(was);
+end
+$_$;
+
+
+--
+-- Name: preview(text, integer, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.preview(subscription_key text, max_rows integer DEFAULT 10, stream_id bigint DEFAULT NULL::bigint) RETURNS TABLE(topic text, key text, headers jsonb, value jsonb)
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  left_to_show bigint := max_rows;
+  s pgstream.subscriptions;
+  as_caller bytea;
+  as_owner bytea;
+  results jsonb;
+begin
+  for s in select * from pgstream.subscriptions_meant($1, $3, 'pgstream.preview(%L, 10, %s)') loop
+    if max_rows is null or max_rows not between 0 and 10000 then
+      perform pgstream.refuse($1, 'a preview has 0 to 10000 rows.');
+    end if;
+    exit when left_to_show = 0;
+    as_caller := (select pass from pgstream.preview_passes where id = s.id and use = 'as caller');
+    as_owner := (select pass from pgstream.preview_passes where id = s.id and use = 'as owner');
+    if as_caller is null then
+      raise exception 'permission denied for table %', s.table_name using errcode = 'insufficient_privilege';
+    elsif pg_has_role(pgstream.owner_of(s.relid), quote_ident(current_user)::regrole, 'member') then
+      results := pgstream.evaluate(pgstream.preview_code(s.id, as_caller, left_to_show));
+    elsif as_owner is not null then
+      results := pgstream.preview_as_owner(s.id, as_owner, left_to_show);
+    else
+      raise exception
+        'Subscription "%": its preview runs as %, and could show what you may not read. Preview it as that role.',
+        s.key, pgstream.owner_of(s.relid)
+        using errcode = 'insufficient_privilege';
+    end if;
+    if s.format = 'debezium' then
+      raise notice
+        'Subscription "%": the job adds Debezium''s "source" and times, and encodes values by its options. '
+        'Here they are as Postgres has them.',
+        s.key;
+    end if;
+    left_to_show := left_to_show - jsonb_array_length(results);
+    return query select * from pgstream.preview_records(s.id, as_caller, results);
+  end loop;
+end
+$_$;
+
+
+--
+-- Name: preview_as_owner(uuid, bytea, bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.preview_as_owner(subscription uuid, pass bytea, most bigint) RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  select pgstream.evaluate_as_owner(
+    (pgstream.admit_preview(subscription, 'as owner', pass)).relid,
+    pgstream.preview_code(subscription, pass, most, 'as owner'))
+$$;
+
+
+--
+-- Name: preview_code(uuid, bytea, bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.preview_code(subscription uuid, pass bytea, most bigint, use text DEFAULT 'as caller'::text) RETURNS text
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  s pgstream.subscriptions := pgstream.admit_preview(subscription, use, pass);
+begin
+  return pgstream.evaluation_code(
+    s,
+    (select p from pgstream.plans p where subscription_id = s.id),
+    format('select (t.*)::%s as found from %s t', pgstream.qualified_name(s.relid), pgstream.rows_of(s.relid)),
+    'new := pgstream_input.found;', least(most, 10000));
+end
+$$;
+
+
+--
+-- Name: preview_records(uuid, bytea, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.preview_records(subscription uuid, pass bytea, results jsonb) RETURNS TABLE(topic text, key text, headers jsonb, value jsonb)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+#variable_conflict use_column
+declare
+  s pgstream.subscriptions := pgstream.admit_preview(subscription, 'as caller', pass);
+  stream pgstream.streams := (select o from pgstream.streams o where id = s.stream_id);
+  stored text;
+  e pgstream.events;
+  sent jsonb;
+begin
+  for stored in
+    select result ->> 'event' from jsonb_array_elements(pgstream.results_with_hashes(results, s.relid)) result
+  loop
+    e := json_populate_record(null::pgstream.events, stored::json);
+    if (e.metadata ->> 'topic') collate "C" !~ '^(?!__|[.][.]?$)[A-Za-z0-9._-]{1,249}$' then
+      e.failure := coalesce(e.failure, 'its topic''s name is illegal');
+    end if;
+    topic := stream.topic_prefix || case
+      when e.failure is null then coalesce(
+        e.metadata ->> 'topic',
+        case
+          when s.format = 'debezium'
+            then regexp_replace(concat_ws('.', stream.name, s.schema_name, s.table_name), '[^A-Za-z0-9._-]', '_', 'g')
+          else stream.topic
+        end)
+    end;
+    key := coalesce(pgstream.routing_text(e.metadata -> 'key'), pgstream.compact(e.row_key::text));
+    headers := coalesce(
+      (select jsonb_object_agg(h.key, pgstream.routing_text(h.value))
+       from jsonb_each(case when jsonb_typeof(e.metadata -> 'headers') = 'object' then e.metadata -> 'headers' end) h),
+      '{}');
+    sent := pgstream.preview_value(s, e);
+    value := case when e.failure is null then sent else jsonb_build_object('reason', e.failure, 'payload', sent) end;
+    return next;
+  end loop;
+end
+$_$;
+
+
+--
+-- Name: events; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+)
+PARTITION BY LIST (ring);
+
+
+--
+-- Name: preview_value(pgstream.subscriptions, pgstream.events); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.preview_value(s pgstream.subscriptions, e pgstream.events) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(e.payload -> 'value', case s.format
+    when 'pgstream' then jsonb_build_object(
+      'tg_name', s.key, 'tg_op', 'INSERT', 'tg_table_name', s.table_name, 'tg_table_schema', s.schema_name,
+      'timestamp', e.metadata #> '{pgstream-change,time}', 'new', e.payload -> 'new', 'old', null)
+    when 'debezium' then jsonb_build_object('before', null, 'after', e.payload -> 'new', 'op', 'r')
+    else e.payload -> 'new' end || coalesce(nullif(e.payload -> 'extensions', 'null'), '{}'))
+$$;
+
+
+--
+-- Name: primary_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.primary_key(target oid) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+    from pg_index, unnest(indkey) with ordinality k (number, place)
+    where indrelid = target and indisprimary and place <= indnkeyatts order by place);
+end
+$$;
+
+
+--
+-- Name: promise(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.promise(s pgstream.subscriptions, p pgstream.plans) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_build_object(
+    'key', s.key,
+    'id', s.id,
+    'table', s.relid::oid,
+    'name', pgstream.qualified_name(s.relid),
+    'names', array(
+      select jsonb_build_array(schema_name, table_name)
+      from (values (s.schema_name, s.table_name), (p.former_schema, p.former_table)) n (schema_name, table_name)
+      where s.pattern_id is null and table_name is not null),
+    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.primary_key(s.relid) end,
+    'columns', array(
+      select jsonb_build_object(
+        'name', attname,
+        'number', attnum,
+        'type', atttypid,
+        'modifier', atttypmod,
+        'type_name', format_type(atttypid, atttypmod))
+      from pgstream.columns(s.relid)
+      where p.columns is null
+        or attname = any (p.columns || pgstream.visible_key(s.relid, p.secrets))
+        or s.format = 'debezium' and attname = any ((pgstream.unique_key(s.relid)).names)
+        or s.payload_expression is null
+          and s.operation <> 'TRUNCATE'
+          and (s.column_names is null or attname = any (s.column_names))
+          and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null'))
+$$;
+
+
+--
+-- Name: publication_damage(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publication_damage(stream bigint) RETURNS text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format(
+    'its publication pgstream_%s was %s', stream,
+    case when pgstream.publication_version(stream) is null then 'dropped' else 'altered or recreated' end)
+  from pgstream.streams
+  where id = stream
+    and not coalesce(
+      -- A new row version is harmless if the owner changed. Otherwise the options were changed and changed back.
+      (select was = now
+         or (was -> 0 = now -> 0 and was -> 1 <> now -> 1)
+       from (values (publication_version::jsonb, pgstream.publication_version(stream)::jsonb)) versions (was, now)),
+      false)
+  union all
+  select format(
+    '%s was taken out of its publication pgstream_%s',
+    coalesce(pgstream.qualified_name(relid), 'a table that has since been dropped'),
+    stream)
+  from pgstream.published p
+  -- Dropping a table takes it out too. The event trigger sets a zero where it was out before that.
+  where stream_id = stream
+    and not exists (select from pg_publication_rel where oid = membership)
+    and (membership = 0 or exists (select from pg_class where oid = p.relid))
+  limit 1
+$$;
+
+
+--
+-- Name: publication_version(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publication_version(stream bigint) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_build_array(
+    to_jsonb(p) - 'pubowner' || coalesce(
+      (select jsonb_build_object('inserts', to_jsonb(i) - 'pubowner')
+       from pg_publication i
+       where pubname = p.pubname || '_inserts'),
+      '{}'),
+    pubowner, xmin::text)::text
+  from pg_publication p
+  where pubname = 'pgstream_' || stream
+$$;
+
+
+--
+-- Name: publications(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publications() RETURNS TABLE(id bigint, oid oid, pubname name)
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query
+    select s.id, p.oid, p.pubname
+    from pgstream.streams s
+    left join pg_publication p on p.pubname = ('pgstream_' || s.id)::name;
+end
+$$;
+
+
+--
+-- Name: publications_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publications_of(target oid) RETURNS TABLE(publication name, has_column_list boolean, filter_columns name[], sends_generated boolean)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  relatives oid[] := array(select pgstream.family(target) union select pgstream.lineage(target));
+  by_schema oid[] := '{}';
+begin
+  if current_setting('server_version_num')::int >= 150000 then
+    by_schema := array(
+      select pnpubid from pg_publication_namespace
+      where pnnspid = any (array(select relnamespace from pg_class where oid = any (relatives))));
+  end if;
+  if by_schema = '{}'
+      and not exists (select from pg_publication_rel where prrelid = any (relatives))
+      and not exists (select from pg_publication where puballtables) then
+    return;
+  end if;
+  return query
+    with listed as materialized (
+      select r.oid as listing, prpubid, to_jsonb(r) as entry from pg_publication_rel r where prrelid = any (relatives))
+    select p.pubname, coalesce(bool_or(entry ->> 'prattrs' is not null), false),
+      array(
+        select attname
+        from unnest(array_agg(listing) filter (where entry ->> 'prqual' is not null)) filtered
+        join pg_depend on classid = 'pg_publication_rel'::regclass and objid = filtered
+        join pg_attribute on attrelid = refobjid and attnum = refobjsubid),
+      coalesce(bool_or(to_jsonb(p) ->> 'pubgencols' = 's'), false)
+    from pg_publication p
+    left join listed on prpubid = p.oid
+    where (p.pubupdate or p.pubdelete) and (p.puballtables or prpubid is not null or p.oid = any (by_schema))
+    group by p.pubname;
+end
+$$;
+
+
+--
+-- Name: publish(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.publish(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  p record;
+begin
+  for p in
+    select id, pubname is not null as exists, wanted is not null as wanted,
+           case when wanted then pubname when not wanted then pubname || '_inserts' end as wanted_in,
+           (select membership from pgstream.published where stream_id = id and relid = target) is not null as noted,
+           (select found.pubname from pg_publication_rel join pg_publication found on found.oid = prpubid
+            where prrelid = target and found.pubname in (pub.pubname, pub.pubname || '_inserts') limit 1) as present_in
+    from pgstream.publications() pub left join (
+      select (subscription).stream_id, bool_or(pgstream.needs_main_publication(subscription))
+      from pgstream.planned(target) where capture = 'wal' group by 1) readers (id, wanted) using (id)
+  loop
+    -- A table that was taken out by hand stays out, so that the gap is noticed.
+    if p.exists
+        and (p.wanted and not p.noted
+             or p.noted and p.present_in is not null and p.present_in is distinct from p.wanted_in) then
+      if p.present_in is not null then
+        execute format('alter publication %I drop table only %s', p.present_in, pgstream.qualified_name(target));
+      end if;
+      delete from pgstream.published where stream_id = p.id and relid = target;
+      if p.wanted then
+        execute format('alter publication %I add table only %s', p.wanted_in, pgstream.qualified_name(target));
+        insert into pgstream.published
+        select p.id, target, oid
+        from pg_publication_rel
+        where prrelid = target and prpubid = (select oid from pg_publication where pubname = p.wanted_in);
+      end if;
+    end if;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: qualified_name(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.qualified_name(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select format('%s.%I', relnamespace::regnamespace, relname)
+    from pg_class
+    where oid = target
+    order by age(xmin) limit 1);
+end
+$$;
+
+
+--
+-- Name: read_subscriptions(bigint, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.read_subscriptions(stream bigint, list jsonb) RETURNS pgstream.subscriptions[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $_$
+declare
+  fields text[] := array[
+    'key', 'schema_name', 'table_name', 'operation', 'when_clause', 'column_names', 'metadata', 'payload_extensions',
+    'metadata_extensions', 'format', 'capture', 'exclude_columns', 'column_masks', 'payload_expression',
+    'replica_identity', 'enabled', 'contract', 'reveal_columns'];
+  defaults jsonb := '{
+    "schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream",
+    "capture": "auto", "replica_identity": "full", "enabled": true, "contract": false}';
+  result pgstream.subscriptions[] := '{}';
+  entry jsonb;
+  unknown_field text;
+  s pgstream.subscriptions;
+begin
+  if stream is null
+      or jsonb_typeof(list) is distinct from 'array'
+      or list @? 'strict $[*] ? (@.type() != "object")' then
+    raise exception
+      'set_subscriptions takes a stream id and a JSON list of objects. To remove all subscriptions, pass ''[]''.'
+      using errcode = 'invalid_parameter_value';
+  end if;
+  for entry in select jsonb_array_elements(list) loop
+    if entry -> 'stream_id' = to_jsonb(stream) then
+      entry := entry - 'stream_id';
+    end if;
+    unknown_field := (select jsonb_object_keys(entry - fields) limit 1);
+    if unknown_field is not null then
+      perform pgstream.refuse(entry ->> 'key', format('"%s" cannot be set here.', unknown_field)
+        || coalesce(nullif(pgstream.suggestion(unknown_field, fields), ''), ' Remove it.'));
+    end if;
+    s := jsonb_populate_record(null::pgstream.subscriptions,
+      defaults || coalesce((select jsonb_object_agg(key, value) from jsonb_each(entry) where value <> 'null'), '{}'));
+    s.stream_id := stream;
+    s.operation := upper(btrim(s.operation) collate "C");
+    s.format := lower(btrim(s.format) collate "C");
+    s.capture := lower(btrim(s.capture) collate "C");
+    s.replica_identity := lower(btrim(s.replica_identity) collate "C");
+    result := result || s;
+  end loop;
+  for s.key in select key from unnest(result) group by key, schema_name, table_name, operation having count(*) > 1 loop
+    perform pgstream.refuse(s.key, 'the list has it twice for one table and operation. Remove one.');
+  end loop;
+  return result;
+end
+$_$;
+
+
+--
+-- Name: readable(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.readable(value text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if getdatabaseencoding() <> 'UTF8' and pgstream.to_utf8(convert_to(value, getdatabaseencoding())) is null then
+    return regexp_replace(value, E'[^\\x01-\\x7f]', '?', 'g');
+  end if;
+  return value;
+end
+$$;
+
+
+--
+-- Name: reads_directly(oid, regrole); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.reads_directly(target oid, reader regrole) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pg_has_role(pgstream.owner_of(target), reader, 'member')
+    or pgstream.is_bound_by_policies(target, pgstream.owner_of(target))
+    and not exists (select from pgstream.key_columns(target) where type::oid >= 16384 and extension is null)
+    and not exists (
+      with parts (class, part) as (
+        select 'pg_class'::regclass::oid, pgstream.family(target)
+        union select classid, objid from pg_depend
+        where refclassid = 'pg_class'::regclass and refobjid in (select pgstream.family(target))
+          and classid in ('pg_class'::regclass, 'pg_constraint'::regclass, 'pg_statistic_ext'::regclass))
+      select from parts join pg_depend on (classid, objid) = (class, part)
+      left join pg_proc p on refclassid = 'pg_proc'::regclass and p.oid = refobjid
+      left join pg_operator o on refclassid = 'pg_operator'::regclass and o.oid = refobjid
+      where not pg_has_role(coalesce(proowner, oprowner), reader, 'member'))
+$$;
+
+
+--
+-- Name: reads_old_rows(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.reads_old_rows(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return s.operation in ('UPDATE', 'DELETE', 'ALL');
+end
+$$;
+
+
+--
+-- Name: recall_secrets(pgstream.subscriptions, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.recall_secrets(s pgstream.subscriptions, entry_ids text[]) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  recalled jsonb;
+  r record;
+begin
+  for r in
+    select secrets, source = coalesce(s.pattern_id, s.id) as is_own, secrets -> 'entries' ?| entry_ids as is_alike
+    from pgstream.remembered_secrets where relid = s.relid order by 2 desc, 3 desc, source
+  loop
+    if r.is_own then
+      return r.secrets;
+    end if;
+    -- Drop the suspects that only resemble a secret which this subscription does not have.
+    r.secrets := r.secrets || jsonb_build_object('suspects', (
+      select coalesce(jsonb_object_agg(w.key, w.value), '{}')
+      from jsonb_each(r.secrets -> 'suspects') w
+      where (
+        select bool_or(e.key = any (entry_ids))
+        from jsonb_each(r.secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name
+        where lower(name) = w.value ->> 'of') is not false));
+    if recalled is null then
+      -- If it shares no entry with this subscription, keep only its entries: an edited entry may inherit them.
+      recalled := case
+        when r.is_alike then r.secrets
+        else pgstream.pick(r.secrets, '{table,entries}') || '{"is_first": true}'
+      end;
+    elsif r.secrets -> 'table' = recalled -> 'table' then
+      recalled := recalled || jsonb_build_object(
+        'entries', (r.secrets -> 'entries') || (recalled -> 'entries'),
+        'suspects', coalesce(case when r.is_alike then r.secrets -> 'suspects' end, '{}')
+          || coalesce(recalled -> 'suspects', '{}'));
+    end if;
+  end loop;
+  return recalled;
+end
+$$;
+
+
+--
+-- Name: record_backfill(uuid, bigint, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_backfill(backfill uuid, rows bigint, done boolean) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '10ms'
+    AS $$
+begin
+  with recorded as (
+    update pgstream.backfill_jobs
+    set rows_read = rows,
+      error = case when not done then error end,
+      state = case when done then 'done' else state end,
+      finished_at = case when done then now() end
+    where id = backfill and state = 'running'
+    returning subscription_id)
+  update pgstream.plans
+  set lapse = null
+  where subscription_id in (
+    select subscription_id
+    from pgstream.plans
+    where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+  delete from pgstream.repairs where done and id = backfill;
+  return true;
+exception when lock_not_available then
+  return false;
+end
+$$;
+
+
+--
+-- Name: record_commit(bigint, uuid, bigint, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+begin
+  update pgstream.streams set committed_checkpoint = checkpoint
+  where id = stream and runner = run and (not only_if_awaited or awaited_lsn > coalesce(delivered_lsn, start_lsn));
+  return found or not only_if_awaited;
+end
+$$;
+
+
+--
+-- Name: record_delivery(bigint, pg_lsn, jsonb, timestamp with time zone); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+  update pgstream.streams
+  set delivered_lsn = position_lsn, delivered_at = now(), undelivered_since = position_time,
+    delivered_definitions = coalesce(definitions, delivered_definitions),
+    -- These can change with no harm to a running stream: by pg_upgrade, and by a new owner.
+    cluster = (pg_control_system()).system_identifier,
+    publication_version = case
+      when pgstream.publication_damage(stream) is null then pgstream.publication_version(stream)
+      else publication_version
+    end
+  where id = stream and position_lsn >= coalesce(delivered_lsn, start_lsn);
+  update pgstream.streams
+  set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(),
+    next_snapshot_lsn = pg_current_wal_insert_lsn()
+  where id = stream and next_snapshot_lsn <= position_lsn;
+$$;
+
+
+--
+-- Name: refresh(oid[], uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refresh(targets oid[], written uuid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+  versions jsonb := pgstream.table_versions(targets);
+  target oid;
+  step jsonb;
+begin
+  foreach target in array pgstream.in_order(targets) loop
+    perform pgstream.plan_written(target, written);
+  end loop;
+  foreach step in array pgstream.lock_for_altering(versions) loop
+    perform pgstream.alter_table(step);
+  end loop;
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: refresh_table(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refresh_table(target oid, cause text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  -- Checked first, since the refresh takes such locks itself.
+  is_late boolean := pgstream.is_late(target, cause);
+  switched boolean := pgstream.plan_table(target, '{}', cause);
+begin
+  if switched is null then
+    return;
+  end if;
+  perform pgstream.remember_secrets(target) where pgstream.tidies(cause);
+  -- These write only for the partition that needs it, so they do not conflict with DDL on other partitions.
+  if exists (select from pgstream.log_readers(target)) then
+    perform pgstream.set_full_identity(target, false) where pgstream.gets_full_identity(target);
+    perform pgstream.wake_decoder(target);
+  end if;
+  if pgstream.attach_triggers(target) and not switched and (is_late or pgstream.was_left(target)) then
+    perform pgstream.note_lapse((subscription).id, 'its triggers had been disabled or dropped')
+    from pgstream.planned(target)
+    where capture = 'trigger';
+  end if;
+  perform pgstream.restore_identities(target)
+  where pgstream.tidies(cause) or switched or not exists (select from pgstream.subscriptions where relid = target);
+end
+$$;
+
+
+--
+-- Name: refreshing(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refreshing() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return current_setting('pgstream.refreshing', true) is not distinct from 'on';
+end
+$$;
+
+
+--
+-- Name: refuse(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refuse(subscription_key text, problem text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  raise exception 'Subscription "%": %', subscription_key, problem using errcode = 'invalid_parameter_value';
+end
+$$;
+
+
+--
+-- Name: refuse_table(pgstream.subscription_patterns, oid, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refuse_table(p pgstream.subscription_patterns, target oid, cause text, state text, message text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if exists (select from pgstream.subscriptions where relid = target and pattern_id = p.id) then
+    perform pgstream.unsubscribe(p.id, target);
+    if cause = 'written' then
+      perform pgstream.plan_written(target, '{}');
+    else
+      perform pgstream.refresh_table(target, cause);
+    end if;
+  end if;
+  perform pgstream.note_match(p, target, rtrim(
+    case
+      when state = '23505' then 'another subscription has that key and operation on it'
+      else replace(message, format('Subscription "%s": ', p.key), '')
+    end,
+    '.;'));
+end
+$$;
+
+
+--
+-- Name: relatives(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.relatives(relations oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  -- Most have none, and a recursive query takes long to start.
+  if not exists (select from pg_inherits where inhrelid = any (relations))
+      and not exists (select from pg_inherits where inhparent = any (relations)) then
+    return coalesce(relations, '{}');
+  end if;
+  return array(
+    with recursive above (relative) as (
+      select unnest(relations)
+      union
+      select unnest(array(select inhparent from pg_inherits where inhrelid = relative)) from above),
+    below (relative) as (
+      select unnest(relations)
+      union
+      select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
+    select * from above union select * from below);
+end
+$$;
+
+
+--
+-- Name: release_partitions(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.release_partitions(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  kept oid[] := target || array(select pgstream.family(target) where pgstream.watches_partitions(target));
+  stale record;
+begin
+  for stale in
+    select t.tgrelid, t.tgname
+    from pg_depend
+    join pg_trigger found on classid = 'pg_trigger'::regclass and found.oid = objid
+    join pg_trigger t on t.tgrelid = found.tgrelid and starts_with(t.tgname, format('!pgstream_%s_truncate_', target))
+    where refclassid = 'pg_proc'::regclass
+      and refobjid = pgstream.capture_of(target)
+      and found.tgtype = 32
+      and found.tgrelid <> all (kept)
+  loop
+    perform pgstream.lock_tables('{}', array[stale.tgrelid], with_partitions => false);
+    execute format('drop trigger %I on %s', stale.tgname, pgstream.qualified_name(stale.tgrelid));
+  end loop;
+end
+$$;
+
+
+--
+-- Name: remember_secrets(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.remember_secrets(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  o record;
+  member oid;
+begin
+  for o in
+    select coalesce((subscription).pattern_id, (subscription).id) as source,
+      (subscription).pattern_id is not null as is_pattern, (plan).owner, (plan).secrets -> 'hidden' as hidden,
+      pgstream.pick((plan).secrets, '{table,last,columns,suspects}')
+        || jsonb_build_object('entries', (
+          select jsonb_object_agg(key, value - 'rule') from jsonb_each((plan).secrets -> 'entries'))) as secrets
+    from pgstream.planned(target)
+    where (plan).secrets is not null
+  loop
+    -- A partition that is detached can join the pattern.
+    for member in
+      select m
+      from (select target union select pgstream.family(target) where o.is_pattern) members (m)
+      where o.secrets is distinct from (
+        select secrets from pgstream.remembered_secrets where relid = m and source = o.source)
+    loop
+      delete from pgstream.remembered_secrets r
+      where relid = member
+        and (source = o.source
+             or o.secrets -> 'entries' ?& array(select jsonb_object_keys(r.secrets -> 'entries'))
+               and not exists (
+                 select from pgstream.subscriptions where relid = target and coalesce(pattern_id, id) = r.source));
+      insert into pgstream.remembered_secrets values (member, o.source, o.secrets);
+      continue when member <> target;
+      insert into pgstream.secret_names
+      select substr(e.key, 9),
+        case when not pgstream.matches(pgstream.plain_name(target) || '.' || name, substr(e.key, 9)) then o.owner end,
+        lower(name), type
+      from jsonb_each(o.secrets -> 'entries') e,
+        lateral (
+          select name, type
+          from jsonb_array_elements_text(e.value -> 'names') name, jsonb_array_elements_text(e.value -> 'types') type
+          union all
+          select w.key, w.value ->> 'type' from jsonb_each(o.secrets -> 'suspects') w where o.hidden ? w.key
+        ) secrets (name, type)
+      where starts_with(e.key, 'pattern ')
+      except
+      select * from pgstream.secret_names;
+    end loop;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: render(text, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.render(template text, parts jsonb) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  pieces text[] := string_to_array(template, '{{');
+  placeholder text;
+  name text;
+begin
+  for i in 2..cardinality(pieces) loop
+    placeholder := split_part(pieces[i], '}}', 1);
+    name := split_part(placeholder, ':', 1);
+    if not parts ? name then
+      raise exception 'pgstream has no value for {{%}}', placeholder;
+    end if;
+    pieces[i] := concat(
+      case placeholder
+        when name then parts ->> name
+        when name || ':I' then quote_ident(parts ->> name)
+        else quote_nullable(parts ->> name)
+      end,
+      substr(pieces[i], length(placeholder) + 3));
+  end loop;
+  return array_to_string(pieces, '');
+end
+$$;
+
+
+--
+-- Name: repair_keys(uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.repair_keys(backfill uuid) RETURNS bytea
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select keys from pgstream.repairs where id = backfill
+$$;
+
+
+--
+-- Name: replace_original(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.replace_original(stream bigint) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  update pgstream.streams
+  set destinations = (originals -> -1) || destinations, originals = originals - -1
+  where id = stream and originals <> '[]';
+  return found;
+end
+$$;
+
+
+--
+-- Name: replan(oid, uuid[], boolean, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.replan(target oid, written uuid[], is_late boolean, model uuid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  switched boolean := false;
+  stream bigint;
+  needs_full boolean;
+  obstacle text;
+  o record;
+  made pgstream.plans;
+begin
+  for o in select subscription as s, plan as former from pgstream.planned(target) loop
+    if (stream, needs_full) is distinct from ((o.s).stream_id, pgstream.needs_full_identity(o.s)) then
+      stream := (o.s).stream_id;
+      needs_full := pgstream.needs_full_identity(o.s);
+      obstacle := pgstream.table_obstacle(stream, target, needs_full);
+    end if;
+    made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle, model);
+    if (o.former).subscription_id is null then
+      insert into pgstream.plans select (made).*;
+    elsif made is distinct from o.former then
+      update pgstream.plans
+      set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema,
+          former_table, renamed_in, lapse, secrets, promised, edits)
+        = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns,
+          made.awaits, made.basis, made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse,
+          made.secrets, made.promised, made.edits)
+      where subscription_id = made.subscription_id;
+    end if;
+    switched := switched or (o.former).capture is distinct from made.capture;
+    if made.problem <> coalesce((o.former).problem, '') then
+      raise warning 'Subscription "%": %', (o.s).key, made.problem;
+    end if;
+    continue when not coalesce(
+      (o.former).capture = 'wal' and made.capture = 'trigger' and (o.s).id <> all (written), false);
+    if is_late
+        or pgstream.was_left(target)
+        or exists (
+          select from pg_class
+          where oid = any (array(select pgstream.family(target)))
+            and relpersistence <> 'p'
+            and not pgstream.is_uncommitted(xmin)) then
+      perform pgstream.note_lapse(made.subscription_id, made.reason);
+    end if;
+  end loop;
+  return switched;
+end
+$$;
+
+
+--
+-- Name: republish(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.republish(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+  delete from pgstream.published where stream_id = stream;
+  delete from pgstream.definitions where stream_id = stream;
+  update pgstream.plans
+  set basis = null
+  where subscription_id in (select id from pgstream.subscriptions where stream_id = stream);
+  select pgstream.refresh(array(select relid::oid from pgstream.subscriptions where stream_id = stream), '{}');
+$$;
+
+
+--
+-- Name: require_administrator_for_event(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.require_administrator_for_event() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not pgstream.is_administrator() then
+    raise exception
+      'An event of your own has only id, payload, metadata, stream_id and created_at. '
+      'Leave the other columns of pgstream.events out.'
+      using errcode = 'insufficient_privilege';
+  end if;
+  return true;
+end
+$$;
+
+
+--
+-- Name: required_columns(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.required_columns(target oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return (
+    select coalesce(
+      jsonb_object_agg(
+        attname,
+        case
+          when e ~ '^nextval\(' then '0'
+          when e ~ '^-?[0-9.]+$' then e
+          when e in ('true', 'false') then left(e, 1)
+          when e ~ '^''([^'']|'''')*''::[\w ."]+$' then replace(substring(e from '^''(.*)'''), '''''', '''')
+          when e ~ '\)$' and atttypid = 'uuid'::regtype then '00000000-0000-0000-0000-000000000000'
+          when e in ('now()', 'CURRENT_TIMESTAMP') then '1970-01-01 00:00:00'
+        end),
+      '{}')
+    -- Given the table, pg_get_expr would lock it. A default names no column, so it needs none.
+    from pgstream.columns(target),
+      lateral (
+        values ((
+          select pg_get_expr(adbin, 0) from pg_attrdef where adrelid = target and adnum = attnum and attgenerated = ''))
+      ) d (e)
+    where attnotnull);
+end
+$_$;
+
+
+--
+-- Name: resemblance(pg_attribute, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.resemblance(a pg_attribute, likenesses jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return (
+    select format(
+      case
+        when name = lower(a.attname) then 'has the name and type of "%s", which is secret or withheld elsewhere'
+        else 'may be a copy of the secret "%s"'
+      end,
+      name)
+    from jsonb_to_recordset(likenesses) l (name text, type text, is_exact boolean)
+    where case when name = lower(a.attname) or not is_exact and strpos(lower(a.attname), name) > 0
+        then type = pgstream.type_family(a.atttypid) end
+      -- A whole row, as in an audit table.
+      or a.atttypid >= 16384
+        and name in (
+          select lower(field #>> '{}')
+          from jsonb_path_query(pgstream.describe_types(array[a.atttypid]), '$.*.fields[*].name') field)
+    order by name limit 1);
+end
+$_$;
+
+
+--
+-- Name: restart_stream(bigint, pg_lsn, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams
+  set generation = generation + 1, runs = runs + 1, start_lsn = position_lsn, start_definitions = definitions,
+    delivered_lsn = null, delivered_definitions = definitions, runner = null, committed_checkpoint = null,
+    awaited_lsn = null,
+    -- The current snapshot would mark rows as delivered whose copies have not committed yet.
+    next_snapshot = delivered_snapshot, next_snapshot_lsn = '0/0',
+    timeline = ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int
+  where id = stream
+$$;
+
+
+--
+-- Name: restore_identities(oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.restore_identities(target oid, is_locked boolean DEFAULT false) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  still_read oid[] := array(select pgstream.family(target) where pgstream.gets_full_identity(target));
+  i pgstream.identities;
+  reader oid;
+  key_index name;
+  key_columns name[];
+begin
+  for i in select * from pgstream.identities where root = target and relid::oid not in (select unnest(still_read)) loop
+    reader := (select l from pgstream.lineage(i.relid) l where pgstream.gets_full_identity(l) limit 1);
+    if reader is not null and pgstream.qualified_name(i.relid) is not null then
+      update pgstream.identities set root = reader where relid = i.relid;
+      continue;
+    end if;
+    -- The oid follows a rename, and the name outlasts a dump.
+    key_index := (
+      select relname
+      from pg_index
+      join pg_class c on c.oid = indexrelid
+      where indrelid = i.relid and indisunique and (c.oid = i.identity_index or relname = i.index_name)
+      order by c.oid <> i.identity_index limit 1);
+    key_columns := array(
+      select attname
+      from pg_index
+      join pg_class c on c.oid = indexrelid
+      join pg_attribute on attrelid = indrelid and attnum = any (indkey[:indnkeyatts - 1])
+      where indrelid = i.relid and coalesce(relname = key_index, i.identity <> 'n' and indisprimary and indimmediate));
+    if (select relreplident from pg_class where oid = i.relid) = 'f'
+        and (
+          select coalesce(
+            bool_or(has_column_list) or bool_and(key_columns <> '{}' and filter_columns <@ key_columns), true)
+          from pgstream.publications_of(i.relid)) then
+      perform pgstream.lock_tables('{}', array[i.relid::oid], with_partitions => false)
+      where not is_locked or i.relid <> target;
+      execute format('alter table only %s replica identity %s', pgstream.qualified_name(i.relid),
+        case when key_index is not null then format('using index %I', key_index)
+             when i.identity = 'n' then 'nothing' else 'default' end);
+    end if;
+    delete from pgstream.identities where relid = i.relid;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: results_with_hashes(jsonb, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.results_with_hashes(results jsonb, target oid) RETURNS jsonb
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(
+    jsonb_agg(
+      result || jsonb_strip_nulls(jsonb_build_object('event', pgstream.with_hashes(result ->> 'event', target)))
+      order by place),
+    '[]')
+  from jsonb_array_elements(results) with ordinality r (result, place)
+$$;
+
+
+--
+-- Name: routes_by_row(pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.routes_by_row(p pgstream.plans) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select exists (
+    select from jsonb_array_elements(p.expressions) e
+    where e @> '{"field": "metadata_extensions", "path": ["topic"]}'
+      and (e ?| '{obstacle,broken}' or not e @> '{"reads_operation": false}' or e -> 'reads' <> '[]'))
+$$;
+
+
+--
+-- Name: routing_text(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.routing_text(value jsonb) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case when jsonb_typeof(value) in ('string', 'null') then value #>> '{}' else pgstream.compact(value::text) end
+$$;
+
+
+--
+-- Name: row_code(oid, name[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_code(target oid, schemas name[]) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select string_agg(pgstream.render($code$
+          if tg_op in ({{operation:L}}, 'UPDATE') then
+            {{conversion}}{{z_suffix}}
+          end if;$code$,
+      jsonb_build_object(
+        'operation', operation,
+        'conversion', case
+          when exists (select from pgstream.columns(target) where pgstream.has_cast_to_json(atttypid))
+            then pgstream.on_authors_path(schemas, conversion)
+          else conversion
+        end,
+        'z_suffix', pgstream.z_suffix_code(target, 'pgstream_' || side))), '' order by side)
+    || pgstream.keys_code(pgstream.primary_key(target), 'pgstream_') || $code$
+          pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
+            '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);$code$
+  from (values ('new', 'INSERT'), ('old', 'DELETE')) sides (side, operation),
+    format('pgstream_%1$s := pg_catalog.to_jsonb(%1$s);', side) conversion
+$_$;
+
+
+--
+-- Name: row_from_letter(oid, text, text[], text[], boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_from_letter(target oid, side text, secrets text[], reads text[], may_read boolean) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$
+      {{side:I}} := null;
+      if pgstream_input.letter -> {{side:L}} <> 'null' then declare pgstream_now record; begin
+        {{side:I}} := jsonb_populate_record({{side:I}}, (pgstream_input.letter -> 'key') - {{secrets:L}}::text[]);
+        select (t.*)::{{row_type}} as whole into pgstream_now from {{current_row}};
+        if found then
+          {{side:I}} := pgstream_now.whole;
+        elsif not ((pgstream_input.letter -> {{side:L}}) || (pgstream_input.letter -> 'key')) - {{secrets:L}}::text[]
+            ?& {{reads:L}}::text[] then
+          raise 'an expression reads a column that is not known';
+        end if;
+        if (pgstream_input.letter -> {{side:L}}) - {{columns:L}}::text[] <> '{}' then
+          raise 'a column has been renamed or dropped since';
+        end if;
+        {{side:I}} := jsonb_populate_record({{side:I}}, (pgstream_input.letter -> {{side:L}}) - {{secrets:L}}::text[]);
+      end; end if;$code$,
+    jsonb_build_object(
+      'side', side,
+      'secrets', secrets::text,
+      'row_type', pgstream.qualified_name(target),
+      'current_row', coalesce(
+        (select pgstream.rows_of(target) || ' t where '
+           || string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and ')
+         from unnest(pgstream.primary_key(target)) k
+         where may_read),
+        format('unnest(null::%s[]) t', pgstream.qualified_name(target))),
+      'reads', coalesce(reads, names)::text,
+      'columns', names::text))
+  from (select array_agg(attname::text) from pgstream.columns(target)) c (names)
+$_$;
+
+
+--
+-- Name: row_schema(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_schema(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select '{"pgstream-change": {"schema": '
+    || to_json(pgstream.compact(
+      jsonb_build_object(
+        'format', s.format,
+        'key', pgstream.schema_fields(s.relid, pgstream.visible_key(s.relid, p.secrets)),
+        'columns', pgstream.schema_fields(s.relid, array(
+          select attname::text from pgstream.columns(s.relid)
+          where s.payload_expression is null
+            and attname = any (coalesce(s.column_names, array[attname::text]))
+            and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null')),
+        'extensions', jsonb_path_query_array(
+          p.expressions, '$[*] ? (@.field == "payload_extensions").path[0]'))::text))::text
+$_$;
+
+
+--
+-- Name: row_schema_code(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_schema_code(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select replace(quote_literal(pgstream.row_schema(s, p)), '],', E'],''\n            ''')
+$$;
+
+
+--
+-- Name: row_with_z_suffix(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_with_z_suffix(target oid, value jsonb) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select pgstream.with_z_suffix(value, pgstream.timestamptz_paths((select reltype from pg_class where oid = target)))
+$$;
+
+
+--
+-- Name: rows_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.rows_of(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select concat(case when relkind = 'r' then 'only ' end, pgstream.qualified_name(target))
+  from pg_class
+  where oid = target
+$$;
+
+
+--
+-- Name: rule_of_added(text, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.rule_of_added(added text, rules jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return coalesce(
+    (select case when count(distinct value) > 1 then 'null' else (array_agg(value))[1] end
+     from jsonb_each(rules -> 'patterns')
+     where pgstream.matches((rules ->> 'prefix') || added, key)),
+    case
+      when not exists (
+          select from pgstream.columns((rules ->> 'table')::oid) a
+          where attname = added
+            and (attnum <= (rules ->> 'last')::int or attgenerated = '')
+            and pgstream.resemblance(a, rules -> 'likenesses') is null)
+        then 'null'::jsonb
+    end);
+end
+$$;
+
+
+--
+-- Name: rules_of(text[], jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.rules_of(exclude_columns text[], column_masks jsonb) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return coalesce(nullif(column_masks, 'null'), '{}')
+    || coalesce((select jsonb_object_agg(e, null) from unnest(exclude_columns) e), '{}');
+end
+$$;
+
+
+--
+-- Name: run_as_owner(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.run_as_owner(target oid, statement text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+begin
+  execute format(
+    'create materialized view %I.restricted as select %s(%L) is null',
+    pgstream.scratch_schema(), pgstream.create_runner(target, false), statement);
+  execute format('drop schema %I cascade', pgstream.scratch_schema());
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: run_statement(text, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.run_statement(statement text, has_result boolean) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  result text;
+begin
+  if has_result then
+    execute statement into result;
+  else
+    execute statement;
+  end if;
+  return result;
+end
+$$;
+
+
+--
+-- Name: running_backfills(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.running_backfills(stream bigint) RETURNS TABLE(id uuid, key text, relid oid, source_table text, rows_per_second integer)
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '10s'
+    AS $$
+begin
+  return query
+    select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid,
+      pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
+    from pgstream.backfill_jobs b
+    left join pgstream.subscriptions s on s.id = b.subscription_id and s.stream_id = b.stream_id
+    where b.stream_id = stream and b.state = 'running'
+    order by b.started_at, b.id;
+end
+$$;
+
+
+--
+-- Name: salt_scope(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.salt_scope(s pgstream.subscriptions) RETURNS text
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return coalesce('pattern ' || s.pattern_id, 'subscription ' || s.id);
+end
+$$;
+
+
+--
+-- Name: salvage(oid, anyelement); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.salvage(target oid, source anyelement) RETURNS jsonb
+    LANGUAGE plpgsql STRICT
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  most constant int := 10000;
+  salvaged jsonb := '{}';
+  field name;
+  written text;
+  value jsonb;
+begin
+  for field in select attname from pgstream.columns(target) loop
+    begin
+      execute format('select format(''%%s'', ($1).%I)', field) into written using source;
+      execute format('select to_jsonb(($1).%I)', field) into value using source;
+    exception when others then
+      value := to_jsonb(written);
+    end;
+    salvaged := salvaged
+      || jsonb_build_object(field, case when length(written) > most then to_jsonb(left(written, most)) else value end);
+  end loop;
+  return pgstream.row_with_z_suffix(target, salvaged);
+exception when others then
+  return null;
+end
+$_$;
+
+
+--
+-- Name: salvaged_change(bigint, text, text[], text[], jsonb, text, text, jsonb, text, text, text, text, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.salvaged_change(stream bigint, subscription text, names text[], key_columns text[], metadata jsonb, row_schema text, upsert text, rules jsonb, schema_name text, table_name text, operation text, error text, whole_new jsonb, whole_old jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select json_build_object(
+    'stream_id', stream,
+    'subscription', subscription,
+    'source_table', schema_name || '.' || table_name,
+    'operation', operation,
+    'row_key', row_key,
+    'old_key', old_key,
+    'failure', 'the row has no jsonb form: ' || error,
+    'metadata', coalesce(nullif(metadata, 'null'), '{}')
+      || concat(row_schema, upsert, ', "code": "invalid_value", "table": ', json_build_array(schema_name, table_name),
+        ', "time": ', floor(extract(epoch from clock_timestamp()) * 1000), '}}')::jsonb,
+    'payload', jsonb_build_object(
+      'new', coalesce(pgstream.pick(new_row, names), new_row),
+      'old', coalesce(pgstream.pick(old_row, names), old_row)))::text
+  from pgstream.conceal(whole_new, rules) new_row, pgstream.conceal(whole_old, rules) old_row,
+    lateral (
+      select json_object_agg(k, coalesce(new_row, old_row) -> k order by place),
+        json_object_agg(k, old_row -> k order by place) filter (where operation = 'UPDATE')
+      from unnest(key_columns) with ordinality u (k, place)
+    ) keys (row_key, old_key)
+$$;
+
+
+--
+-- Name: same_columns_code(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.same_columns_code(target oid, row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$({{row}} ?& {{names:L}}::text[]
+                and jsonb_array_length(jsonb_path_query_array({{row}}, 'strict $.*')) = {{count}})$code$,
+    jsonb_build_object('row', row_json, 'names', coalesce(array_agg(attname), '{}')::text, 'count', count(*)))
+  from pgstream.columns(target)
+$_$;
+
+
+--
+-- Name: schema_fields(oid, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.schema_fields(target oid, names text[]) RETURNS jsonb
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(jsonb_agg(jsonb_build_array(attname, attnum, atttypid::bigint, atttypmod) order by place), '[]')
+  from unnest(names) with ordinality n (name, place) join pgstream.columns(target) on attname = name::name
+$$;
+
+
+--
+-- Name: scratch_schema(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.scratch_schema() RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select 'pgstream_scratch_' || pg_backend_pid() || '_' || pg_current_xact_id()
+$$;
+
+
+--
+-- Name: seal(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.seal(salt text, scope text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  secret bytea := (select key from pgstream.secret_key);
+  bytes bytea := convert_to(salt, 'UTF8');
+  tag bytea := pgstream.tag(secret, scope, bytes);
+begin
+  return encode(tag || pgstream.crypt(secret, tag, bytes), 'hex');
+end
+$$;
+
+
+--
+-- Name: seal_salts(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.seal_salts() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  scope text;
+begin
+  if tg_relid = 'pgstream.subscriptions'::regclass then
+    begin
+      -- plpgsql_check would also check this call with a pattern's row, which never reaches it.
+      perform 'PRAGMA:disable:check';
+      scope := pgstream.salt_scope(new);
+    end;
+  elsif tg_relid = 'pgstream.subscription_patterns'::regclass then
+    scope := 'pattern ' || new.id;
+  else
+    return null;
+  end if;
+  new.column_masks := (
+    select jsonb_object_agg(
+      key,
+      case
+        when jsonb_typeof(value -> 'hash') = 'string'
+          then jsonb_build_object('hash', jsonb_build_object('sealed', pgstream.seal(value ->> 'hash', scope)))
+        else value
+      end)
+    from jsonb_each(new.column_masks));
+  -- set_subscriptions cannot tell whether a salt is the stored one, and must leave a row that is equal alone.
+  return case
+    when current_setting('pgstream.skips_equal_rows', true) = 'on' and new::text = old::text then null
+    else new
+  end;
+end
+$$;
+
+
+--
+-- Name: search_path_of(name[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.search_path_of(schemas name[]) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select concat_ws(', ', 'pg_catalog',
+    (select string_agg(quote_ident(n), ', ' order by place)
+     from unnest(schemas) with ordinality u (n, place)
+     where n !~ '^pg_'),
+    'pg_temp')
+$$;
+
+
+--
+-- Name: secrets_basis(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.secrets_basis(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select encode(
+      sha256(convert_to(
+        concat(
+          target, target::regclass, array_agg(concat_ws(' ', attnum, atttypid, attgenerated, attname) order by attnum)),
+        getdatabaseencoding())),
+      'hex')
+    from pg_attribute
+    where attrelid = target and attnum > 0 and not attisdropped);
+end
+$$;
+
+
+--
+-- Name: secrets_for_the_log(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.secrets_for_the_log(s pgstream.subscriptions, secrets jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if secrets is null then
+    return null;
+  end if;
+  return jsonb_build_object(
+    'hidden', pgstream.with_salts(s, pgstream.hidden(s.relid, secrets)),
+    'patterns', pgstream.with_salts(s, pgstream.pattern_rules(s)),
+    'likenesses', secrets -> 'likenesses',
+    'is_watched', pgstream.watches_ddl(),
+    'columns', array(
+      select jsonb_build_object(
+        'name', attname,
+        'number', attnum,
+        'type', atttypid::bigint,
+        'text_type', case when pgstream.is_text(atttypid) then atttypid::bigint end)
+      from pgstream.logged_columns(s.relid)));
+end
+$$;
+
+
+--
+-- Name: selection_code(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.selection_code(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code${{former_route}}
+      pgstream_failure := null;
+      pgstream_wanted := false;
+      <<pgstream_change>> begin{{skip_removed_rows}}
+{{expressions}}        pgstream_wanted := true;
+      exception when others or assert_failure then
+        pgstream_failure := pgstream_step || ': ' || {{error}};
+        pgstream_is_routed := starts_with(pgstream_step, 'payload');
+        pgstream_computed := jsonb_build_object('payload_extensions', null, 'metadata_extensions',
+          case when pgstream_is_routed then pgstream_computed -> 'metadata_extensions' else {{metadata:L}}::jsonb end);
+        pgstream_wanted := true;
+      end;
+      exit pgstream_subscription when not pgstream_wanted{{and_no_tombstone}};$code$,
+    jsonb_build_object(
+      'former_route', case when is_upsert then pgstream.former_route_code(s, p.expressions) end,
+      'skip_removed_rows', case when is_upsert then format($code$
+        pgstream_computed := %L;
+        exit pgstream_change when tg_op in ('DELETE', 'TRUNCATE');$code$,
+        jsonb_build_object('metadata_extensions', s.metadata, 'payload_extensions', null)) end,
+      'expressions', pgstream.expression_code(s, p.expressions),
+      'error', case
+        when p.expressions @> '[{"withholds_error": true}]' then $code$case when pgstream_step = 'when_clause'
+          then 'it failed, and the error is withheld since it could quote a secret' else sqlerrm end$code$
+        else 'sqlerrm'
+      end,
+      'metadata', s.metadata::text,
+      'and_no_tombstone', case when is_upsert then ' and pgstream_former is null and tg_op <> ''TRUNCATE''' end))
+  from pgstream.is_upsert(s) is_upsert
+$_$;
+
+
+--
+-- Name: send_again(bigint, timestamp with time zone, timestamp with time zone, pg_snapshot); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.send_again(stream bigint, since timestamp with time zone, until timestamp with time zone, unseen_by pg_snapshot) RETURNS bigint
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with copies as (
+    insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation,
+      row_key, old_key, failure, is_copy)
+    select id, payload, metadata, stream_id, created_at, subscription, source_table, operation, row_key, old_key,
+      failure, true
+    from pgstream.events
+    where stream_id = stream
+      and created_at >= since
+      and created_at < until
+      and case when unseen_by is null then not is_copy else not pg_visible_in_snapshot(xid, unseen_by) end
+    order by created_at
+    returning 1)
+  select count(*) from copies
+$$;
+
+
+--
+-- Name: send_existing_rows(pgstream.subscriptions, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.send_existing_rows(s pgstream.subscriptions, is_wanted boolean) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  -- No DDL but CREATE writes the row of a system column.
+  is_new boolean := pgstream.is_uncommitted((select xmin from pg_attribute where attrelid = s.relid and attnum = -1));
+  last_row tid;
+begin
+  if not (is_wanted or is_new) or not s.enabled or s.operation in ('DELETE', 'TRUNCATE')
+      or not exists (select from pgstream.members(s.relid) where pg_relation_size(oid) > 0) then
+    return;
+  elsif is_new
+      and pgstream.primary_key(s.relid) = '{}'
+      and (select relkind from pg_class where oid = s.relid) = 'r' then
+    last_row := pgstream.ask_as_owner(
+      s.relid, format('select max(ctid) from only %s', pgstream.qualified_name(s.relid)));
+  end if;
+  delete from pgstream.backfill_jobs where subscription_id = s.id and state = 'running';
+  insert into pgstream.backfill_jobs (
+    stream_id, key, schema_name, table_name, subscription_id, rows_estimated, last_row, file)
+  values (
+    s.stream_id, s.key, s.schema_name, s.table_name, s.id, pgstream.estimate_rows(s.relid), last_row,
+    case when last_row is not null then pg_relation_filenode(s.relid) end);
+end
+$$;
+
+
+--
+-- Name: sendable(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.sendable(value text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select case
+    when getdatabaseencoding() = 'UTF8' then value
+    else format(
+      'case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value)
+  end
+$_$;
+
+
+--
+-- Name: sends_only_inserts(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.sends_only_inserts(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return s.pattern_id is not null
+    and s.format = 'debezium'
+    and s.replica_identity = 'keep'
+    and pgstream.lacks_identity(s.relid);
+end
+$$;
+
+
+--
+-- Name: serve_ddl_request(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.serve_ddl_request() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  if tg_relid = 'pgstream.ddl_requests'::regclass then
+    perform pgstream.follow(new.relid, 'asked');
+  end if;
+  return null;
+end
+$$;
+
+
+--
+-- Name: set_full_identity(oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.set_full_identity(target oid, is_locked boolean) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  c pg_class;
+  key_index oid;
+begin
+  for c in select * from pgstream.members(target) where relkind in ('r', 'p') and relreplident <> 'f' loop
+    perform pgstream.lock_tables('{}', array[c.oid], with_partitions => false) where not is_locked;
+    key_index := (select indexrelid from pg_index where indrelid = c.oid and indisreplident);
+    insert into pgstream.identities (relid, identity, identity_index, index_name, root)
+    values (c.oid, c.relreplident, key_index, (select relname from pg_class where oid = key_index), target)
+    on conflict (relid) do update
+    set identity = excluded.identity, identity_index = excluded.identity_index, index_name = excluded.index_name,
+      root = excluded.root;
+    execute format('alter table only %s replica identity full', pgstream.qualified_name(c.oid));
+  end loop;
+  return found;
+end
+$$;
+
+
+--
+-- Name: set_refreshing(boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.set_refreshing(refreshing boolean) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.refreshing();
+begin
+  perform set_config('pgstream.refreshing', case when refreshing then 'on' else 'off' end, true);
+  return was;
+end
+$$;
+
+
+--
+-- Name: set_subscriptions(bigint, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.set_subscriptions(stream_id bigint, subscriptions jsonb) RETURNS void
+    LANGUAGE plpgsql
+    AS $_$
+-- No search_path is pinned, since the caller's is the one that expressions resolve by. So every
+-- name here is qualified, operators too.
+#variable_conflict use_column
+declare
+  changes record := pgstream.compare_subscriptions($1, pgstream.read_subscriptions($1, $2));
+begin
+  delete from pgstream.subscriptions where id operator(pg_catalog.=) any (changes.removed);
+
+  perform pg_catalog.set_config('pgstream.skips_equal_rows', 'on', true);
+  update pgstream.subscriptions s
+  set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture, exclude_columns,
+      column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+    = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
+      w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract,
+      w.reveal_columns)
+  from pg_catalog.unnest(changes.edited) w
+  where s.id operator(pg_catalog.=) w.id;
+
+  perform pg_catalog.set_config('pgstream.skips_equal_rows', 'off', true);
+  insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+  select stream_id, key, schema_name, table_name, operation,
+    when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns
+  from pg_catalog.unnest(changes.added);
+end
+$_$;
+
+
+--
+-- Name: signature(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.signature(function_id oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('%s(%s)', proname, (
+    select string_agg(typname, ',' order by place)
+    from unnest(proargtypes) with ordinality a (type_id, place) join pg_type t on t.oid = type_id))
+  from pg_proc where oid = function_id
+$$;
+
+
+--
+-- Name: source_table(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.source_table(target oid, claimed text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  root text := array_to_string(
+    (pg_identify_object_as_address('pg_class'::regclass, coalesce(pg_partition_root(target), target), 0)).object_names,
+    '.');
+begin
+  if claimed = root then
+    return root;
+  end if;
+  return coalesce(
+    (select claimed from pg_partition_ancestors(target)
+     where claimed = array_to_string((pg_identify_object_as_address('pg_class'::regclass, relid, 0)).object_names, '.')
+     limit 1),
+    root);
+end
+$$;
+
+
+--
+-- Name: start_repair(uuid, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.start_repair(subscription uuid, keys bytea) RETURNS uuid
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  delete from pgstream.repairs r using pgstream.backfill_jobs b where b.id = r.id and state <> 'running';
+  with started as (
+    insert into pgstream.backfill_jobs (
+      stream_id, key, schema_name, table_name, subscription_id, rows_estimated, is_repair)
+    select stream_id, key, schema_name, table_name, id, pgstream.estimate_rows(relid), true
+    from pgstream.subscriptions
+    where id = subscription
+    on conflict do nothing
+    returning id)
+  insert into pgstream.repairs select id, keys from started returning id;
+$$;
+
+
+--
+-- Name: store_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.store_events() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET exit_on_error TO 'off'
+    AS $$
+declare
+  handed text := current_setting('pgstream.captured', true);
+  captured text;
+  e jsonb;
+  keys json;
+  source text;
+begin
+  -- That call empties the setting, and gives an empty text.
+  foreach captured in array string_to_array(concat(handed, set_config('pgstream.captured', '', true)), E'\x1e') loop
+    if not starts_with(captured, '{') then
+      captured := pgstream.with_hashes(captured, tg_relid);
+    end if;
+    begin
+      e := captured::jsonb;
+      -- jsonb would sort a key's columns.
+      keys :=
+        (case when strpos(captured, E'\n') > 0 then split_part(captured, E'\n', 1) || '}' else captured end)::json;
+    exception when others then
+      -- JSON at the very limit of depth or size no longer parses inside a change.
+      -- All before the metadata still does, and says which row it was.
+      keys := (substring(left(captured, 10000000) from E'^([^\n]*)\n?, "metadata" : ') || '}')::json;
+      e := keys::jsonb || jsonb_build_object(
+        'payload', jsonb_build_object('text', left(captured, 10000000)),
+        'failure', 'it cannot be stored: ' || sqlerrm);
+    end;
+    -- Whoever can create a trigger here can write that setting, and must not store changes in another table's name.
+    source := e ->> 'source_table';
+    if source is distinct from tg_table_schema || '.' || tg_table_name then
+      source := pgstream.source_table(tg_relid, source);
+    end if;
+    insert into pgstream.events (
+      stream_id, payload, metadata, subscription, source_table, operation, row_key, old_key, failure)
+    values ((e -> 'stream_id')::bigint, coalesce(e -> 'payload', 'null'), nullif(e -> 'metadata', 'null'),
+      e ->> 'subscription', source, e ->> 'operation', (keys ->> 'row_key')::json, (keys ->> 'old_key')::json,
+      e ->> 'failure');
+  end loop;
+  return null;
+end
+$$;
+
+
+--
+-- Name: stream(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.stream(stream bigint) RETURNS SETOF pgstream.streams
+    LANGUAGE plpgsql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select * from pgstream.streams where id = stream;
+end
+$$;
+
+
+--
+-- Name: stream_problems(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.stream_problems(stream bigint) RETURNS SETOF text
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('Subscription "%s": %s.', key, rtrim(problem, '.'))
+  from pgstream.subscription_status
+  where stream_id = stream and problem is not null
+$$;
+
+
+--
+-- Name: stream_status(bigint, interval); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interval) RETURNS json
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select json_build_object(
+    'stream_id', s.id,
+    'running', coalesce(r.active, false),
+    'lag_bytes', greatest(0, pg_current_wal_lsn() - coalesce(s.delivered_lsn, s.start_lsn)),
+    'wal_held_bytes', pg_current_wal_lsn() - r.restart_lsn,
+    'acknowledged_at', s.delivered_at,
+    'oldest_undelivered_seconds', round(extract(epoch from now() - coalesce(s.undelivered_since, s.delivered_at)), 1),
+    -- Even an idle job acknowledges every ten seconds, at most three checkpoints behind.
+    'stalled', case when r.active and silence > greatest('1 minute', 4 * checkpoint_interval)
+      then format('nothing has been acknowledged for %s', date_trunc('second', silence)) end,
+    'problems', array(select pgstream.stream_problems(s.id)),
+    'subscriptions', array(
+      select json_build_object(
+        'key', key,
+        'table', schema_name || '.' || table_name,
+        'operation', operation,
+        'capture', capture,
+        'reason', reason)
+      from pgstream.subscription_status
+      where stream_id = s.id
+      order by key),
+    'backfills', array(
+      select json_build_object(
+        'key', key,
+        'table', schema_name || '.' || table_name,
+        'state', state,
+        'rows_read', rows_read,
+        'error', error)
+      from pgstream.backfills
+      where stream_id = s.id
+      order by started_at desc limit 20))
+  from pgstream.streams s
+  left join pg_replication_slots r on r.slot_name = 'pgstream_' || s.id and r.database = current_database(),
+    lateral (values (now() - greatest(s.delivered_at, s.run_started_at))) quiet (silence)
+  where s.id = stream
+$$;
+
+
+--
+-- Name: streams_of_script(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.streams_of_script(wanted bigint) RETURNS TABLE(id bigint, catalog_table text)
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select id, null from pgstream.streams where script = wanted
+  union all
+  select s.id, format('%I.%I', schema_name, table_name)
+  from pgstream.streams s
+  join pgstream.subscriptions on stream_id = s.id
+  where is_from_first_release and script is null and starts_with(key, 'pgstream-cdc:')
+$$;
+
+
+--
+-- Name: subscribed_relatives(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscribed_relatives(relations oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    select relid::oid from pgstream.tables where relid = any (pgstream.relatives(relations)::regclass[])
+    union
+    select oid from pg_class
+    where oid = any (relations)
+      and relkind in ('r', 'p')
+      and (
+        select true from pgstream.subscriptions
+        where table_name = relname::text collate "default"
+          and schema_name = (select nspname::text collate "default" from pg_namespace where oid = relnamespace)
+        limit 1));
+end
+$$;
+
+
+--
+-- Name: subscription_code(pgstream.subscriptions, pgstream.plans, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  -- A cast from text to a date reads day and month in the author's order.
+  date_order text := nullif(split_part(s.settings ->> 'datestyle', ', ', 2), 'MDY');
+  is_upsert boolean := pgstream.is_upsert(s);
+  is_computed boolean := is_upsert or p.expressions <> '[]';
+  code text;
+begin
+  code := pgstream.render($code$
+    <<pgstream_subscription>> begin
+      exit pgstream_subscription when not ({{is_covered}});{{skip_partitions}}{{selection}}{{secrets}}
+      begin
+        if pgstream_head is null then{{rows}}
+        end if;{{sent_rows}}
+        pgstream_changes := pgstream_changes || {{change}};
+      exception when others then
+        pgstream_changes := pgstream_changes || pgstream.salvaged_change(
+          stream => {{stream}}, subscription => {{key:L}}, names => {{columns:L}}, key_columns => {{key_columns:L}},
+          metadata => {{metadata}}, rules => {{rules}}, upsert => {{upsert}},
+          row_schema => {{schema}},
+          schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => {{error}},
+          whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
+      end;
+    end;$code$,
+    jsonb_build_object(
+      'is_covered',
+        case when s.operation <> 'ALL' then format('tg_op = %L', s.operation) else 'tg_op <> ''TRUNCATE''' end
+        || case when is_upsert and pgstream.reads_old_rows(s) then ' or tg_op = ''TRUNCATE''' else '' end,
+      'skip_partitions', case
+        when s.operation = 'INSERT' or pgstream.is_changelog(s) then null
+        when pgstream.watches_partitions(s.relid)
+          then format(E'\n      exit pgstream_subscription when tg_op = ''TRUNCATE'' and tg_relid <> %s;', s.relid::oid)
+      end,
+      'selection', case when is_computed then pgstream.selection_code(s, p) end,
+      'secrets', pgstream.hidden_code(s, p.secrets),
+      'rows', row_code,
+      'sent_rows', pgstream.view_code(s, p.secrets),
+      'change', pgstream.change_code(s, p, is_computed),
+      'stream', s.stream_id,
+      'key', s.key,
+      'columns', s.column_names::text,
+      'key_columns', pgstream.visible_key(s.relid, p.secrets)::text,
+      'metadata',
+        case when is_computed then 'pgstream_computed -> ''metadata_extensions''' else quote_nullable(s.metadata) end,
+      'schema', pgstream.row_schema_code(s, p),
+      'upsert', pgstream.upsert_code(s, p),
+      'rules', case when p.secrets is null then 'null' else 'pgstream_rules' end,
+      -- Postgres's error message can quote a value.
+      'error', case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end));
+  if date_order is null or p.expressions = '[]' then
+    return code;
+  end if;
+  return format($code$
+    perform set_config('datestyle', %L, true);%s
+    perform set_config('datestyle', 'MDY', true);$code$, date_order, code);
+end
+$_$;
+
+
+--
+-- Name: subscription_for(pgstream.subscription_patterns, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscription_for(p pgstream.subscription_patterns, target oid) RETURNS pgstream.subscriptions
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  s pgstream.subscriptions := jsonb_populate_record(null::pgstream.subscriptions, to_jsonb(p));
+  prefix text := pgstream.plain_name(target) || '.';
+begin
+  s.id := gen_random_uuid();
+  s.pattern_id := p.id;
+  s.relid := target;
+  s.reveal_columns := null;
+  select (select nspname from pg_namespace where oid = relnamespace), relname
+  into s.schema_name, s.table_name
+  from pg_class
+  where oid = target;
+  s.exclude_columns := (
+    select array_agg(distinct attname)
+    from pgstream.columns(target), unnest(p.exclude_columns) e
+    where pgstream.matches(prefix || attname, e));
+  s.column_masks := (
+    select jsonb_object_agg(attname, value)
+    from pgstream.columns(target), jsonb_each(nullif(p.column_masks, 'null'))
+    where pgstream.matches(prefix || attname, key));
+  return s;
+end
+$$;
+
+
+--
+-- Name: subscriptions_meant(text, bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscriptions_meant(wanted text, stream bigint, call text) RETURNS SETOF pgstream.subscriptions
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  meant pgstream.subscriptions[] := array(
+    select s from pgstream.subscriptions s
+    where key = wanted and pgstream.owner_of(relid) is not null and stream_id = coalesce(stream, stream_id));
+  own pgstream.subscriptions[] := array(
+    select s from unnest(meant) s where pg_has_role(pgstream.owner_of(relid), 'usage'));
+  streams bigint[];
+begin
+  if cardinality(own) between 1 and cardinality(meant) - 1 then
+    raise warning 'Subscription "%": its tables that belong to other roles are left out.', wanted;
+    meant := own;
+  end if;
+  streams := array(select distinct stream_id from unnest(meant) order by 1);
+  if streams = '{}' then
+    perform pgstream.refuse(wanted,
+      'there is none with this key.'
+        || pgstream.suggestion(coalesce(wanted, ''), array(select distinct key from pgstream.subscriptions)));
+  elsif cardinality(streams) > 1 then
+    perform pgstream.refuse(wanted,
+      format('the streams %s all have this key. Name one: ' || call || '.', streams, wanted, streams[1]));
+  end if;
+  return query
+    select distinct on (relid) *
+    from unnest(meant)
+    order by relid, not enabled, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', operation);
+end
+$$;
+
+
+--
+-- Name: subscriptions_of(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscriptions_of(stream bigint) RETURNS TABLE(key text, schema_name text, table_name text, relid oid, operation text, column_names text[])
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select key, schema_name, table_name, relid, operation, column_names
+  from pgstream.subscriptions
+  where stream_id = stream
+$$;
+
+
+--
+-- Name: suggestion(text, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.suggestion(word text, candidates text[]) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(
+    (select format(' Did you mean "%s"?', candidate)
+     from least(3, length(word) / 2 + 1) most, unnest(candidates) with ordinality c (candidate, place),
+       lateral (
+         values (
+           case when abs(length(candidate) - length(word)) <= most then pgstream.edit_distance(word, candidate) end)
+       ) d (edits)
+     where edits <= most
+     order by edits, place limit 1),
+    '')
+$$;
+
+
+--
+-- Name: suspects(oid, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.suspects(target oid, secrets jsonb, named jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  is_same boolean := (secrets ->> 'table')::oid = target;
+  result jsonb := '{}';
+  a pg_attribute;
+  is_new boolean;
+  reason text;
+begin
+  -- A generated column comes after those that it may be generated from.
+  for a in
+    select * from pgstream.columns(target)
+    where not named ? attname
+    order by attgenerated <> '', attnum
+  loop
+    is_new := is_same and a.attnum > (secrets ->> 'last')::int
+      or secrets -> 'columns' ->> a.attname
+        is distinct from (select typcategory::text from pg_type where oid = a.atttypid);
+    continue when not (
+      is_new and secrets -> 'likenesses' <> '[]'
+      or a.attgenerated <> ''
+      or coalesce(secrets -> 'suspects' <> '{}', false));
+    reason := coalesce(
+      (select value ->> 'reason'
+       from jsonb_each(secrets -> 'suspects')
+       where key = a.attname or is_same and value -> 'number' = to_jsonb(a.attnum)
+       limit 1),
+      (select format('is generated from the secret "%s"', source.attname)
+       from pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') m
+       join pgstream.columns(target) source on attnum = m[1]::int
+       where a.attgenerated <> ''
+         and adrelid = target
+         and adnum = a.attnum
+         and (named ? source.attname
+              or result ? source.attname and not pgstream.is_revealed(target, secrets, source.attname))
+       limit 1),
+      case when is_new then pgstream.resemblance(a, secrets -> 'likenesses') end);
+    if reason is not null then
+      result := result || jsonb_build_object(a.attname, jsonb_build_object(
+        'number', a.attnum,
+        'type', pgstream.type_family(a.atttypid),
+        'reason', reason,
+        'of', lower(substring(reason from '"(.*)"'))));
+    end if;
+  end loop;
+  return result;
+end
+$$;
+
+
+--
+-- Name: table_named(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.table_named(schema_name text, table_name text) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select oid from pg_class
+    where relname = table_name::name
+      and relnamespace = (select oid from pg_namespace where nspname = schema_name::name limit 1)
+      and relkind in ('r', 'p')
+      and relpersistence <> 't'
+    limit 1);
+end
+$$;
+
+
+--
+-- Name: table_obstacle(bigint, oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.table_obstacle(stream bigint, target oid, with_full_identity boolean) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select 'the table is unlogged' from pgstream.members(target) where relpersistence <> 'p'
+    union all
+    (select format(
+       'publication "%s" has a column list for the table, so a full replica identity would make its UPDATEs fail',
+       publication)
+     from pgstream.publications_of(target)
+     where with_full_identity and has_column_list
+     order by 1)
+    union all
+    select format('column "%s" is virtual, so a full replica identity would make the table''s UPDATEs fail', attname)
+    from pgstream.columns(target)
+    where with_full_identity and attgenerated = 'v'
+    union all
+    (select format(
+       'publication "%s" leaves out the generated column "%s", '
+       'so a full replica identity would make the table''s UPDATEs fail',
+       publication, attname)
+     from pgstream.columns(target), pgstream.publications_of(target)
+     where with_full_identity
+       and attgenerated = 's'
+       and not sends_generated
+       and current_setting('server_version_num')::int >= 180000
+     order by 1)
+    union all
+    select format('the log gives its changes to %s, which this stream also reads', pgstream.qualified_name(parent))
+    from pgstream.lineage(target) parent
+    where parent <> target and stream in (select pgstream.log_readers(parent))
+    limit 1);
+end
+$$;
+
+
+--
+-- Name: table_versions(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.table_versions(targets oid[]) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    with recursive members (root, member) as (
+      select distinct t, t from unnest(targets) t where t is not null
+      union all
+      select root, unnest(array(select inhrelid from pg_inherits where inhparent = member)) from members)
+    select coalesce(jsonb_object_agg(root, version), '{}')
+    from (
+      select root,
+        sum(hashtextextended(
+          concat_ws('/', member,
+            (select concat(xmin, '/', (select xmin from pg_namespace where oid = relnamespace))
+             from pg_class
+             where oid = member),
+            (select sum(xmin::text::bigint) from pg_attribute where attrelid = member),
+            (select sum(xmin::text::bigint) from pg_index where indrelid = member),
+            (select sum(oid::bigint) from pg_trigger where tgrelid = member),
+            (select sum(oid::bigint) from pg_publication_rel where prrelid = member)),
+          0))
+      from members
+      group by root
+    ) versions (root, version));
+end
+$$;
+
+
+--
+-- Name: tables_of_publications(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tables_of_publications(publications oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return pgstream.subscribed_relatives(array(
+      select prrelid from pg_publication_rel r
+      where prpubid = any (publications) and to_jsonb(r) ->> 'prattrs' is not null))
+    || array(
+      select relid::oid from pgstream.tables
+      where current_setting('server_version_num')::int >= 180000
+        and exists (select from pg_attribute where attrelid = relid and attgenerated <> ''));
+end
+$$;
+
+
+--
+-- Name: tables_using(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tables_using(objects oid[]) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(select relid::oid from pgstream.tables where uses && objects);
+end
+$$;
+
+
+--
+-- Name: tag(bytea, text, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tag(key bytea, scope text, bytes bytea) RETURNS bytea
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return substr(
+    sha256(key || '\x02'::bytea || sha256(convert_to(scope, getdatabaseencoding())) || sha256(bytes)), 1, 16);
+end
+$$;
+
+
+--
+-- Name: this_deployment(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.this_deployment(address text, topic text) RETURNS jsonb
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_build_object(
+    'address', address,
+    'topic', topic,
+    'server', system_identifier,
+    'database', oid,
+    'version', current_setting('server_version_num')::int / 10000,
+    'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8),
+    -- pg_upgrade keeps a table's oid and its rows' transaction ids. A restored dump has new ones.
+    'table', (select concat(tableoid, '/', xmin) from pgstream.secret_key))
+  from pg_control_system(), pg_database
+  where datname = current_database()
+$$;
+
+
+--
+-- Name: tidies(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tidies(cause text) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return cause <> 'statement' or not pgstream.is_serializable();
+end
+$$;
+
+
+--
+-- Name: timestamptz_paths(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.timestamptz_paths(type_id oid) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  t pg_type := (select p from pg_type p where oid = type_id);
+begin
+  return case
+    when type_id = 'timestamptz'::regtype then 'true'
+    when t.typtype = 'd' then pgstream.timestamptz_paths(t.typbasetype)
+    when t.typsubscript = 'array_subscript_handler'::regproc then pgstream.timestamptz_paths(t.typelem)
+    when t.typtype = 'c' then nullif(jsonb_strip_nulls(
+      (select jsonb_object_agg(attname, pgstream.timestamptz_paths(atttypid)) from pgstream.columns(t.typrelid))), '{}')
+  end;
+end
+$$;
+
+
+--
+-- Name: to_utf8(bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.to_utf8(bytes bytea) RETURNS bytea
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return convert(bytes, getdatabaseencoding(), 'UTF8');
+exception when untranslatable_character or character_not_in_repertoire then
+  return null;
+end
+$$;
+
+
+--
+-- Name: topics_of_keyed_manual_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.topics_of_keyed_manual_events() RETURNS SETOF text
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(m.topic, t.topic)
+  from pgstream.streams t
+  join (
+    select stream_id, metadata ->> 'topic'
+    from pgstream.events
+    where subscription is null and metadata ->> 'key' is not null
+    union
+    select stream_id, nullif(topic, '') from pgstream.manual_topics
+  ) m (stream, topic)
+    on stream = t.id
+$$;
+
+
+--
+-- Name: touched_objects(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.touched_objects(event text) RETURNS TABLE(kind text, object oid, relation oid, name text)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if event = 'sql_drop' then
+    -- Their rows are gone from the catalog, so only names lead to the table.
+    return query
+      select object_type, case when object_type = 'cast' then to_regtype(address_names[1])::oid else objid end,
+             case when classid = 'pg_class'::regclass then objid
+                  when object_type in ('table constraint', 'trigger', 'default value', 'publication relation')
+                    then pgstream.table_named(address_names[1], address_names[2]) end,
+             null
+      from pg_event_trigger_dropped_objects()
+      where not is_temporary and (object_type <> 'type' or original or normal);
+  else
+    return query
+      select object_type,
+        coalesce(
+          case when object_type = 'cast' then (select castsource from pg_cast where oid = objid limit 1) end, objid),
+        case classid
+          when 'pg_class'::regclass
+            then coalesce((select indrelid from pg_index where indexrelid = objid limit 1), objid)
+          when 'pg_trigger'::regclass then (select tgrelid from pg_trigger where oid = objid limit 1)
+          when 'pg_publication_rel'::regclass then (select prrelid from pg_publication_rel where oid = objid limit 1)
+          when 'pg_type'::regclass then (select nullif(typrelid, 0) from pg_type where oid = objid limit 1)
+        end,
+        case classid
+          when 'pg_class'::regclass then (select relname from pg_class where oid = objid order by age(xmin) limit 1)
+          when 'pg_namespace'::regclass
+            then (select nspname from pg_namespace where oid = objid order by age(xmin) limit 1)
+          when 'pg_proc'::regclass then (select proname from pg_proc where oid = objid order by age(xmin) limit 1)
+          when 'pg_type'::regclass then (select typname from pg_type where oid = objid order by age(xmin) limit 1)
+        end::text
+      from pg_event_trigger_ddl_commands()
+      where schema_name is distinct from 'pg_temp' and objid is not null;
+  end if;
+end
+$$;
+
+
+--
+-- Name: track_secrets(pgstream.subscriptions, jsonb, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.track_secrets(s pgstream.subscriptions, former jsonb, being_written boolean) RETURNS jsonb
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  prefix text;
+  entries jsonb := '{}';
+  e record;
+  numbers int[];
+  names text[];
+  matched text[]; -- Each schema.table.column that a pattern's entry has matched.
+  rules jsonb;
+begin
+  if s.exclude_columns is null and s.column_masks is null and s.pattern_id is null then
+    return null;
+  end if;
+  prefix := pgstream.plain_name(s.relid) || '.';
+  select jsonb_object_agg(id, rule) into rules from (
+    select 'name ' || key, value from jsonb_each(pgstream.rules_of(s.exclude_columns, s.column_masks))
+    union all
+    select 'pattern ' || key, value from jsonb_each(pgstream.pattern_rules(s))) r (id, rule);
+  if rules is null then
+    return null;
+  end if;
+  former := coalesce(former, pgstream.recall_secrets(s, array(select jsonb_object_keys(rules))), '{"is_first": true}');
+  for e in
+    select key as id, substr(key, strpos(key, ' ') + 1) as key, value as rule,
+      starts_with(key, 'pattern ') as is_pattern
+    from jsonb_each(rules)
+  loop
+    names := array(
+      select jsonb_array_elements_text(former #> array['entries', e.id, 'names'])
+      union
+      select e.key where not e.is_pattern);
+    matched := array(select jsonb_array_elements_text(former #> array['entries', e.id, 'matched']));
+    if e.is_pattern and not former -> 'entries' ? e.id then
+      -- An edited entry that still matches a column's former full name takes over the names that it was given since.
+      select coalesce(array_agg(distinct given), '{}'), coalesce(array_agg(distinct gone), '{}')
+      into names, matched
+      from jsonb_each(former -> 'entries') f, jsonb_array_elements_text(f.value -> 'names') given,
+        jsonb_array_elements_text(f.value -> 'matched') gone
+      where not pgstream.matches(prefix || given, case when starts_with(f.key, 'pattern ') then substr(f.key, 9) end)
+        and pgstream.matches(gone, e.key)
+        and gone not in (select prefix || attname from pgstream.columns(s.relid));
+    end if;
+    if e.is_pattern then
+      matched := array(
+        select unnest(matched) collate "C"
+        union
+        select prefix || attname
+        from pgstream.columns(s.relid)
+        where pgstream.matches(prefix || attname, e.key)
+        order by 1);
+    end if;
+    numbers := array(
+      select jsonb_array_elements_text(former #> array['entries', e.id, 'numbers'])::int
+      where (former ->> 'table')::oid = s.relid::oid
+      union
+      select attnum from pgstream.columns(s.relid)
+      where attname = any (names) or case when e.is_pattern then pgstream.matches(prefix || attname, e.key) end
+      order by 1);
+    if being_written and s.pattern_id is null and former #> array['entries', e.id] is null then
+      if numbers = '{}' then
+        perform pgstream.refuse(s.key, pgstream.no_such_column(s.relid, e.key));
+      elsif e.rule <> 'null'
+          and not pgstream.is_text((select atttypid from pgstream.columns(s.relid) where attname = e.key)) then
+        perform pgstream.refuse(s.key,
+          format('column "%s" is not text, so it cannot be masked. Put it in exclude_columns.', e.key));
+      end if;
+    end if;
+    entries := entries || jsonb_build_object(e.id, jsonb_build_object(
+      'rule', e.rule,
+      'numbers', numbers,
+      'matched', matched,
+      'names', array(
+        select unnest(names) collate "C"
+        union
+        select attname::text from pgstream.columns(s.relid) where attnum = any (numbers) order by 1),
+      'types', array(
+        select jsonb_array_elements_text(former #> array['entries', e.id, 'types']) collate "C"
+        union
+        select pgstream.type_family(atttypid) from pgstream.columns(s.relid) where attnum = any (numbers) order by 1)));
+  end loop;
+  return pgstream.track_suspects(
+    s,
+    jsonb_build_object('table', s.relid::oid, 'entries', entries, 'tickets', pgstream.hash_tickets(s, entries)),
+    former);
+end
+$$;
+
+
+--
+-- Name: track_suspects(pgstream.subscriptions, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.track_suspects(s pgstream.subscriptions, secrets jsonb, former jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  p pgstream.subscription_patterns := (select o from pgstream.subscription_patterns o where id = s.pattern_id);
+  of_others jsonb := to_jsonb(array(
+    select distinct jsonb_build_object('name', name, 'type', type, 'is_exact', true) from pgstream.secret_names
+    where p.id is not null and secrets -> 'entries' ? ('pattern ' || entry)
+      and pg_has_role(pgstream.owner_of(s.relid), to_regrole(quote_ident(owner)), 'usage') is not false order by 1));
+  before jsonb;
+  named jsonb := pgstream.named_secrets(s.relid, secrets);
+  suspects jsonb;
+begin
+  select secrets || jsonb_build_object(
+    'last', coalesce(max(attnum), 0),
+    'columns', coalesce(jsonb_object_agg(attname, (select typcategory::text from pg_type where oid = atttypid)), '{}'),
+    'revealed', coalesce(s.reveal_columns, '{}'),
+    'revealed_by_pattern', coalesce(p.reveal_columns, '{}'),
+    'likenesses', of_others || to_jsonb(array(
+      select distinct jsonb_build_object('name', lower(name), 'type', type, 'is_exact', false)
+      from (
+        select name, type
+        from jsonb_each(secrets -> 'entries') e, jsonb_array_elements_text(e.value -> 'names') name,
+          jsonb_array_elements_text(e.value -> 'types') type
+        union all
+        select key, value ->> 'type' from jsonb_each(former -> 'suspects') where former -> 'hidden' ? key
+      ) own (name, type)
+      order by 1)))
+  into secrets
+  from pgstream.columns(s.relid);
+  before := case
+    -- The author has seen the columns that are there, unless the pattern had secrets before this table joined.
+    when former ? 'is_first' and of_others <> '[]' then '{"last": 0}'
+    when former ? 'last' then pgstream.pick(former, '{table,last,columns,suspects}')
+    else '{}' end;
+  suspects := pgstream.suspects(s.relid, secrets || before, named);
+  return secrets || jsonb_build_object(
+    'suspects', suspects,
+    'hidden', named || pgstream.withheld(s.relid, secrets, suspects),
+    'basis', pgstream.secrets_basis(s.relid));
+end
+$$;
+
+
+--
+-- Name: tree_as_json(text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.tree_as_json(tree text) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select regexp_replace(regexp_replace(regexp_replace(regexp_replace(
+    translate(regexp_replace(replace(replace(tree, '<>', 'null'), '} {', '},{'),
+      ':constvalue \d+ \[ ([^]]*) \]', ':constvalue "\1"', 'g'), '()', '[]'),
+    ' :(location|list_start|list_end|\w*typmod|typeMod|\w*format|\w*retset|opno|constlen|constbyval) -?\w+', '', 'g'),
+    ':boolop (\w+)', ':boolop "\1"', 'g'),
+    '\{(\w+)', '{"node":"\1"', 'g'),
+    ' :(\w+) ', ',"\1":', 'g')::jsonb
+$$;
+
+
+--
+-- Name: try_to_follow(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.try_to_follow(event text, tag text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '10ms'
+    AS $$
+begin
+  perform pgstream.follow_statement(event, tag);
+exception when others or assert_failure then
+  raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
+end
+$$;
+
+
+--
+-- Name: type_family(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.type_family(type_id oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select case
+      when typcategory = 'S' then 'text'
+      when typcategory = 'N' then 'number'
+      when typtype = 'd' then pgstream.type_family(typbasetype)
+      when oid < 16384 then oid::text
+      else typname::text
+    end
+    from pg_type
+    where oid = type_id);
+end
+$$;
+
+
+--
+-- Name: types_digest(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.types_digest(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return encode(sha256(convert_to(pgstream.column_types(target)::text, getdatabaseencoding())), 'hex');
+end
+$$;
+
+
+--
+-- Name: unique_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unique_key(target oid, OUT index_id oid, OUT names text[]) RETURNS record
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  select indexrelid,
+    array(
+      select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+      from unnest(indkey) with ordinality k (number, place)
+      order by place)
+  into index_id, names
+  from pg_index
+  where indrelid = target
+    and indisunique
+    and indexprs is null
+    and not exists (select from pg_index where indrelid = target and indisprimary)
+  order by indisclustered desc, (select relname from pg_class where oid = indexrelid) limit 1;
+end
+$$;
+
+
+--
+-- Name: unnamed_columns(oid, text, text, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unnamed_columns(relation oid, source text, tree text, reads text[]) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  -- By a subquery. Postgres adds 7 to a column's number there, and a whole row has the number 0.
+  selected int[] := array(
+    select number::int - 7
+    from string_to_table(tree, ':relid ') entry,
+      string_to_table(substring(entry from ':selectedCols \(b ([0-9 ]+)\)'), ' ') number
+    where starts_with(entry, relation || ' '));
+  is_whole boolean := reads is null or 0 = any (selected);
+  taken text[] := array(
+    select attname::text from pgstream.columns(relation)
+    where is_whole or attname = any (reads) or attnum = any (selected));
+begin
+  if is_whole
+      or cardinality(taken) = (select count(*) from pgstream.columns(relation))
+        and source ~* '(\.|,|\mselect|\mdistinct|\mall)\s*\*' then
+    return taken;
+  end if;
+  return array(
+    select name from unnest(taken) name
+    where strpos(lower(source collate "C"), lower(replace(name, '"', '""') collate "C")) = 0);
+end
+$$;
+
+
+--
+-- Name: unseal(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unseal(sealed text, scope text) RETURNS bytea
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  secret bytea := (select key from pgstream.secret_key);
+  tag bytea;
+  bytes bytea;
+begin
+  if secret is null or sealed is null or length(sealed) % 2 = 1 or ltrim(sealed, '0123456789abcdef') <> '' then
+    return null;
+  end if;
+  tag := decode(left(sealed, 32), 'hex');
+  bytes := pgstream.crypt(secret, tag, decode(substr(sealed, 33), 'hex'));
+  return case when pgstream.tag(secret, scope, bytes) = tag then bytes end;
+end
+$$;
+
+
+--
+-- Name: unsubscribe(uuid, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unsubscribe(pattern uuid, target oid) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with gone as (delete from pgstream.subscriptions where relid = target and pattern_id = pattern returning id),
+  stopped as (
+    delete from pgstream.backfill_jobs where state = 'running' and subscription_id = any (array(select id from gone)))
+  delete from pgstream.plans where subscription_id = any (array(select id from gone))
+$$;
+
+
+--
+-- Name: upgrade_tables(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.upgrade_tables() RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  update pgstream.subscription_patterns set key = key where pgstream.has_clear_salt(column_masks);
+  if found then
+    analyze pgstream.subscription_patterns;
+  end if;
+  update pgstream.subscriptions set key = key where pgstream.has_clear_salt(column_masks);
+  if found then
+    -- An author can read the table's most common values.
+    analyze pgstream.subscriptions;
+  end if;
+  update pgstream.plans p
+  set secrets = pgstream.track_secrets(s, p.secrets, false)
+  from pgstream.subscriptions s
+  where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
+  perform pgstream.write_capture(relid)
+  from pgstream.tables
+  where pgstream.owner_of(relid) is not null and pgstream.capture_of(relid) is not null;
+end
+$$;
+
+
+--
+-- Name: upgrade_trigger(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.upgrade_trigger(stream bigint, level text) RETURNS name
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format('!pgstream_upgrade_%s_%s', stream, level)
+$$;
+
+
+--
+-- Name: upsert_code(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.upsert_code(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select case when not pgstream.is_upsert(s) then 'null' else concat(
+    $code$concat(', "former": ' || pgstream_former::text,
+          case when not pgstream_wanted then ', "is_wanted": false' end$code$,
+    case when p.expressions
+        @? '$[*] ? (@.field == "metadata_extensions" && (@.path[0] == "topic" || @.path[0] == "key"))'
+      then $code$,
+          case when pgstream_failure is not null and not pgstream_is_routed then ', "is_placed": false' end$code$
+    end,
+    ')') end
+$_$;
+
+
+--
+-- Name: uses(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.uses(target oid) RETURNS oid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  objects oid[] := array(
+    select unnest((plan).depends) from pgstream.planned(target)
+    union select key::oid from jsonb_object_keys(pgstream.column_types(target)) key where key::oid >= 16384);
+begin
+  return array(
+    select unnest(objects)
+    union
+    select reloftype from pg_class where oid = target and reloftype <> 0
+    union
+    select indexrelid from pg_index where indisreplident and indrelid = any (array(select pgstream.family(target)))
+    union
+    select index_id from pgstream.unique_key(target) where index_id is not null
+    union
+    select relnamespace from pg_class where oid = any (objects || target)
+    union
+    select pronamespace from pg_proc where oid = any (objects)
+    union
+    select typnamespace from pg_type where oid = any (objects)
+    union
+    select unnest(pgstream.name_hashes(
+      (plan).awaits || (plan).former_table || (plan).former_schema
+        || case when (subscription).contract then (subscription).table_name end))
+    from pgstream.planned(target)
+    order by 1);
+end
+$$;
+
+
+--
+-- Name: verify_obstacle(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.verify_obstacle(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with alike as (
+    select operation from pgstream.subscriptions o
+    where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid)
+      and o.enabled
+      and (o.when_clause, o.column_names, o.exclude_columns, o.reveal_columns, pgstream.with_salts(o, o.column_masks),
+          o.metadata, o.metadata_extensions, o.payload_expression, o.format)
+        is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.reveal_columns,
+          pgstream.with_salts(s, s.column_masks), s.metadata, s.metadata_extensions, s.payload_expression, s.format)),
+  deciding as (
+    select e from jsonb_array_elements(p.expressions) e
+    where e ->> 'field' in ('when_clause', 'payload_expression')
+      or e ->> 'field' = 'metadata_extensions' and e -> 'path' ->> 0 in ('topic', 'key'))
+  select 'it sends no events: ' || p.reason where p.capture = 'none'
+  union all
+  select 'DDL has broken it' where p.broken
+  union all
+  select 'it does not send all of INSERT, UPDATE and DELETE alike'
+  where not exists (select from alike where operation = 'ALL')
+    and (select count(*) from alike where operation <> 'TRUNCATE') < 3
+  union all
+  select format('its %s %s, so it may have said otherwise when the row was written', e ->> 'label', e ->> 'obstacle')
+  from deciding
+  where e ? 'obstacle'
+  -- In coalesce(new.c, old.c), the old row only stands in for the new one that a DELETE lacks.
+  union all
+  select format('its %s depends on the change, and not only on the row', e ->> 'label')
+  from deciding
+  where e -> 'reads_operation' = 'true'
+    or e -> 'reads_of_old' <> '[]'
+      and regexp_replace(e ->> 'sql', E'COALESCE\\(\\(new\\)\\.([^,]+), \\(old\\)\\.\\1\\)', '', 'g') ~ E'\\mold\\M'
+  union all
+  select 'its records do not say whether a row was deleted. The format row does'
+  where not pgstream.is_upsert(s) and s.payload_expression is not null
+  union all
+  select 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
+  where not pgstream.is_upsert(s) and 'key' in (select pgstream.metadata_keys(s))
+  limit 1
+$$;
+
+
+--
+-- Name: view_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets jsonb) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select concat(
+    case when secrets is not null then $code$
+        pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules);
+        pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);$code$
+      || pgstream.keys_code(pgstream.visible_key(s.relid, secrets), 'pgstream_sent_') end,
+    case when s.column_names is not null then format($code$
+        if tg_op <> 'DELETE' then pgstream_sent_new := %s; end if;
+        if tg_op <> 'INSERT' then pgstream_sent_old := %s; end if;$code$,
+      pgstream.pick_code(s.relid, s.column_names, whole || 'new'),
+      pgstream.pick_code(s.relid, s.column_names, whole || 'old')) end)
+  from (values (case when secrets is null then 'pgstream_' else 'pgstream_sent_' end)) w (whole)
+$_$;
+
+
+--
+-- Name: virtual_code(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.virtual_code(target oid) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select string_agg(pgstream.render($code$
+    begin
+      if tg_op <> {{absent_in:L}} then
+        {{side:I}}.{{column:I}} := (select {{expression}} from (select {{side:I}}.*) pgstream_row);
+      end if;
+    exception when others then
+      null; -- The column stays null, as reading it would fail.
+    end;$code$,
+    jsonb_build_object(
+      'absent_in', absent_in, 'side', side, 'column', attname, 'expression', pg_get_expr(adbin, adrelid))), '')
+  from pgstream.columns(target) join pg_attrdef on (adrelid, adnum) = (attrelid, attnum),
+    (values ('new', 'DELETE'), ('old', 'INSERT')) sides (side, absent_in)
+  where attgenerated = 'v'
+$_$;
+
+
+--
+-- Name: visible_key(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.visible_key(target oid, secrets jsonb) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  columns text[] := pgstream.primary_key(target);
+begin
+  return case
+    when exists (
+        select from jsonb_each(pgstream.hidden(target, secrets)) where key = any (columns) and not value ? 'hash')
+      then '{}'
+    else columns
+  end;
+end
+$$;
+
+
+--
+-- Name: wake_decoder(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.wake_decoder(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if current_setting('server_version_num')::int < 150000
+      and (select relkind from pg_class where oid = target) = 'p' then
+    execute format('create publication %1$I; drop publication %1$I', pgstream.scratch_schema());
+  end if;
+end
+$_$;
+
+
+--
+-- Name: wanted_triggers(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.wanted_triggers(target oid) RETURNS TABLE(prefix text, level text, operations text[], kind integer)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  asked text[] := array(
+    select unnest(array[
+      operation,
+      case when pgstream.is_upsert(subscription) and pgstream.reads_old_rows(subscription) then 'TRUNCATE' end])
+    from pgstream.planned(target)
+    where capture = 'trigger');
+begin
+  return query
+    select format('!pgstream_%s_%s_', target, case when o = 'TRUNCATE' then 'truncate' else 'row' end),
+      min(case when o = 'TRUNCATE' then 'statement' else 'row' end),
+      array_agg(o), (sum(bit) + (min(o) <> 'TRUNCATE')::int)::int
+    from (values ('INSERT', 4), ('DELETE', 8), ('UPDATE', 16), ('TRUNCATE', 32)) kinds (o, bit)
+    where o = any (asked) or o <> 'TRUNCATE' and 'ALL' = any (asked)
+    group by 1;
+end
+$$;
+
+
+--
+-- Name: warn_of_problems_nearby(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.warn_of_problems_nearby(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  p record;
+begin
+  for p in select key, problem from pgstream.problems_nearby where relid = target loop
+    raise warning 'Subscription "%": %', p.key, p.problem;
+  end loop;
+end
+$$;
+
+
+--
+-- Name: was_left(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.was_left(target oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.unfollowed where relid = target and left_by is distinct from pg_current_xact_id_if_assigned());
+end
+$$;
+
+
+--
+-- Name: was_written_in_upgrade(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.was_written_in_upgrade(stream bigint, target oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select exists (
+    select from pgstream.members(target) m
+    where relkind = 'r'
+      and (exists (select from pgstream.upgrade_writes where stream_id = stream and relid = m.oid)
+           or not exists (
+             select from pg_trigger
+             where tgrelid = m.oid and tgname = pgstream.upgrade_trigger(stream, 'row') and tgenabled = 'A')))
+$$;
+
+
+--
+-- Name: watches_ddl(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.watches_ddl() RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select count(*) = 2 from pg_event_trigger where evtname in ('pgstream_ddl', 'pgstream_drop') and evtenabled <> 'D');
+end
+$$;
+
+
+--
+-- Name: watches_partitions(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.watches_partitions(target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.planned(target)
+    where capture = 'trigger' and operation = 'TRUNCATE' and pgstream.is_changelog(subscription));
+end
+$$;
+
+
+--
+-- Name: with_field_names(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_field_names(tree jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if not tree @? 'strict $.**.fieldnum' then
+    return tree;
+  elsif jsonb_typeof(tree) = 'array' then
+    return (
+      select jsonb_agg(pgstream.with_field_names(item) order by place)
+      from jsonb_array_elements(tree) with ordinality e (item, place));
+  end if;
+  return (
+      select jsonb_object_agg(
+        key, case when jsonb_typeof(value) in ('object', 'array') then pgstream.with_field_names(value) else value end)
+      from jsonb_each(tree))
+    || coalesce(
+      (select jsonb_build_object('name', attname)
+       from pg_attribute
+       join pg_type t on t.typrelid = attrelid
+       where tree ? 'fieldnum' and t.oid = pgstream.node_type(tree -> 'arg') and attnum = (tree ->> 'fieldnum')::int),
+      '{}');
+end
+$_$;
+
+
+--
+-- Name: with_hashes(text, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_hashes(event text, target oid) RETURNS text
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  parts text[];
+  token text[];
+  salt bytea;
+  holder oid;
+  lacks_salt boolean := false;
+begin
+  if event is null or starts_with(event, '{') then
+    return event;
+  end if;
+  parts := string_to_array(substr(event, 37), left(event, 36));
+  for i in 2..cardinality(parts) by 2 loop
+    token := string_to_array(parts[i], ' ');
+    salt := pgstream.unseal(token[1], 'table ' || target::regclass);
+    if salt is null then
+      for holder in select pgstream.lineage(target) loop
+        salt := coalesce(
+          salt, pgstream.unseal(token[1], 'table ' || holder::regclass), pgstream.unseal(token[2], 'oid ' || holder));
+      end loop;
+    end if;
+    lacks_salt := lacks_salt or salt is null;
+    parts[i] := encode(sha256(salt || decode(token[3], 'hex')), 'hex');
+  end loop;
+  event := array_to_string(parts, '');
+  return case
+    when lacks_salt then left(event, -1) || ', "failure" : "the salt of a hashed column could not be read"}'
+    else event
+  end;
+end
+$$;
+
+
+--
+-- Name: with_path(jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_path(document jsonb, path text[]) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if cardinality(path) = 0 then
+    return 'null';
+  end if;
+  return case when jsonb_typeof(document) = 'object' then document else '{}' end
+    || jsonb_build_object(path[1], pgstream.with_path(document -> path[1], path[2:]));
+end
+$$;
+
+
+--
+-- Name: with_salts(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_salts(s pgstream.subscriptions, rules jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  if not coalesce(rules @? '$.*.hash.sealed', false) then
+    return rules;
+  end if;
+  return (
+    select jsonb_object_agg(
+      key,
+      case
+        when not value ? 'hash' then value
+        when salt is not null then jsonb_build_object('hash', convert_from(salt, 'UTF8'))
+      end)
+    from jsonb_each(rules), pgstream.unseal(value #>> '{hash,sealed}', pgstream.salt_scope(s)) salt);
+end
+$_$;
+
+
+--
+-- Name: with_z_suffix(jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.with_z_suffix(value jsonb, shape jsonb) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  kind text := jsonb_typeof(value);
+  field text;
+begin
+  if shape is null or value is null then
+    return value;
+  elsif kind = 'string' and shape = 'true' then
+    return to_jsonb(replace(value #>> '{}', '+00:00', 'Z'));
+  elsif kind = 'array' then
+    return (select coalesce(jsonb_agg(pgstream.with_z_suffix(item, shape) order by place), '[]')
+            from jsonb_array_elements(value) with ordinality e (item, place));
+  elsif kind = 'object' and shape <> 'true' then
+    for field in select jsonb_object_keys(shape) loop
+      if value ? field then
+        value := jsonb_set(value, array[field], pgstream.with_z_suffix(value -> field, shape -> field));
+      end if;
+    end loop;
+  end if;
+  return value;
+end
+$$;
+
+
+--
+-- Name: withheld(oid, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.withheld(target oid, secrets jsonb, suspects jsonb) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select coalesce(jsonb_object_agg(name, null), '{}')
+    from jsonb_object_keys(suspects) name
+    where not pgstream.is_revealed(target, secrets, name));
+end
+$$;
+
+
+--
+-- Name: withheld_problem(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.withheld_problem(s pgstream.subscriptions, secrets jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select format('in %s, ', pgstream.qualified_name(s.relid))
+      || string_agg(format('column "%s" is withheld, since it %s', key, value ->> 'reason'), '; ' order by key)
+      || format(
+        '; name it in %sreveal_columns to send it, or in exclude_columns to keep it out',
+        case when s.pattern_id is not null then 'the pattern''s ' end)
+    from jsonb_each(secrets -> 'suspects')
+    where secrets -> 'hidden' ? key
+      and (s.payload_expression is null and key = any (coalesce(s.column_names, array[key]))
+           or key = any (pgstream.primary_key(s.relid))));
+end
+$$;
+
+
+--
+-- Name: without_labels(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.without_labels(described jsonb) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select jsonb_object_agg(key, jsonb_set(value, '{labels}', '[]', create_if_missing => false))
+  from jsonb_each(described)
+$$;
+
+
+--
+-- Name: write_capture(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.write_capture(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  c pg_class := (select r from pg_class r where oid = target);
+  row_code text;
+  body text;
+begin
+  if not exists (select from pgstream.wanted_triggers(target)) then
+    return;
+  end if;
+
+  row_code := pgstream.row_code(target, array(
+    select n from pgstream.subscriptions s, unnest(s.search_path) with ordinality u (n, place)
+    where s.relid = target group by n order by min(place), n));
+  body := pgstream.capture_body(
+    case when c.relkind = 'p' then quote_literal(c.relname) else 'tg_table_name' end,
+    case
+      when c.relkind = 'p' then (select quote_literal(nspname) from pg_namespace where oid = c.relnamespace)
+      else 'tg_table_schema'
+    end,
+    concat(pgstream.virtual_code(target), (
+      select string_agg(
+        pgstream.subscription_code(subscription, plan, row_code), ''
+        order by (subscription).key collate "C", operation collate "C")
+      from pgstream.planned(target) where capture = 'trigger')),
+    -- JSON text never holds this separator unescaped.
+    $code$pgstream_step := set_config('pgstream.captured', coalesce(
+    pgstream_mark || nullif(array_to_string(pgstream_changes, E'\x1e' || pgstream_mark), ''),
+    array_to_string(pgstream_changes, E'\x1e'),
+    ''), true);
+  return null;$code$);
+  if body is distinct from (select prosrc from pg_proc where oid = pgstream.capture_of(target)) then
+    execute format(
+      'create or replace function pgstream.capture_%s() returns trigger language plpgsql %s as %L',
+      target, pgstream.capture_settings(), body);
+    execute format('revoke execute on function pgstream.capture_%s() from public', target);
+  end if;
+end
+$_$;
+
+
+--
+-- Name: write_definition(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.write_definition(stream bigint, target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  former jsonb := (select definition from pgstream.definitions where stream_id = stream and relid = target);
+  made jsonb := pgstream.definition(stream, target);
+begin
+  if made -> 'types' @? '$.*.labels' and pgstream.is_too_large_for_the_log(made) then
+    made := jsonb_set(made, '{types}', pgstream.without_labels(made -> 'types'));
+  end if;
+  if former is null then
+    insert into pgstream.definitions values (stream, target, made);
+  elsif former::text <> made::text then
+    update pgstream.definitions set definition = made where stream_id = stream and relid = target;
+    -- The job prefers an announced type to a definition's, so a change that was not announced must be.
+    perform pgstream.announce_types((
+      select coalesce(jsonb_object_agg(key, value), '{}') from jsonb_each(made -> 'types')
+      where value <> former -> 'types' -> key and key::oid <> (select reltype from pg_class where oid = target)));
+  end if;
+end
+$_$;
+
+
+--
+-- Name: write_definitions(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.write_definitions(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  readers bigint[] := array(select pgstream.log_readers(target));
+begin
+  perform pgstream.write_definition(reader, target) from unnest(readers) reader;
+  delete from pgstream.definitions
+  where stream_id = any (array(select id from pgstream.streams where id <> all (readers))) and relid = target;
+end
+$$;
+
+
+--
+-- Name: z_suffix_code(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.z_suffix_code(target oid, row_json text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select pgstream.render($code$
+            {{row}} := case{{branches}}
+              else {{row}}
+            end;$code$,
+    jsonb_build_object('row', row_json, 'branches', branches))
+  from (
+    select concat(
+      case when not pgstream.watches_ddl() then format($code$
+              when not %s
+                then pgstream.row_with_z_suffix(tg_relid, %s)$code$,
+        pgstream.same_columns_code(target, row_json), row_json)
+      end,
+      case when count(attname) between 1 and 50 and bool_and(atttypid = 'timestamptz'::regtype)
+        then pgstream.render($code$
+              when {{row}} ?& {{names:L}}::text[] then {{row}} || jsonb_build_object({{fields}})$code$,
+          jsonb_build_object(
+            'row', row_json,
+            'names', array_agg(attname)::text,
+            'fields', string_agg(pgstream.render($code$
+                {{name:L}}, case when jsonb_typeof({{row}} -> {{name:L}}) = 'string'
+                  then to_jsonb(replace({{row}} ->> {{name:L}}, '+00:00', 'Z'))
+                  else {{row}} -> {{name:L}} end$code$,
+              jsonb_build_object('row', row_json, 'name', attname)), ',')))
+      end,
+      case when shape is not null then format($code$
+              when true then pgstream.with_z_suffix(%s, %L)$code$, row_json, shape)
+      end)
+    from pgstream.timestamptz_paths((select reltype from pg_class where oid = target)) shape
+    left join pgstream.columns(target) on shape ? attname
+    group by shape) b (branches)
+  where branches <> ''
+$_$;
+
+
+--
+-- Name: backfill_jobs; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.backfill_jobs (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    stream_id bigint NOT NULL,
+    subscription_id uuid NOT NULL,
+    key text NOT NULL,
+    schema_name text NOT NULL,
+    table_name text NOT NULL,
+    state text DEFAULT 'running'::text NOT NULL,
+    rows_read bigint DEFAULT 0 NOT NULL,
+    rows_estimated bigint,
+    rows_per_second integer,
+    error text,
+    started_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    finished_at timestamp with time zone,
+    last_row tid,
+    file oid,
+    is_repair boolean DEFAULT false NOT NULL
+);
+
+
+--
+-- Name: backfills; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.backfills AS
+ SELECT backfill_jobs.key,
+    backfill_jobs.state,
+    backfill_jobs.stream_id,
+    backfill_jobs.schema_name,
+    backfill_jobs.table_name,
+    backfill_jobs.rows_read,
+    backfill_jobs.rows_estimated,
+    backfill_jobs.rows_per_second,
+    backfill_jobs.error,
+    backfill_jobs.started_at,
+    backfill_jobs.finished_at,
+    backfill_jobs.id,
+    backfill_jobs.is_repair
+   FROM pgstream.backfill_jobs;
+
+
+--
+-- Name: byte_order; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.byte_order AS
+ SELECT 1 AS one;
+
+
+--
+-- Name: closed_letters; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.closed_letters (
+    topic text NOT NULL,
+    id text NOT NULL,
+    letter_millis bigint NOT NULL
+);
+
+
+--
+-- Name: ddl_requests; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.ddl_requests AS
+ SELECT NULL::oid AS relid
+  WHERE false;
+
+
+--
+-- Name: definitions; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.definitions (
+    stream_id bigint NOT NULL,
+    relid oid NOT NULL,
+    definition jsonb NOT NULL
+)
+WITH (fillfactor='25');
+
+
+--
+-- Name: delivery; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.delivery AS
+ SELECT streams.id AS stream_id,
+    streams.delivered_lsn
+   FROM pgstream.streams
+  WHERE (NOT streams.is_temporary);
+
+
+--
+-- Name: events_0; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_0 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_0 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_1; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_1 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_1 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_10; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_10 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_10 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_11; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_11 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_11 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_12; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_12 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_12 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_13; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_13 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_13 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_14; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_14 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_14 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_15; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_15 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_15 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_16; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_16 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_16 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_17; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_17 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_17 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_18; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_18 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_18 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_19; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_19 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_19 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_2; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_2 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_2 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_20; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_20 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_20 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_21; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_21 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_21 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_22; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_22 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_22 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_23; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_23 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_23 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_24; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_24 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_24 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_25; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_25 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_25 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_26; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_26 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_26 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_27; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_27 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_27 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_28; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_28 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_28 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_29; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_29 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_29 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_3; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_3 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_3 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_30; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_30 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_30 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_31; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_31 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_31 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_4; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_4 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_4 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_5; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_5 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_5 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_6; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_6 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_6 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_7; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_7 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_7 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_8; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_8 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_8 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_9; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.events_9 (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    payload jsonb NOT NULL,
+    metadata jsonb,
+    stream_id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    subscription text,
+    source_table text,
+    operation text,
+    row_key json,
+    old_key json,
+    failure text,
+    is_copy boolean DEFAULT false NOT NULL,
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    ring smallint DEFAULT ((floor((date_part('epoch'::text, clock_timestamp()) / (86400)::double precision)))::bigint % (32)::bigint) NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.events_9 REPLICA IDENTITY FULL;
+
+
+--
+-- Name: identities; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.identities (
+    relid regclass NOT NULL,
+    identity "char" NOT NULL,
+    identity_index oid,
+    index_name name,
+    root regclass
+);
+
+
+--
+-- Name: manual_topics; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.manual_topics (
+    stream_id bigint NOT NULL,
+    topic text NOT NULL
+);
+
+
+--
+-- Name: migrations; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.migrations (
+    version integer NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+
+--
+-- Name: ownership; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.ownership WITH (security_barrier='true') AS
+ SELECT rows.id,
+    rows.stream_id,
+    rows.key,
+    rows.is_pattern,
+    rows.owner,
+    COALESCE(pg_has_role((rows.owner)::oid, 'usage'::text), true) AS is_own
+   FROM ( SELECT subscriptions.id,
+            subscriptions.stream_id,
+            subscriptions.key,
+            false AS "?column?",
+            COALESCE(pgstream.owner_of((subscriptions.relid)::oid), ( SELECT to_regrole(quote_ident((plans.owner)::text)) AS to_regrole
+                   FROM pgstream.plans
+                  WHERE (plans.subscription_id = subscriptions.id))) AS "coalesce"
+           FROM pgstream.subscriptions
+          WHERE (subscriptions.pattern_id IS NULL)
+        UNION ALL
+         SELECT subscription_patterns.id,
+            subscription_patterns.stream_id,
+            subscription_patterns.key,
+            true,
+            subscription_patterns.author
+           FROM pgstream.subscription_patterns) rows(id, stream_id, key, is_pattern, owner)
+  WHERE (has_table_privilege('pgstream.subscriptions'::text, 'delete'::text) OR has_any_column_privilege('pgstream.subscriptions'::text, 'insert, update'::text) OR has_any_column_privilege('pgstream.subscription_patterns'::text, 'insert, update'::text));
+
+
+--
+-- Name: pattern_tables; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.pattern_tables (
+    relid regclass NOT NULL,
+    pattern_id uuid NOT NULL,
+    name text NOT NULL,
+    problem text
+);
+
+
+--
+-- Name: pattern_candidates; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.pattern_candidates AS
+ SELECT p.stream_id,
+    p.id AS pattern_id,
+    c.oid AS relid
+   FROM (pgstream.subscription_patterns p
+     JOIN pg_class c ON (((c.relkind = ANY (ARRAY['r'::"char", 'p'::"char"])) AND (c.oid >= (16384)::oid) AND (NOT c.relispartition) AND pgstream.pattern_matches(p.*, c.*))))
+UNION ALL
+ SELECT p.stream_id,
+    p.id AS pattern_id,
+    (t.relid)::oid AS relid
+   FROM (pgstream.subscription_patterns p
+     JOIN pgstream.pattern_tables t ON ((t.pattern_id = p.id)));
+
+
+--
+-- Name: secret_key; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.secret_key (
+    key bytea NOT NULL
+);
+
+
+--
+-- Name: preview_passes; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.preview_passes WITH (security_barrier='true') AS
+ SELECT s.id,
+    use.use,
+    sha256(((k.key || '\x04'::bytea) || convert_to(concat_ws(' '::text, use.use, s.id, (s.relid)::oid, pg_backend_pid(), EXTRACT(epoch FROM now())), 'UTF8'::name))) AS pass
+   FROM (pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id))),
+    pgstream.secret_key k,
+    unnest('{"as caller","as owner"}'::text[]) use(use)
+  WHERE (has_table_privilege('pgstream.subscriptions'::text, 'select'::text) AND (pg_has_role((pgstream.owner_of((s.relid)::oid))::oid, 'usage'::text) OR (has_table_privilege((s.relid)::oid, 'select'::text) AND ((use.use = 'as caller'::text) OR ((NOT row_security_active((s.relid)::oid)) AND (NOT (p.expressions @? '$[*]."obstacle"'::jsonpath)))))));
+
+
+--
+-- Name: problems_nearby; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.problems_nearby AS
+ SELECT s.id,
+    s.key,
+    s.relid,
+    nearby.problem
+   FROM pgstream.subscriptions s,
+    LATERAL (( SELECT format('the rows of %s, which inherits from its table, send no events; subscribe that table too'::text, pgstream.qualified_name(pg_inherits.inhrelid)) AS format
+           FROM pg_inherits
+          WHERE ((pg_inherits.inhparent = (s.relid)::oid) AND (( SELECT pg_class.relkind
+                   FROM pg_class
+                  WHERE (pg_class.oid = (s.relid)::oid)) = 'r'::"char") AND (s.stream_id <> ALL (ARRAY( SELECT subscriptions.stream_id
+                   FROM pgstream.subscriptions
+                  WHERE (((subscriptions.relid)::oid = pg_inherits.inhrelid) AND ((subscriptions.operation = s.operation) OR ((subscriptions.operation = 'ALL'::text) AND (s.operation <> 'TRUNCATE'::text))))))))
+         LIMIT 1)
+        UNION ALL
+        ( SELECT format('the log lacks the rows of %s, which is a foreign table; set capture to trigger'::text, pgstream.qualified_name(members.oid)) AS format
+           FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+          WHERE ((members.relkind = 'f'::"char") AND (( SELECT plans.capture
+                   FROM pgstream.plans
+                  WHERE (plans.subscription_id = s.id)) = 'wal'::text))
+         LIMIT 1)
+        UNION ALL
+         SELECT format('it followed its table to a new name, and the table that is now named %s sends no events; set table_name to move it back, or write it unchanged to stay'::text, pgstream.qualified_name(heir.heir)) AS format
+           FROM pgstream.plans,
+            LATERAL pgstream.table_named(plans.former_schema, plans.former_table) heir(heir)
+          WHERE ((plans.subscription_id = s.id) AND (plans.former_table IS NOT NULL) AND (heir.heir <> (s.relid)::oid) AND ((ROW(s.stream_id, s.key))::text <> ALL (ARRAY( SELECT (ROW(subscriptions.stream_id, subscriptions.key))::text AS "row"
+                   FROM pgstream.subscriptions
+                  WHERE ((subscriptions.relid)::oid = heir.heir)))))) nearby(problem);
+
+
+--
+-- Name: published; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.published (
+    stream_id bigint NOT NULL,
+    relid regclass NOT NULL,
+    membership oid NOT NULL
+);
+
+
+--
+-- Name: remembered_secrets; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.remembered_secrets (
+    relid regclass NOT NULL,
+    source uuid NOT NULL,
+    secrets jsonb NOT NULL
+);
+
+
+--
+-- Name: repairs; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.repairs (
+    id uuid NOT NULL,
+    keys bytea NOT NULL
+);
+
+
+--
+-- Name: secret_names; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.secret_names (
+    entry text NOT NULL,
+    owner name,
+    name text NOT NULL,
+    type text NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.secret_names REPLICA IDENTITY FULL;
+
+
+--
+-- Name: unfollowed; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.unfollowed (
+    relid oid NOT NULL,
+    reason text NOT NULL,
+    left_by xid8 DEFAULT pg_current_xact_id() NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.unfollowed REPLICA IDENTITY FULL;
+
+
+--
+-- Name: subscription_status; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.subscription_status AS
+ SELECT s.key,
+        CASE
+            WHEN gone.is_gone THEN 'none'::text
+            ELSE p.capture
+        END AS capture,
+    concat_ws('; '::text,
+        CASE
+            WHEN gone.is_gone THEN 'its table was dropped'::text
+            ELSE p.reason
+        END, found.problem,
+        CASE
+            WHEN (NOT pgstream.watches_ddl()) THEN 'with no event trigger, DDL other than adding or dropping a column applies when the running job notices it'::text
+            ELSE NULL::text
+        END) AS reason,
+    found.problem,
+    s.stream_id,
+    s.schema_name,
+    s.table_name,
+    s.operation,
+    s.id,
+    ( SELECT subscription_patterns.table_pattern
+           FROM pgstream.subscription_patterns
+          WHERE (subscription_patterns.id = s.pattern_id)) AS pattern
+   FROM (pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id))),
+    LATERAL ( VALUES ((pgstream.qualified_name((s.relid)::oid) IS NULL))) gone(is_gone),
+    LATERAL ( VALUES (NULLIF(concat_ws('; '::text,
+                CASE
+                    WHEN gone.is_gone THEN 'it sends no events until it is written again, or its owner creates a table of that name'::text
+                    ELSE p.problem
+                END, p.lapse,
+                CASE
+                    WHEN (s.contract AND (NOT pgstream.watches_ddl())) THEN 'its contract is not enforced, since pgstream''s event triggers are disabled or gone'::text
+                    ELSE NULL::text
+                END, ( SELECT string_agg(problems_nearby.problem, '; '::text) AS string_agg
+                   FROM pgstream.problems_nearby
+                  WHERE (problems_nearby.id = s.id)), ( SELECT 'its table has no replica identity, so its updates and deletes send no events; give it a primary key'::text
+                   FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+                  WHERE (pgstream.reads_old_rows(s.*) AND ((pg_stat_get_tuples_updated(members.oid) + pg_stat_get_tuples_deleted(members.oid)) > 0) AND (EXISTS ( SELECT
+                           FROM (pg_publication_rel
+                             JOIN pg_publication i ON ((i.oid = pg_publication_rel.prpubid)))
+                          WHERE ((pg_publication_rel.prrelid = (s.relid)::oid) AND (i.pubname = format('pgstream_%s_inserts'::text, s.stream_id))))) AND (p.capture = 'wal'::text))
+                 LIMIT 1), ( SELECT ('DDL on its table has yet to be followed, since '::text || unfollowed.reason)
+                   FROM pgstream.unfollowed
+                  WHERE (unfollowed.relid = (s.relid)::oid)
+                 LIMIT 1), ( SELECT format('%s is unlogged or lacks its full replica identity, until the running job notices'::text, pgstream.qualified_name(members.oid)) AS format
+                   FROM pgstream.members((s.relid)::oid) members(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+                  WHERE ((p.capture = 'wal'::text) AND (members.relkind = 'r'::"char") AND (((members.relreplident <> 'f'::"char") AND (s.replica_identity = 'full'::text) AND pgstream.reads_old_rows(s.*)) OR (members.relpersistence <> 'p'::"char")))
+                 LIMIT 1)), ''::text))) amiss(problem),
+    LATERAL ( VALUES (
+                CASE
+                    WHEN s.enabled THEN amiss.problem
+                    ELSE NULL::text
+                END)) found(problem)
+UNION ALL
+ SELECT p.key,
+    'none'::text AS capture,
+    ('its pattern could not subscribe it: '::text || t.problem) AS reason,
+    format('%s is not subscribed: %s'::text, t.name, t.problem) AS problem,
+    p.stream_id,
+    ((n.nspname)::text COLLATE "default") AS schema_name,
+    ((c.relname)::text COLLATE "default") AS table_name,
+    p.operation,
+    NULL::uuid AS id,
+    p.table_pattern AS pattern
+   FROM (((pgstream.pattern_tables t
+     JOIN pgstream.subscription_patterns p ON ((p.id = t.pattern_id)))
+     JOIN pg_class c ON ((c.oid = (t.relid)::oid)))
+     JOIN pg_namespace n ON ((n.oid = c.relnamespace)))
+  WHERE (t.problem IS NOT NULL);
+
+
+--
+-- Name: tables; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.tables (
+    relid regclass NOT NULL,
+    digest text NOT NULL,
+    types_digest text,
+    uses oid[] DEFAULT '{}'::oid[] NOT NULL,
+    promises jsonb[]
+)
+WITH (fillfactor='25');
+
+
+--
+-- Name: tables_with_secret_keys; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.tables_with_secret_keys AS
+ SELECT (s.relid)::oid AS relid
+   FROM (pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
+  WHERE ((p.secrets IS NOT NULL) AND (pgstream.hidden((s.relid)::oid, p.secrets) ?| pgstream.primary_key((s.relid)::oid)));
+
+
+--
+-- Name: type_changes; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.type_changes (
+    types jsonb NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.type_changes REPLICA IDENTITY FULL;
+
+
+--
+-- Name: upgrade_writes; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.upgrade_writes (
+    stream_id bigint NOT NULL,
+    relid regclass NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.upgrade_writes REPLICA IDENTITY FULL;
+
+
+--
+-- Name: watched_tables; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.watched_tables AS
+ SELECT (tables.relid)::oid AS relid
+   FROM pgstream.tables
+UNION
+ SELECT (subscriptions.relid)::oid AS relid
+   FROM pgstream.subscriptions
+  WHERE (subscriptions.relid IS NOT NULL)
+UNION
+ SELECT pgstream.table_named(subscriptions.schema_name, subscriptions.table_name) AS relid
+   FROM pgstream.subscriptions
+  WHERE (subscriptions.relid IS NULL)
+UNION
+ SELECT pattern_candidates.relid
+   FROM pgstream.pattern_candidates;
+
+
+--
+-- Name: t; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.t (
+    id integer NOT NULL,
+    v text,
+    m public.mood DEFAULT 'ok'::public.mood
+);
+
+ALTER TABLE ONLY public.t REPLICA IDENTITY FULL;
+
+
+--
+-- Name: events_0; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_0 FOR VALUES IN ('0');
+
+
+--
+-- Name: events_1; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_1 FOR VALUES IN ('1');
+
+
+--
+-- Name: events_10; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_10 FOR VALUES IN ('10');
+
+
+--
+-- Name: events_11; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_11 FOR VALUES IN ('11');
+
+
+--
+-- Name: events_12; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_12 FOR VALUES IN ('12');
+
+
+--
+-- Name: events_13; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_13 FOR VALUES IN ('13');
+
+
+--
+-- Name: events_14; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_14 FOR VALUES IN ('14');
+
+
+--
+-- Name: events_15; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_15 FOR VALUES IN ('15');
+
+
+--
+-- Name: events_16; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_16 FOR VALUES IN ('16');
+
+
+--
+-- Name: events_17; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_17 FOR VALUES IN ('17');
+
+
+--
+-- Name: events_18; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_18 FOR VALUES IN ('18');
+
+
+--
+-- Name: events_19; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_19 FOR VALUES IN ('19');
+
+
+--
+-- Name: events_2; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_2 FOR VALUES IN ('2');
+
+
+--
+-- Name: events_20; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_20 FOR VALUES IN ('20');
+
+
+--
+-- Name: events_21; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_21 FOR VALUES IN ('21');
+
+
+--
+-- Name: events_22; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_22 FOR VALUES IN ('22');
+
+
+--
+-- Name: events_23; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_23 FOR VALUES IN ('23');
+
+
+--
+-- Name: events_24; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_24 FOR VALUES IN ('24');
+
+
+--
+-- Name: events_25; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_25 FOR VALUES IN ('25');
+
+
+--
+-- Name: events_26; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_26 FOR VALUES IN ('26');
+
+
+--
+-- Name: events_27; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_27 FOR VALUES IN ('27');
+
+
+--
+-- Name: events_28; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_28 FOR VALUES IN ('28');
+
+
+--
+-- Name: events_29; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_29 FOR VALUES IN ('29');
+
+
+--
+-- Name: events_3; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_3 FOR VALUES IN ('3');
+
+
+--
+-- Name: events_30; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_30 FOR VALUES IN ('30');
+
+
+--
+-- Name: events_31; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_31 FOR VALUES IN ('31');
+
+
+--
+-- Name: events_4; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_4 FOR VALUES IN ('4');
+
+
+--
+-- Name: events_5; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_5 FOR VALUES IN ('5');
+
+
+--
+-- Name: events_6; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_6 FOR VALUES IN ('6');
+
+
+--
+-- Name: events_7; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_7 FOR VALUES IN ('7');
+
+
+--
+-- Name: events_8; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_8 FOR VALUES IN ('8');
+
+
+--
+-- Name: events_9; Type: TABLE ATTACH; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES IN ('9');
+
+
+--
+-- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.backfill_jobs VALUES ('b2a212ca-8024-4bde-8ca6-c5a6bb70ce74', 3, 'abbdcd57-c105-4599-9075-fda4ac431416', 'logged', 'public', 't', 'running', 2, 81, 1, NULL, '2026-12-31 13:18:30.822527+00', NULL, NULL, NULL, false);
+
+
+--
+-- Data for Name: closed_letters; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.definitions VALUES (3, 17397, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17394": {"kind": "enum", "name": "mood", "labels": [{"oid": 17396, "label": "ok"}]}}, "unique": null, "numbers": {"m": 3, "v": 2, "id": 1}, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "b4f2e7c6-a043-4060-b883-9bb1be238260", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
+
+
+--
+-- Data for Name: events_0; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_1; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_10; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_11; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_12; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_13; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_14; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_15; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_16; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_17; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_18; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.events_18 VALUES ('4bed6141-f239-45a0-81aa-ed3748edd16c', '"marker"', NULL, 3, '2026-12-31 13:18:46.584713+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '771', 18);
+INSERT INTO pgstream.events_18 VALUES ('1b7e4fb8-50fd-4cee-88dc-f04d449d6090', '"marker"', NULL, 3, '2026-12-31 13:18:49.952772+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '782', 18);
+INSERT INTO pgstream.events_18 VALUES ('67d5ce40-0fbe-439f-ae31-5cc100728925', '"undelivered"', NULL, 3, '2026-12-31 13:18:52.066425+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '789', 18);
+
+
+--
+-- Data for Name: events_19; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_2; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_20; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_21; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_22; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_23; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_24; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_25; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_26; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_27; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_28; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_29; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_3; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_30; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_31; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_4; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_5; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_6; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_7; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_8; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: events_9; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: formats; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.formats VALUES ('toy', false, false, '{}');
+INSERT INTO pgstream.formats VALUES ('pgstream', false, false, '{new,old,tg_name,tg_op,tg_table_name,tg_table_schema,timestamp}');
+INSERT INTO pgstream.formats VALUES ('debezium', false, true, '{}');
+INSERT INTO pgstream.formats VALUES ('row', true, false, '{}');
+
+
+--
+-- Data for Name: identities; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t');
+
+
+--
+-- Data for Name: manual_topics; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-31 13:18:30.29779+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-31 13:18:30.29779+00');
+INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 13:18:30.29779+00');
+
+
+--
+-- Data for Name: pattern_tables; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.plans VALUES ('abbdcd57-c105-4599-9075-fda4ac431416', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17399, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17394, "resultcollid": 0}, {"node": "CONST", "consttype": 17394, "constvalue": "-12 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17394, 17399], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17394], "reads_of_old": [], "reads_operation": false, "right_overflows": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null, "extract_rounds_years": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{17394}', false, '{m,v}', '{}', '2d58afb64d3330104b4684858d3320214fd4dfe77711d24f655b1af1c2b5a55f', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1C782D8", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798723110719}, "secrets": {"lsn": "0/1C782D8", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798723110719}}');
+INSERT INTO pgstream.plans VALUES ('31e9c7d9-1f24-4a62-862b-095da657886c', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{}', false, '{}', '{}', '17a735caaac0927a14c00f10df8c8e2157d5065b22cb79b689069ffaff4bd3ff', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1C7DA30", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798723110770}, "secrets": {"lsn": "0/1C7DA30", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798723110770}}');
+INSERT INTO pgstream.plans VALUES ('b4f2e7c6-a043-4060-b883-9bb1be238260', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1C80278", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798723110803}, "secrets": {"lsn": "0/1C80278", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798723110803}}');
+
+
+--
+-- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17390);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17391);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17392);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 17421);
+
+
+--
+-- Data for Name: remembered_secrets; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: repairs; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: secret_key; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.secret_key VALUES ('\xf6f26ae69f28bbab80133112afcd7907c7780f08405ff1cba733145a21c355f3');
+
+
+--
+-- Data for Name: secret_names; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.streams VALUES (3, '0b8c597a-ba14-4308-a87a-188d577c8fbc', 1, 1, '0/1C6BAF8', '{}', '[{"oid": "17388", "inserts": {"oid": "17389", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', 'd220fc31-1b9f-4382-b73e-26a9f8c6acd6', 23, '0/24213E0', '2026-12-31 13:18:47.887857+00', '{"17397": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17394\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17396, \"label\": \"ok\"}]}}, \"unique\": null, \"numbers\": {\"m\": 3, \"v\": 2, \"id\": 1}, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"b4f2e7c6-a043-4060-b883-9bb1be238260\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '773:773:', '779:779:', '0/24220A8', 7725456918332263476, '7 days', 2, '2026-12-31 13:18:50.6207+00', NULL, NULL, false, false, true, NULL, '2026-12-31 13:18:46.337+00', NULL, 'test101.events', 'test101', '{"table": "16912/726", "topic": "daf5c13a", "server": 7725456918332263476, "address": "127.0.0.1:20905/test101", "version": 15, "database": "16384", "timeline": "00000001"}', '[{"topic": "test101.events", "prefix": "", "cluster": "LoDF1OAQRz66bwNmp0-2tw", "allowed_topics": null, "dead_letter_topic": "test101.events.dead-letters"}]', '[]', '', NULL);
+
+
+--
+-- Data for Name: subscription_patterns; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.subscriptions VALUES ('abbdcd57-c105-4599-9075-fda4ac431416', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('31e9c7d9-1f24-4a62-862b-095da657886c', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('b4f2e7c6-a043-4060-b883-9bb1be238260', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL);
+
+
+--
+-- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.tables VALUES ('public.t', '36d8856bcab2c397024743a556fe4a9b040987f6bbab8bb6ac5b1bf1fdf840c9', '2e2bd1c67bbd4ac205bfb85dca143bd8771152a3a3bf8782134e73d218bf6676', '{2200,17394}', NULL);
+
+
+--
+-- Data for Name: type_changes; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: unfollowed; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: upgrade_writes; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
+-- Data for Name: t; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+INSERT INTO public.t VALUES (1, NULL, 'ok');
+INSERT INTO public.t VALUES (2, NULL, 'ok');
+INSERT INTO public.t VALUES (3, NULL, 'ok');
+INSERT INTO public.t VALUES (4, NULL, 'ok');
+INSERT INTO public.t VALUES (5, NULL, 'ok');
+INSERT INTO public.t VALUES (6, NULL, 'ok');
+INSERT INTO public.t VALUES (7, NULL, 'ok');
+INSERT INTO public.t VALUES (8, NULL, 'ok');
+INSERT INTO public.t VALUES (9, NULL, 'ok');
+INSERT INTO public.t VALUES (10, NULL, 'ok');
+INSERT INTO public.t VALUES (11, NULL, 'ok');
+INSERT INTO public.t VALUES (12, NULL, 'ok');
+INSERT INTO public.t VALUES (13, NULL, 'ok');
+INSERT INTO public.t VALUES (14, NULL, 'ok');
+INSERT INTO public.t VALUES (15, NULL, 'ok');
+INSERT INTO public.t VALUES (16, NULL, 'ok');
+INSERT INTO public.t VALUES (17, NULL, 'ok');
+INSERT INTO public.t VALUES (18, NULL, 'ok');
+INSERT INTO public.t VALUES (19, NULL, 'ok');
+INSERT INTO public.t VALUES (20, NULL, 'ok');
+
+
+--
+-- Name: backfill_jobs backfill_jobs_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.backfill_jobs
+    ADD CONSTRAINT backfill_jobs_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: closed_letters closed_letters_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.closed_letters
+    ADD CONSTRAINT closed_letters_pkey PRIMARY KEY (topic, id);
+
+
+--
+-- Name: definitions definitions_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.definitions
+    ADD CONSTRAINT definitions_pkey PRIMARY KEY (stream_id, relid);
+
+
+--
+-- Name: formats formats_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.formats
+    ADD CONSTRAINT formats_pkey PRIMARY KEY (name);
+
+
+--
+-- Name: identities identities_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.identities
+    ADD CONSTRAINT identities_pkey PRIMARY KEY (relid);
+
+
+--
+-- Name: manual_topics manual_topics_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.manual_topics
+    ADD CONSTRAINT manual_topics_pkey PRIMARY KEY (stream_id, topic);
+
+
+--
+-- Name: migrations migrations_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.migrations
+    ADD CONSTRAINT migrations_pkey PRIMARY KEY (version);
+
+
+--
+-- Name: events only_pgstream_sets_the_source; Type: CHECK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE pgstream.events
+    ADD CONSTRAINT only_pgstream_sets_the_source CHECK ((((num_nonnulls(subscription, source_table, operation, row_key, old_key, failure) = 0) AND (NOT is_copy)) OR pgstream.require_administrator_for_event())) NOT VALID;
+
+
+--
+-- Name: remembered_secrets pattern_secrets_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.remembered_secrets
+    ADD CONSTRAINT pattern_secrets_pkey PRIMARY KEY (relid, source);
+
+
+--
+-- Name: pattern_tables pattern_tables_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.pattern_tables
+    ADD CONSTRAINT pattern_tables_pkey PRIMARY KEY (relid, pattern_id);
+
+
+--
+-- Name: plans plans_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.plans
+    ADD CONSTRAINT plans_pkey PRIMARY KEY (subscription_id);
+
+
+--
+-- Name: published published_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.published
+    ADD CONSTRAINT published_pkey PRIMARY KEY (stream_id, relid);
+
+
+--
+-- Name: repairs repairs_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.repairs
+    ADD CONSTRAINT repairs_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: streams streams_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.streams
+    ADD CONSTRAINT streams_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscription_patterns subscription_patterns_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscription_patterns
+    ADD CONSTRAINT subscription_patterns_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscription_patterns subscription_patterns_stream_id_key_table_pattern_operation_key; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscription_patterns
+    ADD CONSTRAINT subscription_patterns_stream_id_key_table_pattern_operation_key UNIQUE (stream_id, key, table_pattern, operation);
+
+
+--
+-- Name: subscriptions subscriptions_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscriptions
+    ADD CONSTRAINT subscriptions_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: subscriptions subscriptions_stream_id_key_schema_name_table_name_operatio_key; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscriptions
+    ADD CONSTRAINT subscriptions_stream_id_key_schema_name_table_name_operatio_key UNIQUE (stream_id, key, schema_name, table_name, operation);
+
+
+--
+-- Name: tables tables_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.tables
+    ADD CONSTRAINT tables_pkey PRIMARY KEY (relid);
+
+
+--
+-- Name: t t_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.t
+    ADD CONSTRAINT t_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: backfill_jobs_subscription_id_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE UNIQUE INDEX backfill_jobs_subscription_id_idx ON pgstream.backfill_jobs USING btree (subscription_id) WHERE (state = 'running'::text);
+
+
+--
+-- Name: identities_root_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX identities_root_idx ON pgstream.identities USING btree (root);
+
+
+--
+-- Name: subscriptions_relid_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX subscriptions_relid_idx ON pgstream.subscriptions USING btree (relid);
+
+
+--
+-- Name: subscriptions_table_name_schema_name_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX subscriptions_table_name_schema_name_idx ON pgstream.subscriptions USING btree (table_name, schema_name);
+
+
+--
+-- Name: tables_uses_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX tables_uses_idx ON pgstream.tables USING gin (uses) WITH (fastupdate=off);
+
+
+--
+-- Name: ddl_requests a_check; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER a_check INSTEAD OF INSERT ON pgstream.ddl_requests FOR EACH ROW EXECUTE FUNCTION pgstream.check_ddl_request();
+
+
+--
+-- Name: subscription_patterns a_note_search_path; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER a_note_search_path BEFORE INSERT OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.note_search_path();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER a_note_search_path;
+
+
+--
+-- Name: subscriptions a_note_search_path; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER a_note_search_path BEFORE INSERT OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.note_search_path();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER a_note_search_path;
+
+
+--
+-- Name: subscription_patterns apply_delete; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_delete AFTER DELETE ON pgstream.subscription_patterns REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_patterns();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER apply_delete;
+
+
+--
+-- Name: subscriptions apply_delete; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_delete AFTER DELETE ON pgstream.subscriptions REFERENCING OLD TABLE AS old_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_delete;
+
+
+--
+-- Name: subscription_patterns apply_insert; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_insert AFTER INSERT ON pgstream.subscription_patterns REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_patterns();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER apply_insert;
+
+
+--
+-- Name: subscriptions apply_insert; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_insert AFTER INSERT ON pgstream.subscriptions REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_insert;
+
+
+--
+-- Name: subscription_patterns apply_truncate; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_truncate AFTER TRUNCATE ON pgstream.subscription_patterns FOR EACH STATEMENT EXECUTE FUNCTION pgstream.apply_patterns();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER apply_truncate;
+
+
+--
+-- Name: subscriptions apply_truncate; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_truncate AFTER TRUNCATE ON pgstream.subscriptions FOR EACH STATEMENT EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_truncate;
+
+
+--
+-- Name: subscription_patterns apply_update; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_update AFTER UPDATE ON pgstream.subscription_patterns REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_patterns();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER apply_update;
+
+
+--
+-- Name: subscriptions apply_update; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER apply_update AFTER UPDATE ON pgstream.subscriptions REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.apply_subscriptions();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER apply_update;
+
+
+--
+-- Name: backfill_jobs authorize; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER authorize BEFORE INSERT OR DELETE OR UPDATE ON pgstream.backfill_jobs FOR EACH ROW EXECUTE FUNCTION pgstream.authorize_backfill();
+
+ALTER TABLE pgstream.backfill_jobs ENABLE ALWAYS TRIGGER authorize;
+
+
+--
+-- Name: subscription_patterns b_authorize; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER b_authorize BEFORE INSERT OR DELETE OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.authorize_pattern();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER b_authorize;
+
+
+--
+-- Name: subscriptions b_authorize; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER b_authorize BEFORE INSERT OR DELETE OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.authorize_subscription();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER b_authorize;
+
+
+--
+-- Name: ddl_requests b_serve; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER b_serve INSTEAD OF INSERT ON pgstream.ddl_requests FOR EACH ROW EXECUTE FUNCTION pgstream.serve_ddl_request();
+
+
+--
+-- Name: subscription_patterns c_check; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER c_check BEFORE INSERT OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.check_pattern();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER c_check;
+
+
+--
+-- Name: subscriptions c_check; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER c_check BEFORE INSERT OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN ((NOT pgstream.is_own_write())) EXECUTE FUNCTION pgstream.check_subscription();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER c_check;
+
+
+--
+-- Name: subscription_patterns d_seal; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER d_seal BEFORE INSERT OR UPDATE ON pgstream.subscription_patterns FOR EACH ROW WHEN (pgstream.has_clear_salt(new.column_masks)) EXECUTE FUNCTION pgstream.seal_salts();
+
+ALTER TABLE pgstream.subscription_patterns ENABLE ALWAYS TRIGGER d_seal;
+
+
+--
+-- Name: subscriptions d_seal; Type: TRIGGER; Schema: pgstream; Owner: -
+--
+
+CREATE TRIGGER d_seal BEFORE INSERT OR UPDATE ON pgstream.subscriptions FOR EACH ROW WHEN (pgstream.has_clear_salt(new.column_masks)) EXECUTE FUNCTION pgstream.seal_salts();
+
+ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER d_seal;
+
+
+--
+-- Name: t !pgstream_17397_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+--
+
+CREATE TRIGGER "!pgstream_17397_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17397();
+
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17397_row_evaluate";
+
+
+--
+-- Name: t !pgstream_17397_row_store; Type: TRIGGER; Schema: public; Owner: -
+--
+
+CREATE TRIGGER "!pgstream_17397_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17397_row_store";
+
+
+--
+-- Name: backfill_jobs backfill_jobs_stream_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.backfill_jobs
+    ADD CONSTRAINT backfill_jobs_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id) ON DELETE CASCADE;
+
+
+--
+-- Name: repairs repairs_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.repairs
+    ADD CONSTRAINT repairs_id_fkey FOREIGN KEY (id) REFERENCES pgstream.backfill_jobs(id) ON DELETE CASCADE;
+
+
+--
+-- Name: subscription_patterns subscription_patterns_stream_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscription_patterns
+    ADD CONSTRAINT subscription_patterns_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id);
+
+
+--
+-- Name: subscriptions subscriptions_stream_id_fkey; Type: FK CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscriptions
+    ADD CONSTRAINT subscriptions_stream_id_fkey FOREIGN KEY (stream_id) REFERENCES pgstream.streams(id);
+
+
+--
+-- Name: pgstream_3; Type: PUBLICATION; Schema: -; Owner: -
+--
+
+CREATE PUBLICATION pgstream_3 WITH (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);
+
+
+--
+-- Name: pgstream_3_inserts; Type: PUBLICATION; Schema: -; Owner: -
+--
+
+CREATE PUBLICATION pgstream_3_inserts WITH (publish = 'insert, truncate', publish_via_partition_root = true);
+
+
+--
+-- Name: pgstream_3 definitions; Type: PUBLICATION TABLE; Schema: pgstream; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY pgstream.definitions;
+
+
+--
+-- Name: pgstream_3 events; Type: PUBLICATION TABLE; Schema: pgstream; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY pgstream.events;
+
+
+--
+-- Name: pgstream_3 type_changes; Type: PUBLICATION TABLE; Schema: pgstream; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY pgstream.type_changes;
+
+
+--
+-- Name: pgstream_3 t; Type: PUBLICATION TABLE; Schema: public; Owner: -
+--
+
+ALTER PUBLICATION pgstream_3 ADD TABLE ONLY public.t;
+
+
+--
+-- Name: SCHEMA pgstream; Type: ACL; Schema: -; Owner: -
+--
+
+GRANT USAGE ON SCHEMA pgstream TO PUBLIC;
+
+
+--
+-- Name: FUNCTION admit_preview(subscription uuid, use text, pass bytea); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.admit_preview(subscription uuid, use text, pass bytea) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION adopt_events(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.adopt_events(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION alter_as_owner(target oid, statement text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.alter_as_owner(target oid, statement text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.alter_pattern_tables(patterns pgstream.subscription_patterns[], versions jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION alter_table(step jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.alter_table(step jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION alterations(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.alterations(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION announce_types(described jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.announce_types(described jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION apply_patterns(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.apply_patterns() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION apply_subscriptions(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.apply_subscriptions() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION ask_as_owner(target oid, query text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.ask_as_owner(target oid, query text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION assign_table(s pgstream.subscriptions, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.assign_table(s pgstream.subscriptions, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION attach_triggers(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.attach_triggers(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION authorize_backfill(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.authorize_backfill() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION authorize_pattern(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.authorize_pattern() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION authorize_subscription(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.authorize_subscription() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION await(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.await(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.backfill_totals(ids uuid[], OUT rows_read numeric, OUT rows_estimated numeric, OUT running boolean, OUT problem text) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION basis(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.basis(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION breach(promise jsonb, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.breach(promise jsonb, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION call_obstacle(node jsonb, function_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.call_obstacle(node jsonb, function_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION capture_17397(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.capture_17397() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION capture_body(table_name text, schema_name text, code text, ending text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.capture_body(table_name text, schema_name text, code text, ending text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION capture_of(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.capture_of(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION capture_settings(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.capture_settings() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION catalog_versions(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.catalog_versions(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.catalog_versions(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION catch_up(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.catch_up(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_choice(subscription_key text, field text, given text, choices text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_choice(subscription_key text, field text, given text, choices text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_column_pattern(p pgstream.subscription_patterns, entry text, targets oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_columns(old pgstream.subscriptions, INOUT new pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_columns(old pgstream.subscriptions, INOUT new pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_ddl_request(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_ddl_request() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_metadata(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_metadata(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_metadata_key(subscription_key text, given text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_metadata_key(subscription_key text, given text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_owners_policies(target oid, reader regrole); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_owners_policies(target oid, reader regrole) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_pattern(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_pattern() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_reader(target oid, reader name); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_reader(target oid, reader name) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_secrets(s pgstream.subscriptions, former_masks jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_secrets(s pgstream.subscriptions, former_masks jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_shape(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_subscription(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_subscription() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION check_topic(s pgstream.subscriptions, compiled jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.check_topic(s pgstream.subscriptions, compiled jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION chunk_lock(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.chunk_lock(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION claim_stream(stream bigint, run uuid, number bigint, its_script bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.claim_stream(stream bigint, run uuid, number bigint, its_script bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION clean_events(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.clean_events() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.close_letter(stream bigint, letters_topic text, letter text, millis bigint, event json) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION closed_letters_of(letters_topic text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.closed_letters_of(letters_topic text) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.closed_letters_of(letters_topic text) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION collation_traits(collation_id oid, OUT by_code_point boolean, OUT by_letter boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.collation_traits(collation_id oid, OUT by_code_point boolean, OUT by_letter boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION column_obstacle(target oid, names text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.column_obstacle(target oid, names text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION column_types(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.column_types(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION columns_read(target oid, tree text, parameters text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.columns_read(target oid, tree text, parameters text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION compact(value text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.compact(value text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION compile(s pgstream.subscriptions, is_filter boolean, source text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.compile(s pgstream.subscriptions, is_filter boolean, source text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION compile_all(s pgstream.subscriptions, being_written boolean, model uuid, INOUT p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.compile_all(s pgstream.subscriptions, being_written boolean, model uuid, INOUT p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION compiled_alike(s pgstream.subscriptions, label text, model uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.compiled_alike(s pgstream.subscriptions, label text, model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION constant_text(node jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.constant_text(node jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION create_runner(target oid, has_result boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.create_runner(target oid, has_result boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.create_scratch_function(target oid, name text, parameters text, declaration text, body text, caller regrole) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION crypt(key bytea, tag bytea, bytes bytea); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.crypt(key bytea, tag bytea, bytes bytea) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION cut_as_owner(target oid, after jsonb, size integer, reader name); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION definition(stream bigint, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.definition(stream bigint, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION describe_dependency(object oid, sources text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.describe_dependency(object oid, sources text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION describe_subscriptions(stream bigint, wanted text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION detach_triggers(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.detach_triggers(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION digest(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.digest(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION drop_capture(routine oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.drop_capture(routine oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION edits(s pgstream.subscriptions, hidden jsonb, former jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.edits(s pgstream.subscriptions, hidden jsonb, former jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION end_upgrade(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.end_upgrade(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION enforce_contracts(event text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.enforce_contracts(event text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION evaluate_as_owner(target oid, code text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.evaluate_as_owner(target oid, code text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION evaluate_letters(subscription uuid, operation text, letters jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.evaluate_letters(subscription uuid, operation text, letters jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.evaluation_code(s pgstream.subscriptions, p pgstream.plans, query text, setup text, most bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION explain_error(target oid, source text, state text, message text, hint text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.explain_error(target oid, source text, state text, message text, hint text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION expression_code(s pgstream.subscriptions, expressions jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.expression_code(s pgstream.subscriptions, expressions jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION expressions_of(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.expressions_of(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION fail_backfill(backfill uuid, reason text, may_pass boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.fail_backfill(backfill uuid, reason text, may_pass boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION find_table(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.find_table(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION fixed_topic(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_names(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_names(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_statement(event text, tag text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_statement(event text, tag text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_types(types oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_types(types oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION for_the_log(target oid, query text, is_filter boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.for_the_log(target oid, query text, is_filter boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION forget_letters(letters_topic text, before_millis bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.forget_letters(letters_topic text, before_millis bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION forget_table(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.forget_table(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION format_of(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.format_of(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION former_route_code(s pgstream.subscriptions, expressions jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.former_route_code(s pgstream.subscriptions, expressions jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION gets_full_identity(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.gets_full_identity(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION guarded(target oid, reader regrole, result text, query text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.guarded(target oid, reader regrole, result text, query text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION has_cast_to_json(type_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_cast_to_json(type_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION has_patterns_or_manual_events(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION hash_tickets(s pgstream.subscriptions, entries jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.hash_tickets(s pgstream.subscriptions, entries jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION heir(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.heir(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION hidden_code(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION identity_columns(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.identity_columns(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_being_altered(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_being_altered(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_bound_by_policies(target oid, role_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_bound_by_policies(target oid, role_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_changelog(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_changelog(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_known_type(type_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_known_type(type_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_late(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_late(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_new_copy(s pgstream.streams, now jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_new_copy(s pgstream.streams, now jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_newly_named(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_newly_named(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_ready_for_upgrade(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_ready_for_upgrade(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.is_replaced(stream bigint, stream_identity uuid, run uuid, number bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION is_serializable(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_serializable() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_too_large_for_the_log(description jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_too_large_for_the_log(description jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_uncommitted(writer xid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_uncommitted(writer xid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_upsert(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_upsert(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION join_pattern(p pgstream.subscription_patterns, target oid, cause text, model uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.join_pattern(p pgstream.subscription_patterns, target oid, cause text, model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION join_patterns(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.join_patterns(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION keep_promise(promise jsonb, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.keep_promise(promise jsonb, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION key_code(columns text[], row_json text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.key_code(columns text[], row_json text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION keys_code(columns text[], prefix text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.keys_code(columns text[], prefix text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION known_functions(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.known_functions() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION lacks_identity(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.lacks_identity(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION leave_patterns(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.leave_patterns(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION let_owners_copy_triggers(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.let_owners_copy_triggers(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION letter_key(stream bigint, OUT key bytea, OUT since timestamp with time zone); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.letter_key(stream bigint, OUT key bytea, OUT since timestamp with time zone) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION letters(change text, collation_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.letters(change text, collation_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION lock_for_altering(versions jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.lock_for_altering(versions jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION lock_tables(against_writers oid[], against_all oid[], with_partitions boolean, against_ddl oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.lock_tables(against_writers oid[], against_all oid[], with_partitions boolean, against_ddl oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION log_readers(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.log_readers(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION logged_columns(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.logged_columns(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION manual_events(stream bigint, ids uuid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.manual_events(stream bigint, ids uuid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION matching_tables(old pgstream.subscription_patterns, new pgstream.subscription_patterns); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.matching_tables(old pgstream.subscription_patterns, new pgstream.subscription_patterns) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION metadata_keys(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.metadata_keys(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION name_hashes(names text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.name_hashes(names text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION needs_full_identity(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.needs_full_identity(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION needs_main_publication(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.needs_main_publication(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION neighbours(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.neighbours() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION next_chunk(target oid, after jsonb, size integer); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION no_such_column(target oid, column_name text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.no_such_column(target oid, column_name text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION node_obstacle(node jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.node_obstacle(node jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION node_type(node jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.node_type(node jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION nodes(tree jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.nodes(tree jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_deployment(stream bigint, address text, topic text, destination jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_deployment(stream bigint, address text, topic text, destination jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_lapse(id uuid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_lapse(id uuid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_match(p pgstream.subscription_patterns, target oid, failure text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_match(p pgstream.subscription_patterns, target oid, failure text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_names(stream bigint, default_topic text, stream_name text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_names(stream bigint, default_topic text, stream_name text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_publication(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_publication(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_search_path(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_search_path() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_secret_names(p pgstream.subscription_patterns, subscribed oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_secret_names(p pgstream.subscription_patterns, subscribed oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_table(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_table(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_unpublished(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_unpublished(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_upgrade_write(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_upgrade_write() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION on_authors_path(schemas name[], statement text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.on_authors_path(schemas name[], statement text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION on_ddl(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.on_ddl() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION originals_now(s pgstream.streams, now jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.originals_now(s pgstream.streams, now jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION originals_of(stream bigint, address text, topic text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.originals_of(stream bigint, address text, topic text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION pattern_rules(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.pattern_rules(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION pattern_targets(relations oid[], schemas oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.pattern_targets(relations oid[], schemas oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION payload_code(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.payload_code(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION pick_code(target oid, names text[], row_json text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.pick_code(target oid, names text[], row_json text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION plan_table(target oid, written uuid[], cause text, model uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.plan_table(target oid, written uuid[], cause text, model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION plan_written(target oid, written uuid[], model uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.plan_written(target oid, written uuid[], model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION planned(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.planned(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION prepare_upgrade(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.prepare_upgrade(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION preview_value(s pgstream.subscriptions, e pgstream.events); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.preview_value(s pgstream.subscriptions, e pgstream.events) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION promise(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.promise(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION publication_damage(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.publication_damage(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.publication_damage(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION publication_version(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.publication_version(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION publications(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.publications() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION publications_of(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.publications_of(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION publish(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.publish(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION reads_directly(target oid, reader regrole); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.reads_directly(target oid, reader regrole) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION recall_secrets(s pgstream.subscriptions, entry_ids text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.recall_secrets(s pgstream.subscriptions, entry_ids text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION record_backfill(backfill uuid, rows bigint, done boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_backfill(backfill uuid, rows bigint, done boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoint bigint, only_if_awaited boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION refresh(targets oid[], written uuid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.refresh(targets oid[], written uuid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION refresh_table(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.refresh_table(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION refreshing(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.refreshing() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION refuse_table(p pgstream.subscription_patterns, target oid, cause text, state text, message text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.refuse_table(p pgstream.subscription_patterns, target oid, cause text, state text, message text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION relatives(relations oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.relatives(relations oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION release_partitions(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.release_partitions(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION remember_secrets(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.remember_secrets(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION render(template text, parts jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.render(template text, parts jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION repair_keys(backfill uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.repair_keys(backfill uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION replace_original(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.replace_original(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION replan(target oid, written uuid[], is_late boolean, model uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.replan(target oid, written uuid[], is_late boolean, model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION republish(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.republish(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION required_columns(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.required_columns(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.restart_stream(stream bigint, position_lsn pg_lsn, definitions jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION restore_identities(target oid, is_locked boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.restore_identities(target oid, is_locked boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION results_with_hashes(results jsonb, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.results_with_hashes(results jsonb, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION routes_by_row(p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.routes_by_row(p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION routing_text(value jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.routing_text(value jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION row_code(target oid, schemas name[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.row_code(target oid, schemas name[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION row_from_letter(target oid, side text, secrets text[], reads text[], may_read boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.row_from_letter(target oid, side text, secrets text[], reads text[], may_read boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION row_schema(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.row_schema(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION row_schema_code(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.row_schema_code(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION rules_of(exclude_columns text[], column_masks jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.rules_of(exclude_columns text[], column_masks jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION run_as_owner(target oid, statement text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.run_as_owner(target oid, statement text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION running_backfills(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.running_backfills(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.running_backfills(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION salt_scope(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.salt_scope(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION same_columns_code(target oid, row_json text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.same_columns_code(target oid, row_json text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION schema_fields(target oid, names text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.schema_fields(target oid, names text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION seal(salt text, scope text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.seal(salt text, scope text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION seal_salts(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.seal_salts() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION secrets_for_the_log(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.secrets_for_the_log(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION selection_code(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.selection_code(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION send_again(stream bigint, since timestamp with time zone, until timestamp with time zone, unseen_by pg_snapshot); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.send_again(stream bigint, since timestamp with time zone, until timestamp with time zone, unseen_by pg_snapshot) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION send_existing_rows(s pgstream.subscriptions, is_wanted boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.send_existing_rows(s pgstream.subscriptions, is_wanted boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION sendable(value text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.sendable(value text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION sends_only_inserts(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.sends_only_inserts(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION serve_ddl_request(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.serve_ddl_request() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION set_full_identity(target oid, is_locked boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.set_full_identity(target oid, is_locked boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION set_refreshing(refreshing boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.set_refreshing(refreshing boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION signature(function_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.signature(function_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION source_table(target oid, claimed text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.source_table(target oid, claimed text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION start_repair(subscription uuid, keys bytea); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.start_repair(subscription uuid, keys bytea) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION store_events(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.store_events() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION stream(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.stream(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.stream(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION stream_problems(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.stream_problems(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.stream_problems(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION stream_status(stream bigint, checkpoint_interval interval); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interval) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interval) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION streams_of_script(wanted bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.streams_of_script(wanted bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.streams_of_script(wanted bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION subscribed_relatives(relations oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.subscribed_relatives(relations oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.subscription_code(s pgstream.subscriptions, p pgstream.plans, row_code text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION subscription_for(p pgstream.subscription_patterns, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.subscription_for(p pgstream.subscription_patterns, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION subscriptions_of(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.subscriptions_of(stream bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.subscriptions_of(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION table_obstacle(stream bigint, target oid, with_full_identity boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.table_obstacle(stream bigint, target oid, with_full_identity boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION table_versions(targets oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.table_versions(targets oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION tables_of_publications(publications oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.tables_of_publications(publications oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION tables_using(objects oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.tables_using(objects oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION tag(key bytea, scope text, bytes bytea); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.tag(key bytea, scope text, bytes bytea) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION this_deployment(address text, topic text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.this_deployment(address text, topic text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION tidies(cause text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.tidies(cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION topics_of_keyed_manual_events(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.topics_of_keyed_manual_events() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION touched_objects(event text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.touched_objects(event text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION track_secrets(s pgstream.subscriptions, former jsonb, being_written boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.track_secrets(s pgstream.subscriptions, former jsonb, being_written boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION track_suspects(s pgstream.subscriptions, secrets jsonb, former jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.track_suspects(s pgstream.subscriptions, secrets jsonb, former jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION tree_as_json(tree text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.tree_as_json(tree text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION try_to_follow(event text, tag text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.try_to_follow(event text, tag text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION types_digest(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.types_digest(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION unique_key(target oid, OUT index_id oid, OUT names text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.unique_key(target oid, OUT index_id oid, OUT names text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION unnamed_columns(relation oid, source text, tree text, reads text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.unnamed_columns(relation oid, source text, tree text, reads text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION unseal(sealed text, scope text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.unseal(sealed text, scope text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION unsubscribe(pattern uuid, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.unsubscribe(pattern uuid, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION upgrade_tables(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.upgrade_tables() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION upgrade_trigger(stream bigint, level text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.upgrade_trigger(stream bigint, level text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION upsert_code(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.upsert_code(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION uses(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.uses(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION verify_obstacle(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.verify_obstacle(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION view_code(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION virtual_code(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.virtual_code(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION visible_key(target oid, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.visible_key(target oid, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION wake_decoder(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.wake_decoder(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION wanted_triggers(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.wanted_triggers(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION warn_of_problems_nearby(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.warn_of_problems_nearby(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION was_left(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.was_left(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION was_written_in_upgrade(stream bigint, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.was_written_in_upgrade(stream bigint, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION watches_partitions(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.watches_partitions(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION with_field_names(tree jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.with_field_names(tree jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION with_hashes(event text, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.with_hashes(event text, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION with_path(document jsonb, path text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.with_path(document jsonb, path text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION with_salts(s pgstream.subscriptions, rules jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.with_salts(s pgstream.subscriptions, rules jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION withheld_problem(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.withheld_problem(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION without_labels(described jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.without_labels(described jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION write_capture(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.write_capture(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION write_definition(stream bigint, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.write_definition(stream bigint, target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION write_definitions(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.write_definitions(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION z_suffix_code(target oid, row_json text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.z_suffix_code(target oid, row_json text) FROM PUBLIC;
+
+
+--
+-- Name: TABLE ddl_requests; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT INSERT ON TABLE pgstream.ddl_requests TO PUBLIC;
+
+
+--
+-- Name: TABLE delivery; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.delivery TO PUBLIC;
+
+
+--
+-- Name: TABLE migrations; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.migrations TO PUBLIC;
+
+
+--
+-- Name: TABLE ownership; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.ownership TO PUBLIC;
+
+
+--
+-- Name: TABLE preview_passes; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.preview_passes TO PUBLIC;
+
+
+--
+-- Name: TABLE tables_with_secret_keys; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.tables_with_secret_keys TO PUBLIC;
+
+
+--
+-- Name: TABLE watched_tables; Type: ACL; Schema: pgstream; Owner: -
+--
+
+GRANT SELECT ON TABLE pgstream.watched_tables TO PUBLIC;
+
+
+--
+-- Name: pgstream_ddl; Type: EVENT TRIGGER; Schema: -; Owner: -
+--
+
+CREATE EVENT TRIGGER pgstream_ddl ON ddl_command_end
+   EXECUTE FUNCTION pgstream.on_ddl();
+
+ALTER EVENT TRIGGER pgstream_ddl ENABLE ALWAYS;
+
+
+--
+-- Name: pgstream_drop; Type: EVENT TRIGGER; Schema: -; Owner: -
+--
+
+CREATE EVENT TRIGGER pgstream_drop ON sql_drop
+   EXECUTE FUNCTION pgstream.on_ddl();
+
+ALTER EVENT TRIGGER pgstream_drop ENABLE ALWAYS;
+
+
+--
+-- PostgreSQL database dump complete
+--
+
+
