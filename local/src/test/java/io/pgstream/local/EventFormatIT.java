@@ -10,7 +10,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The examples of the event format, and routing. */
+/** The examples of the event format. */
 class EventFormatIT {
   @AutoClose static final TestStream STREAM = TestStream.running();
 
@@ -154,36 +154,6 @@ class EventFormatIT {
         insert into pgstream.events (payload, stream_id, ring) select '1', $stream, generate_series(0, 31)
         """);
     assertThat(STREAM.events()).hasSize(34);
-  }
-
-  @Test
-  void metadataRoutesAndStaysOutOfTheValue() {
-    STREAM.subscribe(
-        "users",
-        "metadata",
-        "{\"topic\": \"$topic.people\", \"key\": \"everyone\", \"headers\": {\"a\": \"x\", \"n\": [1, 2], \"z\": null}}");
-    STREAM.sql("insert into users values (1)");
-    Received event = STREAM.event();
-    assertThat(event.topic()).isEqualTo(STREAM.name + ".people");
-    assertThat(event.key()).isEqualTo("everyone");
-    assertThat(event.headers())
-        .containsOnlyKeys("a", "n", "z", "pgstream-id")
-        .containsEntry("a", "x")
-        .containsEntry("n", "[1,2]")
-        .containsEntry("z", null);
-    assertThat(event.value()).doesNotContain("everyone", "people");
-  }
-
-  @Test
-  void manualEventsAreRoutedAndKeepTheirId() {
-    String id =
-        STREAM.text(
-            "insert into pgstream.events (payload, stream_id, metadata) values ('[]', $stream, ?::jsonb) returning id",
-            STREAM.expand(
-                "{\"topic\": \"$topic.manual\", \"key\": {\"a\": 1}, \"headers\": {\"pgstream-id\": \"forged\"}}"));
-    assertThat(STREAM.event())
-        .isEqualTo(
-            new Received(STREAM.name + ".manual", 0, "{\"a\":1}", Map.of("pgstream-id", id), "[]"));
   }
 
   @Test
