@@ -11,6 +11,7 @@ import io.pgstream.udfs.json.Json;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigResource;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -56,6 +57,19 @@ class DeadLettersIT {
                 .get("dead_letters")
                 .text())
         .isEqualTo("5");
+    stream.command("status", "--check").failedWithOneLine("Open dead letters: 5");
+    stream.command("dead-letters", "--discard").succeeded();
+    stream.command("status", "--check").succeeded();
+    ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, letters.get(0).topic());
+    assertThat(
+            Servers.ADMIN
+                .describeConfigs(List.of(topic))
+                .all()
+                .get()
+                .get(topic)
+                .get("retention.ms")
+                .value())
+        .isEqualTo("-1");
   }
 
   private void createTopic(String name, int limit) throws Exception {

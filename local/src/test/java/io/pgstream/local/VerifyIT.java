@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Folded;
+import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -80,6 +81,21 @@ class VerifyIT {
 
   private static String inEach(List<String> tables, String script) {
     return tables.stream().map(table -> script.replace("$table", table)).collect(joining(";"));
+  }
+
+  @Test
+  void oneTableThatCannotBeJudgedIsNoAllClear() {
+    stream
+        .sql("create table keyed (id int primary key); create table keyless (id int)")
+        .subscribe("keyed", "key", "all")
+        .subscribe("keyless", "key", "all")
+        .start()
+        .sql("insert into keyed values (1); insert into keyless values (1)");
+    Outcome outcome = stream.command("verify", "all");
+    assertThat(outcome.exitCode()).isEqualTo(1);
+    assertThat(outcome.out())
+        .contains("Cannot judge public.keyless", "Keys that match: 1")
+        .doesNotContain("No differences");
   }
 
   @Test

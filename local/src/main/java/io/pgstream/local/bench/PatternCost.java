@@ -18,7 +18,7 @@ final class PatternCost {
       insert into pgstream.subscription_patterns
         (key, stream_id, operation, table_pattern, format, backfill, exclude_columns, metadata_extensions)
       values ('shop', 1, 'ALL', 'public\\..*', 'row', true, array['.*\\.password'],
-              $$[{"json_path": "topic", "expression": "'cdc.' || tg_table_name"}]$$);
+              $$[{"json_path": "topic", "expression": "'cdc.' || tg_table_schema || '.' || tg_table_name"}]$$);
       """;
 
   /** A transaction can lock only so many tables. */

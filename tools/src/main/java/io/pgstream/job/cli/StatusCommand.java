@@ -42,7 +42,7 @@ final class StatusCommand extends StreamCommand {
   @Option(
       names = "--check",
       description =
-          "Exit with 1 if the job is not running or is behind, or a subscription has a problem.")
+          "Exit with 1 if the job is not running or is behind, a subscription has a problem, or a dead letter is open.")
   private boolean check;
 
   @Option(
@@ -92,8 +92,13 @@ final class StatusCommand extends StreamCommand {
     } else {
       streams.forEach(status -> print(status, out));
     }
-    List<String> failures = check ? streams.stream().flatMap(this::failuresOf).toList() : List.of();
-    if (!failures.isEmpty()) {
+    List<String> failures = new ArrayList<>(streams.stream().flatMap(this::failuresOf).toList());
+    if (deadLetters.isNull()) {
+      failures.add("The dead letters cannot be counted.");
+    } else if (!deadLetters.text().equals("0")) {
+      failures.add("Open dead letters: " + deadLetters.text() + ". See \"pgstream dead-letters\".");
+    }
+    if (check && !failures.isEmpty()) {
       throw new PgstreamException(String.join(" ", failures));
     }
     return 0;

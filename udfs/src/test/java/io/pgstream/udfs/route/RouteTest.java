@@ -1,11 +1,13 @@
 package io.pgstream.udfs.route;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.pgstream.event.Failure;
 import io.pgstream.udfs.json.Json;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class RouteTest {
   private static final Route DEFAULTS = new Route("default", "pk".getBytes(UTF_8), List.of(), null);
@@ -19,7 +21,10 @@ class RouteTest {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '`', value = {
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
         "null                                            | default pk []",
         "{'topic': null, 'key': null, 'headers': null}   | default pk []",
         "{'topic': 'people', 'key': 'everyone'}          | people everyone []",
@@ -31,12 +36,22 @@ class RouteTest {
   void metadataReplacesTheDefaultsThatItNames(String metadata, String expected) {
     Route route = with(metadata);
     assertThat(route.failure()).isNull();
-    assertThat(route.topic() + " " + text(route.key()) + " " + route.headers().stream().map(header -> header.name() + "=" + text(header.value())).toList())
+    assertThat(
+            route.topic()
+                + " "
+                + text(route.key())
+                + " "
+                + route.headers().stream()
+                    .map(header -> header.name() + "=" + text(header.value()))
+                    .toList())
         .isEqualTo(expected.replace('\'', '"'));
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '`', value = {
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
         "[]              | metadata is not a JSON object",
         "{'topic': 3}    | metadata.topic is not a string",
         "{'headers': []} | metadata.headers is not a JSON object"

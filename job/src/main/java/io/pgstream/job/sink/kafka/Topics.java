@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.annotation.Internal;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Uuid;
@@ -198,7 +199,15 @@ public final class Topics {
   }
 
   private TopicDescription create(String name, Optional<TopicRule> rule) {
-    var created = broker.admin().createTopics(List.of(TopicRules.newTopic(name, rule)));
+    NewTopic topic = TopicRules.newTopic(name, rule);
+    if (name.equals(broker.config().inKafka(broker.config().deadLetterTopic()))) {
+      // An open letter must not expire, unless the user's own rule says so.
+      Map<String, String> config =
+          new HashMap<>(Map.of("retention.ms", "-1", "retention.bytes", "-1"));
+      config.putAll(topic.configs());
+      topic.configs(config);
+    }
+    var created = broker.admin().createTopics(List.of(topic));
     try {
       broker.await(created.all());
       LOG.info("Created the topic {}.", name);

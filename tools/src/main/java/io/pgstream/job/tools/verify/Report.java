@@ -18,6 +18,7 @@ public final class Report {
   private final List<Difference> differences = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
   private int tables;
+  private boolean hasJudgedAll;
   private long repaired;
 
   Report(int limit) {
@@ -35,8 +36,9 @@ public final class Report {
     notes.add(note);
   }
 
-  void judged(int tableCount) {
+  void judged(int tableCount, int ofTables) {
     tables = tableCount;
+    hasJudgedAll = tableCount == ofTables;
   }
 
   void repaired(long count) {
@@ -47,9 +49,12 @@ public final class Report {
     return repaired;
   }
 
-  /** Whether it has shown that the topics match, as they were or as they have been repaired. */
+  /**
+   * Whether it has shown that the topics of all tables match, as they were or as they have been
+   * repaired.
+   */
   public boolean isSound() {
-    return tables > 0
+    return hasJudgedAll
         && repaired == differenceCount()
         && count(Finding.UNDELIVERABLE) == 0
         && (counts.isEmpty() || count(Finding.SAME) + repaired > 0);

@@ -88,7 +88,7 @@ public record Verification(
         }
       }
       dropRivals(folds, neighbours, judged, report);
-      report.judged(judged.size());
+      report.judged(judged.size(), all.size());
       delivery.require();
       Map<String, List<TopicFold>> byTopic =
           folds.stream()
