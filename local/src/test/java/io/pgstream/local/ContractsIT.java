@@ -26,10 +26,11 @@ class ContractsIT {
     stream.subscribe("t", "column_names", "{sent}", "contract", String.valueOf(hasContract));
     try (Database older = stream.connect()) {
       older.script("begin isolation level repeatable read; select 1");
-      stream.sql("alter table t set (fillfactor = 90)");
-      older.script("alter table t set (fillfactor = 80); commit");
+      // A rename is no HOT update, so the index leads to both versions of the catalog's row.
+      stream.sql("alter table t rename to u");
+      older.script("alter table u set (fillfactor = 80); commit");
     }
-    assertThat(stream.texts("select unnest(reloptions) from pg_class where relname = 't'"))
+    assertThat(stream.texts("select unnest(reloptions) from pg_class where relname = 'u'"))
         .containsExactly("fillfactor=80");
   }
 

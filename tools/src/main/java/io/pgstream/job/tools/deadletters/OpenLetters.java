@@ -32,13 +32,13 @@ public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
   }
 
   public void forEach(Predicate<DeadLetterRecord> isWanted, Consumer<DeadLetterRecord> reader) {
-    forEachLot(isWanted, lot -> lot.forEach(reader));
+    forEachBatch(isWanted, batch -> batch.forEach(reader));
   }
 
   /** Returns the time of the oldest letter, open or not; zero if there is none. */
-  long forEachLot(Predicate<DeadLetterRecord> isWanted, Consumer<List<DeadLetterRecord>> reader) {
+  long forEachBatch(Predicate<DeadLetterRecord> isWanted, Consumer<List<DeadLetterRecord>> reader) {
     Map<String, Long> closed = store.closedLetters(topic);
-    List<DeadLetterRecord> lot = new ArrayList<>();
+    List<DeadLetterRecord> batch = new ArrayList<>();
     AtomicLong bytes = new AtomicLong();
     LongSummaryStatistics times = new LongSummaryStatistics();
     kafka.read(
@@ -53,16 +53,16 @@ public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
           DeadLetterRecord letter = DeadLetterRecord.of(id, record);
           if (!letter.json().get("reason").isNull()
               && isWanted.test(letter)
-              && lot.add(letter)
+              && batch.add(letter)
               && (bytes.addAndGet(record.serializedValueSize()) >= MAX_BYTES
-                  || lot.size() >= MAX_LETTERS)) {
-            reader.accept(List.copyOf(lot));
-            lot.clear();
+                  || batch.size() >= MAX_LETTERS)) {
+            reader.accept(List.copyOf(batch));
+            batch.clear();
             bytes.set(0);
           }
         });
-    if (!lot.isEmpty()) {
-      reader.accept(lot);
+    if (!batch.isEmpty()) {
+      reader.accept(batch);
     }
     return times.getCount() == 0 ? 0 : times.getMin();
   }
@@ -80,14 +80,15 @@ public record OpenLetters(RepairStore store, RangeReader kafka, String topic) {
     AtomicLong count = new AtomicLong();
     store.forgetLetters(
         topic,
-        forEachLot(
+        forEachBatch(
             isWanted,
-            lot ->
+            batch ->
                 store
                     .database()
                     .transaction(
                         () ->
-                            lot.forEach(letter -> count.addAndGet(close(letter, null) ? 1 : 0)))));
+                            batch.forEach(
+                                letter -> count.addAndGet(close(letter, null) ? 1 : 0)))));
     return count.get();
   }
 

@@ -79,11 +79,11 @@ public record Retry(
   public void run(Predicate<DeadLetterRecord> isWanted, boolean force, Consumer<Outcome> report) {
     LetterSignature signature = open.store().letterSignature();
     long oldest =
-        open.forEachLot(
+        open.forEachBatch(
             isWanted,
-            lot -> {
+            batch -> {
               List<DeadLetterRecord> own = new ArrayList<>();
-              for (DeadLetterRecord letter : lot) {
+              for (DeadLetterRecord letter : batch) {
                 if (letter.isFromTheJob(signature)) {
                   own.add(letter);
                 } else {

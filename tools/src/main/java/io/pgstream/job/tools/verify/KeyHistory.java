@@ -18,22 +18,22 @@ final class KeyHistory {
     this.key = key;
   }
 
-  void add(KeyVersion fact) {
-    switch (fact.kind()) {
+  void add(KeyVersion version) {
+    switch (version.kind()) {
       case IN_TABLE -> {
         rows++;
-        expected = fact.digest();
+        expected = version.digest();
       }
       case UNDELIVERABLE -> doubt = Finding.UNDELIVERABLE;
       case RECENT -> doubt = Finding.CHANGED;
-      case MOVED -> moved = later(moved, fact);
+      case MOVED -> moved = later(moved, version);
       case IN_TOPIC, MOVED_IN, UNSURE, PARTIAL, DELETED ->
-          latest = latest == null || fact.isAfter(latest) ? fact : latest;
+          latest = latest == null || version.isAfter(latest) ? version : latest;
     }
   }
 
-  static KeyVersion later(@Nullable KeyVersion former, KeyVersion fact) {
-    return former == null || fact.millis() >= former.millis() ? fact : former;
+  static KeyVersion later(@Nullable KeyVersion former, KeyVersion version) {
+    return former == null || version.millis() >= former.millis() ? version : former;
   }
 
   KeyVersion.Location latest() {

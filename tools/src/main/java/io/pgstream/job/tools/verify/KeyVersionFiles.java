@@ -17,8 +17,8 @@ import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.MathUtils;
 
 /**
- * Facts in temporary files, spread by their keys, so that only a share of the keys is ever in
- * memory.
+ * Key versions in temporary files, spread by their keys, so that only a share of the keys is ever
+ * in memory.
  */
 final class KeyVersionFiles implements AutoCloseable {
   private static final int FILES = 256;
@@ -40,8 +40,8 @@ final class KeyVersionFiles implements AutoCloseable {
     folder.toFile().deleteOnExit();
   }
 
-  void add(KeyVersion fact) {
-    int number = Math.floorMod(hash(fact), FILES);
+  void add(KeyVersion version) {
+    int number = Math.floorMod(hash(version), FILES);
     try {
       DataOutputStream file = files.get(number);
       if (file == null) {
@@ -49,7 +49,7 @@ final class KeyVersionFiles implements AutoCloseable {
         file = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(path(number))));
         files.put(number, file);
       }
-      fact.writeTo(file);
+      version.writeTo(file);
       counts[number]++;
     } catch (IOException e) {
       throw new PgstreamException(
@@ -62,15 +62,15 @@ final class KeyVersionFiles implements AutoCloseable {
     }
   }
 
-  private static int hash(KeyVersion fact) {
-    return MathUtils.murmurHash(31 * fact.key().hashCode() + fact.fold());
+  private static int hash(KeyVersion version) {
+    return MathUtils.murmurHash(31 * version.key().hashCode() + version.fold());
   }
 
   private Path path(int number) {
     return folder.resolve(Integer.toString(number));
   }
 
-  /** Gives each key's history, made from its facts in the order in which they were added. */
+  /** Gives each key's history, made from its versions in the order in which they were added. */
   void forEachKey(ProgressListener progress, Consumer<KeyHistory> reader) throws IOException {
     int done = 0;
     for (Map.Entry<Integer, DataOutputStream> file : files.entrySet()) {
@@ -82,13 +82,13 @@ final class KeyVersionFiles implements AutoCloseable {
         try (DataInputStream in =
             new DataInputStream(new BufferedInputStream(Files.newInputStream(path(number))))) {
           for (long left = counts[number]; left > 0; left--) {
-            KeyVersion fact = KeyVersion.readFrom(in);
-            if (Math.floorMod(hash(fact) / FILES, shares) == share) {
+            KeyVersion version = KeyVersion.readFrom(in);
+            if (Math.floorMod(hash(version) / FILES, shares) == share) {
               histories
                   .computeIfAbsent(
-                      new Key(fact.fold(), fact.key()),
+                      new Key(version.fold(), version.key()),
                       key -> new KeyHistory(key.fold(), key.text()))
-                  .add(fact);
+                  .add(version);
             }
           }
         }

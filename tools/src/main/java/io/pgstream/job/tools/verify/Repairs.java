@@ -31,7 +31,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Collects differences, and hands them to the job in lots that fit its memory and ours. */
+/** Collects differences, and hands them to the job in batches that fit its memory and ours. */
 final class Repairs {
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
   private static final int MAX_KEYS = 200_000;
@@ -48,7 +48,7 @@ final class Repairs {
   private final DeliveryWaiter delivery;
   private final RangeReader kafka;
   private final ProgressListener progress;
-  private final List<Wanted> lot = new ArrayList<>();
+  private final List<Wanted> batch = new ArrayList<>();
   private final String key;
   private long bytes;
   private long undelivered;
@@ -62,10 +62,10 @@ final class Repairs {
   }
 
   void add(TopicFold fold, KeyHistory history, Finding finding) {
-    lot.add(new Wanted(fold, history.key, finding == Finding.SURPLUS ? history.latest() : null));
+    batch.add(new Wanted(fold, history.key, finding == Finding.SURPLUS ? history.latest() : null));
     bytes +=
         finding == Finding.SURPLUS ? history.latest().bytes() + OVERHEAD : history.key.length();
-    if (lot.size() >= MAX_KEYS || bytes >= MAX_BYTES) {
+    if (batch.size() >= MAX_KEYS || bytes >= MAX_BYTES) {
       flush();
     }
   }
@@ -74,7 +74,7 @@ final class Repairs {
   void flush() {
     Map<String, StringJoiner> bySubscription = new LinkedHashMap<>();
     Map<TopicPartition, NavigableMap<Long, Wanted>> surplus = new HashMap<>();
-    for (Wanted wanted : lot) {
+    for (Wanted wanted : batch) {
       if (wanted.surplus() == null) {
         list(wanted, entry(wanted), bySubscription);
       } else {
@@ -102,8 +102,8 @@ final class Repairs {
             list(wanted, entry, bySubscription);
           }
         });
-    Set<String> repaired = lot.stream().map(Wanted::key).collect(Collectors.toSet());
-    lot.clear();
+    Set<String> repaired = batch.stream().map(Wanted::key).collect(Collectors.toSet());
+    batch.clear();
     bytes = 0;
     List<String> letters = List.of(kafka.deadLetterTopic());
     Map<TopicPartition, Long> before = kafka.ends(letters);

@@ -69,7 +69,7 @@ public record Verification(
             tables.stream().anyMatch(table -> table.is(Trait.ROUTES_BY_ROW))
                 ? kafka.topics()
                 : tables.stream().map(table -> table.topic(settings)).collect(Collectors.toSet()));
-    try (KeyVersionFiles facts = new KeyVersionFiles(BYTES_AT_ONCE)) {
+    try (KeyVersionFiles versions = new KeyVersionFiles(BYTES_AT_ONCE)) {
       List<TopicFold> folds = new ArrayList<>();
       OtherWriters neighbours =
           new OtherWriters(store.repairs(), tables.stream().anyMatch(SubscribedTable::isUpsert));
@@ -81,7 +81,7 @@ public record Verification(
                   new TopicFold(folds.size(), table, topic, all.size() == 1, settings, neighbours));
               return folds.get(folds.size() - 1);
             };
-        if (scan(table, newFold, facts)) {
+        if (scan(table, newFold, versions)) {
           judged.add(table);
         } else {
           cannotJudge(table, "its events have no key. Give it a primary key", report);
@@ -94,13 +94,13 @@ public record Verification(
           folds.stream()
               .filter(fold -> judged.contains(fold.table))
               .collect(Collectors.groupingBy(fold -> fold.topic));
-      readTopics(byTopic, before, facts);
+      readTopics(byTopic, before, versions);
       if (!all.equals(tablesOf(key))) {
         throw new PgstreamException(
             "Subscription \"" + key + "\" changed while it was compared. Run it again.");
       }
       Repairs mending = new Repairs(key, delivery, kafka, progress);
-      facts.forEachKey(
+      versions.forEachKey(
           progress,
           history -> {
             TopicFold fold = folds.get(history.fold);
@@ -127,7 +127,7 @@ public record Verification(
   private void readTopics(
       Map<String, List<TopicFold>> byTopic,
       Map<TopicPartition, Long> before,
-      KeyVersionFiles facts) {
+      KeyVersionFiles versions) {
     kafka.read(
         Map.of(),
         kafka.ends(byTopic.keySet()),
@@ -138,7 +138,7 @@ public record Verification(
                       new TopicPartition(record.topic(), record.partition()), 0L);
           DecodedRecord decoded = TopicReader.decode(record);
           requireNonNull(byTopic.get(record.topic()))
-              .forEach(fold -> fold.read(record, decoded, isRecent, facts::add));
+              .forEach(fold -> fold.read(record, decoded, isRecent, versions::add));
         });
   }
 
@@ -221,7 +221,7 @@ public record Verification(
 
   /** Makes a fold for each of the table's topics. Returns false if a row has no key. */
   private boolean scan(
-      SubscribedTable table, Function<String, TopicFold> newFold, KeyVersionFiles facts) {
+      SubscribedTable table, Function<String, TopicFold> newFold, KeyVersionFiles versions) {
     Map<String, TopicFold> byTopic = new HashMap<>();
     if (!table.is(Trait.ROUTES_BY_ROW)) {
       byTopic.computeIfAbsent(table.topic(settings), newFold);
@@ -243,7 +243,7 @@ public record Verification(
                     failed && !table.is(Trait.ROUTES_BY_ROW)
                         ? table.topic(settings)
                         : event.topic();
-                facts.add(byTopic.computeIfAbsent(topic, newFold).of(event, key));
+                versions.add(byTopic.computeIfAbsent(topic, newFold).of(event, key));
               } else if (!failed) {
                 hasKeys.set(false);
               }
