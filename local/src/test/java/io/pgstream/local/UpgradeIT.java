@@ -71,13 +71,20 @@ class UpgradeIT {
     return launcher;
   }
 
+  private Program launch(String launcher, String command) throws IOException {
+    return stream.closes(
+        new Program(List.of(launcher, command, "--config", stream.configFile()), Map.of()));
+  }
+
+  private void installWith(String launcher) throws IOException {
+    Program install = launch(launcher, "install");
+    assertThat(install.exitCode()).as(install::err).isZero();
+  }
+
   @Test
   void aKilledJobWithMasksAPatternAndADeadLetterGoesOnExactlyOnceWithTheSameHashes()
       throws Exception {
-    Program install =
-        stream.closes(
-            new Program(List.of(previous, "install", "--config", stream.configFile()), Map.of()));
-    assertThat(install.exitCode()).as(install::err).isZero();
+    installWith(previous);
     stream
         .sql(
             """
@@ -111,9 +118,7 @@ class UpgradeIT {
     String write =
         "insert into t values (%1$d, 'a%1$d', 's3cr3t'); insert into u select * from t where id = %1$d and id > 0";
     Workload load = stream.closes(new Workload(stream, 5));
-    Program job =
-        stream.closes(
-            new Program(List.of(previous, "run", "--config", stream.configFile()), Map.of()));
+    Program job = launch(previous, "run");
     List<Received> events =
         new ArrayList<>(stream.sql(write.formatted(0)).sql(write.formatted(1)).next(1));
     Wait.until(
@@ -154,10 +159,7 @@ class UpgradeIT {
 
   @Test
   void theOpenLettersOfEachFormatAndCaptureAreSentAgain() throws Exception {
-    Program install =
-        stream.closes(
-            new Program(List.of(previous, "install", "--config", stream.configFile()), Map.of()));
-    assertThat(install.exitCode()).as(install::err).isZero();
+    installWith(previous);
     stream.sql("create table t (id int primary key, v int)");
     List<String> keys =
         List.of("pgstream.wal", "pgstream.trigger", "row.wal", "row.trigger", "debezium.wal");
@@ -175,9 +177,7 @@ class UpgradeIT {
           "metadata",
           "{\"topic\": \"$topic." + key + "\"}");
     }
-    Program job =
-        stream.closes(
-            new Program(List.of(previous, "run", "--config", stream.configFile()), Map.of()));
+    Program job = launch(previous, "run");
     List<Received> letters = stream.sql("insert into t values (1, 0)").next(keys.size());
     job.kill();
 
@@ -253,19 +253,14 @@ class UpgradeIT {
 
   @Test
   void aJobThatWasKilledMidRunGoesOnExactlyOnceAfterInstall() throws Exception {
-    Program install =
-        stream.closes(
-            new Program(List.of(earlier, "install", "--config", stream.configFile()), Map.of()));
-    assertThat(install.exitCode()).as(install::err).isZero();
+    installWith(earlier);
     stream
         .sql("create table t (id int primary key); insert into t select generate_series(1, 300)")
         .subscribe("t", "key", "logged", "when_clause", "new.id > 0")
         .subscribe("t", "key", "triggered", "when_clause", "random() < 2")
         .sql("select pgstream.backfill('logged', null, 20)");
     Workload load = stream.closes(new Workload(stream, 5));
-    Program job =
-        stream.closes(
-            new Program(List.of(earlier, "run", "--config", stream.configFile()), Map.of()));
+    Program job = launch(earlier, "run");
     List<Received> events = new ArrayList<>();
     Wait.until(
         "a part of the backfill",
