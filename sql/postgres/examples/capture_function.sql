@@ -104,7 +104,8 @@ begin
           ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
           ', "failure" : ' || to_json(pgstream_failure)::text,
           E'\n, "metadata" : ',
-          E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+          E'{"pgstream-change": {"schema": "{\\"id\\":\\"00000000-0000-0000-0000-000000000001\\",'
+            '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"status\\",2,25,-1],'
             '[\\"total\\",3,1700,-1],'
@@ -119,7 +120,8 @@ begin
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => 1, subscription => 'order-paid', names => NULL, key_columns => '{id}',
           metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
-          row_schema => E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"00000000-0000-0000-0000-000000000001\\",'
+            '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"status\\",2,25,-1],'
             '[\\"total\\",3,1700,-1],'

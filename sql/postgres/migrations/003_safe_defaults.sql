@@ -1,5 +1,5 @@
 -- Tells a copy of the database from its original, keeps salts from readers, and remembers secrets and
--- contracts where no author can reach them. Triggers store changes, which the job formats.
+-- contracts where no author can reach them. Triggers store changes, which the job formats. Adds mirrors.
 
 -- A job of an earlier release would take the changes that triggers now store for finished events.
 do $$
@@ -90,9 +90,84 @@ set expressions = (
   from jsonb_array_elements(expressions) with ordinality x (e, place))
 where expressions <> '[]';
 
+-- Null makes a subscription in an upsert format a mirror if it can be one. See mirrors.sql.
+alter table pgstream.subscription_patterns add mirror boolean;
+alter table pgstream.subscriptions
+  add mirror boolean,
+  -- Set by pgstream, in a subscription that it has made for an inheritance child. See inheritance.sql.
+  add parent_id uuid;
+
+-- False while its job is one of Flink SQL or the Java API, whose records pgstream cannot judge.
+alter table pgstream.streams add mends_mirrors boolean not null default true;
+update pgstream.streams set mends_mirrors = script is null;
+
+alter table pgstream.plans
+  -- The subscription's list, and the present names of the listed columns that have been renamed.
+  add column_names text[],
+  -- For each listed name, the number and the present name of its column.
+  add listed jsonb,
+  add key_columns text[] not null default '{}',
+  -- For an inheritance child, the schema and the name of the table that its rows are sent under.
+  add sent_as text[],
+  -- '' is the format's default, '*' depends on the row, and '?' could not be computed.
+  add topic text,
+  -- In an upsert format, a digest of how the key is made. Two with the same can give the same key.
+  add key_form text,
+  add is_mirror boolean not null default false,
+  -- Why it is no mirror, though its format or its author asks for one.
+  add mirror_obstacle text,
+  -- Hashes of what its records were made from, and with no event trigger the catalog rows' versions.
+  add basis_of_rows bigint[],
+  add row_versions text;
+create index on pgstream.plans (key_form, topic) where key_form is not null;
+
+-- Each row says that a subscription's table must be compared with its topic. It has no index, so
+-- that transactions which write it never meet.
+create table pgstream.notices (
+  id uuid not null default gen_random_uuid(),
+  subscription_id uuid not null,
+  -- If only one partition's rows are in doubt, that partition and its constraint.
+  partition oid,
+  bound text,
+  -- As in pgstream.plans, where its rows went before.
+  former_topic text,
+  -- The subscription is new, so a backfill does as well as a comparison.
+  is_first boolean not null default false);
+alter table pgstream.notices replica identity full;
+
+-- The files of each mirrored table and its partitions, as they were last seen. See files.sql.
+create table pgstream.table_files (
+  root oid, leaf oid, attachment text not null, file oid not null, bound text, primary key (root, leaf));
+
+-- What the job reports of a mirror that has notices.
+create table pgstream.comparisons (subscription_id uuid primary key, progress text, problem text);
+
+-- Each name that a subscription's table has had. It outlasts the subscription, so that a later one
+-- knows whose records it takes over. "unmarked_key" is set for one from an earlier release, whose
+-- events' ids did not all name their subscription. It is the key that the table then had.
+create table pgstream.subscribed_names (
+  table_name text, stream_id bigint, key text, subscription_id uuid, unmarked_key text[],
+  primary key (table_name, stream_id, key, subscription_id));
+create index on pgstream.subscribed_names (subscription_id);
+insert into pgstream.subscribed_names
+select schema_name || '.' || table_name, stream_id, key, id,
+  array(select attname::text from pg_index join pg_attribute on attrelid = indrelid and attnum = any (indkey)
+        where indrelid = relid and indisprimary)
+from pgstream.subscriptions;
+
+-- Where each stream has written, for a subscription whose topic depends on the row.
+create table pgstream.written_topics (stream_id bigint, topic text, primary key (stream_id, topic));
+
+-- A reread sends the rows of some keys again, and is deleted when it is done. Repairs can run beside a backfill.
+alter table pgstream.backfill_jobs add is_reread boolean not null default false;
+drop index pgstream.backfill_jobs_subscription_id_idx;
+create unique index on pgstream.backfill_jobs (subscription_id) where state = 'running' and not is_repair;
+create index on pgstream.backfill_jobs (subscription_id);
+
 -- Each table is planned again, so that its definition numbers its columns. What has secrets is compiled again too.
 update pgstream.plans set basis = null where secrets is not null;
 update pgstream.tables set digest = '';
+update pgstream.plans p set column_names = s.column_names from pgstream.subscriptions s where s.id = subscription_id;
 
 drop view if exists pgstream.previewable;
 
@@ -118,7 +193,10 @@ begin
       and proname in ('apply_pattern', 'check_backfill', 'check_pattern', 'check_secrets', 'check_subscription',
         'compile_all', 'join_pattern', 'keep_promises', 'lock_tables', 'plan', 'promises_on', 'refresh_table', 'replan',
         'restore_identities', 'set_full_identity', 'event_code', 'row_events', 'salvaged_event', 'zulu', 'zulu_code',
-        'zulu_of', 'zulu_shape')
+        'zulu_of', 'zulu_shape', 'check_shape', 'chunk_condition', 'chunk_source', 'cut', 'cut_as_owner',
+        'describe_subscriptions', 'fixed_topic', 'neighbours',
+        'next_chunk', 'repair_keys', 'topics_of_keyed_manual_events', 'view_code',
+        'visible_key')
   loop
     execute format('drop function %s cascade', p.routine);
   end loop;

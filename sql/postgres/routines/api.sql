@@ -16,20 +16,20 @@ begin
   perform pg_catalog.set_config('pgstream.skips_equal_rows', 'on', true);
   update pgstream.subscriptions s
   set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture, exclude_columns,
-      column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+      column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns, mirror)
     = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
       w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract,
-      w.reveal_columns)
+      w.reveal_columns, w.mirror)
   from pg_catalog.unnest(changes.edited) w
   where s.id operator(pg_catalog.=) w.id;
 
   perform pg_catalog.set_config('pgstream.skips_equal_rows', 'off', true);
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns, mirror)
   select stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns, mirror
   from pg_catalog.unnest(changes.added);
 end
 $$;
@@ -45,7 +45,8 @@ begin
   foreach w in array wanted loop
     select * into s from pgstream.subscriptions
     where (stream_id, key, schema_name, table_name, operation)
-      = (stream, w.key, w.schema_name, w.table_name, w.operation);
+      = (stream, w.key, w.schema_name, w.table_name, w.operation)
+      and parent_id is null;
     w.id := s.id;
     kept := array_append(kept, s.id);
     if s.id is null then
@@ -53,15 +54,17 @@ begin
     elsif s.relid is null
         or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format,
             s.capture, s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled,
-            s.contract, s.reveal_columns)
+            s.contract, s.reveal_columns, s.mirror)
           is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions,
             w.metadata_extensions, w.format, w.capture, w.exclude_columns, w.column_masks, w.payload_expression,
-            w.replica_identity, w.enabled, w.contract, w.reveal_columns) then
+            w.replica_identity, w.enabled, w.contract, w.reveal_columns, w.mirror) then
       edited := array_append(edited, w);
     end if;
   end loop;
   removed := array(
-    select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
+    select id from pgstream.subscriptions where stream_id = stream and pattern_id is null and parent_id is null
+    except
+    select unnest(kept));
 end
 $$;
 
@@ -71,7 +74,7 @@ declare
   fields text[] := array[
     'key', 'schema_name', 'table_name', 'operation', 'when_clause', 'column_names', 'metadata', 'payload_extensions',
     'metadata_extensions', 'format', 'capture', 'exclude_columns', 'column_masks', 'payload_expression',
-    'replica_identity', 'enabled', 'contract', 'reveal_columns'];
+    'replica_identity', 'enabled', 'contract', 'reveal_columns', 'mirror'];
   defaults jsonb := '{
     "schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream",
     "capture": "auto", "replica_identity": "full", "enabled": true, "contract": false}';

@@ -1,11 +1,12 @@
 -- Starting and cancelling backfills.
 
--- A table that was never analysed is taken to have rows of 100 bytes.
+-- A table with no statistics is taken to have rows of 100 bytes.
 create or replace function pgstream.estimate_rows(target oid) returns bigint
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return (
-    select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end)
+    select sum(case when reltuples > 0 then reltuples else coalesce(
+      nullif(pg_stat_get_live_tuples(oid) + pg_stat_get_xact_tuples_inserted(oid), 0), pg_relation_size(oid) / 100) end)
     from pgstream.members(target)
     where relkind = 'r');
 end
@@ -40,7 +41,7 @@ begin
       stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
     select s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3, pgstream.estimate_rows(s.relid)
     from unnest(meant) s
-    on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
+    on conflict (subscription_id) where state = 'running' and not is_repair do update set rows_per_second = $3
     returning b.id;
 end
 $$;

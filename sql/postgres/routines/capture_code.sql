@@ -157,12 +157,12 @@ begin
       'selection', case when is_computed then pgstream.selection_code(s, p) end,
       'secrets', pgstream.hidden_code(s, p.secrets),
       'rows', row_code,
-      'sent_rows', pgstream.view_code(s, p.secrets),
+      'sent_rows', pgstream.view_code(s, p),
       'change', pgstream.change_code(s, p, is_computed),
       'stream', s.stream_id,
       'key', s.key,
-      'columns', s.column_names::text,
-      'key_columns', pgstream.visible_key(s.relid, p.secrets)::text,
+      'columns', p.column_names::text,
+      'key_columns', p.key_columns::text,
       'metadata',
         case when is_computed then 'pgstream_computed -> ''metadata_extensions''' else quote_nullable(s.metadata) end,
       'schema', pgstream.row_schema_code(s, p),
@@ -170,6 +170,13 @@ begin
       'rules', case when p.secrets is null then 'null' else 'pgstream_rules' end,
       -- Postgres's error message can quote a value.
       'error', case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end));
+  if p.sent_as is not null then
+    code := format($code$
+    declare pgstream_own_name text[] := array[pgstream_schema, pgstream_table]; begin
+      pgstream_schema := %L; pgstream_table := %L; pgstream_head := null;%s
+      pgstream_schema := pgstream_own_name[1]; pgstream_table := pgstream_own_name[2]; pgstream_head := null;
+    end;$code$, p.sent_as[1], p.sent_as[2], code);
+  end if;
   if date_order is null or p.expressions = '[]' then
     return code;
   end if;

@@ -97,6 +97,61 @@ begin
 end
 $$;
 
+-- The index that tells a table's rows apart: the primary key, or else a unique index on columns that
+-- cannot be null. The choice does not depend on names or oids, which a rebuild or a dump changes.
+create or replace function pgstream.key_index(target oid) returns oid
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return (
+    select indexrelid from pg_index
+    where indrelid = target
+      and (indisprimary
+           or indisunique and indisvalid and indexprs is null and indpred is null
+             and not exists (
+               select from pg_attribute
+               where attrelid = target and attnum = any (indkey[:indnkeyatts - 1]) and not attnotnull))
+    order by not indisprimary, indnkeyatts, indkey[:indnkeyatts - 1], not indimmediate limit 1);
+end
+$$;
+
+create or replace function pgstream.table_key(target oid) returns text[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  chosen oid := pgstream.key_index(target);
+begin
+  return array(
+    select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+    from pg_index, unnest(indkey) with ordinality k (number, place)
+    where indexrelid = chosen and place <= indnkeyatts order by place);
+end
+$$;
+
+-- Whether two rows can have one key in the middle of a transaction.
+create or replace function pgstream.defers_key(target oid) returns boolean
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  chosen oid := pgstream.key_index(target);
+begin
+  return exists (select from pg_index where indexrelid = chosen and not indimmediate);
+end
+$$;
+
+-- Changes with any DDL on the table's name, key, columns or their types, also if that is undone again.
+create or replace function pgstream.row_versions(target oid) returns text
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  types oid[] := array(
+    select key::oid from jsonb_object_keys(pgstream.describe_types(
+      array(select atttypid from pgstream.columns(target) where atttypid >= 16384))) key);
+  relations oid[] := target || array(select typrelid from pg_type where oid = any (types));
+begin
+  return concat_ws('/', pgstream.key_index(target),
+    (select max(xmin::text) from pg_type where oid = any (array(select reltype from pg_class where oid = target))),
+    (select sum(xmin::text::bigint) from pg_attribute where attrelid = any (relations) and attnum > 0),
+    (select sum(xmin::text::bigint) from pg_enum where enumtypid = any (types)));
+end
+$$;
+
 -- What Debezium takes for the key of a table that has no primary key: the first unique index of
 -- plain columns, in the order in which the JDBC driver lists indexes.
 create or replace function pgstream.unique_key(target oid, out index_id oid, out names text[])

@@ -12,6 +12,9 @@
 --   former     in an upsert format, the metadata of the old row if that was sent
 --   is_wanted  false if only the old row's tombstone is
 --   is_placed  false if an expression failed before a computed topic or key was known
+--   is_mirror  true for a mirror
+--   partition  the oid of a mirrored table's partition that has the row
+--   versions   under a deferrable key, the ctids of the old and the new row
 --
 -- Stored changes can be replayed, so every later release must read this form.
 
@@ -109,7 +112,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
           else conversion
         end,
         'z_suffix', pgstream.z_suffix_code(target, 'pgstream_' || side))), '' order by side)
-    || pgstream.keys_code(pgstream.primary_key(target), 'pgstream_') || $code$
+    || pgstream.keys_code(pgstream.table_key(target), 'pgstream_') || $code$
           pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
             '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);$code$
   from (values ('new', 'INSERT'), ('old', 'DELETE')) sides (side, operation),
@@ -133,21 +136,31 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
        select unnest(names) order by 1)) o (others)
 $$;
 
+-- The start of the names of the variables that have a subscription's keys.
+create or replace function pgstream.keys_prefix(s pgstream.subscriptions, p pgstream.plans) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select case when p.secrets is null and p.key_columns = pgstream.table_key(s.relid)
+    then 'pgstream_' else 'pgstream_sent_' end
+$$;
+
 -- The statements that leave a subscription's view of the change in the variables pgstream_sent_*:
--- its rows if it has secrets or a list of columns, and its keys if it has secrets.
-create or replace function pgstream.view_code(s pgstream.subscriptions, secrets jsonb) returns text
+-- its rows if it has secrets or a list of columns, and its keys if they may not be the table's.
+create or replace function pgstream.view_code(s pgstream.subscriptions, p pgstream.plans) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select concat(
-    case when secrets is not null then $code$
+    case
+      when p.secrets is not null then $code$
         pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules);
         pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);$code$
-      || pgstream.keys_code(pgstream.visible_key(s.relid, secrets), 'pgstream_sent_') end,
-    case when s.column_names is not null then format($code$
+      when whole = 'pgstream_sent_' then $code$
+        pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old;$code$
+    end || pgstream.keys_code(p.key_columns, whole),
+    case when p.column_names is not null then format($code$
         if tg_op <> 'DELETE' then pgstream_sent_new := %s; end if;
         if tg_op <> 'INSERT' then pgstream_sent_old := %s; end if;$code$,
-      pgstream.pick_code(s.relid, s.column_names, whole || 'new'),
-      pgstream.pick_code(s.relid, s.column_names, whole || 'old')) end)
-  from (values (case when secrets is null then 'pgstream_' else 'pgstream_sent_' end)) w (whole)
+      pgstream.pick_code(s.relid, p.column_names, whole || 'new'),
+      pgstream.pick_code(s.relid, p.column_names, whole || 'old')) end)
+  from pgstream.keys_prefix(s, p) whole
 $$;
 
 -- Columns as the job's RowSchema has them: each a name, a number, a type and its modifier.
@@ -164,12 +177,13 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select '{"pgstream-change": {"schema": '
     || to_json(pgstream.compact(
       jsonb_build_object(
+        'id', s.id,
         'format', s.format,
-        'key', pgstream.schema_fields(s.relid, pgstream.visible_key(s.relid, p.secrets)),
+        'key', pgstream.schema_fields(s.relid, p.key_columns),
         'columns', pgstream.schema_fields(s.relid, array(
           select attname::text from pgstream.columns(s.relid)
           where s.payload_expression is null
-            and attname = any (coalesce(s.column_names, array[attname::text]))
+            and attname = any (coalesce(p.column_names, array[attname::text]))
             and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null')),
         'extensions', jsonb_path_query_array(
           p.expressions, '$[*] ? (@.field == "payload_extensions").path[0]'))::text))::text
@@ -178,14 +192,15 @@ $$;
 -- That text as a literal. Postgres joins literals on consecutive lines, so each column has a line.
 create or replace function pgstream.row_schema_code(s pgstream.subscriptions, p pgstream.plans) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select replace(quote_literal(pgstream.row_schema(s, p)), '],', E'],''\n            ''')
+  select regexp_replace(
+    quote_literal(pgstream.row_schema(s, p)), '\],|[0-9a-f]{12}[\\"]+,', E'\\&''\n            ''', 'g')
 $$;
 
 -- The arguments of concat that give a change's payload.
 create or replace function pgstream.payload_code(s pgstream.subscriptions, p pgstream.plans) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 declare
-  sent text := case when p.secrets is not null or s.column_names is not null then 'pgstream_sent_' else 'pgstream_' end;
+  sent text := case when p.secrets is not null or p.column_names is not null then 'pgstream_sent_' else 'pgstream_' end;
   code text := $code$'{"new": ', coalesce({{sent}}new, 'null'), ', "old": ', coalesce({{sent}}old, 'null')$code$;
 begin
   if pgstream.is_upsert(s) then
@@ -204,7 +219,7 @@ begin
     code := 'case when pgstream_wanted or {{keys}}key is null then concat(' || code || ') else ''{'' end';
   end if;
   return pgstream.render(code || ', ''}''', jsonb_build_object(
-    'sent', sent, 'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end));
+    'sent', sent, 'keys', pgstream.keys_prefix(s, p)));
 end
 $$;
 
@@ -222,6 +237,27 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     ')') end
 $$;
 
+-- Further arguments of concat, which say where the row is stored, if the job needs that.
+create or replace function pgstream.placement_code(s pgstream.subscriptions, p pgstream.plans) returns text
+language sql stable set search_path = pg_catalog, pg_temp as $$
+  select concat(
+    case
+      when p.is_mirror and (select relkind from pg_class where oid = s.relid) = 'p'
+        then $code$', "is_mirror": true, "partition": ', tg_relid::bigint,
+          $code$
+      when p.is_mirror then $code$', "is_mirror": true',
+          $code$
+    end,
+    -- The job can follow a row from version to version only if it is told of each.
+    case
+      when pgstream.defers_key(s.relid)
+          and s.operation = 'ALL'
+          and (pgstream.is_upsert(s) or not p.expressions @> '[{"field": "when_clause"}]')
+        then $code$', "versions": ["', old.ctid, '", "', new.ctid, '"]',
+          $code$
+    end)
+$$;
+
 -- An expression for a change, as the JSON of a row of pgstream.events. Its one line break ends the part that
 -- says which row it is of. "is_computed" says that pgstream_computed and pgstream_failure have been set.
 create or replace function pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean)
@@ -229,16 +265,21 @@ returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$
   select pgstream.render($code$concat(
           {{start:L}},
-          to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+          to_json({{source}}), ', "operation" : "', tg_op,
           '", "row_key" : ', coalesce({{keys}}key, 'null'),
           ', "old_key" : ', coalesce({{keys}}old_key, 'null'),{{failure}}
           E'\n, "metadata" : ',
           {{schema}},
-          pgstream_head, {{rest_of_metadata}},
+          pgstream_head, {{placement}}{{rest_of_metadata}},
           ', "payload" : ', {{payload}}, '}')$code$,
     jsonb_build_object(
       'start', format('{"stream_id" : %s, "subscription" : %s, "source_table" : ', s.stream_id, to_json(s.key)),
-      'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end,
+      'source', case
+        when p.sent_as is null then $code$tg_table_schema || '.' || tg_table_name$code$
+        else format('%L::text', s.schema_name || '.' || s.table_name)
+      end,
+      'keys', pgstream.keys_prefix(s, p),
+      'placement', pgstream.placement_code(s, p),
       'failure', case when is_computed then $code$
           ', "failure" : ' || to_json(pgstream_failure)::text,$code$ end,
       'schema', pgstream.row_schema_code(s, p),

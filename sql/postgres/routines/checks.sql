@@ -213,6 +213,7 @@ begin
     return pgstream.check_columns(old, new);
   end if;
   new := pgstream.check_columns(old, new);
+  perform pgstream.release_child(new.stream_id, new.relid) where tg_op = 'INSERT';
   if pgstream.find_table(new) is distinct from new.relid then
     perform pgstream.refuse(new.key, 'another table has just taken that name. Write it again.');
   elsif tg_op = 'UPDATE'

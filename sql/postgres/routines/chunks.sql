@@ -43,12 +43,14 @@ begin
 end
 $$;
 
--- The primary key's columns. A domain is compared as its base type, by that type's own operators.
+-- The columns of the table's key. A domain is compared as its base type, by that type's own operators.
 -- "sorted_by" is what the order depends on, which a rename or a wider integer leaves as it is.
 -- "extension" is the schema of those operators if they are not Postgres's own, as for citext.
 create or replace function pgstream.key_columns(target oid)
 returns table (name name, type regtype, compared_as regtype, extension name, sorted_by text)
 language plpgsql stable rows 2 set search_path = pg_catalog, pg_temp as $$
+declare
+  chosen oid := pgstream.key_index(target);
 begin
   return query
     select attname, base::regtype, opcintype::regtype, nullif(nspname, 'pg_catalog'),
@@ -56,7 +58,7 @@ begin
     from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
     join pgstream.columns(target) on attnum = number
     join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
-    where indrelid = target and indisprimary order by place;
+    where indexrelid = chosen order by place;
 end
 $$;
 
@@ -118,7 +120,9 @@ create or replace function pgstream.chunk_condition(target oid, after jsonb, nex
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
   ordering jsonb := to_jsonb(
-    array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
+    array(
+      select sorted_by from pgstream.key_columns(target)
+      where pgstream.is_cut_by_key(target) and coalesce(after, next) -> 'page' is null));
 begin
   if coalesce(after, next) is not null and coalesce(coalesce(after, next) -> 'key', '[]') <> ordering then
     raise exception 'the table''s primary key changed meanwhile; start the backfill again';
@@ -134,16 +138,16 @@ begin
 end
 $$;
 
--- The cursor that is so many rows after another, or null at the end. The primary key's own index
--- does the cutting, so any type of key will do. A table with no key is cut by its pages.
-create or replace function pgstream.cut(target oid, after jsonb, size integer) returns jsonb
+-- The cursor that is so many rows after another, or null at the end. The key's own index does the
+-- cutting, so any type of key will do. A table with no key is cut by its pages, to the end also if it gets one.
+create or replace function pgstream.cut(target oid, after jsonb, size integer, condition text) returns jsonb
 language plpgsql set search_path = pg_catalog, pg_temp set row_security = off as $$
 declare
   pages record;
   query text;
   bound text[];
 begin
-  if not pgstream.is_cut_by_key(target) then
+  if after ? 'page' or not pgstream.is_cut_by_key(target) then
     pages := pgstream.pages(target, after);
     pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
     return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
@@ -154,7 +158,7 @@ begin
     (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
     '] from (select ', (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
     ' from ', pgstream.rows_of(target), ' t',
-    ' where ', pgstream.chunk_condition(target, after, null),
+    ' where ', pgstream.chunk_condition(target, after, null), ' and ', condition,
     ' order by ', pgstream.key_list(target, null),
     ' offset ', size - 1, ' limit 1) t');
   perform set_config('search_path', pgstream.key_search_path(target), true);
@@ -204,20 +208,25 @@ begin
 end
 $$;
 
-create or replace function pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) returns jsonb
-language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select pgstream.ask_as_owner(target, format('select pgstream.cut(%s, %L, %s)', target, after, size))::jsonb
-  where pgstream.check_reader(target, reader) is not null
+create or replace function pgstream.cut_as_owner(target oid, after jsonb, size integer, scope jsonb, reader name)
+returns jsonb
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  perform pgstream.check_reader(target, reader);
+  return pgstream.ask_as_owner(
+    target,
+    format('select pgstream.cut(%s, %L, %s, %L)', target, after, size, pgstream.scope_condition(target, scope)));
+end
 $$;
 
-create or replace function pgstream.next_chunk(target oid, after jsonb, size integer) returns jsonb
+create or replace function pgstream.next_chunk(target oid, after jsonb, size integer, scope jsonb) returns jsonb
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
-    return pgstream.cut(target, after, size);
+    return pgstream.cut(target, after, size, pgstream.scope_condition(target, scope));
   end if;
   perform pgstream.check_owners_policies(target, quote_ident(current_user)::regrole);
-  return pgstream.cut_as_owner(target, after, size, current_user);
+  return pgstream.cut_as_owner(target, after, size, scope, current_user);
 end
 $$;
 
@@ -255,8 +264,8 @@ $$;
 -- How to read a chunk in this transaction, which the job then rolls back: a query, and the table's
 -- definition with the one subscription. Under trigger capture there is no definition, and the query
 -- gives captured changes as rows of pgstream.events; a row that the filter rejects has no payload. To read
--- without a backfill, pass the subscription's id as "backfill".
-create or replace function pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name,
+-- without a backfill, pass the subscription's id as "backfill". scopes.sql explains "scope".
+create or replace function pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, scope jsonb, reader name,
   out query text, out schema_name text, out table_name text, out definition jsonb)
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
@@ -268,6 +277,7 @@ declare
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
   condition text := pgstream.chunk_condition(s.relid, after, next)
+    || ' and ' || pgstream.scope_condition(s.relid, scope)
     || coalesce(
       (select format(' and t.ctid <= %L', last_row)
        from pgstream.backfill_jobs
@@ -315,8 +325,8 @@ begin
     end), ', ')
     from pgstream.columns('pgstream.events'::regclass));
   changes := pgstream.render($code$
-    select e.change, t.tableoid, t.ctid
-    from {{rows}} t, {{make_change}}(t.*, null, 'INSERT', {{table}}) e (change)
+    select pgstream_change, t.tableoid, t.ctid
+    from {{rows}} t, {{make_change}}(t.*, null, 'INSERT', {{table}}) pgstream_change
     where {{condition}}$code$,
     jsonb_build_object(
       'rows', pgstream.rows_of(s.relid), 'make_change', make_change, 'table', s.relid::oid, 'condition', condition));

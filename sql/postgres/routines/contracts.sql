@@ -12,7 +12,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       select jsonb_build_array(schema_name, table_name)
       from (values (s.schema_name, s.table_name), (p.former_schema, p.former_table)) n (schema_name, table_name)
       where s.pattern_id is null and table_name is not null),
-    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.primary_key(s.relid) end,
+    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.table_key(s.relid) end,
     'columns', array(
       select jsonb_build_object(
         'name', attname,
@@ -22,7 +22,7 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
         'type_name', format_type(atttypid, atttypmod))
       from pgstream.columns(s.relid)
       where p.columns is null
-        or attname = any (p.columns || pgstream.visible_key(s.relid, p.secrets))
+        or attname = any (p.columns || p.key_columns)
         or s.format = 'debezium' and attname = any ((pgstream.unique_key(s.relid)).names)
         or s.payload_expression is null
           and s.operation <> 'TRUNCATE'
@@ -51,7 +51,7 @@ begin
            else format_type(a.atttypid, a.atttypmod) <> c.type_name
          end
        limit 1),
-      case when promise -> 'primary_key' not in ('null', to_jsonb(pgstream.primary_key(target)))
+      case when promise -> 'primary_key' not in ('null', to_jsonb(pgstream.table_key(target)))
         then format('change the primary key of %s, which keys its events', promise ->> 'name') end)
   end;
 end

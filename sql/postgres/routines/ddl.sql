@@ -15,12 +15,16 @@ declare
 begin
   begin
     perform pgstream.leave_patterns(target);
+    perform pgstream.release_child(null, target) where pgstream.owner_of(target) is null;
     foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
       perform pgstream.refresh_table(affected, cause);
     end loop;
     perform pgstream.join_patterns(target, cause);
+    perform pgstream.follow_inheritance(array[target]);
     if cause <> 'statement' then
       delete from pgstream.unfollowed where relid = target;
+      -- The DDL may have been undone since, with writes in between.
+      perform pgstream.notice_table(target) where found;
     end if;
   exception when others or assert_failure then
     -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two
@@ -154,6 +158,9 @@ begin
   -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
   perform pgstream.announce_types(pgstream.describe_types(new_parts)
     || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
+  perform pgstream.notice_statement(t)
+  from unnest(pgstream.tables_using(array(select t from unnest(types) t where pgstream.changes_values(t)))) t
+  where pgstream.column_types(t) ?| types::text[];
   -- An enum's labels matter only to an expression.
   return pgstream.tables_using(
       array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
@@ -185,7 +192,7 @@ declare
   names text[];
   targets oid[];
   target oid;
-  dropped text;
+  dropped record;
 begin
   select array_agg(object),
     array_agg(distinct relation) filter (where relation is not null),
@@ -230,16 +237,23 @@ begin
       and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
   foreach target in array pgstream.in_order(targets) loop
     if pgstream.qualified_name(target) is null then
-      for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
+      for dropped in
+        select (subscription).key, pgstream.topic_in_words(subscription, (plan).topic) as topic
+        from pgstream.planned(target)
+        where (subscription).pattern_id is null and (subscription).parent_id is null
+      loop
         raise warning
-          'Subscription "%": its table was dropped, so it sends no events. '
+          'Subscription "%": its table was dropped, so it sends no events. Its records stay in %. '
           'It resumes if the same owner creates a table of that name.',
-          dropped;
+          dropped.key, dropped.topic;
       end loop;
     elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
       perform pgstream.note_unpublished(target);
     end if;
     perform pgstream.follow(target, 'statement');
+    if tag = 'ALTER TABLE' and exists (select from pg_class where oid = target and relkind = 'p') then
+      perform pgstream.announce_attached(target);
+    end if;
   end loop;
   if event <> 'sql_drop' then
     perform pgstream.warn_of_problems_nearby(t)
@@ -248,12 +262,28 @@ begin
 end
 $$;
 
+-- A rewrite that computes values can leave the catalog's columns as they were. files.sql would notice it
+-- too, but could not say so to whoever runs the statement.
+create or replace function pgstream.follow_rewrite() returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  -- These bits of the reason stand for a new column's default and for a new type.
+  perform pgstream.announce_comparison(s, root, '')
+  from pgstream.lineage(pg_event_trigger_table_rewrite_oid()) root, pgstream.mirrors_of(root) s
+  where pg_event_trigger_table_rewrite_reason() & 6 <> 0;
+end
+$$;
+
 -- Follows the running statement. The timeout is only so that a lock which is held for an instant does
 -- not count as a conflict.
 create or replace function pgstream.try_to_follow(event text, tag text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp set lock_timeout = '10ms' as $$
 begin
-  perform pgstream.follow_statement(event, tag);
+  if event = 'table_rewrite' then
+    perform pgstream.follow_rewrite();
+  else
+    perform pgstream.follow_statement(event, tag);
+  end if;
 exception when others or assert_failure then
   raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
 end
@@ -268,7 +298,9 @@ begin
       or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
     return;
   end if;
-  if tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE') then
+  if tg_event <> 'table_rewrite'
+      and tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE')
+  then
     perform pgstream.enforce_contracts(tg_event);
   end if;
   if not pgstream.refreshing() then

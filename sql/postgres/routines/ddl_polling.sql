@@ -86,7 +86,7 @@ begin
       union all
       select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
       union all
-      select root, pgstream.plain_name(root)
+      select root, concat(pgstream.plain_name(root), (select sum(xmin::text::bigint) from pgstream.subscriptions))
       from roots
       where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
       union all

@@ -105,7 +105,7 @@ begin
   return (
     select 'the replica identity lacks a column of the key'
     where not coalesce(
-        case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.primary_key(s.relid))
+        case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.table_key(s.relid))
       <@ logged
     union all
     select format('%s needs old values that the log lacks without a full replica identity', e ->> 'label')

@@ -13,7 +13,7 @@ returns table (key text, schema_name text, table_name text, relid oid, operation
 language sql stable security definer set search_path = pg_catalog, pg_temp as $$
   select key, schema_name, table_name, relid, operation, column_names
   from pgstream.subscriptions
-  where stream_id = stream
+  where stream_id = stream and parent_id is null
 $$;
 
 create or replace function pgstream.has_patterns_or_manual_events(stream bigint) returns boolean
@@ -79,6 +79,12 @@ $$;
 
 create or replace function pgstream.note_names(stream bigint, default_topic text, stream_name text) returns void
 language sql security definer set search_path = pg_catalog, pg_temp as $$
+  insert into pgstream.notices (subscription_id)
+  select s.id
+  from pgstream.streams t
+  join pgstream.subscriptions s on s.stream_id = t.id
+  join pgstream.plans p on p.subscription_id = s.id
+  where t.id = stream and (t.topic, t.name) <> (default_topic, stream_name) and is_mirror and p.topic in ('', '*');
   update pgstream.streams
   set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
   where id = stream and (topic, name) is distinct from (default_topic, stream_name)
@@ -110,13 +116,19 @@ begin
       state = case when done then 'done' else state end,
       finished_at = case when done then now() end
     where id = backfill and state = 'running'
-    returning subscription_id)
+    returning subscription_id, is_repair),
+  -- A new mirror has all its rows now.
+  settled as (
+    delete from pgstream.notices
+    where done and is_first and subscription_id in (select subscription_id from recorded where not is_repair))
   update pgstream.plans
   set lapse = null
   where subscription_id in (
     select subscription_id
     from pgstream.plans
-    where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+    where done and lapse is not null and subscription_id in (select subscription_id from recorded where not is_repair)
+    for update skip locked);
+  delete from pgstream.backfill_jobs where done and id = backfill and is_reread;
   delete from pgstream.repairs where done and id = backfill;
   return true;
 exception when lock_not_available then
@@ -159,6 +171,8 @@ language sql stable security definer set search_path = pg_catalog, pg_temp as $$
         'table', schema_name || '.' || table_name,
         'operation', operation,
         'capture', capture,
+        'mirror', mirror,
+        'mirror_detail', mirror_detail,
         'reason', reason)
       from pgstream.subscription_status
       where stream_id = s.id

@@ -21,8 +21,8 @@ declare
   former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
   heir oid;
 begin
-  if s.pattern_id is not null then
-    -- Its pattern subscribes the other table, if that matches.
+  if s.pattern_id is not null or s.parent_id is not null then
+    -- The other table gets a subscription of its own, if it matches or inherits.
     return null;
   elsif renamer is null
       or renamer = namer
@@ -85,7 +85,10 @@ declare
     'events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
     date_trunc('second', clock_timestamp()), cause);
 begin
-  update pgstream.plans set lapse = note where subscription_id = id;
+  if (select is_mirror from pgstream.plans where subscription_id = id) then
+    insert into pgstream.notices (subscription_id) values ($1);
+  end if;
+  update pgstream.plans set lapse = note where subscription_id = $1;
   raise warning 'Subscription "%": %', (select key from pgstream.subscriptions s where s.id = note_lapse.id), note;
 end
 $$;
@@ -133,7 +136,7 @@ begin
       others := others || array[s.relid::oid, heir];
       if not pgstream.is_newly_named(heir) then
         perform pgstream.note_lapse(s.id, 'a new table had taken the name');
-      elsif pg_relation_size(heir) > 0 and s.relid is null then
+      elsif pg_relation_size(heir) > 0 and s.relid is null and not pgstream.wants_mirror(s) then
         raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.',
           s.key, pgstream.qualified_name(heir);
       end if;
@@ -170,7 +173,7 @@ begin
         = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
   update pgstream.plans
   set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null,
-    former_schema = null, former_table = null
+    former_schema = null, former_table = null, key_form = null, is_mirror = false, basis_of_rows = '{0}'
   where subscription_id = any (array(select id from pgstream.subscriptions where relid = target));
   update pgstream.subscriptions set relid = null where relid = target;
   delete from pgstream.definitions

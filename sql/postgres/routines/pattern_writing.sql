@@ -101,6 +101,8 @@ begin
     select oid from pg_class c
     where relispartition
       and relkind in ('r', 'p')
+      and relnamespace <> 'pgstream'::regnamespace
+      and not pgstream.is_left_to_extension(new, c)
       and pg_partition_root(oid) <> all (matching)
       and pgstream.matches(pgstream.plain_name(oid), new.table_pattern)
       and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
@@ -203,6 +205,8 @@ begin
   end loop;
   perform pgstream.plan_written(t, '{}')
   from unnest(pgstream.in_order(array(select unnest(former) except select unnest(all_matching)))) t;
+  perform pgstream.refuse_collisions(
+    array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(news))), tg_op = 'INSERT');
   -- These were empty as they were planned, and can get rows until they are locked.
   unfilled := array(
     select s from pgstream.subscriptions s
@@ -219,6 +223,8 @@ begin
       select from pgstream.subscription_patterns o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry);
   perform pgstream.alter_pattern_tables(
     news, (select coalesce(jsonb_object_agg(t, versions -> t::text), '{}') from unnest(former || all_matching) t));
+  perform pgstream.follow_inheritance(former || all_matching);
+  perform pgstream.warn_of_problems_nearby(t) from unnest(all_matching) t;
   perform pgstream.send_existing_rows(s, true)
   from unnest(unfilled) s
   where exists (select from pgstream.subscriptions where id = s.id);

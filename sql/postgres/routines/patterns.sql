@@ -105,6 +105,8 @@ $$;
 -- The caller refreshes the table.
 create or replace function pgstream.unsubscribe(pattern uuid, target oid) returns void
 language sql set search_path = pg_catalog, pg_temp as $$
+  select pgstream.warn_of_abandoned_topic(s) from pgstream.subscriptions s
+  where relid = target and pattern_id = pattern;
   with gone as (delete from pgstream.subscriptions where relid = target and pattern_id = pattern returning id),
   stopped as (
     delete from pgstream.backfill_jobs where state = 'running' and subscription_id = any (array(select id from gone)))
@@ -147,7 +149,7 @@ begin
       or not exists (select from pgstream.members(s.relid) where pg_relation_size(oid) > 0) then
     return;
   elsif is_new
-      and pgstream.primary_key(s.relid) = '{}'
+      and pgstream.table_key(s.relid) = '{}'
       and (select relkind from pg_class where oid = s.relid) = 'r' then
     last_row := pgstream.ask_as_owner(
       s.relid, format('select max(ctid) from only %s', pgstream.qualified_name(s.relid)));
@@ -218,12 +220,15 @@ begin
     raise exception 'it belongs to %, and the pattern is %''s', pgstream.owner_of(target), p.author;
   elsif had.id is null then
     s := pgstream.subscription_for(p, target);
+    perform pgstream.release_child(p.stream_id, target);
     insert into pgstream.subscriptions select (s).*;
     if cause = 'written' then
       perform pgstream.plan_written(target, array[s.id], model);
     else
       perform pgstream.refresh(array[target], array[s.id]);
     end if;
+    -- The tables that a pattern is written for are checked together, and refuse the pattern itself.
+    perform pgstream.refuse_collisions(array[s.id], true) where cause <> 'written' or seen.problem is not null;
     -- A table that is noticed late, or was refused, may have been written since it matched.
     perform pgstream.send_existing_rows(s, p.backfill or seen.problem is not null and cause <> 'written'
       or is_late or cause = 'statement' and pgstream.was_left(target));
@@ -232,13 +237,14 @@ begin
     update pgstream.subscriptions
     set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata,
         payload_expression, payload_extensions, metadata_extensions, format, capture, replica_identity, enabled,
-        contract, search_path, settings)
+        contract, search_path, settings, mirror)
       = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata,
         s.payload_expression, s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity,
-        s.enabled, s.contract, s.search_path, s.settings)
+        s.enabled, s.contract, s.search_path, s.settings, s.mirror)
     where id = had.id;
     perform pgstream.plan_written(target, array[had.id], model);
   elsif p.backfill
+      and not (select is_mirror from pgstream.plans where subscription_id = had.id)
       and seen.name <> pgstream.plain_name(target)
       and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then
     -- Its topic has changed with its name.
@@ -249,7 +255,11 @@ begin
 exception when lock_not_available or deadlock_detected or serialization_failure then
   raise;
 when others or assert_failure then
-  if cause = 'written' and sqlerrm like '%Write one expression, as in a WHERE clause.' then
+  if had.id is null and sqlstate = '23505' and exists (
+      select from pgstream.subscriptions where relid = target and pattern_id = p.id) then
+    -- Another transaction has subscribed it meanwhile.
+    return null;
+  elsif cause = 'written' and sqlerrm like '%Write one expression, as in a WHERE clause.' then
     raise;
   end if;
   perform pgstream.refuse_table(p, target, cause, sqlstate, sqlerrm);

@@ -212,10 +212,11 @@ end
 $$;
 
 -- The checks that depend on both the subscription and its table's columns.
-create or replace function pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) returns void
+create or replace function pgstream.check_shape(s pgstream.subscriptions, secrets jsonb, key_columns text[])
+returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  has_key boolean := pgstream.visible_key(s.relid, secrets) <> '{}' or 'key' in (select pgstream.metadata_keys(s));
+  has_key boolean := key_columns <> '{}' or 'key' in (select pgstream.metadata_keys(s));
   taken text;
 begin
   if pgstream.is_upsert(s) then
@@ -231,11 +232,15 @@ begin
   if taken is not null then
     perform pgstream.refuse(s.key,
       format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
+  elsif s.parent_id is not null then
+    return;
   elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
     raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.',
       s.key, pgstream.qualified_name(s.relid);
   elsif not has_key and pgstream.is_upsert(s) and pgstream.reads_old_rows(s) then
-    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.',
+    raise warning
+      'Subscription "%": % has no primary key, nor unique NOT NULL columns that are sent. '
+      'So its rows have no key and its deletes are dead letters.',
       s.key, pgstream.qualified_name(s.relid);
   end if;
 end
@@ -267,18 +272,17 @@ create or replace function pgstream.plan(
 returns pgstream.plans
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
-  missing text;
+  listed jsonb := pgstream.follow_listed(s, former.listed, being_written);
+  missing text := (select wanted from unnest(s.column_names) wanted where not listed ? wanted limit 1);
   relative oid;
   result pgstream.plans := former;
   obstacle text;
   is_strict boolean;
   needs_log boolean := (pgstream.format_of(s)).needs_log;
 begin
-  if s.column_names is not null then
-    missing := (
-      select wanted from unnest(s.column_names) wanted
-      where wanted not in (select attname::text from pgstream.columns(s.relid))
-      limit 1);
+  if listed is not null then
+    s.column_names := s.column_names
+      || array(select value ->> 'name' from jsonb_each(listed) where value ->> 'name' <> all (s.column_names));
   end if;
   -- One that DDL has broken can be disabled as it is.
   is_strict := being_written and (s.enabled or former.subscription_id is null or not former.broken and missing is null);
@@ -300,8 +304,12 @@ begin
     result := null;
   end if;
   result.secrets := pgstream.track_secrets(s, former.secrets, is_strict);
+  result.listed := listed;
+  result.column_names := s.column_names;
+  result.key_columns := pgstream.key_of(s, result.secrets, case when not being_written then former.key_columns end);
+  result.sent_as := (select array[schema_name, table_name] from pgstream.subscriptions where id = s.parent_id);
   if is_strict then
-    perform pgstream.check_shape(s, result.secrets);
+    perform pgstream.check_shape(s, result.secrets, result.key_columns);
   end if;
   result.subscription_id := s.id;
   result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
@@ -325,7 +333,7 @@ begin
   select 'wal', 'the log has all that it needs',
     coalesce(
       min('its events go to the dead-letter topic, because DDL broke ' || (e ->> 'label') || ': ' || (e ->> 'broken')),
-      'column "' || missing || '" was dropped or renamed, and events go out without it'),
+      'column "' || missing || '" was dropped, and events go out without it'),
     (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
   into result.capture, result.reason, result.problem, obstacle
   from jsonb_array_elements(result.expressions) e;
@@ -340,8 +348,8 @@ begin
       when not needs_log then pgstream.column_obstacle(
         s.relid,
         case
-          when s.payload_expression is not null then pgstream.primary_key(s.relid)
-          when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
+          when s.payload_expression is not null then result.key_columns
+          when s.column_names is not null then s.column_names || result.key_columns
           when result.secrets is not null then array(
             select attname::text from pgstream.columns(s.relid)
             except

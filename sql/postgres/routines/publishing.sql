@@ -75,7 +75,10 @@ begin
         'key', s.key,
         'operation', s.operation,
         'format', s.format,
-        'columns', s.column_names,
+        'columns', (plan).column_names,
+        'key_columns', (plan).key_columns,
+        'sent_as', (plan).sent_as,
+        'is_mirror', (plan).is_mirror,
         'metadata', s.metadata,
         'replica_identity', s.replica_identity,
         'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
@@ -91,7 +94,8 @@ begin
   where s.stream_id = stream and p.capture = 'wal';
   return jsonb_build_object(
     'version', 2,
-    'key', pgstream.primary_key(target),
+    'key', pgstream.table_key(target),
+    'defers_key', pgstream.defers_key(target),
     'unique', (pgstream.unique_key(target)).names,
     'numbers', (select jsonb_object_agg(attname, attnum) from pgstream.columns(target)),
     'required', pgstream.required_columns(target),

@@ -26,7 +26,9 @@ begin
       sha256(convert_to(
         jsonb_build_array(
           plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
-          pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
+          pgstream.primary_key(target), pgstream.table_key(target), pgstream.defers_key(target),
+          pgstream.unique_key(target), pgstream.required_columns(target),
+          case when not pgstream.watches_ddl() then pgstream.row_versions(target) end,
           array(
             select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated,
               atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
@@ -84,6 +86,8 @@ begin
     union
     select index_id from pgstream.unique_key(target) where index_id is not null
     union
+    select index_id from pgstream.key_index(target) index_id where index_id is not null
+    union
     select relnamespace from pg_class where oid = any (objects || target)
     union
     select pronamespace from pg_proc where oid = any (objects)
@@ -125,15 +129,18 @@ begin
       obstacle := pgstream.table_obstacle(stream, target, needs_full);
     end if;
     made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle, model);
+    made := pgstream.plan_mirror(o.s, o.former, (o.s).id = any (written), made);
     if (o.former).subscription_id is null then
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
       set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema,
-          former_table, renamed_in, lapse, secrets, promised, edits)
+          former_table, renamed_in, lapse, secrets, promised, edits, column_names, listed, key_columns, sent_as, topic,
+          key_form, is_mirror, mirror_obstacle, basis_of_rows, row_versions)
         = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns,
           made.awaits, made.basis, made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse,
-          made.secrets, made.promised, made.edits)
+          made.secrets, made.promised, made.edits, made.column_names, made.listed, made.key_columns, made.sent_as,
+          made.topic, made.key_form, made.is_mirror, made.mirror_obstacle, made.basis_of_rows, made.row_versions)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;

@@ -103,6 +103,7 @@ begin
   end if;
   new.id := coalesce(old.id, new.id);
   new.pattern_id := old.pattern_id;
+  new.parent_id := old.parent_id;
   new.relid := pgstream.table_named(new.schema_name, new.table_name);
   perform pgstream.check_owner(new.key, new.relid);
   perform pgstream.check_key_is_free(new.stream_id, new.key)
@@ -168,7 +169,8 @@ begin
         'rows_read', 0,
         'rows_estimated', pgstream.estimate_rows(s.relid),
         'started_at', clock_timestamp(),
-        'is_repair', false));
+        'is_repair', false,
+        'is_reread', false));
   end if;
   allowed.rows_per_second := new.rows_per_second;
   return allowed;

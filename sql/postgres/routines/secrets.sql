@@ -323,25 +323,10 @@ begin
 end
 $$;
 
--- The primary key, unless a secret in it would make the keys of two rows alike.
-create or replace function pgstream.visible_key(target oid, secrets jsonb) returns text[]
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-  columns text[] := pgstream.primary_key(target);
-begin
-  return case
-    when exists (
-        select from jsonb_each(pgstream.hidden(target, secrets)) where key = any (columns) and not value ? 'hash')
-      then '{}'
-    else columns
-  end;
-end
-$$;
-
 -- A backfill's cursor is in the checkpoint, so these tables are cut by pages. Anyone may read this.
 create or replace view pgstream.tables_with_secret_keys as
 select s.relid::oid from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
-where p.secrets is not null and pgstream.hidden(s.relid, p.secrets) ?| pgstream.primary_key(s.relid);
+where p.secrets is not null and pgstream.hidden(s.relid, p.secrets) ?| pgstream.table_key(s.relid);
 
 -- What the job needs, also to judge DDL that reaches it before a new definition does.
 create or replace function pgstream.secrets_for_the_log(s pgstream.subscriptions, secrets jsonb) returns jsonb

@@ -6,14 +6,20 @@ select s.id, s.key, s.relid, nearby.problem
 from pgstream.subscriptions s,
   lateral (
     (select format(
-       'the rows of %s, which inherits from its table, send no events; subscribe that table too',
-       pgstream.qualified_name(inhrelid))
+       'the rows of %s, which inherits from its table, send no events%s; subscribe that table too',
+       pgstream.qualified_name(inhrelid),
+       (select ', since their keys could collide in a mirror'
+        from pgstream.plans where subscription_id = s.id and is_mirror))
      from pg_inherits
      where inhparent = s.relid
        and (select relkind from pg_class where oid = s.relid) = 'r'
+       and s.operation <> 'TRUNCATE'
        and s.stream_id <> all (array(
          select stream_id from pgstream.subscriptions
-         where relid = inhrelid and (operation = s.operation or operation = 'ALL' and s.operation <> 'TRUNCATE')))
+         where relid = inhrelid and (parent_id is null or key = s.key and operation = s.operation)))
+       and not exists (
+         select from pgstream.subscription_patterns p, pg_class c
+         where p.stream_id = s.stream_id and c.oid = inhrelid and pgstream.pattern_matches(p, c))
      limit 1)
     union all
     (select format(
@@ -34,6 +40,37 @@ from pgstream.subscriptions s,
         array(select (stream_id, key)::text from pgstream.subscriptions where relid = heir))
   ) nearby (problem);
 
+-- The state is null for a subscription that asks to be a mirror only by its format, and cannot be one. It reads the
+-- catalog too, so a mirror is not in step from the commit of a change that the job has yet to notice.
+create or replace view pgstream.mirror_states as
+select s.id, s.stream_id, s.key,
+  case
+    when obstacle is not null then case when s.mirror and s.enabled then 'unable' end
+    when failure is not null then 'unable'
+    when s.id in (select subscription_id from pgstream.notices)
+        or s.relid::oid in (select root from pgstream.changed_files where needs_comparison)
+        or s.relid::oid in (select relid from pgstream.unfollowed)
+        or case when p.row_versions is not null then p.row_versions <> pgstream.row_versions(s.relid) end
+      then 'repairing'
+    else 'in step'
+  end as state,
+  coalesce(obstacle, failure, c.progress) as detail
+from pgstream.subscriptions s
+join pgstream.plans p on p.subscription_id = s.id
+join pgstream.streams t on t.id = s.stream_id
+left join pgstream.comparisons c on c.subscription_id = s.id,
+  lateral (
+    select
+      case
+        when pgstream.owner_of(s.relid) is null then 'its table was dropped'
+        when t.mends_mirrors then p.mirror_obstacle
+        else 'a job of Flink SQL or the Java API runs its stream'
+      end,
+      coalesce((select problem from pgstream.collisions where id = s.id), c.problem)
+    offset 0
+  ) found (obstacle, failure)
+where coalesce(s.mirror, s.format in (select name from pgstream.formats where is_upsert));
+
 create or replace view pgstream.subscription_status as
 select s.key,
   case when is_gone then 'none' else p.capture end as capture,
@@ -45,9 +82,16 @@ select s.key,
         then 'with no event trigger, DDL other than adding or dropping a column applies when the running job notices it'
     end) as reason,
   found.problem, s.stream_id, s.schema_name, s.table_name, s.operation, s.id,
-  (select table_pattern from pgstream.subscription_patterns where id = s.pattern_id) as pattern
+  (select table_pattern from pgstream.subscription_patterns where id = s.pattern_id) as pattern,
+  m.state as mirror,
+  case
+    when m.state is null then 'it is no mirror, since ' || m.detail
+    when m.state = 'repairing' then coalesce(m.detail, 'it waits for the job')
+    when m.state = 'unable' then m.detail
+  end as mirror_detail
 from pgstream.subscriptions s
-join pgstream.plans p on p.subscription_id = s.id,
+join pgstream.plans p on p.subscription_id = s.id
+left join pgstream.mirror_states m on m.id = s.id,
   lateral (values (pgstream.qualified_name(s.relid) is null)) gone (is_gone),
   lateral (
     values (nullif(
@@ -57,6 +101,7 @@ join pgstream.plans p on p.subscription_id = s.id,
           else p.problem
         end,
         p.lapse,
+        case when m.state = 'unable' then 'its mirror cannot be kept in step: ' || m.detail end,
         case when s.contract and not pgstream.watches_ddl()
           then 'its contract is not enforced, since pgstream''s event triggers are disabled or gone' end,
         (select string_agg(problem, '; ') from pgstream.problems_nearby where id = s.id),
@@ -89,7 +134,7 @@ join pgstream.plans p on p.subscription_id = s.id,
 union all
 select p.key, 'none', 'its pattern could not subscribe it: ' || t.problem,
   format('%s is not subscribed: %s', t.name, t.problem), p.stream_id, nspname::text collate "default",
-  relname::text collate "default", p.operation, null, p.table_pattern
+  relname::text collate "default", p.operation, null, p.table_pattern, null, null
 from pgstream.pattern_tables t
 join pgstream.subscription_patterns p on p.id = t.pattern_id
 join pg_class c on c.oid = t.relid

@@ -187,6 +187,6 @@ begin
     from jsonb_each(secrets -> 'suspects')
     where secrets -> 'hidden' ? key
       and (s.payload_expression is null and key = any (coalesce(s.column_names, array[key]))
-           or key = any (pgstream.primary_key(s.relid))));
+           or key = any (pgstream.table_key(s.relid))));
 end
 $$;

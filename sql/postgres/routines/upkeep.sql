@@ -84,6 +84,8 @@ create or replace function pgstream.send_again(
   stream bigint, since timestamptz, until timestamptz, unseen_by pg_snapshot)
 returns bigint
 language sql set search_path = pg_catalog, pg_temp as $$
+  -- The copies come after newer events of their keys.
+  select pgstream.notice_stream(stream) where unseen_by is null;
   with copies as (
     insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation,
       row_key, old_key, failure, is_copy)

@@ -82,6 +82,10 @@ begin
   set secrets = pgstream.track_secrets(s, p.secrets, false)
   from pgstream.subscriptions s
   where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
+  update pgstream.plans p
+  set key_columns = pgstream.key_of(s, p.secrets, null)
+  from pgstream.subscriptions s
+  where s.id = subscription_id and p.topic is null and pgstream.owner_of(s.relid) is not null;
   perform pgstream.write_capture(relid)
   from pgstream.tables
   where pgstream.owner_of(relid) is not null and pgstream.capture_of(relid) is not null;
@@ -101,7 +105,8 @@ begin
     where pronamespace = 'pgstream'::regnamespace
       and proname in ('on_ddl', 'apply_subscriptions', 'check_subscription', 'read_subscriptions', 'serve_ddl_request',
         'catch_up', 'republish', 'chunk_source', 'cut_as_owner', 'backfill', 'evaluate_letters',
-        'describe_subscriptions', 'neighbours', 'check_pattern', 'apply_patterns', 'seal_salts', 'with_hashes',
+        'describe_subscriptions', 'partition_bound', 'keys_in_scope', 'scope_condition',
+        'check_pattern', 'apply_patterns', 'seal_salts', 'with_hashes',
         'preview_code', 'preview_as_owner', 'preview_records', 'upgrade_tables')
   loop
     execute format($set$alter function %s
@@ -125,6 +130,10 @@ begin
     create event trigger pgstream_drop on sql_drop execute function pgstream.on_ddl();
     alter event trigger pgstream_ddl enable always;
     alter event trigger pgstream_drop enable always;
+  end if;
+  if not exists (select from pg_event_trigger where evtname = 'pgstream_rewrite') then
+    create event trigger pgstream_rewrite on table_rewrite execute function pgstream.on_ddl();
+    alter event trigger pgstream_rewrite enable always;
   end if;
 exception when insufficient_privilege then
   null; -- The running job looks for DDL instead.

@@ -50,8 +50,7 @@ begin
       'the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.',
       pgstream.qualified_name(target)));
   end if;
-  perform pgstream.warn_of_problems_nearby(target);
-end
+  end
 $$;
 
 -- What has to be altered in a table that is planned.
@@ -103,6 +102,7 @@ begin
     select (step ->> 'table')::oid
     from unnest(steps) step
     where 'true' in (step -> 'sets_identity', step -> 'restores_identity')));
+  perform pgstream.settle_empty_mirrors(owned);
   return steps;
 end
 $$;
@@ -156,6 +156,7 @@ begin
     delete from pgstream.plans;
   elsif tg_op <> 'INSERT' then
     targets := array(select relid::oid from old_rows);
+    perform pgstream.warn_of_abandoned_topic(row(o.*)::pgstream.subscriptions) from old_rows o where tg_op = 'DELETE';
     delete from pgstream.plans p
     where subscription_id in (select id from old_rows)
       and not exists (select from pgstream.subscriptions where id = p.subscription_id);
@@ -169,6 +170,9 @@ begin
     where subscription_id in (select id from new_rows where relid is null) and to_regrole(quote_ident(owner)) is null;
   end if;
   perform pgstream.refresh(targets, written);
+  perform pgstream.refuse_collisions(written, tg_op = 'INSERT');
+  perform pgstream.follow_inheritance(targets);
+  perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets)) t;
   return null;
 end
 $$;

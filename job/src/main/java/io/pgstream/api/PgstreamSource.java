@@ -3,9 +3,11 @@ package io.pgstream.api;
 import io.pgstream.event.Event;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.FlinkSettings;
+import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.config.Options;
 import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.config.Settings;
+import io.pgstream.job.mirror.MirrorMode;
 import io.pgstream.job.pipeline.EnvelopeFunction;
 import io.pgstream.job.pipeline.EventForm;
 import io.pgstream.job.pipeline.Lanes;
@@ -23,6 +25,7 @@ import io.pgstream.job.source.LogEnumerator;
 import io.pgstream.job.source.PostgresSource;
 import io.pgstream.job.source.ReaderMode;
 import io.pgstream.job.source.upkeep.Acknowledgement;
+import io.pgstream.udfs.format.StreamSettings;
 import java.util.HashSet;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -71,6 +74,7 @@ public final class PgstreamSource
   @PublicEvolving
   public static final class Builder extends OptionsBuilder<Builder> {
     private boolean singleSink;
+    private boolean mendsMirrors;
 
     private Builder() {}
 
@@ -89,6 +93,16 @@ public final class PgstreamSource
       return this;
     }
 
+    /**
+     * Promises also that the sink gets the events as they are. The source then needs the sink's
+     * options.
+     */
+    @Internal
+    public Builder mendMirrors() {
+      mendsMirrors = true;
+      return this;
+    }
+
     /** Connects to Postgres, and fails unless the stream is installed and no other job runs it. */
     public PgstreamSource build() {
       Settings settings = settings("PgstreamSource");
@@ -103,14 +117,19 @@ public final class PgstreamSource
         // The row is read under the lock, so that it has the number of the last run.
         try (Database locked = RunnerLock.take(database.config(), stream, job)) {
           JobRun run = JobRun.next(locked, stream, settings.topicPrefix() + settings.topic(), job);
+          StreamSettings ofEvents = PostgresSource.settingsOf(run, settings, database);
           return new PgstreamSource(
               new PostgresSource(
                   run,
                   singleSink
                       ? Acknowledgement.AFTER_THE_SINK
                       : Acknowledgement.AFTER_LATER_CHECKPOINTS,
-                  PostgresSource.settingsOf(run, settings, database),
-                  ReaderMode.Plain.INSTANCE));
+                  mendsMirrors ? ofEvents.mendingMirrors() : ofEvents,
+                  mendsMirrors
+                      ? new MirrorMode(
+                          KafkaConfig.of(settings, settings.topic()),
+                          settings.get(Options.MIRROR_RATE))
+                      : ReaderMode.Plain.INSTANCE));
         }
       }
     }

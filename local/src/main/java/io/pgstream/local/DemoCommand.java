@@ -11,7 +11,7 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.install.Installer;
 import io.pgstream.job.run.EmbeddedRun;
 import io.pgstream.job.run.Job;
-import io.pgstream.job.tools.TopicReader;
+import io.pgstream.job.sink.kafka.TopicReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;

@@ -79,6 +79,8 @@ class ArchitectureTest {
           "job.pipeline",
           "job.source",
           "job.sink",
+          "job.verify",
+          "job.mirror",
           "api",
           "job.sql",
           "job.run",

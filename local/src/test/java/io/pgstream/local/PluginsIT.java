@@ -2,7 +2,7 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.pgstream.job.tools.TopicReader;
+import io.pgstream.job.sink.kafka.TopicReader;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Registry;

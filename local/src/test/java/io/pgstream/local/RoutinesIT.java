@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -67,15 +68,16 @@ class RoutinesIT {
         create type mood as enum ('calm');
         create function mood_json(mood) returns json language sql return '1'::json;
         create cast (mood as json) with function mood_json(mood);
-        create table plain (id int primary key, at timestamptz, email text, pin text, total int);
+        create table plain (id int primary key deferrable, at timestamptz, email text, pin text, total int);
         create table keyless (like plain, times timestamptz[], mood mood);
         create table parted (like plain including all) partition by hash (id);
         create table part partition of parted for values with (modulus 1, remainder 0);
 
         insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation, capture, format,
           when_clause, column_names, exclude_columns, column_masks, payload_expression, payload_extensions,
-          metadata_extensions)
-        select %d, concat_ws('-', name, format, variant), 'public', name, 'ALL', 'trigger', format, options.*
+          metadata_extensions, metadata)
+        select %d, concat_ws('-', name, format, variant), 'public', name, 'ALL', 'trigger', format, options.*,
+          jsonb_build_object('topic', name || variant)
         from unnest('{plain,keyless,parted}'::text[]) name, unnest('{pgstream,row}'::text[]) format,
           generate_series(1, 4) variant,
           lateral (select
@@ -107,6 +109,8 @@ class RoutinesIT {
         stream
             .text("select pg_get_functiondef(pgstream.capture_of('orders'::regclass))")
             .replace("capture_" + oid, "capture_16384")
+            .replace(
+                stream.text("select id from pgstream.subscriptions"), new UUID(0, 1).toString())
             .replace("\"stream_id\" : " + stream.id, "\"stream_id\" : 1")
             .replace("stream => " + stream.id, "stream => 1")
             .replaceFirst("lc_monetary TO '.*'", "lc_monetary TO 'C'");

@@ -3,6 +3,8 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.local.fixture.AuditedLoad;
+import io.pgstream.local.fixture.Fold;
+import io.pgstream.local.fixture.MirrorLoad;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Relay;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -47,7 +50,8 @@ class SoakIT {
     KILL_SQL_JOB,
     NEW_TABLE,
     BACKFILL,
-    REPAIR
+    REPAIR,
+    MIRROR
   }
 
   private static final long SEED = Long.getLong("seed", 1);
@@ -69,6 +73,7 @@ class SoakIT {
   private TestStream sqlStream;
   private AuditedLoad load;
   private SchemaLoad schema;
+  private MirrorLoad mirrors;
 
   /** The slots that were seen to be copied for a catch-up. */
   private final Set<String> copies = new HashSet<>();
@@ -96,6 +101,7 @@ class SoakIT {
       stream = configured(own.install());
       sqlStream = configured(stream.closes(stream.sibling()));
       schema = stream.closes(new SchemaLoad(stream));
+      mirrors = new MirrorLoad(stream, SEED);
       load = stream.closes(new AuditedLoad(stream, SEED));
       stream.spawn();
       spawnSqlJob();
@@ -118,10 +124,12 @@ class SoakIT {
       awaitACatchUp();
       load.close();
       schema.close();
+      Fold.awaitInStep(stream);
       awaitBackfills();
       stream.events().forEach(this::note);
       verify(load.expected());
       schema.verifyRows();
+      mirrors.assertFoldsEqualTables();
       assertThat(schema.hasAllCounted(stream.topic + ".counters")).isTrue();
       Wait.until(
           "the SQL job's events",
@@ -220,6 +228,7 @@ class SoakIT {
         spawnSqlJob();
       }
       case NEW_TABLE -> schema.addTable();
+      case MIRROR -> IntStream.range(0, 5).forEach(step -> mirrors.step());
       case BACKFILL -> schema.backfill();
       case REPAIR -> {
         awaitProgress();
@@ -270,7 +279,10 @@ class SoakIT {
 
   private void note(Received event) {
     events++;
-    if (schema.isOwn(event)) {
+    if (mirrors.isOwn(event)) {
+      mirrors.note(event);
+      return;
+    } else if (schema.isOwn(event)) {
       schema.note(event);
       return;
     }

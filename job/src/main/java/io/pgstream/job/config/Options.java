@@ -29,6 +29,12 @@ public final class Options {
           "pgstream",
           KafkaConfig::topicName,
           "Debezium's source.name and topic prefix");
+  public static final Option<Integer> MIRROR_RATE =
+      declare(
+          "stream.mirror-rate",
+          "100000",
+          Options::rate,
+          "The most rows a second that mending a mirror reads from a table, or sends");
   public static final Option<PostgresConfig> URL =
       declare(
           "postgres.url",
@@ -143,6 +149,13 @@ public final class Options {
       throw new IllegalArgumentException("must be a whole number, such as 1");
     }
     return Long.parseLong(text.strip());
+  }
+
+  private static int rate(String text) {
+    if (!text.strip().matches("[1-9][0-9]{0,8}")) {
+      throw new IllegalArgumentException("must be a number of rows a second, such as 100000");
+    }
+    return Integer.parseInt(text.strip());
   }
 
   private static long window(String text) {

@@ -8,6 +8,7 @@ import io.pgstream.event.Header;
 import io.pgstream.job.pipeline.wire.Batch;
 import io.pgstream.job.pipeline.wire.Match;
 import io.pgstream.udfs.change.Change;
+import io.pgstream.udfs.change.HalfChange;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.format.Format;
@@ -86,7 +87,9 @@ public final class Matching implements AutoCloseable {
     turn++;
     for (LogItem item : log.items()) {
       if (item instanceof Change change) {
-        match(change, requireNonNull(tables.get(change.table())));
+        match(change, null);
+      } else if (item instanceof HalfChange half) {
+        match(half.change(), half);
       } else {
         stages.values().forEach(stage -> stage.accept(item));
       }
@@ -127,12 +130,23 @@ public final class Matching implements AutoCloseable {
     return bytes == null ? 0 : bytes.length;
   }
 
-  private void match(Change change, Known known) {
+  /**
+   * @param half null for all of the change's records
+   */
+  private void match(Change change, @Nullable HalfChange half) {
+    Known known = requireNonNull(tables.get(change.table()));
     for (int index = 0; index < known.rules().size(); index++) {
       Rule rule = known.rules().get(index);
       List<PendingRecord> records = rule.route(change);
-      if (records.isEmpty() && rule.covers(change.operation())) {
+      if (records.isEmpty()
+          && rule.covers(change.operation())
+          && (half == null || half.isDeparture())) {
         filtered.inc();
+      } else if (half != null) {
+        records =
+            records.stream()
+                .filter(record -> record.removesFormerKey() == half.isDeparture())
+                .toList();
       }
       StreamStage.Step step = known.steps().get(index);
       int ruleIndex = index;

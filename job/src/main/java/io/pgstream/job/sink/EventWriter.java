@@ -16,8 +16,10 @@ import io.pgstream.job.sink.kafka.WriterState;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
@@ -38,6 +40,8 @@ public final class EventWriter
 
   private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
 
+  private static final int MAX_NOTED_TOPICS = 10_000;
+
   private final TransactionalWriter kafka;
   private final Topics topics;
   private final DeadLetters deadLetters;
@@ -45,6 +49,11 @@ public final class EventWriter
 
   /** The streams whose rows have yet to be told where this sink writes. */
   private List<JobRun> unnoted;
+
+  private final List<JobRun> runs;
+
+  /** The topics that the streams' rows are known to list, by Kafka's names. */
+  private final Set<String> notedTopics = new HashSet<>();
 
   /** The topics that have been written since the last checkpoint. */
   private final Map<String, Uuid> written = new HashMap<>();
@@ -55,6 +64,7 @@ public final class EventWriter
     topics = kafka.topics();
 
     config = output.config();
+    runs = output.runs();
     unnoted = context.getTaskInfo().getIndexOfThisSubtask() == 0 ? output.runs() : List.of();
     deadLetters =
         new DeadLetters(
@@ -92,6 +102,7 @@ public final class EventWriter
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
     kafka.flush(endOfInput);
     noteDestination();
+    noteTopics();
     // Kafka commits a transaction whose topic is gone without a word.
     List<String> deleted = topics.deletedAmong(written);
     if (!deleted.isEmpty()) {
@@ -113,6 +124,28 @@ public final class EventWriter
       }
     }
     unnoted = List.of();
+  }
+
+  /**
+   * A comparison must read each topic that a row may have gone to, also when none goes there any
+   * more.
+   */
+  private void noteTopics() {
+    if (notedTopics.size() > MAX_NOTED_TOPICS) {
+      notedTopics.clear();
+    }
+    List<String> unlisted =
+        written.keySet().stream()
+            .filter(notedTopics::add)
+            .flatMap(topic -> config.withoutPrefix(topic).stream())
+            .filter(
+                topic -> !topic.equals(config.topic()) && !topic.equals(config.deadLetterTopic()))
+            .toList();
+    for (JobRun run : unlisted.isEmpty() ? List.<JobRun>of() : runs) {
+      try (Database database = Database.openWithTimeout(run.postgres())) {
+        run.store(database).repairs().noteTopics(unlisted);
+      }
+    }
   }
 
   @Override

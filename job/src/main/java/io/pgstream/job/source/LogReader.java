@@ -18,6 +18,7 @@ import io.pgstream.job.source.transport.MessageQueue;
 import io.pgstream.job.source.upkeep.Acknowledgement;
 import io.pgstream.job.source.upkeep.Acknowledger;
 import io.pgstream.job.source.upkeep.CheckpointedPosition;
+import io.pgstream.job.source.upkeep.MirrorMender;
 import io.pgstream.job.source.upkeep.RecordedDefinitions;
 import io.pgstream.job.source.upkeep.RunnerLease;
 import io.pgstream.job.source.upkeep.Upkeep;
@@ -50,6 +51,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
       RunnerLease lease,
       LogCursor cursor,
       Backfills backfills,
+      CursorReports reports,
       int timeline,
       @Nullable QueryCompletion completion) {}
 
@@ -126,11 +128,20 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         "oldestUndeliveredMs",
         () -> Math.max(0, System.currentTimeMillis() - acknowledger.undeliveredSince()));
     RunnerLease lease = new RunnerLease(run, control);
-    opened.push(new Upkeep(lease, acknowledger, backfills, reportsTo(claimed.feed())));
+    MirrorMender mirrors = mode.mirrorMender(run, settings, group);
+    opened.push(mirrors);
+    opened.push(new Upkeep(lease, acknowledger, backfills, mirrors, reportsTo(claimed.feed())));
+    CursorReports reports = new CursorReports(isDurable ? store.mirrors() : null);
     LogCursor cursor =
         new LogCursor(
-            run.streamId(), from, CurrentCatalog.of(store.subscriptions()), backfills, wanted);
-    started = new Started(lease, cursor, backfills, claimed.timeline(), claimed.completion());
+            run.streamId(),
+            from,
+            CurrentCatalog.of(store.subscriptions()),
+            backfills,
+            reports,
+            wanted);
+    started =
+        new Started(lease, cursor, backfills, reports, claimed.timeline(), claimed.completion());
   }
 
   private Upkeep.Reader reportsTo(LogFeed feed) {
@@ -236,6 +247,7 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
     // With no checkpoint there is no commit, so a job that was replaced commits nothing more.
     reading.lease().renew();
     reading.backfills().forgetVisible();
+    reading.reports().flush();
     LogSplit split = reading.cursor().snapshot(reading.timeline(), acknowledged, backfilledStates);
     if (isDurable) {
       acknowledgeAfter(checkpoint, split);

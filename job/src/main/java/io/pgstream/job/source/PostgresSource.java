@@ -88,7 +88,8 @@ public final class PostgresSource implements Source<Batch<LogItem>, LogSplit, Lo
         Release.version(),
         run.toString(),
         options.formatOptions(),
-        takeOverOffset);
+        takeOverOffset,
+        false);
   }
 
   /** The sources of a job that is being put together, by their streams' ids. */

@@ -4,11 +4,13 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.StreamRow;
 import io.pgstream.job.source.log.LogSplit;
+import io.pgstream.job.source.upkeep.MirrorMender;
 import io.pgstream.udfs.change.WantedLogItems;
 import io.pgstream.udfs.format.StreamSettings;
 import java.io.Serializable;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +54,10 @@ public interface ReaderMode extends Serializable {
   /** Whether the job must fail if a backfill of this subscription fails. */
   default boolean needsBackfill(String subscriptionKey) {
     return false;
+  }
+
+  default MirrorMender mirrorMender(JobRun run, StreamSettings settings, MetricGroup metrics) {
+    return MirrorMender.NONE;
   }
 
   /** For {@link LogSplit#backfilledStates}. */

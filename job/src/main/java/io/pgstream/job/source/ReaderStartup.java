@@ -72,6 +72,7 @@ record ReaderStartup(
     logStart(restored, resumed);
     if (mode.use() == StreamUse.DURABLE) {
       store.runs().noteNames(settings.defaultTopic(), settings.name());
+      store.mirrors().noteMending(settings.mendsMirrors());
     }
     return new Claimed(control, stream, timeline.id(), from, feed, completion);
   }

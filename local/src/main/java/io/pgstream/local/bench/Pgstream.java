@@ -119,8 +119,8 @@ record Pgstream(
     if (subscription.startsWith(BY_PATTERN)) {
       database.execute(
           """
-          insert into pgstream.subscription_patterns (key, stream_id, operation, capture, metadata, table_pattern, format, column_masks)
-          select 'all', ?, 'ALL', 'wal', jsonb_build_object('topic', ?::text), p ->> 'table_pattern', coalesce(p ->> 'format', 'pgstream'), p -> 'column_masks'
+          insert into pgstream.subscription_patterns (key, stream_id, operation, capture, metadata, table_pattern, format, column_masks, mirror)
+          select 'all', ?, 'ALL', 'wal', jsonb_build_object('topic', ?::text), p ->> 'table_pattern', coalesce(p ->> 'format', 'pgstream'), p -> 'column_masks', false
           from (values (?::jsonb)) given (p)
           """,
           trial.id(),

@@ -7,7 +7,7 @@ import io.pgstream.job.PgstreamException;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.config.KafkaConfig;
 import io.pgstream.job.sink.kafka.Broker;
-import io.pgstream.job.tools.TopicReader;
+import io.pgstream.job.sink.kafka.TopicReader;
 import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.json.InvalidValueException;
 import io.pgstream.udfs.json.Json;

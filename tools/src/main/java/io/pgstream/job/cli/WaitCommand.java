@@ -3,7 +3,7 @@ package io.pgstream.job.cli;
 import io.pgstream.job.config.Config;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Precondition;
-import io.pgstream.job.tools.DeliveryWaiter;
+import io.pgstream.job.verify.DeliveryWaiter;
 import java.io.PrintWriter;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;

@@ -51,7 +51,11 @@ public interface Job {
       @Override
       public void addTo(StreamExecutionEnvironment env, Config config) {
         PgstreamSource source =
-            PgstreamSource.builder().setAll(config.options()).setSingleSink(true).build();
+            PgstreamSource.builder()
+                .setAll(config.options())
+                .setSingleSink(true)
+                .mendMirrors()
+                .build();
         PgstreamSink sink =
             PgstreamSink.builder().setAll(config.options()).setSource(source).build();
         // The uids name the state in users' checkpoints, so they never change.

@@ -1,5 +1,7 @@
 package io.pgstream.udfs.change;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.value.TypeTree;
 import java.util.HashMap;
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table's definition, parsed: its primary key, its types and one stream's subscriptions.
  *
+ * @param primaryKey with none, the columns of a unique index that cannot be null
+ * @param defersKey whether two rows can have one key in the middle of a transaction
  * @param debeziumKey the primary key, or with none the unique index that Debezium takes for one
  * @param numbers each column's number in Postgres, by its name
  * @param required the columns that cannot be null, each with its default's text or JSON null
@@ -21,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record Definition(
     List<String> primaryKey,
+    boolean defersKey,
     List<String> debeziumKey,
     TypeTree types,
     Json numbers,
@@ -41,10 +46,9 @@ public record Definition(
     Map<String, Json> types = new HashMap<>(json.get("types").fields());
     types.putAll(Json.parse(table.laterTypes()).fields());
     return new Definition(
-        json.get("key").items().stream().map(Json::text).toList(),
-        json.get(json.get("unique").isNull() ? "key" : "unique").items().stream()
-            .map(Json::text)
-            .toList(),
+        json.get("key").texts(),
+        json.get("defers_key").isTrue(),
+        json.get(json.get("unique").isNull() ? "key" : "unique").texts(),
         new TypeTree(types),
         json.get("numbers"),
         json.get("required").fields(),
@@ -54,10 +58,12 @@ public record Definition(
   }
 
   /** With the keys that one subscription sees. */
-  public Definition withKeys(UnaryOperator<List<String>> visibleKey) {
+  public Definition withKeysOf(Subscription subscription, UnaryOperator<List<String>> visibleKey) {
+    List<String> own = requireNonNullElse(subscription.keyColumns(), primaryKey);
     return new Definition(
-        visibleKey.apply(primaryKey),
-        visibleKey.apply(debeziumKey),
+        visibleKey.apply(own),
+        defersKey,
+        visibleKey.apply(subscription.sentAs().isEmpty() ? debeziumKey : own),
         types,
         numbers,
         required,

@@ -4,7 +4,8 @@ import org.apache.flink.annotation.Internal;
 
 /** What the source passes on from the log, in commit order. */
 @Internal
-public sealed interface LogItem permits Change, TransactionEnd, LogicalMessage, Heartbeat {
+public sealed interface LogItem
+    permits Change, HalfChange, TransactionEnd, LogicalMessage, Heartbeat {
   Commit commit();
 
   /** Its own place in the log, which is neither unique nor in order. */

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param keepsIdentity whether it makes do with the old values that the table's own replica
  *     identity logs
  * @param secrets as {@code pgstream.secrets_for_the_log} gives them
+ * @param keyColumns null for the table's key
+ * @param sentAs for an inheritance child, the schema and the name of its parent; else empty
  */
 @Internal
 public record Subscription(
@@ -27,7 +29,10 @@ public record Subscription(
     Json metadata,
     List<Json> expressions,
     boolean keepsIdentity,
-    Json secrets) {
+    Json secrets,
+    @Nullable List<String> keyColumns,
+    List<String> sentAs,
+    boolean isMirror) {
 
   static Subscription of(Json json) {
     String operation = json.get("operation").text();
@@ -45,12 +50,26 @@ public record Subscription(
         json.get("metadata"),
         json.get("expressions").items(),
         json.get("replica_identity").text().equals("keep"),
-        json.get("secrets"));
+        json.get("secrets"),
+        json.get("key_columns").isNull() ? null : json.get("key_columns").texts(),
+        json.get("sent_as").texts(),
+        json.get("is_mirror").isTrue());
   }
 
   public Subscription withColumns(Set<String> names) {
     return new Subscription(
-        id, key, operations, format, names, metadata, expressions, keepsIdentity, secrets);
+        id,
+        key,
+        operations,
+        format,
+        names,
+        metadata,
+        expressions,
+        keepsIdentity,
+        secrets,
+        keyColumns,
+        sentAs,
+        isMirror);
   }
 
   /**

@@ -23,6 +23,13 @@ public record Table(
     return schema.equals("pgstream") && name.equals("events");
   }
 
+  /** Under another schema and name, if they are given. */
+  public Table named(List<String> names) {
+    return names.isEmpty()
+        ? this
+        : new Table(oid, names.get(0), names.get(1), columns, definition, laterTypes);
+  }
+
   public String qualifiedName() {
     return schema + "." + name;
   }

@@ -37,6 +37,10 @@ public record PendingRecord(Kind kind, Route route, @Nullable TransactionOrder o
     return new PendingRecord(kind, route.failed(failure), order);
   }
 
+  public boolean removesFormerKey() {
+    return kind == Kind.DELETE || kind == Kind.TOMBSTONE;
+  }
+
   /** The id of its event. */
   public String id(String ofChange) {
     return kind == Kind.CHANGE ? ofChange : ofChange + '-' + kind.name().toLowerCase(Locale.ROOT);

@@ -10,6 +10,8 @@ import org.apache.flink.annotation.Internal;
  * What events take from the stream that sends them.
  *
  * @param formatOptions by format, the options in its section of the config file
+ * @param mendsMirrors whether the job compares mirrors with their tables, so that a TRUNCATE needs
+ *     no record
  */
 @Internal
 public record StreamSettings(
@@ -19,11 +21,17 @@ public record StreamSettings(
     String version,
     String runId,
     Map<String, Map<String, String>> formatOptions,
-    TakeOverOffset takeOverOffset)
+    TakeOverOffset takeOverOffset,
+    boolean mendsMirrors)
     implements Serializable {
   /** For events that need nothing of their stream but a topic. */
   public static StreamSettings ofTopic(String defaultTopic) {
-    return new StreamSettings(defaultTopic, "", "", "", "", Map.of(), TakeOverOffset.NONE);
+    return new StreamSettings(defaultTopic, "", "", "", "", Map.of(), TakeOverOffset.NONE, false);
+  }
+
+  public StreamSettings mendingMirrors() {
+    return new StreamSettings(
+        defaultTopic, name, database, version, runId, formatOptions, takeOverOffset, true);
   }
 
   public WantedLogItems wantedLogItems() {

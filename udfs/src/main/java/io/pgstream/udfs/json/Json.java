@@ -112,6 +112,15 @@ public sealed interface Json {
     return List.of();
   }
 
+  /** The texts of an array's items. */
+  default List<String> texts() {
+    return items().stream().map(Json::text).toList();
+  }
+
+  default boolean isTrue() {
+    return this instanceof Bool bool && bool.value();
+  }
+
   default boolean isNull() {
     return this instanceof Null;
   }

@@ -14,17 +14,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * A change that a trigger has selected and routed, with what its expressions gave.
  *
+ * @param idSuffix names its subscription
  * @param isWanted false if only the old row's tombstone is
  * @param isPlaced false if the topic or the key is computed, and an expression failed before that
  *     was done
  * @param former in an upsert format, where the old row was sent; null if it was not
  */
 record CapturedChange(
+    String idSuffix,
     ChangeFormatter formatter,
     RowChange change,
     Route route,
     boolean isWanted,
     boolean isPlaced,
+    boolean isMended,
     @Nullable Route former,
     @Nullable JsonText value,
     @Nullable JsonText extensions)
@@ -39,7 +42,7 @@ record CapturedChange(
     if (!formatter.format().isUpsert()) {
       return formatter.records(change, failed);
     } else if (change.operation() == Operation.TRUNCATE) {
-      return formatter.ofTruncate(route);
+      return formatter.ofTruncate(route, isMended);
     }
     return formatter.withTombstone(
         change,

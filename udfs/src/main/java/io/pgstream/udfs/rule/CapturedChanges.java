@@ -62,6 +62,7 @@ final class CapturedChanges {
    *     after them.
    */
   private record Compiled(
+      String idSuffix,
       ChangeFormatter formatter,
       Route defaults,
       Map<ByteBuffer, Integer> columns,
@@ -131,11 +132,13 @@ final class CapturedChanges {
     Route former =
         facts.get("former").isNull() ? null : compiled.defaults().with(facts.get("former"));
     return new CapturedChange(
+        compiled.idSuffix(),
         compiled.formatter(),
         new RowChange(compiled.formatter().schema(), change, null),
         compiled.defaults().with(metadata),
         !facts.get("is_wanted").text().equals("false"),
         !facts.get("is_placed").text().equals("false"),
+        settings.mendsMirrors() && facts.get("is_mirror").isTrue(),
         // A row that cannot be routed now was a dead letter then.
         former == null || former.failure() != null ? null : former,
         value,
@@ -208,7 +211,13 @@ final class CapturedChanges {
             null,
             formatter.encoder().headers(),
             null);
-    return new Compiled(formatter, defaults, places(columns), places(key));
+    String id = described.get("id").text();
+    return new Compiled(
+        id.length() == EventIds.UUID_LENGTH ? "-" + id : "",
+        formatter,
+        defaults,
+        places(columns),
+        places(key));
   }
 
   private static List<RowSchema.Field> fields(Json described, int firstIndex) {

@@ -44,12 +44,18 @@ record ChangeFormatter(Format format, RowSchema schema, Encoder encoder) {
     return route == null ? List.of() : encoder.records(change, route);
   }
 
-  /** In an upsert format. */
-  List<PendingRecord> ofTruncate(Route route) {
-    return PendingRecord.one(
-        route.failed(
-            Failure.Code.NO_TOMBSTONE,
-            "the table was truncated, which the format " + format.name() + " cannot express"));
+  /**
+   * In an upsert format.
+   *
+   * @param isMended whether the job will remove the rows from the topic, as it does for a mirror
+   */
+  List<PendingRecord> ofTruncate(Route route, boolean isMended) {
+    return isMended
+        ? List.of()
+        : PendingRecord.one(
+            route.failed(
+                Failure.Code.NO_TOMBSTONE,
+                "the table was truncated, which the format " + format.name() + " cannot express"));
   }
 
   /**

@@ -77,13 +77,13 @@ final class OutboxRule implements Rule {
     CapturedChange read = capturedIn(row);
     if (read != null && row.json("payload") != null) {
       return read.formatter()
-          .event(idOf(row, record), originOf(change, row), read.change(), record, read);
+          .event(idOf(row, read, record), originOf(change, row), read.change(), record, read);
     }
     boolean isTombstone = read != null || OutboxRow.TOMBSTONE.equals(row.text("operation"));
     return record
         .route()
         .event(
-            idOf(row, record),
+            idOf(row, read, record),
             isTombstone ? null : compact(row.json("payload")),
             originOf(change, row));
   }
@@ -91,7 +91,7 @@ final class OutboxRule implements Rule {
   @Override
   public Event buildWithoutValue(Change change, PendingRecord record) {
     OutboxRow row = new OutboxRow(table, change);
-    return record.route().event(idOf(row, record), null, originOf(change, row));
+    return record.route().event(idOf(row, capturedIn(row), record), null, originOf(change, row));
   }
 
   @Override
@@ -118,10 +118,13 @@ final class OutboxRule implements Rule {
   }
 
   /** A dead letter that is sent again keeps its id, which need not fit the column. */
-  private static String idOf(OutboxRow row, PendingRecord record) {
+  private static String idOf(OutboxRow row, @Nullable CapturedChange read, PendingRecord record) {
     String kept =
         "t".equals(row.text("is_copy")) ? row.metadata().get(Header.ID).textOrNull() : null;
-    return record.id(kept != null ? kept : requireNonNull(row.text("id")));
+    return record.id(
+        kept != null
+            ? kept
+            : requireNonNull(row.text("id")) + (read == null ? "" : read.idSuffix()));
   }
 
   private byte @Nullable [] compact(@Nullable JsonText json) {

@@ -44,12 +44,15 @@ final class SubscriptionRule implements Rule, ChangeFormatter.ComputedValues {
   private final ChangeFormatter formatter;
   private final OmittedValues omitted;
   private final EventIds ids;
+  private final boolean isMended;
 
-  SubscriptionRule(Table table, Definition whole, Subscription asked, StreamSettings settings) {
+  SubscriptionRule(Table stored, Definition whole, Subscription asked, StreamSettings settings) {
+    Table table = stored.named(asked.sentAs());
+    isMended = asked.isMirror() && settings.mendsMirrors();
     redaction = new Redaction(table, whole, asked);
     subscription = redaction.subscription();
     Definition definition = redaction.definition();
-    tableName = table.qualifiedName();
+    tableName = stored.qualifiedName();
     extensions = Extensions.of("payload_extensions", subscription, table, definition.types());
     payload =
         subscription.expressionsOf("payload_expression").stream()
@@ -66,7 +69,11 @@ final class SubscriptionRule implements Rule, ChangeFormatter.ComputedValues {
             table,
             definition,
             subscription,
-            new Route(format.defaultTopic(tableName, settings), null, encoder.headers(), null));
+            new Route(
+                format.defaultTopic(table.qualifiedName(), settings),
+                null,
+                encoder.headers(),
+                null));
     omitted =
         new OmittedValues(
             table,
@@ -106,7 +113,7 @@ final class SubscriptionRule implements Rule, ChangeFormatter.ComputedValues {
     Change change = sent.change();
     if (change.operation() == Operation.TRUNCATE
         && (covers(Operation.UPDATE) || covers(Operation.DELETE))) {
-      return formatter.ofTruncate(router.fixed());
+      return formatter.ofTruncate(router.fixed(), isMended);
     } else if (!covers(change.operation())) {
       return List.of();
     }

@@ -52,7 +52,8 @@ public final class Redaction {
                 .filter(asked::includes)
                 .collect(Collectors.toSet()));
     definition =
-        whole.withKeys(
+        whole.withKeysOf(
+            asked,
             key ->
                 key.stream().map(table::indexOf).allMatch(this::tellsRowsApart) ? key : List.of());
   }

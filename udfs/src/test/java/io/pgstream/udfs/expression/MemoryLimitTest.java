@@ -145,7 +145,19 @@ class MemoryLimitTest {
     Extensions extensions =
         Extensions.of(
             "extensions",
-            new Subscription("1", "k", Set.of(), "pgstream", null, none, fields, false, none),
+            new Subscription(
+                "1",
+                "k",
+                Set.of(),
+                "pgstream",
+                null,
+                none,
+                fields,
+                false,
+                none,
+                null,
+                List.of(),
+                false),
             Trees.TABLE,
             Trees.TYPES);
     Change change = requireNonNull(insert("a".repeat(LARGE), "{}", "{}").change);

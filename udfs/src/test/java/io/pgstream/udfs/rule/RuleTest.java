@@ -52,7 +52,14 @@ class RuleTest {
 
   private static StreamSettings settings(Map<String, String> debezium) {
     return new StreamSettings(
-        "events", "shop", "db", "1", "run", Map.of("debezium", debezium), TakeOverOffset.NONE);
+        "events",
+        "shop",
+        "db",
+        "1",
+        "run",
+        Map.of("debezium", debezium),
+        TakeOverOffset.NONE,
+        false);
   }
 
   private static Change update(String oldId, String newId, boolean hasAllValues) {

@@ -6,6 +6,7 @@ import io.pgstream.event.EventSerializer;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.HalfChange;
 import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.LogicalMessage;
@@ -42,6 +43,7 @@ record WireReader(DataInputView in) {
 
   LogItem item() throws IOException {
     return switch (in.readByte()) {
+      case 'P' -> new HalfChange(change(), in.readBoolean());
       case 'C' -> change();
       case 'M' ->
           new LogicalMessage(

@@ -4,6 +4,7 @@ import io.pgstream.event.EventSerializer;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Commit;
+import io.pgstream.udfs.change.HalfChange;
 import io.pgstream.udfs.change.Heartbeat;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.LogicalMessage;
@@ -33,6 +34,11 @@ record WireWriter(DataOutputView out) {
     if (item instanceof Change change) {
       out.writeByte('C');
       change(change);
+      return;
+    } else if (item instanceof HalfChange half) {
+      out.writeByte('P');
+      change(half.change());
+      out.writeBoolean(half.isDeparture());
       return;
     }
     out.writeByte(item instanceof LogicalMessage ? 'M' : item instanceof Heartbeat ? 'H' : 'E');

@@ -51,6 +51,7 @@ public record Recovery(Store store, Consumer<String> report) {
     store.delivery().restartAt(start);
     store.publications().markIntact();
     List<SubscriptionStore.Logged> logged = store.subscriptions().logged(drained);
+    List<String> mirrors = store.mirrors().noticeAll();
     List<String> keys =
         logged.stream()
             .filter(SubscriptionStore.Logged::wantsRows)
@@ -61,6 +62,12 @@ public record Recovery(Store store, Consumer<String> report) {
         "Made a new slot. Stored events to be sent again: "
             + copies
             + ". They can come after events that were written just now.");
+    if (!mirrors.isEmpty()) {
+      report.accept(
+          "These are mirrors, which the job compares with their tables and mends: "
+              + String.join(", ", mirrors)
+              + ".");
+    }
     if (!keys.isEmpty()) {
       report.accept(
           "These subscriptions are read from the log, and are backfilled: "
@@ -70,6 +77,9 @@ public record Recovery(Store store, Consumer<String> report) {
     report.accept(
         logged.isEmpty()
             ? "Nothing is lost."
-            : "For subscriptions that are read from the log, the rows' values between then and now cannot be had back, and the deletes during the gap are missing. Once the stream runs, \"pgstream verify KEY --repair\" sends those deletes.");
+            : "For subscriptions that are read from the log, the rows' values between then and now cannot be had back."
+                + (logged.stream().allMatch(SubscriptionStore.Logged::isMirror)
+                    ? ""
+                    : " Those that are no mirrors also lack the deletes during the gap. Once the stream runs, \"pgstream verify KEY --repair\" sends those deletes."));
   }
 }

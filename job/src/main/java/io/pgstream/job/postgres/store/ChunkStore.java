@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts a table into a backfill's chunks, and says how to read each. A null cursor stands for the
- * table's start or end.
+ * table's start or end. Among a list of keys, a cursor is a place in that list.
  */
 @Internal
-public record ChunkStore(Database database, int table) {
+public record ChunkStore(Database database, int table, RowScope scope) {
   /**
    * @param snapshot in which it was cut, as Postgres writes one
    */
@@ -29,19 +29,52 @@ public record ChunkStore(Database database, int table) {
         database.text("select coalesce(pgstream.estimate_rows(?::oid), 0)", oid()));
   }
 
+  /** The places, from 1, of those keys whose rows would be in the scope. It reads no row. */
+  public List<Integer> placesInScope(List<String> keys) {
+    return database.list(
+        row -> row.getInt(1),
+        "select pgstream.keys_in_scope(?::oid, ?::jsonb, ?::jsonb)",
+        oid(),
+        scope.json(),
+        "[" + String.join(",", keys) + "]");
+  }
+
   public Cut cut(@Nullable String after, int rows) {
+    if (scope instanceof RowScope.Keys some) {
+      long next = (long) place(after, 0) + rows;
+      return new Cut(
+          next < some.keys().size() ? Long.toString(next) : null,
+          database.text("select pg_current_snapshot()"));
+    }
     return database
         .list(
             row -> new Cut(row.getString(1), row.getString(2)),
-            "select pgstream.next_chunk(?::oid, ?::jsonb, ?), pg_current_snapshot()",
+            "select pgstream.next_chunk(?::oid, ?::jsonb, ?, ?::jsonb), pg_current_snapshot()",
             oid(),
             after,
-            rows)
+            rows,
+            scope.json())
         .get(0);
   }
 
   /** Begins a transaction, which the caller rolls back once it has run the query. */
   public Source open(String backfill, @Nullable String after, @Nullable String next) {
+    return scope instanceof RowScope.Keys some
+        ? open(
+            backfill,
+            null,
+            null,
+            new RowScope.Keys(
+                some.keys().subList(place(after, 0), place(next, some.keys().size()))))
+        : open(backfill, after, next, scope);
+  }
+
+  private static int place(@Nullable String cursor, int otherwise) {
+    return cursor == null ? otherwise : Integer.parseInt(cursor);
+  }
+
+  private Source open(
+      String backfill, @Nullable String after, @Nullable String next, RowScope part) {
     // The lock comes before the snapshot, to which a table that was rewritten meanwhile would look
     // empty.
     database.script(
@@ -56,10 +89,11 @@ public record ChunkStore(Database database, int table) {
                     row.getString(3),
                     row.getString(4),
                     row.getString(5)),
-            "select query, schema_name, table_name, pgstream.readable(definition::text), pg_current_snapshot() from pgstream.chunk_source(?::uuid, ?::jsonb, ?::jsonb, current_user)",
+            "select query, schema_name, table_name, pgstream.readable(definition::text), pg_current_snapshot() from pgstream.chunk_source(?::uuid, ?::jsonb, ?::jsonb, ?::jsonb, current_user)",
             backfill,
             after,
-            next)
+            next,
+            part.json())
         .get(0);
   }
 

@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.udfs.json.Json;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -16,57 +16,66 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record RepairStore(Database database, long stream) {
   /**
-   * @param topic null unless it is in the format row and has one topic for all rows
+   * @param isReread whether they are rows' keys to send again; else they are as {@code Repair}
+   *     takes them
+   * @param arePlain whether the subscription's Kafka keys are its rows' own
    */
-  public record Neighbour(
-      String id,
-      long stream,
-      String key,
-      int oid,
-      String table,
-      boolean isRows,
-      @Nullable String topic) {}
+  public record Keys(byte[] json, boolean isReread, boolean arePlain) {}
 
-  /** The subscriptions of all the database's streams. */
-  public List<Neighbour> neighbours() {
-    return database.list(
-        row ->
-            new Neighbour(
-                row.getString(1),
-                row.getLong(2),
-                row.getString(3),
-                (int) row.getLong(4),
-                row.getString(5),
-                row.getBoolean(6),
-                row.getString(7)),
-        "select * from pgstream.neighbours()");
+  /** See {@code pgstream.describe_records}. */
+  public Json describeRecords(String subscription) {
+    return Json.parse(
+        database.text(
+            "select pgstream.readable(pgstream.describe_records(?::uuid)::text)", subscription));
   }
 
-  public Set<String> topicsOfKeyedManualEvents() {
-    return Set.copyOf(database.texts("select pgstream.topics_of_keyed_manual_events()"));
+  /** See {@code pgstream.unmarked_events}. */
+  public List<Long> unmarkedEvents(String subscription, int most) {
+    return database.list(
+        row -> row.getLong(1), "select pgstream.unmarked_events(?::uuid, ?)", subscription, most);
+  }
+
+  public void noteTopics(Collection<String> topics) {
+    database.execute(
+        "select pgstream.note_topics(?, string_to_array(?, ' '))",
+        stream,
+        String.join(" ", topics));
+  }
+
+  /** Those that a subscription whose topic depends on the row may have written. */
+  public List<String> routedTopics() {
+    return database.texts("select pgstream.routed_topics(?)", stream);
   }
 
   /** Those of the key's tables that exist. */
   public List<SubscribedTable> tablesOf(String key) {
-    return database.list(
-        row -> SubscribedTable.of(Json.parse(row.getString(1))),
-        "select pgstream.readable(one::text) from pgstream.describe_subscriptions(?, ?) one order by one ->> 'schema', one ->> 'table'",
-        stream,
-        key);
+    return tablesOf(key, null);
   }
 
-  /** Returns the id of its backfill; empty if the subscription has one running, or is gone. */
+  /**
+   * @param oids null for all
+   */
+  public List<SubscribedTable> tablesOf(String key, @Nullable Collection<Integer> oids) {
+    return database.list(
+        row -> SubscribedTable.of(Json.parse(row.getString(1))),
+        "select pgstream.readable(one::text) from pgstream.describe_subscriptions(?, ?, ?::oid[]) one order by one ->> 'schema', one ->> 'table'",
+        stream,
+        key,
+        oids == null ? null : MirrorStore.arrayOf(oids));
+  }
+
+  /** Returns the id of its backfill; empty if the subscription is gone. */
   public Optional<String> start(String subscription, byte[] keys) {
     return database.texts("select pgstream.start_repair(?::uuid, ?)", subscription, keys).stream()
         .findFirst();
   }
 
   /** Empty unless the backfill is a repair. */
-  public Optional<byte[]> keysOf(String backfill) {
+  public Optional<Keys> keysOf(String backfill) {
     return database
         .list(
-            row -> row.getBytes(1),
-            "select keys from pgstream.repair_keys(?::uuid) keys where keys is not null",
+            row -> new Keys(row.getBytes(1), row.getBoolean(2), row.getBoolean(3)),
+            "select * from pgstream.repair_keys(?::uuid)",
             backfill)
         .stream()
         .findFirst();

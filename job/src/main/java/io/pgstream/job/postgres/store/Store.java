@@ -44,6 +44,10 @@ public record Store(Database database, long stream) {
     return new EventStore(database, stream);
   }
 
+  public MirrorStore mirrors() {
+    return new MirrorStore(database, stream);
+  }
+
   public RepairStore repairs() {
     return new RepairStore(database, stream);
   }

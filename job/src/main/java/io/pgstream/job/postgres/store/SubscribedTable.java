@@ -18,9 +18,11 @@ import org.jspecify.annotations.Nullable;
  * One table of a subscription key, as {@code pgstream.describe_subscriptions} gives it.
  *
  * @param formerName its name before its latest rename
+ * @param sentAs the name that its events give, which for an inheritance child is its parent's
  * @param topic the one that the subscription gives, unless it has none or that depends on the row
  * @param obstacle why folding its topics need not give the table
  * @param extensions the fields that its payload extensions add
+ * @param unsteadyExtensions those of them that do not depend on the row alone
  * @param secrets its excluded and masked columns
  * @param shapedAt when anything but its fixed metadata and its extensions was last edited
  * @param secretsSince when its secrets were, in milliseconds
@@ -32,11 +34,14 @@ public record SubscribedTable(
     int oid,
     String name,
     @Nullable String formerName,
+    String sentAs,
+    Set<String> keyColumns,
     Format format,
     @Nullable String topic,
     @Nullable String obstacle,
     Set<Trait> traits,
     Set<String> extensions,
+    Set<String> unsteadyExtensions,
     Set<String> secrets,
     Lsn shapedAt,
     long secretsSince) {
@@ -49,16 +54,21 @@ public record SubscribedTable(
     HAS_FILTER,
     HAS_PAYLOAD_EXPRESSION,
     HAS_OWN_KEY,
-    ROUTES_BY_ROW
+    ROUTES_BY_ROW,
+    HAS_PLAIN_KEY,
+    IS_MIRROR
   }
 
   static SubscribedTable of(Json json) {
+    String name = json.get("schema").text() + "." + json.get("table").text();
     return new SubscribedTable(
         json.get("id").text(),
         json.get("key").text(),
         json.get("oid").intValue(),
-        json.get("schema").text() + "." + json.get("table").text(),
+        name,
         json.get("former_name").textOrNull(),
+        requireNonNullElse(json.get("sent_as").textOrNull(), name),
+        texts(json.get("key_columns")),
         Formats.named(json.get("format").text()),
         json.get("topic").textOrNull(),
         json.get("obstacle").textOrNull(),
@@ -66,6 +76,7 @@ public record SubscribedTable(
             .filter(trait -> json.get(trait.name().toLowerCase(Locale.ROOT)).text().equals("true"))
             .collect(Collectors.toSet()),
         texts(json.get("extensions")),
+        texts(json.get("unsteady_extensions")),
         texts(json.get("secrets")),
         Lsn.parse(
             requireNonNullElse(json.get("edits").get("shape").get("lsn").textOrNull(), "0/0")),
@@ -82,7 +93,7 @@ public record SubscribedTable(
   }
 
   public boolean isNamed(String table) {
-    return table.equals(name) || table.equals(formerName);
+    return table.equals(sentAs) || table.equals(formerName);
   }
 
   public boolean isUpsert() {
@@ -91,6 +102,6 @@ public record SubscribedTable(
 
   /** Where its events go unless a row says otherwise. */
   public String topic(StreamSettings settings) {
-    return topic != null ? topic : format.defaultTopic(name, settings);
+    return topic != null ? topic : format.defaultTopic(sentAs, settings);
   }
 }

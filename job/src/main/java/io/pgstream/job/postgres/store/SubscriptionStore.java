@@ -13,9 +13,10 @@ import org.apache.flink.annotation.Internal;
 public record SubscriptionStore(Database database, long stream) {
 
   /**
-   * @param wantsRows false if it is only for deletes or truncates, which a backfill cannot send
+   * @param wantsRows false for a mirror, and if it is only for deletes or truncates, which a
+   *     backfill cannot send
    */
-  public record Logged(String key, boolean wantsRows) {}
+  public record Logged(String key, boolean wantsRows, boolean isMirror) {}
 
   public List<SubscriptionName> all() {
     return database.list(
@@ -86,12 +87,13 @@ public record SubscriptionStore(Database database, long stream) {
    */
   public List<Logged> logged(boolean onlyWrittenInUpgrade) {
     return database.list(
-        row -> new Logged(row.getString(1), row.getBoolean(2)),
+        row -> new Logged(row.getString(1), row.getBoolean(2), row.getBoolean(3)),
         """
-      select key, bool_or(operation not in ('DELETE', 'TRUNCATE'))
+      select s.key, bool_or(operation not in ('DELETE', 'TRUNCATE') and m.state is null), bool_and(m.state is not null)
       from pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
-      where stream_id = ? and p.capture = 'wal' and (not ? or pgstream.was_written_in_upgrade(stream_id, relid))
-      group by key order by key
+      left join pgstream.mirror_states m on m.id = s.id
+      where s.stream_id = ? and p.capture = 'wal' and (not ? or pgstream.was_written_in_upgrade(s.stream_id, relid))
+      group by s.key order by s.key
       """,
         stream,
         onlyWrittenInUpgrade);

@@ -9,11 +9,14 @@ import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.runner.JobRun;
 import io.pgstream.job.postgres.store.BackfillStore;
 import io.pgstream.job.postgres.store.BackfillStore.Request;
+import io.pgstream.job.postgres.store.RepairStore;
+import io.pgstream.job.postgres.store.RowScope;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
 import io.pgstream.udfs.change.LogItem;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.format.StreamSettings;
+import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.rule.OutboxRow;
 import io.pgstream.udfs.rule.RowKeys;
 import java.time.Duration;
@@ -64,6 +67,8 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     /** Null for an ordinary backfill. */
     final @Nullable Repair repair;
 
+    final RowScope scope;
+
     /** After the last chunk that was emitted. */
     @Nullable String cursor;
 
@@ -72,12 +77,17 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
     Running(Request request) {
       this.request = request;
       BackfillProgress restored = progressOf(request);
+      RepairStore.Keys given = run.store(control).repairs().keysOf(request.id()).orElse(null);
       repair =
-          run.store(control)
-              .repairs()
-              .keysOf(request.id())
-              .map(json -> new Repair(json, restored.cursor()))
-              .orElse(null);
+          given == null || given.isReread() ? null : new Repair(given.json(), restored.cursor());
+      if (given != null && given.isReread()) {
+        scope =
+            new RowScope.Keys(
+                Json.ofRecord(given.json()).items().stream().map(Json::compact).toList());
+      } else {
+        scope =
+            repair != null && requireNonNull(given).arePlain() ? repair.scope() : RowScope.All.ROWS;
+      }
       cursor = repair == null ? restored.cursor() : null;
       rows = repair == null ? restored.rows() : 0;
       fetcher = fetch();
@@ -88,6 +98,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
           run.postgres(),
           request.id(),
           request.oid(),
+          scope,
           cursor,
           request.rowsPerSecond(),
           failure -> fail(this, failure));

@@ -8,6 +8,7 @@ import io.pgstream.job.postgres.AbridgedInput;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.ServerText;
 import io.pgstream.job.postgres.store.ChunkStore;
+import io.pgstream.job.postgres.store.RowScope;
 import io.pgstream.udfs.change.Column;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.value.Row;
@@ -39,11 +40,13 @@ final class ChunkReader implements AutoCloseable {
   private final PostgresConfig postgres;
   private final String backfill;
   private final int oid;
+  private final RowScope scope;
   private volatile Session session;
   private volatile boolean isClosed;
   private int chunks;
 
-  ChunkReader(PostgresConfig postgres, String backfill, int oid) {
+  ChunkReader(PostgresConfig postgres, String backfill, int oid, RowScope scope) {
+    this.scope = scope;
     this.postgres = postgres;
     this.backfill = backfill;
     this.oid = oid;
@@ -81,7 +84,7 @@ final class ChunkReader implements AutoCloseable {
         rows = Math.min(fitting, rows / 2);
       }
       reconnect();
-      String next = new ChunkStore(session.database(), oid).cut(plan.after(), rows).next();
+      String next = new ChunkStore(session.database(), oid, scope).cut(plan.after(), rows).next();
       plan = new Plan(plan.after(), next, plan.planned());
     }
   }
@@ -96,7 +99,7 @@ final class ChunkReader implements AutoCloseable {
 
   private Chunk readWhole(Plan plan) {
     Database database = session.database();
-    ChunkStore store = new ChunkStore(database, oid);
+    ChunkStore store = new ChunkStore(database, oid, scope);
     ChunkStore.Source source = store.open(backfill, plan.after(), plan.next());
     String definition = source.definition();
     List<Column> columns = store.columns(source);

@@ -4,6 +4,7 @@ import io.pgstream.job.config.PostgresConfig;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.pgoutput.Message;
 import io.pgstream.job.postgres.store.ChunkStore;
+import io.pgstream.job.postgres.store.RowScope;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -41,6 +42,7 @@ final class Fetcher implements AutoCloseable {
   private final PostgresConfig postgres;
   private final String backfill;
   private final int oid;
+  private final RowScope scope;
   private final Map<String, Chunk> marked = new ConcurrentHashMap<>();
   private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
   private final Queue<AutoCloseable> opened = new ConcurrentLinkedQueue<>();
@@ -57,12 +59,14 @@ final class Fetcher implements AutoCloseable {
       PostgresConfig postgres,
       String backfill,
       int oid,
+      RowScope scope,
       @Nullable String cursor,
       int rowsPerSecond,
       Consumer<Throwable> onFailure) {
     this.postgres = postgres;
     this.backfill = backfill;
     this.oid = oid;
+    this.scope = scope;
     this.rowsPerSecond = rowsPerSecond;
     threads.execute(
         () -> {
@@ -118,7 +122,7 @@ final class Fetcher implements AutoCloseable {
         ChunkReader.Plan plan = plan(planner, cursor);
         // A table of one chunk needs only one connection.
         if (readers.size() < READERS) {
-          readers.add(new ChunkReader(postgres, backfill, oid));
+          readers.add(new ChunkReader(postgres, backfill, oid, scope));
           opened.add(readers.get(turn));
         }
         ChunkReader reader = readers.get(turn++ % READERS);
@@ -141,7 +145,7 @@ final class Fetcher implements AutoCloseable {
 
   private ChunkReader.Plan plan(Database planner, @Nullable String cursor) {
     ChunkStore.Cut cut =
-        new ChunkStore(planner, oid)
+        new ChunkStore(planner, oid, scope)
             .cut(cursor, rowsPerSecond > 0 ? Math.max(1, Math.min(rows, rowsPerSecond / 4)) : rows);
     return new ChunkReader.Plan(cursor, cut.next(), Snapshot.parse(cut.snapshot()));
   }

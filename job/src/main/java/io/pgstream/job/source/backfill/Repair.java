@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.pgstream.job.postgres.store.RowScope;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.route.Route;
 import io.pgstream.udfs.rule.OutboxRow;
@@ -43,6 +44,12 @@ final class Repair {
         key ->
             numbers.put(new Place(key.get("topic").text(), key.get("key").text()), numbers.size()));
     settled = BitSet.valueOf(Base64.getDecoder().decode(requireNonNullElse(restored, "")));
+  }
+
+  /** For a subscription whose Kafka keys are its rows' own. */
+  RowScope scope() {
+    return new RowScope.Keys(
+        numbers.keySet().stream().map(Place::key).distinct().filter(RowScope::isKey).toList());
   }
 
   String state() {

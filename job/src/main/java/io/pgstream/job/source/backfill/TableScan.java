@@ -4,6 +4,7 @@ import io.pgstream.event.Event;
 import io.pgstream.job.ProgressListener;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.store.ChunkStore;
+import io.pgstream.job.postgres.store.RowScope;
 import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.udfs.change.Change;
 import io.pgstream.udfs.change.Commit;
@@ -24,11 +25,11 @@ public record TableScan(Database database, StreamSettings settings, ProgressList
     void read(Event event, Supplier<List<String>> primaryKey);
   }
 
-  public void scan(SubscribedTable table, Reader reader) {
-    ChunkStore store = new ChunkStore(database, table.oid());
+  public void scan(SubscribedTable table, RowScope scope, Reader reader) {
+    ChunkStore store = new ChunkStore(database, table.oid(), scope);
     long estimate = store.estimate();
     Commit commit = new Commit(0, System.currentTimeMillis() * 1000, 0, 0);
-    try (ChunkReader chunks = new ChunkReader(database.config(), table.id(), table.oid())) {
+    try (ChunkReader chunks = new ChunkReader(database.config(), table.id(), table.oid(), scope)) {
       String cursor = null;
       int size = Chunk.FIRST_SIZE;
       long rows = 0;

@@ -10,6 +10,7 @@ import io.pgstream.udfs.change.Definition;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.rule.RowTracker;
 import io.pgstream.udfs.value.Row;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,11 +34,14 @@ final class Catalog {
     APPLICATION
   }
 
+  /** A table from one change of its columns or its definition to the next. */
+  record Version(Table table, RowTracker tracker) {}
+
   /** What is known of one table. */
   static final class Entry {
     private Message.Relation relation;
     private Role role;
-    private @Nullable Table announced;
+    private @Nullable Version version;
     private List<String> primaryKey = List.of();
     private boolean hasUnwatchedSecrets;
     private final Set<Integer> partitionsLackingIdentity = new HashSet<>();
@@ -63,8 +67,8 @@ final class Catalog {
                   i -> !old.isNull(i) && !primaryKey.contains(relation.columns().get(i).name()));
     }
 
-    Table announced() {
-      return requireNonNull(announced);
+    boolean holdsDefinitions() {
+      return role == Role.DEFINITIONS || role == Role.TYPE_CHANGES;
     }
 
     private int indexOf(String column) {
@@ -111,7 +115,7 @@ final class Catalog {
     if (!entry.relation.equals(relation) || entry.hasUnwatchedSecrets) {
       entry.relation = relation;
       entry.role = roleOf(relation);
-      entry.announced = null;
+      entry.version = null;
     }
     if (entry.role == Role.OUTBOX) {
       outboxStreamColumn = entry.indexOf("stream_id");
@@ -130,14 +134,23 @@ final class Catalog {
     };
   }
 
+  /**
+   * A partition is described right before its first change, which carries its parent's oid. Else
+   * this is zero.
+   */
+  int partitionOf(Message.Write write) {
+    return lastDescribed != null
+            && lastDescribed.oid() != write.relation()
+            && write.operation() != Operation.TRUNCATE
+        ? lastDescribed.oid()
+        : 0;
+  }
+
   Entry entryFor(Message.Write write) {
     Entry entry =
         requireNonNull(
             entries.get(write.relation()), "A change came before its table's description");
-    // A partition is described right before its first change, which carries its parent's oid.
-    if (lastDescribed != null
-        && lastDescribed.oid() != write.relation()
-        && write.operation() != Operation.TRUNCATE) {
+    if (lastDescribed != null && partitionOf(write) != 0) {
       if (lastDescribed.fullIdentity()) {
         entry.partitionsLackingIdentity.remove(lastDescribed.oid());
       } else {
@@ -158,7 +171,7 @@ final class Catalog {
     }
     Row row = requireNonNull(write.newRow() != null ? write.newRow() : write.oldRow());
     return switch (entry.role) {
-      case APPLICATION -> entry.announced != null || definitions.containsKey(write.relation());
+      case APPLICATION -> entry.version != null || definitions.containsKey(write.relation());
       case OUTBOX -> write.operation() == Operation.INSERT && isThisStream(row, outboxStreamColumn);
       case TYPE_CHANGES -> {
         if (write.operation() == Operation.INSERT) {
@@ -199,7 +212,7 @@ final class Catalog {
     altered.fields().putAll(changes.fields());
     altered.fields().values().removeIf(Json::isNull);
     define(ALTERED_TYPES, altered.compact());
-    entries.values().forEach(entry -> entry.announced = null);
+    entries.values().forEach(entry -> entry.version = null);
   }
 
   private Json alteredTypes() {
@@ -212,13 +225,13 @@ final class Catalog {
     definitions = Map.copyOf(next);
     Entry entry = entries.get(table);
     if (entry != null) {
-      entry.announced = null;
+      entry.version = null;
     }
   }
 
   /**
-   * Adds the current column names to a definition with secrets that may be older than the table's
-   * last DDL, so that a renamed secret is still found.
+   * Adds the current column names to a definition that may be older than the table's last DDL, so
+   * that a renamed secret, key or listed column is still found.
    */
   private String withNamesNow(Entry entry, String definition) {
     Message.Relation relation = entry.relation;
@@ -232,6 +245,7 @@ final class Catalog {
     entry.hasUnwatchedSecrets =
         secrets.stream().anyMatch(its -> its.get("is_watched").text().equals("false"));
     if (!entry.hasUnwatchedSecrets
+        && !RenamedColumns.areMissing(parsed, names)
         && secrets.stream()
             .allMatch(
                 its ->
@@ -241,14 +255,15 @@ final class Catalog {
                         .equals(names))) {
       return definition;
     }
-    parsed.fields().put("names_now", Json.parse(today.columnNames(relation.oid())));
+    Json namesNow = Json.parse(today.columnNames(relation.oid()));
+    RenamedColumns.follow(parsed, names, namesNow);
+    parsed.fields().put("names_now", namesNow);
     return parsed.compact();
   }
 
-  /** The table, if the operators have not yet been told of it as it now is. */
-  @Nullable Table unannounced(Entry entry) {
-    if (entry.announced != null) {
-      return null;
+  Version versionOf(Entry entry) {
+    if (entry.version != null) {
+      return entry.version;
     }
     Message.Relation relation = entry.relation;
     String definition = withNamesNow(entry, definitions.getOrDefault(relation.oid(), "{}"));
@@ -285,7 +300,7 @@ final class Catalog {
                 later.compact());
       }
     }
-    entry.announced = table;
-    return table;
+    entry.version = new Version(table, new RowTracker(table));
+    return entry.version;
   }
 }

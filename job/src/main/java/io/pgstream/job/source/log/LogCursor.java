@@ -16,8 +16,11 @@ import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.TransactionEnd;
 import io.pgstream.udfs.change.WantedLogItems;
+import io.pgstream.udfs.rule.RowTracker;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -27,11 +30,22 @@ import org.jspecify.annotations.Nullable;
 /** Turns messages into changes, and knows the position after each. It does no I/O. */
 @Internal
 public final class LogCursor {
+  private static final int MAX_RELEASED_AT_ONCE = 1000;
+
   private final LogSplit from;
   private final Catalog catalog;
   private final BackfillFeed backfills;
   private final boolean marksCommits;
   private final Predicate<String> isWantedMessage;
+  private final CursorListener listener;
+
+  /** The position stays before what this holds, so a restore reads that again. */
+  private final DeferredKeys deferred;
+
+  /** The version of each table that the operators were last told of. */
+  private final Map<Integer, Table> announced = new HashMap<>();
+
+  private @Nullable Table lastAnnounced;
   private long previousEnd;
   private Lsn lsn;
   private long emitted;
@@ -50,7 +64,10 @@ public final class LogCursor {
       LogSplit from,
       CurrentCatalog today,
       BackfillFeed backfills,
+      CursorListener listener,
       WantedLogItems wanted) {
+    this.listener = listener;
+    deferred = new DeferredKeys(listener);
     this.from = from;
     this.backfills = backfills;
     marksCommits = wanted.transactionEnds();
@@ -89,6 +106,7 @@ public final class LogCursor {
       } else if (message instanceof Message.Begin begin) {
         begin(new Commit(begin.commitLsn(), begin.micros(), begin.xid(), previousEnd));
       } else if (message instanceof Message.End end) {
+        release(ordinal, out);
         end(end.end());
       } else if (message instanceof Message.Progress progress
           && transaction == null
@@ -107,8 +125,10 @@ public final class LogCursor {
                             truncate.lsn(), oid, Operation.TRUNCATE, null, null, true),
                         out));
       } else if (message instanceof Message.Logical logical) {
+        release(ordinal, out);
         logical(logical);
       } else if (message instanceof Message.Marker marker) {
+        release(ordinal, out);
         flush(out);
         backfills.release(marker.id(), requireNonNull(transaction)).ifPresent(out);
       }
@@ -158,6 +178,7 @@ public final class LogCursor {
     ordinal = 0;
     messageOrdinal = 0;
     advanceTo(new Lsn(commit.lsn()));
+    deferred.begin(emitted > 0);
   }
 
   private void end(Lsn end) {
@@ -177,39 +198,79 @@ public final class LogCursor {
     }
   }
 
-  /** Counts a change, and says whether it is past those that the restored checkpoint covered. */
-  private boolean isNew() {
-    ordinal++;
-    if (ordinal <= emitted) {
-      return false;
+  private void write(Message.Write write, Consumer<Batch<LogItem>> out) {
+    int partition = catalog.partitionOf(write);
+    Catalog.Entry entry = catalog.entryFor(write);
+    if (++ordinal <= emitted) {
+      // The restored checkpoint covers it.
+      return;
+    } else if (entry.holdsDefinitions()) {
+      // A checkpoint's definitions must be those at its position.
+      release(ordinal - 1, out);
     }
-    emitted = ordinal;
-    return true;
+    if (catalog.accept(entry, write)) {
+      Change change =
+          new Change(
+              write.relation(),
+              write.operation(),
+              write.oldRow(),
+              write.newRow(),
+              requireNonNull(transaction),
+              ordinal - 1,
+              write.lsn(),
+              entry.hasAllValues(write));
+      send(catalog.versionOf(entry), change, partition, out);
+    }
+    if (deferred.isEmpty()) {
+      emitted = ordinal;
+    }
   }
 
-  private void write(Message.Write write, Consumer<Batch<LogItem>> out) {
-    Catalog.Entry entry = catalog.entryFor(write);
-    if (!isNew() || !catalog.accept(entry, write)) {
-      return;
+  private void send(
+      Catalog.Version version, Change change, int partition, Consumer<Batch<LogItem>> out) {
+    Table table = version.table();
+    RowTracker tracker = version.tracker();
+    backfills.observe(table, change);
+    RowTracker.Sighting sighting = tracker.sightingOf(change, partition);
+    if (sighting != null) {
+      listener.sighted(sighting, change.commit().xid());
     }
-    Table table = catalog.unannounced(entry);
-    if (table != null) {
+    boolean isHidden = tracker.hidesItsRow(change);
+    if (isHidden || deferred.isFullFor(table)) {
+      release(ordinal - 1, out);
+    }
+    if (!deferred.hold(table, change, tracker.moveOf(change))) {
+      add(table, change, out);
+    } else if (isHidden) {
+      release(ordinal, out);
+    }
+  }
+
+  /**
+   * @param changes how many of the transaction's changes have been read, all of which this sends
+   */
+  private void release(long changes, Consumer<Batch<LogItem>> out) {
+    if (!deferred.isEmpty()) {
+      deferred.release(
+          (table, item) -> {
+            add(table, item, out);
+            if (batch.items().size() >= MAX_RELEASED_AT_ONCE) {
+              flush(out);
+            }
+          });
+      emitted = changes;
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The catalog makes a new one for each version.
+  private void add(Table table, LogItem item, Consumer<Batch<LogItem>> out) {
+    if (table != lastAnnounced && announced.put(table.oid(), table) != table) {
       // A batch's tables apply from its start, so the changes before this one must go first.
       flush(out);
       batch.tables().add(table);
     }
-    Change change =
-        new Change(
-            write.relation(),
-            write.operation(),
-            write.oldRow(),
-            write.newRow(),
-            requireNonNull(transaction),
-            ordinal - 1,
-            write.lsn(),
-            entry.hasAllValues(write));
-    batch.items().add(change);
-    backfills.observe(entry.announced(), change);
+    lastAnnounced = table;
+    batch.items().add(item);
   }
 
   private void flush(Consumer<Batch<LogItem>> out) {

@@ -22,6 +22,7 @@ final class DdlWatch implements Runnable {
 
   private final JobRun run;
   private final Reconnecting session;
+  private final MirrorMender mirrors;
 
   /** By table, what its catalog rows were when it was last followed. */
   private final Map<String, String> followed = new HashMap<>();
@@ -29,7 +30,8 @@ final class DdlWatch implements Runnable {
   private final Map<String, String> warnings = new HashMap<>();
   private long notBeforeNanos = System.nanoTime();
 
-  DdlWatch(JobRun run, Reconnecting session) {
+  DdlWatch(JobRun run, Reconnecting session, MirrorMender mirrors) {
+    this.mirrors = mirrors;
     this.run = run;
     this.session = session;
   }
@@ -46,10 +48,15 @@ final class DdlWatch implements Runnable {
       notBeforeNanos = started + PAUSE_FACTOR * (System.nanoTime() - started);
       followed.keySet().retainAll(now.keySet());
       now.forEach((table, version) -> follow(store, table, version));
+      started = System.nanoTime();
+      mirrors.poll(run.store(session.get()).mirrors());
+      notBeforeNanos += PAUSE_FACTOR * (System.nanoTime() - started);
     } catch (PgstreamException e) {
       // The source meets the same outage, and reports it.
       LOG.debug("Cannot look for DDL", e);
-      session.drop();
+      if (!Database.isLockTimeout(e)) {
+        session.drop();
+      }
     }
   }
 

@@ -67,7 +67,12 @@ public final class Upkeep implements AutoCloseable {
   private Map<String, BackfillProgress> recordedBackfills = Map.of();
   private volatile Map<String, BackfillProgress> deliveredBackfills = Map.of();
 
-  public Upkeep(RunnerLease lease, Acknowledger acknowledger, Backfills backfills, Reader reader) {
+  public Upkeep(
+      RunnerLease lease,
+      Acknowledger acknowledger,
+      Backfills backfills,
+      MirrorMender mirrors,
+      Reader reader) {
     this.lease = lease;
     this.acknowledger = acknowledger;
     this.backfills = backfills;
@@ -79,7 +84,7 @@ public final class Upkeep implements AutoCloseable {
     every(POLL_INTERVAL, this::watchSlot);
     every(POLL_INTERVAL, this::acknowledge);
     every(POLL_INTERVAL, this::followBackfills);
-    every(DDL_INTERVAL, new DdlWatch(run, forDdl));
+    every(DDL_INTERVAL, new DdlWatch(run, forDdl, mirrors));
     every(CLEANING_INTERVAL, this::cleanOutbox);
   }
 

@@ -17,6 +17,7 @@ import io.pgstream.udfs.change.LogicalMessage;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.change.Table;
 import io.pgstream.udfs.change.WantedLogItems;
+import io.pgstream.udfs.rule.RowTracker;
 import io.pgstream.udfs.value.Oids;
 import io.pgstream.udfs.value.Row;
 import java.io.IOException;
@@ -77,7 +78,20 @@ class LogCursorTest {
 
   private static LogCursor cursorAt(LogSplit from) {
     return new LogCursor(
-        1, from, new NoCatalog(), new NoBackfills(), new WantedLogItems(false, "app"::equals, 0));
+        1,
+        from,
+        new NoCatalog(),
+        new NoBackfills(),
+        new NoListener(),
+        new WantedLogItems(false, "app"::equals, 0));
+  }
+
+  private record NoListener() implements CursorListener {
+    @Override
+    public void sighted(RowTracker.Sighting sighting, long xid) {}
+
+    @Override
+    public void doubted(RowTracker.Source source, String key) {}
   }
 
   private record NoCatalog() implements CurrentCatalog {

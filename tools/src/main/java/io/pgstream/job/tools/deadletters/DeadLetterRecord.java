@@ -10,7 +10,7 @@ import io.pgstream.event.Header;
 import io.pgstream.event.Origin;
 import io.pgstream.job.postgres.Lsn;
 import io.pgstream.job.postgres.store.LetterSignature;
-import io.pgstream.job.tools.TopicReader;
+import io.pgstream.job.sink.kafka.TopicReader;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.format.DeadLetter;
 import io.pgstream.udfs.format.DecodedRecord;

@@ -9,10 +9,11 @@ import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.store.RepairStore;
+import io.pgstream.job.postgres.store.RowScope;
 import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.job.postgres.store.SubscribedTable.Trait;
+import io.pgstream.job.sink.kafka.TopicReader;
 import io.pgstream.job.source.backfill.TableScan;
-import io.pgstream.job.tools.TopicReader;
 import io.pgstream.udfs.change.Operation;
 import io.pgstream.udfs.format.DecodedRecord;
 import io.pgstream.udfs.format.StreamSettings;
@@ -237,6 +238,7 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
     new TableScan(store.database(), settings, progress)
         .scan(
             table,
+            RowScope.All.ROWS,
             (event, primaryKey) ->
                 // A letter whose computed key failed has the primary key.
                 Stream.concat(

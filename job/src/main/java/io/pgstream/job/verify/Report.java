@@ -1,10 +1,13 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
+import io.pgstream.job.postgres.store.SubscribedTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.flink.annotation.Internal;
 
@@ -17,16 +20,26 @@ public final class Report {
   private final Map<Finding, Long> counts = new EnumMap<>(Finding.class);
   private final List<Difference> differences = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
-  private int tables;
-  private boolean hasJudgedAll;
+  private final int tables;
+
+  /** By oid, why a table was not judged, and why some of its rows cannot be in the topic. */
+  private final Map<Integer, String> unjudged = new HashMap<>();
+
+  private final Map<Integer, String> unsent = new HashMap<>();
   private long repaired;
 
-  Report(int limit) {
+  Report(int limit, int tables) {
+    this.tables = tables;
     this.limit = limit;
   }
 
   void add(Finding finding, TopicFold fold, String key) {
     counts.merge(finding, 1L, Long::sum);
+    if (finding == Finding.SHARED
+        || finding == Finding.UNDELIVERABLE
+        || finding == Finding.UNROUTED) {
+      unsent.putIfAbsent(fold.table.oid(), "some keys cannot be mended, since " + finding.doubt());
+    }
     if (finding.isDifference() && differences.size() < limit) {
       differences.add(new Difference(finding, fold.table.name(), fold.topic, key));
     }
@@ -36,9 +49,20 @@ public final class Report {
     notes.add(note);
   }
 
-  void judged(int tableCount, int ofTables) {
-    tables = tableCount;
-    hasJudgedAll = tableCount == ofTables;
+  void cannotJudge(SubscribedTable table, String reason) {
+    String phrase = reason.replaceFirst("\\.$", "");
+    if (unjudged.putIfAbsent(table.oid(), phrase) == null) {
+      note("Cannot judge " + table.name() + ": " + phrase + ".");
+    }
+  }
+
+  boolean judges(SubscribedTable table) {
+    return !unjudged.containsKey(table.oid());
+  }
+
+  /** Why the table's topic may still differ from it after a repair. It quotes no key. */
+  public Optional<String> problemOf(int oid) {
+    return Optional.ofNullable(unjudged.getOrDefault(oid, unsent.get(oid)));
   }
 
   void repaired(long count) {
@@ -54,7 +78,7 @@ public final class Report {
    * repaired.
    */
   public boolean isSound() {
-    return hasJudgedAll
+    return unjudged.isEmpty()
         && repaired == differenceCount()
         && count(Finding.UNDELIVERABLE) == 0
         && (counts.isEmpty() || count(Finding.SAME) + repaired > 0);
@@ -79,7 +103,7 @@ public final class Report {
 
   /** How many tables could be compared. */
   public int tables() {
-    return tables;
+    return tables - unjudged.size();
   }
 
   /** Where it cannot judge, and why. */

@@ -1,20 +1,15 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
 import io.pgstream.job.postgres.store.SubscribedTable;
-import io.pgstream.job.tools.DeliveryWaiter;
-import io.pgstream.job.tools.RangeReader;
-import io.pgstream.job.tools.TopicReader;
-import io.pgstream.udfs.change.Operation;
+import io.pgstream.job.sink.kafka.RangeReader;
 import io.pgstream.udfs.json.Json;
-import io.pgstream.udfs.rule.OutboxRow;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,18 +19,17 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Collects differences, and hands them to the job in batches that fit its memory and ours. */
 final class Repairs {
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
-  private static final int MAX_KEYS = 200_000;
-  private static final int MAX_BYTES = 16 << 20;
+  private static final int MAX_KEYS = 100_000;
+  private static final int MAX_BYTES = 8 << 20;
 
   /** What a removal has besides its key and its value. */
   private static final int OVERHEAD = 300;
@@ -49,34 +43,58 @@ final class Repairs {
   private final RangeReader kafka;
   private final ProgressListener progress;
   private final List<Wanted> batch = new ArrayList<>();
+  private final Pace pace;
+  private final boolean countsLetters;
+  private final Supplier<Set<SubscribedTable>> unchanged;
   private final String key;
   private long bytes;
+  private long sent;
   private long undelivered;
 
-  Repairs(String key, DeliveryWaiter delivery, RangeReader kafka, ProgressListener progress) {
-
+  /**
+   * @param unchanged gives the tables whose subscriptions are still as they were compared
+   */
+  Repairs(String key, TopicComparison comparison, Supplier<Set<SubscribedTable>> unchanged) {
     this.key = key;
-    this.delivery = delivery;
-    this.kafka = kafka;
-    this.progress = progress;
+    this.unchanged = unchanged;
+    delivery = comparison.delivery();
+    kafka = comparison.kafka();
+    progress = comparison.progress();
+    pace = comparison.pace();
+    countsLetters = comparison.purpose() == TopicComparison.Purpose.REPAIR;
   }
 
   void add(TopicFold fold, KeyHistory history, Finding finding) {
     batch.add(new Wanted(fold, history.key, finding == Finding.SURPLUS ? history.latest() : null));
     bytes +=
-        finding == Finding.SURPLUS ? history.latest().bytes() + OVERHEAD : history.key.length();
-    if (batch.size() >= MAX_KEYS || bytes >= MAX_BYTES) {
+        history.key.length()
+            + (finding != Finding.SURPLUS
+                ? 0
+                : OVERHEAD + (history.latest().isBare() ? 0 : history.latest().bytes()));
+    if (batch.size() >= Math.min(MAX_KEYS, pace.perSecond()) || bytes >= MAX_BYTES) {
       flush();
     }
   }
 
   /** Returns once Kafka has committed the repairs. */
   void flush() {
+    if (batch.isEmpty()) {
+      return;
+    }
+    Set<SubscribedTable> tables = unchanged.get();
+    batch.removeIf(wanted -> !tables.contains(wanted.fold().table));
+    pace.take(batch.size());
+    sent += batch.size();
     Map<String, StringJoiner> bySubscription = new LinkedHashMap<>();
     Map<TopicPartition, NavigableMap<Long, Wanted>> surplus = new HashMap<>();
     for (Wanted wanted : batch) {
       if (wanted.surplus() == null) {
         list(wanted, entry(wanted), bySubscription);
+      } else if (wanted.surplus().isBare()) {
+        list(
+            wanted,
+            entry(wanted).set("removals", Removals.of(wanted.fold(), wanted.key(), null)),
+            bySubscription);
       } else {
         surplus
             .computeIfAbsent(
@@ -93,19 +111,16 @@ final class Repairs {
               requireNonNull(surplus.get(new TopicPartition(record.topic(), record.partition())))
                   .get(record.offset());
           if (wanted != null) {
-            ObjectNode entry = entry(wanted);
-            ArrayNode removals = entry.putArray("removals");
-            wanted
-                .fold()
-                .deletion(record)
-                .forEach(value -> removals.add(removal(record, wanted.fold().table, value)));
-            list(wanted, entry, bySubscription);
+            list(
+                wanted,
+                entry(wanted).set("removals", Removals.of(wanted.fold(), wanted.key(), record)),
+                bySubscription);
           }
         });
     Set<String> repaired = batch.stream().map(Wanted::key).collect(Collectors.toSet());
     batch.clear();
     bytes = 0;
-    List<String> letters = List.of(kafka.deadLetterTopic());
+    List<String> letters = countsLetters ? List.of(kafka.deadLetterTopic()) : List.of();
     Map<TopicPartition, Long> before = kafka.ends(letters);
     List<String> started = new ArrayList<>();
     bySubscription.forEach(
@@ -118,10 +133,16 @@ final class Repairs {
                     .orElseThrow(
                         () ->
                             new PgstreamException(
-                                "A backfill or another repair has begun meanwhile. Run it again."))));
-    String problem = delivery.awaitBackfills(started, progress).problem();
+                                "The subscription has been removed meanwhile."))));
+    String problem =
+        delivery
+            .awaitBackfills(started, (unit, done, total) -> progress.show("keys repaired", sent, 0))
+            .problem();
     if (problem != null) {
       throw new PgstreamException("The repair stopped: " + problem);
+    }
+    if (!countsLetters) {
+      return;
     }
     kafka.read(
         before,
@@ -135,9 +156,9 @@ final class Repairs {
         });
   }
 
-  /** How many of the repairs have become dead letters. */
-  long undelivered() {
-    return undelivered;
+  /** How many repairs Kafka has, and not as dead letters. */
+  long delivered() {
+    return sent - undelivered;
   }
 
   private static ObjectNode entry(Wanted wanted) {
@@ -150,28 +171,6 @@ final class Repairs {
     bySubscription
         .computeIfAbsent(wanted.fold().table.id(), id -> new StringJoiner(",", "[", "]"))
         .add(entry.toString());
-  }
-
-  /**
-   * The text of some columns of the outbox, for one record that takes the key of {@code last} out.
-   */
-  private static ObjectNode removal(
-      ConsumerRecord<byte[], byte[]> last, SubscribedTable table, byte @Nullable [] value) {
-    ObjectNode metadata =
-        JSON.objectNode().put("topic", last.topic()).put("key", TopicReader.text(last.key()));
-    ObjectNode headers = metadata.putObject("headers");
-    for (var header : last.headers()) {
-      if (!header.key().matches("pgstream-(id|backfill)|__debezium\\.(old|new)key")) {
-        headers.put(header.key(), TopicReader.text(header.value()));
-      }
-    }
-    return JSON.objectNode()
-        .put("id", UUID.randomUUID().toString())
-        .put("payload", String.valueOf(TopicReader.text(value)))
-        .put("metadata", metadata.toString())
-        .put("subscription", table.key())
-        .put("source_table", table.name())
-        .put("operation", value == null ? OutboxRow.TOMBSTONE : Operation.DELETE.name());
   }
 
   private static Map<TopicPartition, Long> bounds(

@@ -1,4 +1,4 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import java.util.Locale;
 import org.apache.flink.annotation.Internal;

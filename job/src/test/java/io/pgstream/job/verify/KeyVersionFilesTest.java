@@ -1,4 +1,4 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +20,7 @@ class KeyVersionFilesTest {
         kind,
         digest,
         millis,
-        new KeyVersion.Location(kind == KeyVersion.Kind.MOVED ? 1 : 0, millis, 0));
+        new KeyVersion.Location(kind == KeyVersion.Kind.MOVED ? 1 : 0, millis, 0, false));
   }
 
   /** Each letter is a fact in turn, and its digit both its digest and its time. */
@@ -83,10 +83,10 @@ class KeyVersionFilesTest {
     history.add(fact("key", KeyVersion.Kind.IN_TABLE, 1, 0));
     history.add(
         new KeyVersion(
-            0, "key", KeyVersion.Kind.IN_TOPIC, 1, 5, new KeyVersion.Location(0, 10, 0)));
+            0, "key", KeyVersion.Kind.IN_TOPIC, 1, 5, new KeyVersion.Location(0, 10, 0, false)));
     history.add(
         new KeyVersion(
-            0, "key", KeyVersion.Kind.MOVED, 0, movedAt, new KeyVersion.Location(0, 11, 0)));
+            0, "key", KeyVersion.Kind.MOVED, 0, movedAt, new KeyVersion.Location(0, 11, 0, false)));
     assertThat(history.judge(null, Finding.SURPLUS)).contains(Finding.SAME);
   }
 

@@ -1,4 +1,4 @@
-package io.pgstream.job.tools;
+package io.pgstream.job.sink.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;

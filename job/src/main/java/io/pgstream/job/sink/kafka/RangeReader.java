@@ -1,18 +1,20 @@
-package io.pgstream.job.tools;
+package io.pgstream.job.sink.kafka;
 
 import static java.util.Objects.requireNonNull;
 
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
 import io.pgstream.job.config.KafkaConfig;
-import io.pgstream.job.sink.kafka.Broker;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.annotation.Internal;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -20,6 +22,8 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
@@ -46,6 +50,42 @@ public final class RangeReader implements AutoCloseable {
 
   public String deadLetterTopic() {
     return broker.config().deadLetterTopic();
+  }
+
+  /** Why this client cannot read a topic, if it cannot. One that does not exist can be read. */
+  public Optional<String> refusalOf(String topic) {
+    String name = broker.config().inKafka(topic);
+    try {
+      Set<AclOperation> allowed =
+          broker
+              .await(
+                  requireNonNull(
+                      broker
+                          .admin()
+                          .describeTopics(
+                              List.of(name),
+                              new DescribeTopicsOptions().includeAuthorizedOperations(true))
+                          .topicNameValues()
+                          .get(name)))
+              .authorizedOperations();
+      if (allowed == null || allowed.contains(AclOperation.READ)) {
+        return Optional.empty();
+      }
+    } catch (PgstreamException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException
+          || e.getCause() instanceof InvalidTopicException) {
+        return Optional.empty();
+      } else if (!(e.getCause() instanceof TopicAuthorizationException)) {
+        throw e;
+      }
+    }
+    return Optional.ofNullable(
+        TopicReader.refusal(new TopicAuthorizationException(Set.of(name))).getMessage());
+  }
+
+  /** Whether events may go to it. */
+  public boolean allows(String topic) {
+    return broker.config().allows(topic);
   }
 
   /** Those that events may go to. */

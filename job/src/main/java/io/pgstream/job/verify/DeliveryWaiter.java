@@ -1,4 +1,4 @@
-package io.pgstream.job.tools;
+package io.pgstream.job.verify;
 
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
@@ -21,7 +21,7 @@ public record DeliveryWaiter(Store store, Duration timeout) {
     Lsn position = store.delivery().await();
     long deadline = System.nanoTime() + timeout.toNanos();
     while (!store.delivery().isDelivered(position)) {
-      if (System.nanoTime() - deadline >= 0) {
+      if (System.nanoTime() - deadline >= 0 || Thread.currentThread().isInterrupted()) {
         return false;
       }
       LockSupport.parkNanos(POLL.toNanos());

@@ -1,5 +1,5 @@
 /** Compares a subscription's topics with its tables, and has the job mend what differs. */
 @NullMarked
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import org.jspecify.annotations.NullMarked;

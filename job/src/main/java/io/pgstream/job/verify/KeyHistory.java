@@ -1,4 +1,4 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ final class KeyHistory {
       case UNDELIVERABLE -> doubt = Finding.UNDELIVERABLE;
       case RECENT -> doubt = Finding.CHANGED;
       case MOVED -> moved = later(moved, version);
-      case IN_TOPIC, MOVED_IN, UNSURE, PARTIAL, DELETED ->
+      case IN_TOPIC, MOVED_IN, UNSURE, ANOTHERS, PARTIAL, DELETED ->
           latest = latest == null || version.isAfter(latest) ? version : latest;
     }
   }
@@ -67,7 +67,7 @@ final class KeyHistory {
           ? Optional.empty()
           : Optional.of(wasShifted ? Finding.SAME : Finding.MISSING);
     } else if (rows == 0) {
-      return age == 0
+      return age == 0 || row.kind() == KeyVersion.Kind.ANOTHERS
           ? Optional.empty()
           : Optional.of(row.kind() == KeyVersion.Kind.UNSURE ? Finding.FOREIGN : ifSurplus);
     }

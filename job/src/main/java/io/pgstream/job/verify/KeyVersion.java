@@ -1,4 +1,4 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -29,6 +29,8 @@ record KeyVersion(int fold, String key, Kind kind, long digest, long millis, Loc
     MOVED_IN,
     /** The same, but the record may be another writer's. */
     UNSURE,
+    /** The same, but the record is another writer's. */
+    ANOTHERS,
     /** A record has the row, but for a TOASTed value that the log lacked. */
     PARTIAL,
     DELETED,
@@ -57,8 +59,11 @@ record KeyVersion(int fold, String key, Kind kind, long digest, long millis, Loc
         : 0;
   }
 
-  record Location(int partition, long offset, int bytes) {
-    static final Location NONE = new Location(-1, -1, 0);
+  /**
+   * @param isBare whether the key alone makes the tombstone that removes the record
+   */
+  record Location(int partition, long offset, int bytes, boolean isBare) {
+    static final Location NONE = new Location(-1, -1, 0, false);
   }
 
   void writeTo(DataOutput out) throws IOException {
@@ -72,6 +77,7 @@ record KeyVersion(int fold, String key, Kind kind, long digest, long millis, Loc
     out.writeInt(location.partition());
     out.writeLong(location.offset());
     out.writeInt(location.bytes());
+    out.writeBoolean(location.isBare());
   }
 
   static KeyVersion readFrom(DataInputStream in) throws IOException {
@@ -82,6 +88,6 @@ record KeyVersion(int fold, String key, Kind kind, long digest, long millis, Loc
         KINDS.get(in.readByte()),
         in.readLong(),
         in.readLong(),
-        new Location(in.readInt(), in.readLong(), in.readInt()));
+        new Location(in.readInt(), in.readLong(), in.readInt(), in.readBoolean()));
   }
 }

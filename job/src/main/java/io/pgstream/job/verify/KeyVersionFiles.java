@@ -1,4 +1,4 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.ProgressListener;
@@ -7,12 +7,13 @@ import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.apache.flink.util.FileUtils;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.MathUtils;
 
@@ -25,36 +26,51 @@ final class KeyVersionFiles implements AutoCloseable {
 
   private record Key(int fold, String text) {}
 
+  /**
+   * Where files can be deleted while they are open, it is at once, so that a kill leaves none
+   * behind.
+   */
+  private static final class Spill {
+    final FileChannel file;
+    final DataOutputStream out;
+    long count;
+
+    Spill() throws IOException {
+      file =
+          FileChannel.open(
+              Files.createTempFile("pgstream-keys", null),
+              StandardOpenOption.READ,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.DELETE_ON_CLOSE);
+      out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
+    }
+  }
+
   private final long bytesAtOnce;
-  private final Path folder;
-  private final Map<Integer, DataOutputStream> files = new HashMap<>();
-  private final long[] counts = new long[FILES];
+  private final Map<Integer, Spill> files = new HashMap<>();
 
   /**
    * @param bytesAtOnce a file that is larger is read several times, for a share of its keys each
    *     time
    */
-  KeyVersionFiles(long bytesAtOnce) throws IOException {
+  KeyVersionFiles(long bytesAtOnce) {
     this.bytesAtOnce = bytesAtOnce;
-    folder = Files.createTempDirectory("pgstream-verify");
-    folder.toFile().deleteOnExit();
   }
 
   void add(KeyVersion version) {
     int number = Math.floorMod(hash(version), FILES);
     try {
-      DataOutputStream file = files.get(number);
-      if (file == null) {
-        path(number).toFile().deleteOnExit();
-        file = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(path(number))));
-        files.put(number, file);
+      Spill spill = files.get(number);
+      if (spill == null) {
+        spill = new Spill();
+        files.put(number, spill);
       }
-      version.writeTo(file);
-      counts[number]++;
+      version.writeTo(spill.out);
+      spill.count++;
     } catch (IOException e) {
       throw new PgstreamException(
           "Cannot write to "
-              + folder
+              + System.getProperty("java.io.tmpdir")
               + ": "
               + e.getMessage()
               + ". Make room there, or set JAVA_OPTS=-Djava.io.tmpdir=FOLDER.",
@@ -66,30 +82,25 @@ final class KeyVersionFiles implements AutoCloseable {
     return MathUtils.murmurHash(31 * version.key().hashCode() + version.fold());
   }
 
-  private Path path(int number) {
-    return folder.resolve(Integer.toString(number));
-  }
-
   /** Gives each key's history, made from its versions in the order in which they were added. */
   void forEachKey(ProgressListener progress, Consumer<KeyHistory> reader) throws IOException {
     int done = 0;
-    for (Map.Entry<Integer, DataOutputStream> file : files.entrySet()) {
-      file.getValue().close();
-      int number = file.getKey();
-      long shares = Files.size(path(number)) / bytesAtOnce + 1;
+    for (Spill spill : files.values()) {
+      spill.out.flush();
+      long shares = spill.file.size() / bytesAtOnce + 1;
       for (long share = 0; share < shares; share++) {
         Map<Key, KeyHistory> histories = new HashMap<>();
-        try (DataInputStream in =
-            new DataInputStream(new BufferedInputStream(Files.newInputStream(path(number))))) {
-          for (long left = counts[number]; left > 0; left--) {
-            KeyVersion version = KeyVersion.readFrom(in);
-            if (Math.floorMod(hash(version) / FILES, shares) == share) {
-              histories
-                  .computeIfAbsent(
-                      new Key(version.fold(), version.key()),
-                      key -> new KeyHistory(key.fold(), key.text()))
-                  .add(version);
-            }
+        DataInputStream in =
+            new DataInputStream(
+                new BufferedInputStream(Channels.newInputStream(spill.file.position(0))));
+        for (long left = spill.count; left > 0; left--) {
+          KeyVersion version = KeyVersion.readFrom(in);
+          if (Math.floorMod(hash(version) / FILES, shares) == share) {
+            histories
+                .computeIfAbsent(
+                    new Key(version.fold(), version.key()),
+                    key -> new KeyHistory(key.fold(), key.text()))
+                .add(version);
           }
         }
         histories.values().forEach(reader);
@@ -99,8 +110,7 @@ final class KeyVersionFiles implements AutoCloseable {
   }
 
   @Override
-  public void close() throws IOException {
-    IOUtils.closeAllQuietly(files.values());
-    FileUtils.deleteDirectory(folder.toFile());
+  public void close() {
+    files.values().forEach(spill -> IOUtils.closeQuietly(spill.file));
   }
 }

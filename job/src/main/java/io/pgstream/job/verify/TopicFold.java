@@ -1,67 +1,57 @@
-package io.pgstream.job.tools.verify;
+package io.pgstream.job.verify;
 
 import io.pgstream.event.Event;
-import io.pgstream.event.Header;
 import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.store.SubscribedTable;
 import io.pgstream.job.postgres.store.SubscribedTable.Trait;
-import io.pgstream.job.tools.TopicReader;
+import io.pgstream.job.sink.kafka.TopicReader;
 import io.pgstream.udfs.format.DecodedRecord;
 import io.pgstream.udfs.format.Formats;
 import io.pgstream.udfs.format.StreamSettings;
 import io.pgstream.udfs.json.Json;
 import io.pgstream.udfs.json.JsonBuffer;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** One table's rows in one topic: which records are theirs, and what each says. */
 final class TopicFold {
 
-  private static final int PLAIN_ID_LENGTH = 36;
-
   final int number;
   final SubscribedTable table;
   final String topic;
 
-  /** Whether its key has no other table, so that a record is its own under whatever name. */
-  private final boolean isAlone;
+  private final Context context;
 
-  private final StreamSettings settings;
-  private final OtherWriters neighbours;
-  private final boolean mayBeShared;
-
-  /**
-   * Those of the table's rows as they are now. A column that has been dropped since is no
-   * difference.
-   */
+  /** Those of the table's rows as they are now. */
   private Set<String> fields = Set.of();
 
-  private Set<String> keyFields = Set.of();
   private @Nullable KeyVersion truncated;
   private boolean wasJustTruncated;
   private boolean hasUnroutedRows;
 
-  TopicFold(
-      int number,
-      SubscribedTable table,
-      String topic,
-      boolean isAlone,
-      StreamSettings settings,
-      OtherWriters neighbours) {
-    this.neighbours = neighbours;
-    mayBeShared = neighbours.mayShareAny(table);
-    this.settings = settings;
+  /**
+   * What all of a table's folds share.
+   *
+   * @param isAlone whether its key has no other table, so that an envelope is its own under
+   *     whatever name
+   * @param claimsOutsiders whether a record with no id counts as its own if it looks like one
+   */
+  record Context(
+      StreamSettings settings, RecordOwners owners, boolean isAlone, boolean claimsOutsiders) {}
+
+  TopicFold(int number, SubscribedTable table, String topic, Context context) {
     this.number = number;
     this.table = table;
     this.topic = topic;
-    this.isAlone = isAlone;
+    this.context = context;
   }
 
   /** Notes that any key of the topic may be that of a row whose route is not known. */
@@ -78,7 +68,7 @@ final class TopicFold {
     Json row = rowOf(Json.ofRecord(event.value()));
     if (fields.isEmpty()) {
       fields = new TreeSet<>(row.fields().keySet());
-      keyFields = table.is(Trait.HAS_OWN_KEY) ? Set.of() : fieldsOf(event.key());
+
     } else if (!table.is(Trait.HAS_PAYLOAD_EXPRESSION) && !fields.equals(row.fields().keySet())) {
       throw new PgstreamException(
           "The columns of " + table.name() + " changed while it was read. Run it again.");
@@ -101,10 +91,14 @@ final class TopicFold {
     if (table.is(Trait.HAS_PAYLOAD_EXPRESSION) || !(row instanceof Json.Obj)) {
       out.value(normal(row));
     } else {
-      // An excluded column that a record still has is a difference.
-      Stream.concat(fields.stream(), table.secrets().stream())
-          .filter(name -> !(table.isUpsert() && table.extensions().contains(name)))
-          .forEach(name -> out.next().value(normal(row.get(name))));
+      new TreeMap<>(row.fields())
+          .forEach(
+              (name, value) -> {
+                if (!value.isNull()
+                    && !(table.isUpsert() && table.unsteadyExtensions().contains(name))) {
+                  out.field(name).value(normal(value));
+                }
+              });
     }
     return UUID.nameUUIDFromBytes(out.take()).getMostSignificantBits();
   }
@@ -127,28 +121,33 @@ final class TopicFold {
         new KeyVersion.Location(
             record.partition(),
             record.offset(),
-            record.serializedKeySize() + Math.max(0, record.serializedValueSize()));
-    if (decoded.isTruncate() && isOfTable(decoded)) {
+            record.serializedKeySize() + Math.max(0, record.serializedValueSize()),
+            table.isUpsert() && !Removals.hasHeadersToKeep(record));
+    if (!table.isUpsert() && decoded.isTruncate() && isOfTable(decoded)) {
       truncated =
           KeyHistory.later(
               truncated,
               new KeyVersion(number, "", KeyVersion.Kind.DELETED, 0, decoded.millis(), location));
       wasJustTruncated |= isRecent;
     }
-    if (key == null || decoded.isTruncate() || !isOwn(record, decoded)) {
+    if (key == null || decoded.isTruncate()) {
       return;
     }
-    String formerKey = decoded.formerKey(record.key());
+    RecordOwners.Owner owner = context.owners().of(record);
+    if (owner != RecordOwners.Owner.OWN && !looksLikeOwn(record, decoded, owner)) {
+      return;
+    }
+    String formerKey =
+        table.isUpsert() || owner == RecordOwners.Owner.ANOTHER
+            ? null
+            : decoded.formerKey(record.key());
     KeyVersion.Kind kind =
-        isRecent ? KeyVersion.Kind.RECENT : kindOf(record, decoded, formerKey != null);
-    out.accept(
-        new KeyVersion(
-            number,
-            key,
-            kind,
-            isRecent ? 0 : digest(table.isUpsert() ? rowOf(decoded.value()) : decoded.after()),
-            decoded.millis(),
-            location));
+        isRecent ? KeyVersion.Kind.RECENT : kindOf(record, decoded, owner, formerKey != null);
+    long digest =
+        isRecent || !table.isUpsert() && !isInFormat(decoded)
+            ? 0
+            : digest(table.isUpsert() ? rowOf(decoded.value()) : decoded.after());
+    out.accept(new KeyVersion(number, key, kind, digest, decoded.millis(), location));
     if (formerKey != null) {
       out.accept(
           new KeyVersion(
@@ -162,80 +161,76 @@ final class TopicFold {
   }
 
   private KeyVersion.Kind kindOf(
-      ConsumerRecord<byte[], byte[]> record, DecodedRecord decoded, boolean hasMoved) {
-    if (table.isUpsert()) {
-      return record.value() == null
-          ? KeyVersion.Kind.DELETED
-          : decoded.table() != null || mayBeAnothers(record)
-              ? KeyVersion.Kind.UNSURE
-              : KeyVersion.Kind.IN_TOPIC;
+      ConsumerRecord<byte[], byte[]> record,
+      DecodedRecord decoded,
+      RecordOwners.Owner owner,
+      boolean hasMoved) {
+    if (table.isUpsert() ? record.value() == null : decoded.isDelete()) {
+      return KeyVersion.Kind.DELETED;
+    } else if (owner == RecordOwners.Owner.ANOTHER
+        || owner != RecordOwners.Owner.OWN && table.isUpsert() && !hasOwnKeyFields(record.key())) {
+      return KeyVersion.Kind.ANOTHERS;
+    } else if (owner == RecordOwners.Owner.OUTSIDER
+        ? !context.claimsOutsiders()
+        : owner == RecordOwners.Owner.UNMARKED && table.isUpsert()) {
+      return KeyVersion.Kind.UNSURE;
     }
-    return decoded.isDelete()
-        ? KeyVersion.Kind.DELETED
-        : isPartial(decoded)
-            ? KeyVersion.Kind.PARTIAL
-            : hasMoved ? KeyVersion.Kind.MOVED_IN : KeyVersion.Kind.IN_TOPIC;
-  }
-
-  /** Manual events, and those of a backfill or a trigger, have a plain UUID for an id. */
-  private boolean mayBeAnothers(ConsumerRecord<byte[], byte[]> record) {
-    String id = TopicReader.header(record, Header.ID);
-    return id != null
-        && id.length() == PLAIN_ID_LENGTH
-        && (mayBeShared
-            || TopicReader.header(record, Header.BACKFILL) == null
-                && (table.is(Trait.FROM_LOG) || neighbours.hasManualEvents(topic)));
+    return isPartial(decoded)
+        ? KeyVersion.Kind.PARTIAL
+        : hasMoved ? KeyVersion.Kind.MOVED_IN : KeyVersion.Kind.IN_TOPIC;
   }
 
   /**
-   * See {@link Format#deletion}. The record can be from before a column was withdrawn or masked.
+   * See {@link Format#deletion}. The record can be from before a column was withdrawn or masked, or
+   * in another format.
    */
   List<byte @Nullable []> deletion(ConsumerRecord<byte[], byte[]> last) {
     Set<String> sent = fields.isEmpty() ? fieldsOf(last.key()) : fields;
-    return table
-        .format()
-        .deletion(
-            TopicReader.decode(last),
-            field -> sent.contains(field) && !table.secrets().contains(field),
-            settings);
+    DecodedRecord decoded = TopicReader.decode(last);
+    return isInFormat(decoded)
+        ? table
+            .format()
+            .deletion(
+                decoded,
+                field -> sent.contains(field) && !table.secrets().contains(field),
+                context.settings())
+        : Collections.singletonList(null);
+  }
+
+  private boolean isInFormat(DecodedRecord decoded) {
+    DecodedRecord.Source source = decoded.source();
+    return source != null && source.format().equals(table.format());
   }
 
   private boolean isOfTable(DecodedRecord decoded) {
     return decoded.table() != null && table.isNamed(decoded.table());
   }
 
-  /**
-   * A topic can have other subscriptions' events and manual ones, and only an envelope says whose
-   * it is.
-   */
-  private boolean isOwn(ConsumerRecord<byte[], byte[]> record, DecodedRecord decoded) {
-    String id = TopicReader.header(record, Header.ID);
-    Optional<Boolean> byItsId = id == null ? Optional.empty() : neighbours.isOf(table, id);
-    if (byItsId.isPresent() && (table.isUpsert() || !byItsId.get())) {
-      return byItsId.get();
-    } else if (table.isUpsert()) {
-      return (decoded.table() == null || table.is(Trait.HAS_PAYLOAD_EXPRESSION))
-          && (table.is(Trait.HAS_OWN_KEY) || hasOwnKeyFields(record.key()));
+  /** Whether a consumer of this table would take the record for one of its own. */
+  private boolean looksLikeOwn(
+      ConsumerRecord<byte[], byte[]> record, DecodedRecord decoded, RecordOwners.Owner owner) {
+    if (table.isUpsert()) {
+      return decoded.table() == null || table.is(Trait.HAS_PAYLOAD_EXPRESSION);
     } else if (record.value() == null) {
       // pgstream's own tombstones come after an envelope that says the same, or are not this
       // subscription's.
-      return id == null;
+      return owner == RecordOwners.Owner.OUTSIDER;
     }
-    DecodedRecord.Source source = decoded.source();
-    return source != null
-        && source.format().equals(table.format())
-        && (source.subscription() == null
+    return isInFormat(decoded)
+        && (decoded.subscription() == null
             ? isOfTable(decoded)
-            : table.key().equals(source.subscription()) && (isAlone || isOfTable(decoded)));
+            : table.key().equals(decoded.subscription())
+                && (context.isAlone() || isOfTable(decoded)));
   }
 
   private boolean hasOwnKeyFields(byte[] key) {
-    Set<String> given = fieldsOf(key);
-    return keyFields.isEmpty() ? !given.isEmpty() : keyFields.equals(given);
+    return table.is(Trait.HAS_OWN_KEY) || table.keyColumns().equals(fieldsOf(key));
   }
 
   private boolean isPartial(DecodedRecord decoded) {
-    return table.is(Trait.KEEPS_IDENTITY) && table.format().lacksValues(decoded, fields, settings);
+    return !table.isUpsert()
+        && table.is(Trait.KEEPS_IDENTITY)
+        && table.format().lacksValues(decoded, fields, context.settings());
   }
 
   Optional<Finding> judge(KeyHistory history) {

@@ -1,0 +1,126 @@
+package io.pgstream.job.postgres.store;
+
+import static java.util.stream.Collectors.joining;
+
+import io.pgstream.job.postgres.Database;
+import io.pgstream.udfs.json.Json;
+import java.util.Collection;
+import java.util.List;
+import org.apache.flink.annotation.Internal;
+import org.jspecify.annotations.Nullable;
+
+/** A stream's mirrors, and the notices that say which must be compared with their tables. */
+@Internal
+public record MirrorStore(Database database, long stream) {
+  /** One table of a subscription key. */
+  public record Mirror(String key, int oid) {}
+
+  /**
+   * @param version changes when another notice comes
+   * @param isNew whether all that it lacks is the rows that its table had when it was subscribed
+   */
+  public record Due(Mirror mirror, String version, boolean isNew) {}
+
+  /**
+   * @param isWhole false if the notices are only for partitions
+   * @param formerTopics as in {@code pgstream.plans}
+   */
+  public record Notices(int oid, List<String> ids, boolean isWhole, List<String> formerTopics) {}
+
+  public record Counts(long repairing, long unable) {}
+
+  /** Leaves notices for what the catalog shows of TRUNCATEs, rewrites and partitions. */
+  public void followFiles() {
+    database.execute("select pgstream.follow_files()");
+  }
+
+  /**
+   * @param partition zero for a TRUNCATE of the table
+   */
+  public void notePartition(String table, int partition, long xid) {
+    database.execute(
+        "select pgstream.note_partition(?, ?, nullif(?::oid, 0), ?::text::xid)",
+        stream,
+        table,
+        Integer.toUnsignedString(partition),
+        Integer.toUnsignedString((int) xid));
+  }
+
+  /** See {@code pgstream.reread}. */
+  public void reread(String table, @Nullable String subscription, byte[] keys) {
+    database.execute("select pgstream.reread(?, ?, ?, ?)", stream, table, subscription, keys);
+  }
+
+  public void noteMending(boolean mends) {
+    database.execute("select pgstream.note_mending(?, ?)", stream, mends);
+  }
+
+  /** Has every mirror compared, and returns the keys of those that the stream's job mends. */
+  public List<String> noticeAll() {
+    database.execute("select pgstream.notice_stream(?)", stream);
+    return database.texts(
+        "select distinct key from pgstream.mirror_states where stream_id = ? and state is not null order by 1",
+        stream);
+  }
+
+  public List<Due> due() {
+    return database.list(
+        row ->
+            new Due(
+                new Mirror(row.getString(1), (int) row.getLong(2)),
+                row.getString(3),
+                row.getBoolean(4)),
+        "select * from pgstream.due_mirrors(?)",
+        stream);
+  }
+
+  /**
+   * @param key null for all
+   */
+  public Counts count(@Nullable String key) {
+    return database
+        .list(
+            row -> new Counts(row.getLong(1), row.getLong(2)),
+            "select * from pgstream.count_mirrors(?, ?)",
+            stream,
+            key)
+        .get(0);
+  }
+
+  public List<Notices> begin(String key, Collection<Integer> oids) {
+    return database.list(
+        row ->
+            new Notices(
+                (int) row.getLong(1),
+                Json.parse(row.getString(2)).texts(),
+                row.getBoolean(3),
+                Json.parse(row.getString(4)).texts()),
+        "select * from pgstream.begin_comparison(?, ?, ?::oid[])",
+        stream,
+        key,
+        arrayOf(oids));
+  }
+
+  /**
+   * @param problem null leaves an earlier one in place
+   */
+  public void record(
+      String key, Collection<Integer> oids, String progress, @Nullable String problem) {
+    database.execute(
+        "select pgstream.record_comparison(?, ?, ?::oid[], ?, ?)",
+        stream,
+        key,
+        arrayOf(oids),
+        progress,
+        problem);
+  }
+
+  public void finish(List<String> notices) {
+    database.execute(
+        "select pgstream.finish_comparison(?::uuid[])", "{" + String.join(",", notices) + "}");
+  }
+
+  static String arrayOf(Collection<Integer> oids) {
+    return oids.stream().map(Integer::toUnsignedString).collect(joining(",", "{", "}"));
+  }
+}

@@ -1,0 +1,54 @@
+-- Two subscriptions in an upsert format collide if they can write the same key to the same topic, since
+-- one's delete then removes the other's row. That is refused where either is a mirror.
+
+-- Streams count as writing to one Kafka cluster until their jobs have shown otherwise.
+create or replace view pgstream.collisions as
+select s.id, s.key, p.is_mirror,
+  format('the rows of %s and those of %s under "%s" can have the same key in the topic %s. %s',
+    format('%I.%I', s.schema_name, s.table_name), format('%I.%I', o.schema_name, o.table_name), o.key,
+    coalesce(nullif(p.topic, ''), t.topic),
+    case
+      when o.relid = s.relid then 'Give each subscription a topic of its own'
+      else 'Put tg_table_schema and tg_table_name in the topic or the key'
+    end) as problem
+from pgstream.subscriptions s
+join pgstream.plans p on p.subscription_id = s.id
+join pgstream.streams t on t.id = s.stream_id,
+  lateral (
+    select o.*
+    from pgstream.plans q
+    join pgstream.subscriptions o on o.id = q.subscription_id
+    join pgstream.streams u on u.id = o.stream_id
+    where q.key_form = p.key_form
+      and q.topic = any (array['', coalesce(nullif(p.topic, ''), t.topic)])
+      and (p.is_mirror or q.is_mirror)
+      and (o.stream_id, o.key, o.relid) <> (s.stream_id, s.key, s.relid)
+      and pgstream.owner_of(o.relid) is not null
+      and (u.id = t.id and q.topic = p.topic
+           or u.topic_prefix || coalesce(nullif(q.topic, ''), u.topic)
+             = t.topic_prefix || coalesce(nullif(p.topic, ''), t.topic))
+      and (u.destinations -> -1 ->> 'cluster' <> t.destinations -> -1 ->> 'cluster') is not true
+    limit 1) o
+where p.key_form is not null and pgstream.owner_of(s.relid) is not null;
+
+-- Call it once all of a statement's subscriptions are planned. A stored one that is no mirror can
+-- always be edited, so that those which collide can be set apart one by one.
+create or replace function pgstream.refuse_collisions(written uuid[], are_new boolean) returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  perform pgstream.refuse(key, problem || '. Or set mirror to false in both.')
+  from pgstream.collisions
+  where id = any (written) and (is_mirror or are_new);
+  perform pgstream.refuse(key, format(
+    '%s inherits from its table, and nothing keeps the keys of the two apart. '
+    'Subscribe it too, with a topic of its own, or set mirror to false.',
+    pgstream.qualified_name(inhrelid)))
+  from pgstream.subscriptions s
+  join pgstream.plans on subscription_id = s.id
+  join pg_inherits on inhparent = s.relid
+  where s.id = any (written)
+    and is_mirror
+    and (select relkind from pg_class where oid = s.relid) = 'r'
+    and not pgstream.has_own_subscription(s.stream_id, inhrelid);
+end
+$$;

@@ -1,0 +1,88 @@
+-- What the running job asks and records as it works through pgstream.notices.
+
+-- The mirrors that have notices, and nothing to wait for. "notices" changes when another comes.
+create or replace function pgstream.due_mirrors(stream bigint)
+returns table (key text, relid oid, notices text, is_first boolean)
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' as $$
+begin
+  return query
+    select pgstream.readable(s.key), s.relid::oid, sum(hashtext(n.id::text))::text, bool_and(n.is_first)
+    from pgstream.notices n
+    join pgstream.subscriptions s on s.id = n.subscription_id
+    join pgstream.plans p on p.subscription_id = s.id
+    where s.stream_id = stream and p.is_mirror and pgstream.owner_of(s.relid) is not null
+    group by s.key, s.relid
+    having not exists (
+        select from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
+        where (o.stream_id, o.key, o.relid) = (stream, s.key, s.relid) and state = 'running' and not is_reread)
+      and not exists (select from pgstream.collisions c where c.id = any (array_agg(s.id)));
+end
+$$;
+
+-- The notices that a comparison which begins now will settle, for each of the tables.
+create or replace function pgstream.begin_comparison(stream bigint, wanted text, tables oid[])
+returns table (relid oid, notices jsonb, is_whole boolean, former_topics jsonb)
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
+#variable_conflict use_column
+begin
+  return query
+    with taken as (
+      select s.relid::oid, jsonb_agg(n.id) as notices, bool_or(bound is null) as is_whole,
+        coalesce(jsonb_agg(distinct former_topic) filter (where former_topic is not null), '[]')
+      from pgstream.notices n join pgstream.subscriptions s on s.id = n.subscription_id
+      where s.stream_id = stream and s.key = wanted and s.relid = any (tables)
+      group by s.relid),
+    -- A column or a label in a bound may have been renamed, so follow_files reads them again.
+    forgotten as (update pgstream.table_files set bound = null where root in (select relid from taken where is_whole))
+    select * from taken;
+end
+$$;
+
+create or replace function pgstream.record_comparison(
+  stream bigint, wanted text, tables oid[], state text, failure text)
+returns void
+language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
+  insert into pgstream.comparisons as c
+  select id, state, failure from pgstream.subscriptions
+  where stream_id = stream and key = wanted and relid = any (tables)
+  -- A problem stays while it is tried again.
+  on conflict (subscription_id) do update set progress = state, problem = coalesce(failure, c.problem)
+$$;
+
+create or replace function pgstream.finish_comparison(settled uuid[]) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
+declare
+  mirrors uuid[];
+  left_topics text[];
+begin
+  with gone as (delete from pgstream.notices where id in (select unnest(settled)) returning *)
+  select array_agg(distinct subscription_id), array_agg(distinct former_topic) into mirrors, left_topics from gone;
+  delete from pgstream.comparisons where subscription_id = any (mirrors);
+  update pgstream.plans
+  set lapse = null
+  where subscription_id in (
+    select subscription_id from pgstream.plans p
+    where subscription_id = any (mirrors)
+      and starts_with(lapse, 'events before')
+      and not exists (select from pgstream.notices where subscription_id = p.subscription_id)
+    for update skip locked);
+  -- A mirror that has taken over a topic may have written a key just as its former row was removed.
+  insert into pgstream.notices (subscription_id)
+  select subscription_id from pgstream.plans
+  where topic = any (left_topics) and is_mirror and key_form is not null and subscription_id <> all (mirrors);
+end
+$$;
+
+-- Only the job of "pgstream run" without a script mends mirrors.
+create or replace function pgstream.note_mending(stream bigint, mends boolean) returns void
+language sql security definer set search_path = pg_catalog, pg_temp as $$
+  update pgstream.streams set mends_mirrors = mends where id = stream and mends_mirrors <> mends
+$$;
+
+-- How many of the stream's mirrors, or of those with one key, are in each state.
+create or replace function pgstream.count_mirrors(stream bigint, wanted text, out repairing bigint, out unable bigint)
+language sql stable security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' as $$
+  select count(*) filter (where state = 'repairing'), count(*) filter (where state = 'unable')
+  from pgstream.mirror_states
+  where stream_id = stream and key = coalesce(wanted, key)
+$$;
