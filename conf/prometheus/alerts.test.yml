@@ -90,3 +90,14 @@ tests:
           - exp_labels: {job_name: shop}
             exp_annotations:
               summary: shop sent events to its dead-letter topic.
+  - interval: 1m
+    input_series:
+      - {series: 'flink_taskmanager_job_task_operator_mirrorsUnable{job_name="shop"}', values: 0x30 1x30}
+    alert_rule_test:
+      - {alertname: PgstreamMirrorUnable, eval_time: 33m, exp_alerts: []}
+      - alertname: PgstreamMirrorUnable
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: {job_name: shop}
+            exp_annotations:
+              summary: shop cannot keep a mirror equal to its table. pgstream status says why.

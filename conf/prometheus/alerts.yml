@@ -39,3 +39,8 @@ groups:
         expr: increase(flink_taskmanager_job_task_operator_deadLetters[10m]) > 0
         annotations:
           summary: "{{ $labels.job_name }} sent events to its dead-letter topic."
+      - alert: PgstreamMirrorUnable
+        expr: flink_taskmanager_job_task_operator_mirrorsUnable > 0
+        for: 5m
+        annotations:
+          summary: "{{ $labels.job_name }} cannot keep a mirror equal to its table. pgstream status says why."

@@ -105,9 +105,11 @@ final class DemoCommand implements Callable<Integer> {
             + file
             + ")");
     out.println("Web UI:  " + run.webUi());
-    out.println("\n./pgstream verify order-changed --config " + file);
-    if (Main.commandLine().execute("verify", "order-changed", "--config", file.toString()) != 0) {
-      throw new PgstreamException("The demo's topic does not match its table.");
+    for (String key : List.of("order-changed", "visits")) {
+      out.println("\n./pgstream verify " + key + " --config " + file);
+      if (Main.commandLine().execute("verify", key, "--config", file.toString()) != 0) {
+        throw new PgstreamException("The demo's topic does not match its table.");
+      }
     }
     if (!once) {
       out.println(
@@ -127,7 +129,10 @@ final class DemoCommand implements Callable<Integer> {
     }
     boolean any = false;
     for (ConsumerRecord<byte[], byte[]> record : events.poll()) {
-      out.println(TopicReader.value(record));
+      out.println(
+          record.value() == null
+              ? "A tombstone for " + TopicReader.text(record.key())
+              : TopicReader.value(record));
       any = true;
     }
     return any;

@@ -13,6 +13,7 @@ enum Workload {
   PATTERN,
   TRANSFORMS,
   BACKFILL,
+  MIRROR,
   LATENCY,
   WRITES,
   TRIGGERS,
@@ -86,6 +87,7 @@ enum Workload {
       case LATENCY ->
           Latency.report(
               rig, plan.among(Pgstream.AT_LEAST_ONCE, Pgstream.FREQUENT, Debezium.PROMPT));
+      case MIRROR -> PartitionDrop.report(rig);
       case WRITES -> WriteCost.report(rig);
       case TRIGGERS -> TriggerCost.report(rig);
       case DDL -> DdlCost.report(rig);
