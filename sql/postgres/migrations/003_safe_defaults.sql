@@ -132,8 +132,17 @@ create table pgstream.notices (
   -- As in pgstream.plans, where its rows went before.
   former_topic text,
   -- The subscription is new, so a backfill does as well as a comparison.
-  is_first boolean not null default false);
+  is_first boolean not null default false,
+  -- DDL on a type locks no table, so the comparison waits for the writers whose ids are below "horizon".
+  awaits_writers boolean not null default false,
+  horizon xid8);
 alter table pgstream.notices replica identity full;
+
+-- What the job has found in the log, until follow_files deals with it. The job's reader writes only here,
+-- since an author can lock the subscriptions. A row has a partition and its writer, or keys to read again.
+create table pgstream.findings (
+  stream_id bigint not null, table_name text not null, partition oid, writer xid, captured_for text, keys bytea);
+alter table pgstream.findings replica identity full;
 
 -- The files of each mirrored table and its partitions, as they were last seen. See files.sql.
 create table pgstream.table_files (
@@ -155,14 +164,19 @@ select schema_name || '.' || table_name, stream_id, key, id,
         where indrelid = relid and indisprimary)
 from pgstream.subscriptions;
 
--- Where each stream has written, for a subscription whose topic depends on the row.
-create table pgstream.written_topics (stream_id bigint, topic text, primary key (stream_id, topic));
+-- Where each subscription key has written, for those whose topic depends on the row.
+create table pgstream.written_topics (stream_id bigint, key text, topic text, primary key (stream_id, key, topic));
 
 -- A reread sends the rows of some keys again, and is deleted when it is done. Repairs can run beside a backfill.
 alter table pgstream.backfill_jobs add is_reread boolean not null default false;
+alter table pgstream.repairs
+  add is_reread boolean not null default false,
+  -- Whether its keys say where their rows are. See scopes.sql.
+  add has_plain_key boolean not null default false;
 drop index pgstream.backfill_jobs_subscription_id_idx;
 create unique index on pgstream.backfill_jobs (subscription_id) where state = 'running' and not is_repair;
 create index on pgstream.backfill_jobs (subscription_id);
+create index on pgstream.backfill_jobs (state) where is_reread;
 
 -- Each table is planned again, so that its definition numbers its columns. What has secrets is compiled again too.
 update pgstream.plans set basis = null where secrets is not null;
@@ -195,7 +209,8 @@ begin
         'restore_identities', 'set_full_identity', 'event_code', 'row_events', 'salvaged_event', 'zulu', 'zulu_code',
         'zulu_of', 'zulu_shape', 'check_shape', 'chunk_condition', 'chunk_source', 'cut', 'cut_as_owner',
         'describe_subscriptions', 'fixed_topic', 'neighbours',
-        'next_chunk', 'repair_keys', 'topics_of_keyed_manual_events', 'view_code',
+        'next_chunk', 'repair_keys', 'running_backfills',
+        'start_repair', 'topics_of_keyed_manual_events', 'view_code',
         'visible_key')
   loop
     execute format('drop function %s cascade', p.routine);

@@ -2,11 +2,11 @@
 
 -- A table with no statistics is taken to have rows of 100 bytes.
 create or replace function pgstream.estimate_rows(target oid) returns bigint
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   return (
     select sum(case when reltuples > 0 then reltuples else coalesce(
-      nullif(pg_stat_get_live_tuples(oid) + pg_stat_get_xact_tuples_inserted(oid), 0), pg_relation_size(oid) / 100) end)
+      nullif(pg_stat_get_live_tuples(oid) + pg_stat_get_xact_tuples_inserted(oid), 0), pgstream.size_of(oid) / 100) end)
     from pgstream.members(target)
     where relkind = 'r');
 end

@@ -136,6 +136,16 @@ begin
 end
 $$;
 
+-- Null if the table is locked, so that nobody waits for an estimate.
+create or replace function pgstream.size_of(target oid) returns bigint
+language plpgsql set search_path = pg_catalog, pg_temp set lock_timeout = '1ms' as $$
+begin
+  return pg_relation_size(target);
+exception when lock_not_available then
+  return null;
+end
+$$;
+
 -- Changes with any DDL on the table's name, key, columns or their types, also if that is undone again.
 create or replace function pgstream.row_versions(target oid) returns text
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$

@@ -31,14 +31,23 @@ join pgstream.streams t on t.id = s.stream_id,
     limit 1) o
 where p.key_form is not null and pgstream.owner_of(s.relid) is not null;
 
--- Call it once all of a statement's subscriptions are planned. A stored one that is no mirror can
--- always be edited, so that those which collide can be set apart one by one.
-create or replace function pgstream.refuse_collisions(written uuid[], are_new boolean) returns void
+-- Where these subscriptions write, as texts to compare.
+create or replace function pgstream.places(ids uuid[]) returns text[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return array(
+    select concat_ws('/', subscription_id, topic, key_form) from pgstream.plans where subscription_id = any (ids));
+end
+$$;
+
+-- Call it once all of a statement's subscriptions are planned. One that is no mirror can be edited if it stays
+-- in its former place, so that those which collide already can be set apart one by one.
+create or replace function pgstream.refuse_collisions(written uuid[], former_places text[]) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
   perform pgstream.refuse(key, problem || '. Or set mirror to false in both.')
   from pgstream.collisions
-  where id = any (written) and (is_mirror or are_new);
+  where id = any (written) and (is_mirror or not pgstream.places(array[id]) <@ former_places);
   perform pgstream.refuse(key, format(
     '%s inherits from its table, and nothing keeps the keys of the two apart. '
     'Subscribe it too, with a topic of its own, or set mirror to false.',

@@ -1,5 +1,24 @@
 -- What the running job asks and records as it works through pgstream.notices.
 
+-- A transaction that was open when a label was renamed can still commit an event that has the old one.
+create or replace function pgstream.release_notices() returns void
+language plpgsql set search_path = pg_catalog, pg_temp as $$
+begin
+  update pgstream.notices set horizon = pg_current_xact_id() where awaits_writers and horizon is null;
+  update pgstream.notices n
+  set awaits_writers = false
+  where awaits_writers
+    and not exists (
+      with locks as materialized (select * from pg_locks)
+      select from locks on_table join locks own using (virtualtransaction)
+      where on_table.mode = 'RowExclusiveLock'
+        and on_table.relation in (
+          select pgstream.family(relid) from pgstream.subscriptions where id = n.subscription_id)
+        and own.granted
+        and age(own.transactionid) > age(n.horizon::xid));
+end
+$$;
+
 -- The mirrors that have notices, and nothing to wait for. "notices" changes when another comes.
 create or replace function pgstream.due_mirrors(stream bigint)
 returns table (key text, relid oid, notices text, is_first boolean)
@@ -10,7 +29,7 @@ begin
     from pgstream.notices n
     join pgstream.subscriptions s on s.id = n.subscription_id
     join pgstream.plans p on p.subscription_id = s.id
-    where s.stream_id = stream and p.is_mirror and pgstream.owner_of(s.relid) is not null
+    where s.stream_id = stream and p.is_mirror and pgstream.owner_of(s.relid) is not null and not awaits_writers
     group by s.key, s.relid
     having not exists (
         select from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
@@ -30,7 +49,7 @@ begin
       select s.relid::oid, jsonb_agg(n.id) as notices, bool_or(bound is null) as is_whole,
         coalesce(jsonb_agg(distinct former_topic) filter (where former_topic is not null), '[]')
       from pgstream.notices n join pgstream.subscriptions s on s.id = n.subscription_id
-      where s.stream_id = stream and s.key = wanted and s.relid = any (tables)
+      where s.stream_id = stream and s.key = wanted and s.relid = any (tables) and not awaits_writers
       group by s.relid),
     -- A column or a label in a bound may have been renamed, so follow_files reads them again.
     forgotten as (update pgstream.table_files set bound = null where root in (select relid from taken where is_whole))
@@ -42,6 +61,11 @@ create or replace function pgstream.record_comparison(
   stream bigint, wanted text, tables oid[], state text, failure text)
 returns void
 language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
+  -- A bound can be what fails, as when its collation was renamed.
+  update pgstream.notices
+  set bound = null
+  where failure is not null and subscription_id in (
+    select id from pgstream.subscriptions where stream_id = stream and key = wanted and relid = any (tables));
   insert into pgstream.comparisons as c
   select id, state, failure from pgstream.subscriptions
   where stream_id = stream and key = wanted and relid = any (tables)

@@ -158,7 +158,7 @@ begin
   -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
   perform pgstream.announce_types(pgstream.describe_types(new_parts)
     || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
-  perform pgstream.notice_statement(t)
+  perform pgstream.notice_altered_type(t)
   from unnest(pgstream.tables_using(array(select t from unnest(types) t where pgstream.changes_values(t)))) t
   where pgstream.column_types(t) ?| types::text[];
   -- An enum's labels matter only to an expression.

@@ -21,7 +21,7 @@ create or replace view pgstream.changed_files as
 with mirrored (root) as (
   select distinct relid::oid from pgstream.subscriptions join pgstream.plans on subscription_id = id where is_mirror)
 select root, leaf, now.attachment, now.file, seen.attachment as seen_attachment, seen.bound,
-  seen.file is not null or now.file <> leaf or pg_relation_size(leaf) > 0 as needs_comparison
+  seen.file is not null or now.file <> leaf or pgstream.size_of(leaf) is distinct from 0 as needs_comparison
 from (
   select root, c.oid, pgstream.attachment(root, c), relfilenode
   from mirrored, pgstream.members(root) c where relkind = 'r'
@@ -37,17 +37,33 @@ language sql set search_path = pg_catalog, pg_temp as $$
   on conflict do nothing
 $$;
 
--- The condition that a partition's rows meet; null if it is locked. A default partition's changes with its
--- siblings, so any row may have been in it.
-create or replace function pgstream.partition_bound(leaf oid) returns text
+-- A condition that all of a partition's rows meet; null if it is locked. It runs with pgstream's rights, and after
+-- the partition is gone. So it is "true" unless it has only columns of the key, of Postgres's own types. It is "true"
+-- for a default partition too, whose bound changes with its siblings.
+create or replace function pgstream.partition_bound(root oid, leaf oid) returns text
 language plpgsql set search_path = pg_catalog, pg_temp set lock_timeout = '10ms' as $$
 declare
+  -- A hash bound names its table, which can be dropped with the leaf.
+  bounded oid := coalesce(
+    (select partrelid
+     from pg_partition_ancestors(leaf) with ordinality a (ancestor, height)
+     join pg_partitioned_table on partrelid = ancestor
+     where partstrat = 'h' and partrelid <> root
+     order by height desc limit 1),
+    leaf);
   bound text;
 begin
-  if exists (select from pg_partitioned_table where partdefid in (select pgstream.lineage(leaf))) then
-    return 'true';
+  -- This locks the partition, so what is checked next is what it has described.
+  bound := pg_get_partition_constraintdef(bounded);
+  if bound is null or exists (
+      select from pg_partition_ancestors(bounded) ancestor (relid)
+      join pg_partitioned_table on partrelid = relid and relid <> bounded
+      cross join unnest(partattrs::int2[], partclass::oid[]) k (number, class)
+      left join pg_attribute on attrelid = partrelid and attnum = number
+      where partdefid in (select pgstream.lineage(bounded))
+        or (class < 16384 and atttypid < 16384 and attname = any (pgstream.table_key(root))) is not true) then
+    bound := 'true';
   end if;
-  bound := coalesce(pg_get_partition_constraintdef(leaf), 'true');
   -- To give up its locks.
   raise sqlstate 'PGS01';
 exception when lock_not_available or sqlstate 'PGS01' then
@@ -62,12 +78,13 @@ declare
   f record;
   scope text;
 begin
+  perform pgstream.follow_findings();
   for f in select * from pgstream.changed_files order by root, leaf loop
     -- One that was attached again may have had other bounds in between.
     scope := case
       when f.leaf = f.root or f.attachment <> f.seen_attachment then null
       when f.file is null then f.bound
-      else coalesce(f.bound, pgstream.partition_bound(f.leaf))
+      else coalesce(f.bound, pgstream.partition_bound(f.root, f.leaf))
     end;
     insert into pgstream.notices (subscription_id, partition, bound)
     select id, f.leaf, nullif(scope, 'true') from pgstream.mirrors_of(f.root) where f.needs_comparison;
@@ -80,43 +97,13 @@ begin
     select from pgstream.subscriptions join pgstream.plans on subscription_id = id where relid = root and is_mirror);
   -- The bound must be known before the partition is dropped.
   update pgstream.table_files
-  set bound = case when root in (select pgstream.lineage(leaf)) then pgstream.partition_bound(leaf) end
+  set bound = case when root in (select pgstream.lineage(leaf)) then pgstream.partition_bound(root, leaf) end
   where (root, leaf) in (select root, leaf from pgstream.table_files where bound is null and leaf <> root limit 500);
   delete from pgstream.notices
   where not exists (select from pgstream.subscriptions s where s.id = subscription_id and pgstream.wants_mirror(s));
+  perform pgstream.release_notices();
   delete from pgstream.comparisons c
   where not exists (select from pgstream.notices where subscription_id = c.subscription_id);
-end
-$$;
-
--- The job reports the first change that it reads from each partition, since a partition can come and go
--- while nobody looks at the catalog. A null partition stands for a TRUNCATE of the table.
-create or replace function pgstream.note_partition(stream bigint, source text, written oid, writer xid) returns void
-language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
-declare
-  m record;
-  attached xid;
-begin
-  for m in
-    select distinct s.id, s.relid::oid as root
-    from pgstream.subscribed_names n
-    join pgstream.subscriptions s on s.id = n.subscription_id
-    join pgstream.plans p on p.subscription_id = s.id
-    where n.table_name = source and n.stream_id = stream and p.is_mirror
-  loop
-    attached := (
-      select xmin from pg_inherits where inhrelid = written and m.root in (select pgstream.lineage(written)));
-    if attached is not null and age(attached) not between 0 and age(writer) - 1 then
-      -- No file has the number zero, so it counts as changed. It may have been truncated as it was created.
-      insert into pgstream.table_files as f
-      select m.root, written, pgstream.attachment(m.root, c), 0 from pg_class c where oid = written
-      on conflict (root, leaf) do update set file = 0 where attached = writer;
-    elsif attached is not null
-        or not exists (select from pgstream.table_files where root = m.root and leaf = written)
-          and not exists (select from pgstream.notices where subscription_id = m.id and partition = written) then
-      insert into pgstream.notices (subscription_id, partition) values (m.id, written);
-    end if;
-  end loop;
 end
 $$;
 

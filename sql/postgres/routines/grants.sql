@@ -25,6 +25,7 @@ declare
     'lineage', 'matches', 'members', 'named_secrets', 'owner_of', 'pattern_matches', 'plain_name', 'primary_key',
     'qualified_name', 'readable', 'reads_old_rows', 'resemblance', 'secrets_basis', 'suspects', 'table_named',
     'to_utf8', 'type_family', 'watches_ddl', 'withheld', 'attachment', 'key_index', 'row_versions', 'table_key',
+    'size_of',
     -- What a trigger calls as the writer.
     'conceal', 'hidden_now', 'pick', 'rule_of_added', 'salvage', 'salvaged_change', 'with_z_suffix',
     'row_with_z_suffix', 'timestamptz_paths',

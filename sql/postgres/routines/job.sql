@@ -92,12 +92,12 @@ $$;
 
 -- An author can lock these tables, so it gives up before the job's connection would.
 create or replace function pgstream.running_backfills(stream bigint)
-returns table (id uuid, key text, relid oid, source_table text, rows_per_second integer)
+returns table (id uuid, key text, relid oid, source_table text, rows_per_second integer, is_repair boolean)
 language plpgsql stable security definer set search_path = pg_catalog, pg_temp set lock_timeout = '10s' as $$
 begin
   return query
     select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid,
-      pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
+      pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second, b.is_repair
     from pgstream.backfill_jobs b
     left join pgstream.subscriptions s on s.id = b.subscription_id and s.stream_id = b.stream_id
     where b.stream_id = stream and b.state = 'running'

@@ -115,11 +115,11 @@ language sql set search_path = pg_catalog, pg_temp as $$
   where stream_id = stream and is_mirror
 $$;
 
--- For a statement of the application that has changed the table's values.
-create or replace function pgstream.notice_statement(target oid) returns void
+-- For a statement of the application that has changed how a type of the table's reads.
+create or replace function pgstream.notice_altered_type(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  perform pgstream.notice_table(target);
+  insert into pgstream.notices (subscription_id, awaits_writers) select id, true from pgstream.mirrors_of(target);
   perform pgstream.announce_comparison(s, target, '') from pgstream.mirrors_of(target) s;
 end
 $$;
@@ -182,8 +182,8 @@ begin
         and not exists (select unnest(former.basis_of_rows) except select unnest(p.basis_of_rows)) then
     return;
   end if;
-  insert into pgstream.notices (subscription_id, former_topic, is_first)
-  values (s.id, nullif(former.topic, p.topic), is_first and pgstream.record_owners(s) = array[s.id]);
+  insert into pgstream.notices (subscription_id, former_topic, awaits_writers, is_first)
+  values (s.id, nullif(former.topic, p.topic), not being_written, is_first and pgstream.record_owners(s) = array[s.id]);
   if p.is_mirror then
     perform pgstream.note_files(s.relid) where is_first or not former.is_mirror;
     perform pgstream.announce_comparison(s, s.relid,

@@ -171,6 +171,7 @@ declare
   all_matching oid[] := '{}';
   versions jsonb;
   had uuid[];
+  places text[];
   model uuid;
   target oid;
   unfilled pgstream.subscriptions[];
@@ -190,6 +191,7 @@ begin
     from pgstream.pattern_tables
     where pattern_id in (select id from unnest(olds)) or tg_op = 'TRUNCATE');
   had := array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(olds)));
+  places := pgstream.places(had);
   versions := pgstream.table_versions(former);
   perform pgstream.leave_patterns(t) from unnest(former) t;
   foreach p in array news loop
@@ -206,7 +208,7 @@ begin
   perform pgstream.plan_written(t, '{}')
   from unnest(pgstream.in_order(array(select unnest(former) except select unnest(all_matching)))) t;
   perform pgstream.refuse_collisions(
-    array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(news))), tg_op = 'INSERT');
+    array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(news))), places);
   -- These were empty as they were planned, and can get rows until they are locked.
   unfilled := array(
     select s from pgstream.subscriptions s

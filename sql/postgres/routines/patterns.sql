@@ -228,7 +228,7 @@ begin
       perform pgstream.refresh(array[target], array[s.id]);
     end if;
     -- The tables that a pattern is written for are checked together, and refuse the pattern itself.
-    perform pgstream.refuse_collisions(array[s.id], true) where cause <> 'written' or seen.problem is not null;
+    perform pgstream.refuse_collisions(array[s.id], '{}') where cause <> 'written' or seen.problem is not null;
     -- A table that is noticed late, or was refused, may have been written since it matched.
     perform pgstream.send_existing_rows(s, p.backfill or seen.problem is not null and cause <> 'written'
       or is_late or cause = 'statement' and pgstream.was_left(target));

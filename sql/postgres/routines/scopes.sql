@@ -5,8 +5,8 @@
 -- Whether reading the table's key from JSON runs no code of a user's.
 create or replace function pgstream.has_plain_key_types(target oid) returns boolean
 language sql stable set search_path = pg_catalog, pg_temp as $$
-  select coalesce(bool_and(t.oid < 16384 or typtype = 'e'), false)
-  from pgstream.columns(target) join pg_type t on t.oid = atttypid
+  select coalesce(bool_and(atttypid < 16384), false)
+  from pgstream.columns(target)
   where attname = any (pgstream.table_key(target))
 $$;
 
@@ -26,19 +26,26 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
   select format(
     'rows from (pg_catalog.jsonb_to_recordset(%s) as (%s)) with ordinality k (%s, pgstream_place)',
     keys,
-    string_agg(format('%I %s', name, format_type(type, -1)), ', '),
+    string_agg(
+      format('%I %s', name, format_type(type, -1))
+        || coalesce(' collate ' || nullif(attcollation, 0)::regcollation, ''),
+      ', '),
     string_agg(quote_ident(name), ', '))
-  from pgstream.key_columns(target)
+  from pgstream.key_columns(target) join pgstream.columns(target) on attname = name
 $$;
 
 -- The places, from 1, of the keys that meet a condition. One from before a change of type may fit no row.
 create or replace function pgstream.keys_where(target oid, keys jsonb, condition text) returns bigint[]
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
+  -- In one snapshot, so that the types are those that were checked.
+  source text := case when pgstream.has_plain_key_types(target) then pgstream.keys_as_rows(target, '$1') end;
   places bigint[];
 begin
-  execute format('select array(select pgstream_place from %s where %s)', pgstream.keys_as_rows(target, '$1'), condition)
-  into places using keys;
+  if source is null then
+    raise exception 'the table''s key has changed meanwhile';
+  end if;
+  execute format('select array(select pgstream_place from %s where %s)', source, condition) into places using keys;
   return places;
 exception when data_exception then
   return array(
@@ -80,9 +87,6 @@ $$;
 create or replace function pgstream.keys_in_scope(target oid, scope jsonb, keys jsonb) returns setof bigint
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
-  if not pgstream.has_plain_key_types(target) then
-    raise exception 'the table''s key has changed meanwhile';
-  end if;
   return query select unnest(pgstream.keys_where(target, keys, pgstream.scope_condition(target, scope - 'keys')));
 end
 $$;

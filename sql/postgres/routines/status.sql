@@ -50,6 +50,8 @@ select s.id, s.stream_id, s.key,
     when s.id in (select subscription_id from pgstream.notices)
         or s.relid::oid in (select root from pgstream.changed_files where needs_comparison)
         or s.relid::oid in (select relid from pgstream.unfollowed)
+        or (s.stream_id, s.schema_name || '.' || s.table_name) in (select stream_id, table_name from pgstream.findings)
+        or s.id in (select subscription_id from pgstream.backfill_jobs where is_reread)
         or case when p.row_versions is not null then p.row_versions <> pgstream.row_versions(s.relid) end
       then 'repairing'
     else 'in step'

@@ -153,15 +153,17 @@ language sql security definer set search_path = pg_catalog, pg_temp as $$
   limit most
 $$;
 
-create or replace function pgstream.note_topics(stream bigint, topics text[]) returns void
+create or replace function pgstream.note_topics(stream bigint, written jsonb) returns void
 language sql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '15s' as $$
-  insert into pgstream.written_topics select stream, t from unnest(topics) t order by t on conflict do nothing
+  insert into pgstream.written_topics
+  select stream, key, topic from jsonb_to_recordset(written) w (key text, topic text) order by key, topic
+  on conflict do nothing
 $$;
 
--- The topics that a subscription may have written by its rows: those of its stream that are no other's own.
-create or replace function pgstream.routed_topics(stream bigint) returns setof text
+-- The topics that a subscription has written, under any key that it has had.
+create or replace function pgstream.routed_topics(subscription uuid) returns setof text
 language sql security definer set search_path = pg_catalog, pg_temp as $$
-  select topic from pgstream.written_topics where stream_id = stream
-  except
-  select topic from pgstream.plans join pgstream.subscriptions on id = subscription_id where stream_id = stream
+  select distinct topic
+  from pgstream.subscribed_names join pgstream.written_topics using (stream_id, key)
+  where subscription_id = subscription
 $$;

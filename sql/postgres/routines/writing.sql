@@ -50,7 +50,7 @@ begin
       'the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.',
       pgstream.qualified_name(target)));
   end if;
-  end
+end
 $$;
 
 -- What has to be altered in a table that is planned.
@@ -148,6 +148,7 @@ language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   targets oid[] := '{}';
   written uuid[] := '{}';
+  places text[];
 begin
   if tg_relid <> 'pgstream.subscriptions'::regclass then
     return null;
@@ -169,8 +170,9 @@ begin
     set owner = null
     where subscription_id in (select id from new_rows where relid is null) and to_regrole(quote_ident(owner)) is null;
   end if;
+  places := pgstream.places(written);
   perform pgstream.refresh(targets, written);
-  perform pgstream.refuse_collisions(written, tg_op = 'INSERT');
+  perform pgstream.refuse_collisions(written, places);
   perform pgstream.follow_inheritance(targets);
   perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets)) t;
   return null;

@@ -64,6 +64,22 @@ class CollisionsIT {
                     "metadata",
                     "{\"topic\": \"$topic.events\"}"))
         .hasMessageContaining("same key");
+    stream.subscribe(
+        "orders",
+        "schema_name",
+        "t2",
+        "key",
+        "aside",
+        "format",
+        "row",
+        "mirror",
+        "false",
+        "metadata",
+        "{\"topic\": \"aside\"}");
+    assertThatThrownBy(
+            () ->
+                stream.sql("update pgstream.subscriptions set metadata = null where key = 'aside'"))
+        .hasMessageContaining("same key");
     TestStream other = stream.closes(stream.sibling()).install();
     assertThatThrownBy(
             () ->

@@ -39,6 +39,8 @@ class CommandLineIT {
             "\"UPDATE\"",
             "\"DELETE\"",
             "{\"type\":\"day-closed\"",
+            "drop table visits_2024",
+            "A tombstone for {\"day\":\"2024-12-31\"}",
             "psql",
             "Kafka",
             "http://127.0.0.1:",

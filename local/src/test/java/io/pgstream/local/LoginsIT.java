@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import io.pgstream.local.fixture.Cluster;
 import io.pgstream.local.fixture.GuardedKafka;
+import io.pgstream.local.fixture.Mirrored;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.PluginJars;
 import io.pgstream.local.fixture.Program;
@@ -24,6 +25,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -139,6 +148,33 @@ class LoginsIT {
     assertThat(outcome("tail", "--max", "2").succeeded().out()).hasLineCount(2);
     outcome("status").succeeded();
     outcome("recover").succeeded();
+  }
+
+  @Test
+  void aMirrorWhoseTopicMayNotBeReadSaysSo() throws Exception {
+    try (Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.open()))) {
+      AclBinding denial =
+          new AclBinding(
+              new ResourcePattern(
+                  ResourceType.TOPIC, stream.name + ".public.m", PatternType.LITERAL),
+              new AccessControlEntry("User:app", "*", AclOperation.READ, AclPermissionType.DENY));
+      admin.createAcls(List.of(denial)).all().get();
+    }
+    sasl(
+        "SCRAM-SHA-512",
+        SECURITY
+            + "scram.ScramLoginModule required username='app' password='"
+            + GuardedKafka.PASSWORD
+            + "'");
+    Mirrored.mirror(stream.sql(Mirrored.of("m", Mirrored.PLAIN)), "m");
+    delivers(1);
+    stream.sql("insert into m values (1); truncate m");
+    Wait.until(
+        "the reason",
+        () ->
+            stream.is(
+                "select mirror = 'unable' and mirror_detail like '%Allow it Read%' from pgstream.subscription_status where key = 'm'"));
+    assertThat(outcome("status", "--check").exitCode()).isOne();
   }
 
   @Test

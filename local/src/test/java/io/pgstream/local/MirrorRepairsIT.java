@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Fold;
 import io.pgstream.local.fixture.Grants;
 import io.pgstream.local.fixture.Metrics;
@@ -126,6 +127,39 @@ class MirrorRepairsIT {
     repairs.addAll(fold.readInStep());
     assertThat(repairs).hasSize(1500);
     fold.assertEquals("public.t", "table t");
+  }
+
+  @Test
+  void aLabelThatIsRenamedUnderAnOpenWriterIsMendedAfterItsCommit() {
+    stream
+        .install()
+        .sql(
+            "create type mood as enum ('sad'); create table t (id int primary key, m mood default 'sad')");
+    mirror(stream, "t").start();
+    Database writer = stream.connect();
+    writer.script("begin; insert into t values (1)");
+    stream.sql("alter type mood rename value 'sad' to 'glad'");
+    Wait.until(
+        "the job to see the notice",
+        () -> stream.is("select bool_and(horizon is not null) from pgstream.notices"));
+    assertThat(stream.texts("select key from pgstream.due_mirrors($stream)")).isEmpty();
+    writer.script("commit");
+    fold.readInStep();
+    fold.assertEquals("public.t", "table t");
+  }
+
+  @Test
+  void anAuthorsLockStopsNoEventAndNoCodeOfTheirsIsInABound() {
+    stream
+        .install()
+        .sql(
+            of("t", PARTITIONED)
+                + "create function f(int) returns int immutable return $1; create table top (like t) partition by list (f(id)); create table middle partition of top for values in (1) partition by range (id); alter table middle add primary key (id); create table leaf partition of middle for values from (0) to (9)");
+    assertThat(stream.text("select pgstream.partition_bound('middle'::regclass, 'leaf'::regclass)"))
+        .isEqualTo("true");
+    mirror(stream, "t").start().events();
+    stream.connect().script("begin; lock table pgstream.subscriptions, pgstream.backfill_jobs");
+    assertThat(stream.sql(of("t", ROWS)).events()).hasSize(10);
   }
 
   @Test

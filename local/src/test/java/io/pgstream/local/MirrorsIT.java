@@ -62,6 +62,14 @@ class MirrorsIT {
               "born_truncated",
               PARTITIONED,
               "create table $t_c partition of $t for values from (100) to (200); insert into $t values (101); truncate $t_c"),
+          new Case(
+              "hashed_below",
+              "create table $t (id int primary key, v int, w text) partition by range (id); create table $t_a partition of $t for values from (0) to (5) partition by hash (id); create table $t_h partition of $t_a for values with (modulus 1, remainder 0); create table $t_b partition of $t for values from (5) to (100);",
+              "drop table $t_a"),
+          new Case(
+              "collated",
+              "create table $t (id int, v int, w text collate \"und-x-icu\" primary key) partition by range (w); create table $t_a partition of $t for values from ('A') to ('X');",
+              "truncate $t_a"),
           new Case("rewritten", PLAIN, "alter table $t alter v type int using v + 1"),
           new Case("defaulted", PLAIN, "alter table $t add x int default 7"),
           new Case("defaulted_partitions", PARTITIONED, "alter table $t add x int default 7"),
@@ -165,6 +173,11 @@ class MirrorsIT {
     }
     stream.start();
     assertThat(fold.readInStep()).hasSize(10 * all.size());
+    Wait.until(
+        "the partitions' bounds",
+        () ->
+            stream.is(
+                "select bool_and(bound is not null) from pgstream.table_files where leaf <> root"));
     all.forEach(one -> stream.sql(one.expand(one.event())));
     if (!hasSuperuser) {
       Wait.until(

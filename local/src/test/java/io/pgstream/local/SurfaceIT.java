@@ -50,14 +50,16 @@ class SurfaceIT {
         .containsExactlyInAnyOrder(
             words(
                 """
-            backfill base_type cancel_backfill check_key_is_free check_owner chunk_condition columns
+            attachment backfill base_type cancel_backfill check_key_is_free check_owner chunk_condition columns
             compare_subscriptions conceal cut describe_types edit_distance estimate_rows evaluate family follow_ddl
             has_clear_salt hidden hidden_now in_order is_administrator is_cut_by_key is_delivered
-            is_left_to_extension is_own_write is_revealed is_text key_columns key_list key_search_path lineage
+            is_left_to_extension is_own_write is_revealed is_text key_columns key_index key_list key_search_path lineage
             matches members named_secrets owner_of pages parse pattern_matches pick plain_name preview primary_key
             qualified_name read_subscriptions readable reads_old_rows refuse require_administrator_for_event
-            resemblance row_with_z_suffix rows_of rule_of_added run_statement salvage salvaged_change scratch_schema
-            search_path_of secrets_basis set_subscriptions subscriptions_meant suggestion suspects table_named
+            resemblance row_versions row_with_z_suffix
+            rows_of rule_of_added run_statement salvage salvaged_change scratch_schema
+            search_path_of secrets_basis set_subscriptions size_of subscriptions_meant suggestion suspects table_key
+            table_named
             timestamptz_paths to_utf8 type_family watches_ddl with_z_suffix withheld
             """));
   }
@@ -74,11 +76,14 @@ class SurfaceIT {
             apply_patterns apply_subscriptions await backfill_totals catalog_versions catch_up check_pattern
             check_subscription chunk_source claim_stream clean_events close_letter closed_letters_of
             cut_as_owner describe_subscriptions evaluate_letters fail_backfill forget_letters
-            has_patterns_or_manual_events is_replaced letter_key manual_events neighbours note_deployment
+            has_patterns_or_manual_events is_replaced letter_key manual_events note_deployment
             note_names note_upgrade_write on_ddl originals_of preview_as_owner preview_code preview_records
             publication_damage record_backfill record_commit record_delivery repair_keys running_backfills
             seal_salts serve_ddl_request start_repair store_events stream stream_problems stream_status
-            streams_of_script subscriptions_of topics_of_keyed_manual_events with_hashes
+            streams_of_script subscriptions_of with_hashes
+            begin_comparison count_mirrors describe_records due_mirrors finish_comparison follow_files keys_in_scope
+            note_doubts note_mending note_partitions note_topics record_comparison routed_topics scope_condition
+            unmarked_events
             """));
     assertThat(
             STREAM.texts(

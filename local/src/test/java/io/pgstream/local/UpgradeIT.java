@@ -3,7 +3,9 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.pgstream.local.fixture.Fold;
 import io.pgstream.local.fixture.Folded;
+import io.pgstream.local.fixture.Mirrored;
 import io.pgstream.local.fixture.Program;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.Servers;
@@ -155,6 +157,36 @@ class UpgradeIT {
     assertThatThrownBy(() -> stream.sql("alter table t drop email"))
         .hasMessageContaining("has a contract");
     stream.command("status", "--check").succeeded();
+  }
+
+  @Test
+  void aMirrorRemovesItsOwnRecordsFromBeforeTheUpgradeAndNoManualEvent() throws Exception {
+    installWith(previous);
+    List<String> tables = List.of("wal", "trigger");
+    for (String table : tables) {
+      stream.sql(Mirrored.of(table, Mirrored.PLAIN + "insert into $t values (20), (21)"));
+      Mirrored.mirror(stream, table, "capture", table)
+          .sql("select pgstream.backfill('" + table + "');" + Mirrored.of(table, Mirrored.ROWS));
+      stream.sql(
+          "insert into pgstream.events (stream_id, payload, metadata) values ($stream, '{\"id\": 99}', '{\"topic\": \"$topic.public."
+              + table
+              + "\", \"key\": {\"id\": 99}}')");
+    }
+    Program job = launch(previous, "run");
+    Wait.until(
+        "the backfills",
+        () -> stream.is("select bool_and(state = 'done') from pgstream.backfills"));
+    job.kill();
+    tables.forEach(
+        table -> stream.sql("truncate " + table + "; insert into " + table + " values (5)"));
+    Fold fold = new Fold(stream.install().start());
+    Fold.awaitInStep(stream);
+    stream.events().stream()
+        .filter(event -> !event.topic().endsWith("dead-letters"))
+        .forEach(fold::add);
+    tables.forEach(
+        table ->
+            fold.assertEquals("public." + table, "select id from " + table + " union select 99"));
   }
 
   @Test

@@ -49,7 +49,7 @@ final class Mirrors implements MirrorMender {
 
   @Override
   public void poll(MirrorStore store) {
-    store.followFiles();
+
     counts = store.count(null);
     schedule.update(store.due(), System.nanoTime());
     if (work.isDone() && !thread.isShutdown() && !schedule.next(System.nanoTime(), 1).isEmpty()) {

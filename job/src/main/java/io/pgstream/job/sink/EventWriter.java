@@ -16,10 +16,8 @@ import io.pgstream.job.sink.kafka.WriterState;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
@@ -40,8 +38,6 @@ public final class EventWriter
 
   private static final Logger LOG = LoggerFactory.getLogger(EventWriter.class);
 
-  private static final int MAX_NOTED_TOPICS = 10_000;
-
   private final TransactionalWriter kafka;
   private final Topics topics;
   private final DeadLetters deadLetters;
@@ -50,10 +46,7 @@ public final class EventWriter
   /** The streams whose rows have yet to be told where this sink writes. */
   private List<JobRun> unnoted;
 
-  private final List<JobRun> runs;
-
-  /** The topics that the streams' rows are known to list, by Kafka's names. */
-  private final Set<String> notedTopics = new HashSet<>();
+  private final WrittenTopics writtenTopics;
 
   /** The topics that have been written since the last checkpoint. */
   private final Map<String, Uuid> written = new HashMap<>();
@@ -64,7 +57,7 @@ public final class EventWriter
     topics = kafka.topics();
 
     config = output.config();
-    runs = output.runs();
+    writtenTopics = new WrittenTopics(output.runs());
     unnoted = context.getTaskInfo().getIndexOfThisSubtask() == 0 ? output.runs() : List.of();
     deadLetters =
         new DeadLetters(
@@ -84,6 +77,7 @@ public final class EventWriter
       String problem = topic.problemWith(size, event.key() != null, partition);
       if (problem == null) {
         send(record, topic, context);
+        writtenTopics.add(event);
         return;
       }
       failure = new Failure(Failure.Code.TOPIC, problem);
@@ -102,7 +96,7 @@ public final class EventWriter
   public void flush(boolean endOfInput) throws IOException, InterruptedException {
     kafka.flush(endOfInput);
     noteDestination();
-    noteTopics();
+    writtenTopics.store();
     // Kafka commits a transaction whose topic is gone without a word.
     List<String> deleted = topics.deletedAmong(written);
     if (!deleted.isEmpty()) {
@@ -124,28 +118,6 @@ public final class EventWriter
       }
     }
     unnoted = List.of();
-  }
-
-  /**
-   * A comparison must read each topic that a row may have gone to, also when none goes there any
-   * more.
-   */
-  private void noteTopics() {
-    if (notedTopics.size() > MAX_NOTED_TOPICS) {
-      notedTopics.clear();
-    }
-    List<String> unlisted =
-        written.keySet().stream()
-            .filter(notedTopics::add)
-            .flatMap(topic -> config.withoutPrefix(topic).stream())
-            .filter(
-                topic -> !topic.equals(config.topic()) && !topic.equals(config.deadLetterTopic()))
-            .toList();
-    for (JobRun run : unlisted.isEmpty() ? List.<JobRun>of() : runs) {
-      try (Database database = Database.openWithTimeout(run.postgres())) {
-        run.store(database).repairs().noteTopics(unlisted);
-      }
-    }
   }
 
   @Override

@@ -5,28 +5,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.pgstream.job.postgres.store.MirrorStore;
 import io.pgstream.job.source.log.CursorListener;
 import io.pgstream.udfs.rule.RowTracker;
-import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** Tells Postgres what the cursor finds. It runs on the task's thread. */
+/** Collects what the cursor finds, and stores it in Postgres. It runs on the task's thread. */
 final class CursorReports implements CursorListener {
   private static final int MAX_KEY_BYTES = 1 << 20;
-
-  /**
-   * A trigger names the partition in every change. It is reported again in case it has been
-   * detached and attached.
-   */
-  private static final Duration SIGHTING_LIFETIME = Duration.ofSeconds(2);
+  private static final int MAX_SIGHTINGS = 10_000;
 
   private final @Nullable MirrorStore store;
-  private final Set<RowTracker.Sighting> sighted = new HashSet<>();
+
+  /** Each with the first transaction that it came from since the last checkpoint. */
+  private final Map<RowTracker.Sighting, Long> sighted = new HashMap<>();
+
   private final Map<RowTracker.Source, StringJoiner> doubted = new HashMap<>();
-  private long forgetAtNanos = System.nanoTime();
   private long keyBytes;
 
   /**
@@ -38,12 +32,9 @@ final class CursorReports implements CursorListener {
 
   @Override
   public void sighted(RowTracker.Sighting sighting, long xid) {
-    if (System.nanoTime() - forgetAtNanos > 0) {
-      sighted.clear();
-      forgetAtNanos = System.nanoTime() + SIGHTING_LIFETIME.toNanos();
-    }
-    if (store != null && (sighting.partition() == 0 || sighted.add(sighting))) {
-      store.notePartition(sighting.table(), sighting.partition(), xid);
+    sighted.putIfAbsent(sighting, xid);
+    if (sighted.size() > MAX_SIGHTINGS) {
+      flush();
     }
   }
 
@@ -59,10 +50,10 @@ final class CursorReports implements CursorListener {
   /** Call it before each checkpoint. */
   void flush() {
     if (store != null) {
-      doubted.forEach(
-          (source, keys) ->
-              store.reread(source.table(), source.subscription(), keys.toString().getBytes(UTF_8)));
+      store.notePartitions(sighted);
+      doubted.forEach((source, keys) -> store.noteDoubts(source, keys.toString().getBytes(UTF_8)));
     }
+    sighted.clear();
     doubted.clear();
     keyBytes = 0;
   }

@@ -32,6 +32,13 @@ final class KeyHistory {
     }
   }
 
+  /** Takes in other subscriptions' records of the key. Its own are among them, and win a tie. */
+  void addShared(KeyHistory shared) {
+    KeyVersion theirs = shared.latest;
+    doubt = shared.doubt != null ? shared.doubt : doubt;
+    latest = theirs == null || latest != null && latest.isAfter(theirs) ? latest : theirs;
+  }
+
   static KeyVersion later(@Nullable KeyVersion former, KeyVersion version) {
     return former == null || version.millis() >= former.millis() ? version : former;
   }

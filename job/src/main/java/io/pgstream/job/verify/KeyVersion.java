@@ -40,6 +40,10 @@ record KeyVersion(int fold, String key, Kind kind, long digest, long millis, Loc
     RECENT
   }
 
+  KeyVersion of(int otherFold) {
+    return new KeyVersion(otherFold, key, kind, digest, millis, location);
+  }
+
   /** For two records of one key. Across partitions only times give an order. */
   boolean isAfter(KeyVersion other) {
     return location.partition() == other.location.partition()

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.MathUtils;
@@ -48,6 +49,7 @@ final class KeyVersionFiles implements AutoCloseable {
 
   private final long bytesAtOnce;
   private final Map<Integer, Spill> files = new HashMap<>();
+  private final Map<Integer, Integer> sharedByFold = new HashMap<>();
 
   /**
    * @param bytesAtOnce a file that is larger is read several times, for a share of its keys each
@@ -55,6 +57,11 @@ final class KeyVersionFiles implements AutoCloseable {
    */
   KeyVersionFiles(long bytesAtOnce) {
     this.bytesAtOnce = bytesAtOnce;
+  }
+
+  /** Has a fold's keys take in the versions that are added under a negative number. */
+  void share(int shared, int fold) {
+    sharedByFold.put(fold, shared);
   }
 
   void add(KeyVersion version) {
@@ -79,7 +86,7 @@ final class KeyVersionFiles implements AutoCloseable {
   }
 
   private static int hash(KeyVersion version) {
-    return MathUtils.murmurHash(31 * version.key().hashCode() + version.fold());
+    return MathUtils.murmurHash(version.key().hashCode());
   }
 
   /** Gives each key's history, made from its versions in the order in which they were added. */
@@ -103,7 +110,14 @@ final class KeyVersionFiles implements AutoCloseable {
                 .add(version);
           }
         }
-        histories.values().forEach(reader);
+        for (KeyHistory history : histories.values()) {
+          Integer shared = sharedByFold.get(history.fold);
+          Optional.ofNullable(shared == null ? null : histories.get(new Key(shared, history.key)))
+              .ifPresent(history::addShared);
+          if (history.fold >= 0) {
+            reader.accept(history);
+          }
+        }
       }
       progress.show("parts compared", ++done, files.size());
     }

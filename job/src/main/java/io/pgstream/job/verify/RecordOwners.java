@@ -51,6 +51,10 @@ final class RecordOwners {
                 .toArray();
   }
 
+  Set<String> subscriptions() {
+    return owners;
+  }
+
   Owner of(ConsumerRecord<byte[], byte[]> record) {
     String id = TopicReader.header(record, Header.ID);
     if (id == null) {

@@ -64,6 +64,9 @@ public record TopicComparison(
   public record Target(
       SubscribedTable table, RowScope scope, List<String> formerTopics, boolean wasRouted) {}
 
+  /** Some of a topic's records. A scope other than all rows is one table's alone. */
+  private record Part(String topic, RowScope scope) {}
+
   private static final long BYTES_AT_ONCE = 8 << 20;
 
   /**
@@ -102,7 +105,8 @@ public record TopicComparison(
           folds.stream().filter(fold -> report.judges(fold.table)).toList(),
           before,
           versions);
-      judge(key, folds, versions, () -> unchanged(key, targets, report), report);
+      dropChanged(key, targets, report);
+      judge(key, folds, versions, () -> dropChanged(key, targets, report), report);
       noteRetention(folds.stream().map(fold -> fold.topic).collect(Collectors.toSet()), report);
     }
     return report;
@@ -122,7 +126,7 @@ public record TopicComparison(
             isRouted ? List.<String>of() : List.of(target.table().topic(settings)),
             target.formerTopics(),
             isRouted || target.wasRouted()
-                ? delivery.store().repairs().routedTopics()
+                ? delivery.store().repairs().routedTopics(target.table().id())
                 : List.<String>of())
         .flatMap(List::stream)
         .filter(kafka::allows);
@@ -189,26 +193,25 @@ public record TopicComparison(
         targets.stream().collect(Collectors.toMap(Target::table, Target::scope));
     Map<String, List<Consumer<ConsumerRecord<byte[], byte[]>>>> readers = new HashMap<>();
     List<ScopeFilter> filters = new ArrayList<>();
-    for (TopicFold fold : folds) {
-      Consumer<ConsumerRecord<byte[], byte[]>> reader =
-          record ->
-              fold.read(
-                  record,
-                  TopicReader.decode(record),
-                  record.offset()
-                      >= before.getOrDefault(
-                          new TopicPartition(record.topic(), record.partition()), 0L),
-                  versions::add);
-      if (scopes.get(fold.table) instanceof RowScope.Partitions scope) {
-        filters.add(
-            new ScopeFilter(
-                new ChunkStore(delivery.store().database(), fold.table.oid(), scope),
-                BYTES_AT_ONCE / folds.size(),
-                reader));
-        reader = filters.get(filters.size() - 1);
-      }
-      readers.computeIfAbsent(fold.topic, topic -> new ArrayList<>()).add(reader);
-    }
+    Map<Part, List<TopicFold>> parts =
+        folds.stream()
+            .collect(
+                Collectors.groupingBy(
+                    fold -> new Part(fold.topic, requireNonNull(scopes.get(fold.table)))));
+    parts.forEach(
+        (part, its) -> {
+          Consumer<ConsumerRecord<byte[], byte[]>> reader = new TopicFolds(its, before, versions);
+          if (part.scope() instanceof RowScope.Partitions) {
+            filters.add(
+                new ScopeFilter(
+                    new ChunkStore(
+                        delivery.store().database(), its.get(0).table.oid(), part.scope()),
+                    BYTES_AT_ONCE / parts.size(),
+                    reader));
+            reader = filters.get(filters.size() - 1);
+          }
+          readers.computeIfAbsent(part.topic(), topic -> new ArrayList<>()).add(reader);
+        });
     kafka.read(
         Map.of(),
         kafka.ends(readers.keySet()),
@@ -217,7 +220,11 @@ public record TopicComparison(
     filters.forEach(ScopeFilter::flush);
   }
 
-  private Set<SubscribedTable> unchanged(String key, List<Target> targets, Report report) {
+  /**
+   * Gives up on the tables whose subscriptions have changed, and returns those that are as they
+   * were.
+   */
+  private Set<SubscribedTable> dropChanged(String key, List<Target> targets, Report report) {
     Set<SubscribedTable> now =
         Set.copyOf(
             delivery
@@ -234,7 +241,6 @@ public record TopicComparison(
     return now;
   }
 
-  @SuppressWarnings("ReturnValueIgnored") // The first call only marks the tables that have changed.
   private void judge(
       String key,
       List<TopicFold> folds,
@@ -242,7 +248,7 @@ public record TopicComparison(
       Supplier<Set<SubscribedTable>> unchanged,
       Report report)
       throws IOException {
-    unchanged.get();
+
     Repairs repairs = new Repairs(key, this, unchanged);
     versions.forEachKey(
         progress,

@@ -54,6 +54,11 @@ final class TopicFold {
     this.context = context;
   }
 
+  /** The ids of the subscriptions whose records are its own. */
+  Set<String> subscriptions() {
+    return context.owners().subscriptions();
+  }
+
   /** Notes that any key of the topic may be that of a row whose route is not known. */
   void expectUnroutedRows() {
     hasUnroutedRows = true;

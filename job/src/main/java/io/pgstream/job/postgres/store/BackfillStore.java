@@ -11,7 +11,8 @@ public record BackfillStore(Database database, long stream) {
   /**
    * @param rowsPerSecond zero for no limit
    */
-  public record Request(String id, String key, int oid, String sourceTable, int rowsPerSecond) {}
+  public record Request(
+      String id, String key, int oid, String sourceTable, int rowsPerSecond, boolean isRepair) {}
 
   /** The sums over several backfills. */
   public record Totals(long rows, long estimate, boolean running, @Nullable String problem) {}
@@ -44,7 +45,8 @@ public record BackfillStore(Database database, long stream) {
                 row.getString(2),
                 (int) row.getLong(3),
                 row.getString(4),
-                row.getInt(5)),
+                row.getInt(5),
+                row.getBoolean(6)),
         "select * from pgstream.running_backfills(?)",
         stream);
   }

@@ -4,8 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
+import io.pgstream.udfs.rule.RowTracker;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
@@ -29,26 +32,50 @@ public record MirrorStore(Database database, long stream) {
 
   public record Counts(long repairing, long unable) {}
 
-  /** Leaves notices for what the catalog shows of TRUNCATEs, rewrites and partitions. */
+  /**
+   * Acts on what the reader has found, and on what the catalog shows of TRUNCATEs, rewrites and
+   * partitions.
+   */
   public void followFiles() {
     database.execute("select pgstream.follow_files()");
   }
 
   /**
-   * @param partition zero for a TRUNCATE of the table
+   * @param sightings each with the id of its transaction
    */
-  public void notePartition(String table, int partition, long xid) {
+  public void notePartitions(Map<RowTracker.Sighting, Long> sightings) {
+    if (sightings.isEmpty()) {
+      return;
+    }
+    JsonBuffer json = new JsonBuffer().raw('[');
+    sightings.forEach(
+        (sighting, xid) ->
+            json.next()
+                .raw('{')
+                .field("table")
+                .string(sighting.table())
+                .field("partition")
+                .string(
+                    sighting.partition() == 0
+                        ? null
+                        : Integer.toUnsignedString(sighting.partition()))
+                .field("writer")
+                .string(Integer.toUnsignedString(xid.intValue()))
+                .raw('}'));
     database.execute(
-        "select pgstream.note_partition(?, ?, nullif(?::oid, 0), ?::text::xid)",
-        stream,
-        table,
-        Integer.toUnsignedString(partition),
-        Integer.toUnsignedString((int) xid));
+        "select pgstream.note_partitions(?, ?::jsonb)", stream, json.raw(']').toString());
   }
 
-  /** See {@code pgstream.reread}. */
-  public void reread(String table, @Nullable String subscription, byte[] keys) {
-    database.execute("select pgstream.reread(?, ?, ?, ?)", stream, table, subscription, keys);
+  /**
+   * @param keys a JSON list
+   */
+  public void noteDoubts(RowTracker.Source source, byte[] keys) {
+    database.execute(
+        "select pgstream.note_doubts(?, ?, ?, ?)",
+        stream,
+        source.table(),
+        source.subscription(),
+        keys);
   }
 
   public void noteMending(boolean mends) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.udfs.json.Json;
+import io.pgstream.udfs.json.JsonBuffer;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -35,16 +36,25 @@ public record RepairStore(Database database, long stream) {
         row -> row.getLong(1), "select pgstream.unmarked_events(?::uuid, ?)", subscription, most);
   }
 
-  public void noteTopics(Collection<String> topics) {
-    database.execute(
-        "select pgstream.note_topics(?, string_to_array(?, ' '))",
-        stream,
-        String.join(" ", topics));
+  public record Written(String subscription, String topic) {}
+
+  public void noteTopics(Collection<Written> written) {
+    JsonBuffer json = new JsonBuffer().raw('[');
+    written.forEach(
+        one ->
+            json.next()
+                .raw('{')
+                .field("key")
+                .string(one.subscription())
+                .field("topic")
+                .string(one.topic())
+                .raw('}'));
+    database.execute("select pgstream.note_topics(?, ?::jsonb)", stream, json.raw(']').toString());
   }
 
-  /** Those that a subscription whose topic depends on the row may have written. */
-  public List<String> routedTopics() {
-    return database.texts("select pgstream.routed_topics(?)", stream);
+  /** Those that the subscription has written. */
+  public List<String> routedTopics(String subscription) {
+    return database.texts("select pgstream.routed_topics(?::uuid)", subscription);
   }
 
   /** Those of the key's tables that exist. */

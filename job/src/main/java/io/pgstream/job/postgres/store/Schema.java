@@ -50,6 +50,7 @@ public final class Schema {
           "names",
           "mirrors",
           "files",
+          "findings",
           "collisions",
           "inheritance",
           "refresh",

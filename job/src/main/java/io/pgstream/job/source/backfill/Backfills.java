@@ -48,6 +48,12 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   /** The others wait, which bounds connections and memory. */
   private static final int MAX_AT_ONCE = 2;
 
+  /**
+   * A repair is short, and a topic is wrong until it is done, so it does not wait for long
+   * backfills.
+   */
+  private static final int SPARE_FOR_REPAIRS = 1;
+
   private static final Duration RETRY = Duration.ofSeconds(10);
 
   private record Poll(List<Request> requests, Snapshot snapshot) {}
@@ -134,6 +140,7 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
   private final NotYetVisibleTransactions notYetVisible;
   private final Counter rowsRead;
   private Queue<Request> waiting = new ArrayDeque<>();
+  private Queue<Request> waitingRepairs = new ArrayDeque<>();
   private volatile int count;
 
   public Backfills(
@@ -196,13 +203,19 @@ public final class Backfills implements BackfillFeed, AutoCloseable {
       }
     }
     waiting = new ArrayDeque<>(wanted);
+    waitingRepairs = new ArrayDeque<>(wanted.stream().filter(Request::isRepair).toList());
     startWaiting();
     count = ids.size();
   }
 
   private void startWaiting() {
-    while (running.size() < MAX_AT_ONCE && !waiting.isEmpty()) {
-      Request request = waiting.remove();
+    start(waiting, MAX_AT_ONCE);
+    start(waitingRepairs, MAX_AT_ONCE + SPARE_FOR_REPAIRS);
+  }
+
+  private void start(Queue<Request> requests, int most) {
+    while (running.size() < most && !requests.isEmpty()) {
+      Request request = requests.remove();
       if (!running.containsKey(request.id()) && !progressOf(request).done()) {
         running.put(request.id(), new Running(request));
         LOG.info(

@@ -69,10 +69,16 @@ final class DeferredKeys {
   }
 
   /**
-   * @param isResumed whether an earlier run has sent a part of the transaction
+   * A transaction that is read again, as after a switch of transport, brings what was held again
+   * too.
+   *
+   * @param isResumed whether a part of it has been sent
    */
   void begin(boolean isResumed) {
     hasForgotten = isResumed;
+    if (!held.isEmpty()) {
+      clear();
+    }
   }
 
   boolean isEmpty() {
@@ -162,6 +168,10 @@ final class DeferredKeys {
           }
         });
     hasForgotten = true;
+    clear();
+  }
+
+  private void clear() {
     held.clear();
     keys.clear();
     tables.clear();

@@ -4,6 +4,7 @@ import io.pgstream.job.PgstreamException;
 import io.pgstream.job.postgres.Database;
 import io.pgstream.job.postgres.Reconnecting;
 import io.pgstream.job.postgres.runner.JobRun;
+import io.pgstream.job.postgres.store.MirrorStore;
 import io.pgstream.job.postgres.store.SubscriptionStore;
 import java.util.HashMap;
 import java.util.Map;
@@ -49,7 +50,9 @@ final class DdlWatch implements Runnable {
       followed.keySet().retainAll(now.keySet());
       now.forEach((table, version) -> follow(store, table, version));
       started = System.nanoTime();
-      mirrors.poll(run.store(session.get()).mirrors());
+      MirrorStore ofMirrors = run.store(session.get()).mirrors();
+      ofMirrors.followFiles();
+      mirrors.poll(ofMirrors);
       notBeforeNanos += PAUSE_FACTOR * (System.nanoTime() - started);
     } catch (PgstreamException e) {
       // The source meets the same outage, and reports it.

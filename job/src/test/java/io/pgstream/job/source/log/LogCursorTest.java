@@ -29,6 +29,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -193,5 +194,49 @@ class LogCursorTest {
     assertThatThrownBy(
             () -> restored.read(sent(List.of(new Committed(20, 25, 1)), new Lsn(10)), batch -> {}))
         .hasMessageContaining("has a gap");
+  }
+
+  @Test
+  void restoredWhileItHoldsChangesForADeferrableKeyItGivesEachOnce() {
+    Map<Integer, String> deferring =
+        Map.of(
+            TABLE,
+            "{\"version\": 2, \"key\": [\"id\"], \"defers_key\": true, \"types\": {\"23\": {\"kind\": \"scalar\"}}}");
+    int changes = DeferredKeys.MAX_CHANGES + 10;
+    List<Message> messages = new ArrayList<>(sent(List.of(), new Lsn(1)));
+    messages.add(new Message.Begin(10, 0, 10));
+    IntStream.range(0, changes)
+        .forEach(
+            id ->
+                messages.add(
+                    new Message.Write(
+                        1,
+                        TABLE,
+                        Operation.INSERT,
+                        null,
+                        Row.of(List.of(Integer.toString(id))),
+                        true)));
+    messages.add(new Message.End(new Lsn(15)));
+    List<Long> read = new ArrayList<>();
+    LogSplit state = START.withDefinitions(deferring);
+    for (int cut : List.of(100, changes - 2, messages.size())) {
+      LogCursor cursor = cursorAt(state);
+      cursor.read(
+          messages.subList(0, cut),
+          batch -> batch.items().forEach(item -> read.add(((Change) item).ordinal())));
+      state = cursor.snapshot(1, new Lsn(1), Set.of());
+      assertThat(read).hasSize(cut == 100 ? 0 : cut < changes ? DeferredKeys.MAX_CHANGES : changes);
+    }
+    assertThat(read).isEqualTo(LongStream.range(0, changes).boxed().toList());
+
+    // A switch of transport reads the transaction again with the same cursor.
+    read.clear();
+    LogCursor switched = cursorAt(START.withDefinitions(deferring));
+    for (int cut : List.of(DeferredKeys.MAX_CHANGES + 2, messages.size())) {
+      switched.read(
+          messages.subList(0, cut),
+          batch -> batch.items().forEach(item -> read.add(((Change) item).ordinal())));
+    }
+    assertThat(read).isEqualTo(LongStream.range(0, changes).boxed().toList());
   }
 }
