@@ -126,16 +126,6 @@ begin
 end
 $$;
 
--- Whether two rows can have one key in the middle of a transaction.
-create or replace function pgstream.defers_key(target oid) returns boolean
-language plpgsql stable set search_path = pg_catalog, pg_temp as $$
-declare
-  chosen oid := pgstream.key_index(target);
-begin
-  return exists (select from pg_index where indexrelid = chosen and not indimmediate);
-end
-$$;
-
 -- Null if the table is locked, so that nobody waits for an estimate.
 create or replace function pgstream.size_of(target oid) returns bigint
 language plpgsql set search_path = pg_catalog, pg_temp set lock_timeout = '1ms' as $$

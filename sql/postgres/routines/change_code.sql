@@ -14,7 +14,8 @@
 --   is_placed  false if an expression failed before a computed topic or key was known
 --   is_mirror  true for a mirror
 --   partition  the oid of a mirrored table's partition that has the row
---   versions   under a deferrable key, the ctids of the old and the new row
+--   versions   under a deferrable key, the ctids of the old and the new row, and digests of their
+--              keys if that is not the table's own
 --
 -- Stored changes can be replayed, so every later release must read this form.
 
@@ -129,7 +130,11 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
       case when others = '{}' then row_json else format('%s - %L::text[]', row_json, others) end,
       picked)
   end
-  from format('pgstream.pick(%s, %L)', row_json, names) picked,
+  from (values (case
+      when pgstream.watches_ddl() then format('pgstream.pick(%s, %L)', row_json, names)
+      else format('pgstream.pick_renamed(%s, %L, %s, %L)', row_json, names, target,
+        array(select attnum from pgstream.columns(target) where attname = any (names)))
+    end)) p (picked),
     (select array(
        select attname::text collate "C" from pgstream.columns(target)
        except
@@ -239,8 +244,11 @@ $$;
 
 -- Further arguments of concat, which say where the row is stored, if the job needs that.
 create or replace function pgstream.placement_code(s pgstream.subscriptions, p pgstream.plans) returns text
-language sql stable set search_path = pg_catalog, pg_temp as $$
-  select concat(
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+declare
+  deferred text[] := pgstream.deferred_key(s.relid);
+begin
+  return concat(
     case
       when p.is_mirror and (select relkind from pg_class where oid = s.relid) = 'p'
         then $code$', "is_mirror": true, "partition": ', tg_relid::bigint,
@@ -250,12 +258,20 @@ language sql stable set search_path = pg_catalog, pg_temp as $$
     end,
     -- The job can follow a row from version to version only if it is told of each.
     case
-      when pgstream.defers_key(s.relid)
-          and s.operation = 'ALL'
+      when deferred is not null
+          and s.operation <> 'TRUNCATE'
+          and pgstream.sends_all_alike(s)
           and (pgstream.is_upsert(s) or not p.expressions @> '[{"field": "when_clause"}]')
-        then $code$', "versions": ["', old.ctid, '", "', new.ctid, '"]',
-          $code$
-    end)
+        then concat(
+          $code$', "versions": ["', old.ctid, '", "', new.ctid,$code$,
+          case when deferred <> pgstream.table_key(s.relid) then format($code$
+          '", "', md5(%s),
+          '", "', md5(%s),$code$,
+            pgstream.key_code(deferred, 'pgstream_old'), pgstream.key_code(deferred, 'pgstream_new')) end,
+          $code$ '"]',
+          $code$)
+    end);
+end
 $$;
 
 -- An expression for a change, as the JSON of a row of pgstream.events. Its one line break ends the part that

@@ -4,13 +4,15 @@
 -- Streams count as writing to one Kafka cluster until their jobs have shown otherwise.
 create or replace view pgstream.collisions as
 select s.id, s.key, p.is_mirror,
-  format('the rows of %s and those of %s under "%s" can have the same key in the topic %s. %s',
-    format('%I.%I', s.schema_name, s.table_name), format('%I.%I', o.schema_name, o.table_name), o.key,
-    coalesce(nullif(p.topic, ''), t.topic),
+  format(
     case
-      when o.relid = s.relid then 'Give each subscription a topic of its own'
-      else 'Put tg_table_schema and tg_table_name in the topic or the key'
-    end) as problem
+      when o.relid = s.relid
+        then '"%3$s" also sends the rows of %1$s to the topic %4$s, with the same keys. Give each a topic of its own'
+      else 'the rows of %1$s and those of %2$s under "%3$s" can have the same key in the topic %4$s. '
+        'Put tg_table_schema and tg_table_name in the topic or the key'
+    end,
+    format('%I.%I', s.schema_name, s.table_name), format('%I.%I', o.schema_name, o.table_name), o.key,
+    coalesce(nullif(p.topic, ''), t.topic)) as problem
 from pgstream.subscriptions s
 join pgstream.plans p on p.subscription_id = s.id
 join pgstream.streams t on t.id = s.stream_id,

@@ -38,6 +38,19 @@ begin
 end
 $$;
 
+-- Whether another subscription now has a topic that this one has left, and with it this one's records there.
+create or replace function pgstream.is_taken_over(s pgstream.subscriptions, former_topic text) returns boolean
+language plpgsql stable strict set search_path = pg_catalog, pg_temp as $$
+begin
+  return exists (
+    select from pgstream.subscriptions o join pgstream.plans p on p.subscription_id = o.id
+    where o.id = any (pgstream.record_owners(s, (select topic from pgstream.plans where subscription_id = s.id)))
+      and o.relid <> s.relid
+      and pgstream.owner_of(o.relid) is not null
+      and p.topic = former_topic);
+end
+$$;
+
 -- The notices that a comparison which begins now will settle, for each of the tables.
 create or replace function pgstream.begin_comparison(stream bigint, wanted text, tables oid[])
 returns table (relid oid, notices jsonb, is_whole boolean, former_topics jsonb)
@@ -47,7 +60,7 @@ begin
   return query
     with taken as (
       select s.relid::oid, jsonb_agg(n.id) as notices, bool_or(bound is null) as is_whole,
-        coalesce(jsonb_agg(distinct former_topic) filter (where former_topic is not null), '[]')
+        coalesce(jsonb_agg(distinct former_topic) filter (where not pgstream.is_taken_over(s, former_topic)), '[]')
       from pgstream.notices n join pgstream.subscriptions s on s.id = n.subscription_id
       where s.stream_id = stream and s.key = wanted and s.relid = any (tables) and not awaits_writers
       group by s.relid),
@@ -80,7 +93,10 @@ declare
   left_topics text[];
 begin
   with gone as (delete from pgstream.notices where id in (select unnest(settled)) returning *)
-  select array_agg(distinct subscription_id), array_agg(distinct former_topic) into mirrors, left_topics from gone;
+  select array_agg(distinct subscription_id),
+    array_agg(distinct former_topic) filter (where not pgstream.is_taken_over(s, former_topic))
+  into mirrors, left_topics
+  from gone left join pgstream.subscriptions s on s.id = subscription_id;
   delete from pgstream.comparisons where subscription_id = any (mirrors);
   update pgstream.plans
   set lapse = null
@@ -93,7 +109,7 @@ begin
   -- A mirror that has taken over a topic may have written a key just as its former row was removed.
   insert into pgstream.notices (subscription_id)
   select subscription_id from pgstream.plans
-  where topic = any (left_topics) and is_mirror and key_form is not null and subscription_id <> all (mirrors);
+  where topic = any (left_topics) and is_mirror and key_form is not null;
 end
 $$;
 

@@ -50,9 +50,12 @@ create or replace function pgstream.follow_doubts(s pgstream.subscriptions, p pg
 returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
-  if f.captured_for is not null and pgstream.hidden(s.relid, p.secrets) ?| p.key_columns then
-    -- A trigger has only the hash of such a key.
-    insert into pgstream.notices (subscription_id) select s.id where p.is_mirror;
+  if pgstream.deferred_key(s.relid) is distinct from pgstream.table_key(s.relid)
+      or f.captured_for is not null and pgstream.hidden(s.relid, p.secrets) ?| p.key_columns then
+    -- Rows can be looked up only by the table's own key, and a trigger has just the hash of a secret one.
+    insert into pgstream.notices (subscription_id) select s.id
+    where p.is_mirror
+      and (pgstream.routing(p, 'key') <> '[]' or p.key_columns = pgstream.deferred_key(s.relid));
   else
     perform pgstream.start_repair(s.id, f.keys, is_reread => true);
   end if;

@@ -28,7 +28,7 @@ declare
     'size_of',
     -- What a trigger calls as the writer.
     'conceal', 'hidden_now', 'pick', 'rule_of_added', 'salvage', 'salvaged_change', 'with_z_suffix',
-    'row_with_z_suffix', 'timestamptz_paths',
+    'row_with_z_suffix', 'timestamptz_paths', 'pick_renamed',
     -- What pgstream calls as a table's owner.
     'chunk_condition', 'cut', 'evaluate', 'is_cut_by_key', 'key_columns', 'key_list', 'key_search_path', 'pages',
     'parse', 'rows_of', 'run_statement', 'scratch_schema', 'search_path_of'];

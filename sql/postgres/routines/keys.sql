@@ -129,3 +129,26 @@ begin
     where id = s.stream_id);
 end
 $$;
+
+-- The columns of a key that two rows can have in the middle of a transaction: the table's own if it is
+-- deferrable, or else a deferrable unique one that a subscription makes its Kafka key from. Null if there is none.
+create or replace function pgstream.deferred_key(target oid) returns text[]
+language plpgsql stable set search_path = pg_catalog, pg_temp as $$
+begin
+  return (
+    select names
+    from pg_index,
+      lateral (
+        select array(
+          select attname::text from unnest(indkey[:indnkeyatts - 1]) with ordinality k (number, place)
+          join pg_attribute on attrelid = target and attnum = number order by place)) c (names)
+    where indrelid = target
+      and indisunique
+      and not indimmediate
+      and (indexrelid = pgstream.key_index(target)
+           or exists (
+             select from pgstream.planned(target)
+             where jsonb_path_query_array(pgstream.routing(plan, 'key'), '$[*].reads[*]') ?& names))
+    order by indexrelid <> pgstream.key_index(target), indkey[:indnkeyatts - 1] limit 1);
+end
+$$;

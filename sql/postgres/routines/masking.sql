@@ -8,6 +8,20 @@ begin
 end
 $$;
 
+-- The same for a row whose listed columns may have been renamed since its trigger was written. It does
+-- not query the catalog, where the writer's snapshot may be older than the DDL.
+create or replace function pgstream.pick_renamed(value jsonb, names text[], target oid, numbers int[]) returns jsonb
+language plpgsql stable strict set search_path = pg_catalog, pg_temp as $$
+begin
+  if not value ?& names then
+    names := names || array(
+      select (pg_identify_object_as_address('pg_class'::regclass, target, number)).object_names[3]
+      from unnest(numbers) number);
+  end if;
+  return pgstream.pick(value, names);
+end
+$$;
+
 -- The statements that leave the rules by name, as they are at the time of the write, in pgstream_rules.
 create or replace function pgstream.hidden_code(s pgstream.subscriptions, secrets jsonb) returns text
 language sql stable set search_path = pg_catalog, pg_temp as $$

@@ -19,6 +19,8 @@ begin
     when (p.key_columns = '{}' or pgstream.key_index(s.relid) is null)
         and 'key' not in (select pgstream.metadata_keys(s))
       then 'its table has no key that it may send. Give the table a primary key'
+    when 'key' in (select pgstream.metadata_keys(s)) and not pgstream.routing(p, 'key') @? '$[*].reads[*]'
+      then 'all of its rows have the same key'
     when not pgstream.is_upsert(s) and (p.topic = '*' or p.expressions @> '[{"field": "when_clause"}]')
       then 'only the format row says when a row leaves a filter or a topic'
     when s.operation <> 'ALL' and exists (
@@ -88,7 +90,7 @@ declare
 begin
   if rows > 0 then
     perform set_config('pgstream.announced', right(announced, 2000) || mark, true);
-    raise notice 'Subscription "%" is a mirror, so the job will send those of the about % rows of % that differ.%',
+    raise notice 'Subscription "%" is a mirror. The job will compare about % rows of % and send what differs.%',
       s.key, rows, pgstream.qualified_name(target), more;
   end if;
 end
@@ -164,6 +166,10 @@ begin
   if being_written and s.mirror and s.enabled and not p.is_mirror then
     perform pgstream.refuse(s.key, format('it cannot be a mirror, since %s. Or leave mirror null.', p.mirror_obstacle));
   end if;
+  if former.is_mirror and is_wanted and not p.is_mirror and p.capture <> 'none' and not p.broken then
+    raise warning 'Subscription "%" is no longer a mirror, since %. Its rows stay in % as they are.',
+      s.key, p.mirror_obstacle, pgstream.topic_in_words(s, former.topic);
+  end if;
   p.row_versions := case when p.is_mirror and not pgstream.watches_ddl() then pgstream.row_versions(s.relid) end;
   select array_agg(hash), bool_or(
       case when sent_column is not null and hash <> all (former.basis_of_rows) then exists (
@@ -183,7 +189,8 @@ begin
     return;
   end if;
   insert into pgstream.notices (subscription_id, former_topic, awaits_writers, is_first)
-  values (s.id, nullif(former.topic, p.topic), not being_written, is_first and pgstream.record_owners(s) = array[s.id]);
+  values (s.id, nullif(former.topic, p.topic), not being_written, is_first and
+    pgstream.record_owners(s, p.topic) = array[s.id]);
   if p.is_mirror then
     perform pgstream.note_files(s.relid) where is_first or not former.is_mirror;
     perform pgstream.announce_comparison(s, s.relid,
@@ -210,8 +217,8 @@ end
 $$;
 
 -- The subscriptions whose records count as this one's: those of its key on its table, and those of its key
--- that had a table of the same name and have none now.
-create or replace function pgstream.record_owners(s pgstream.subscriptions) returns uuid[]
+-- that have had a table of the same name, if they now have no table or another topic.
+create or replace function pgstream.record_owners(s pgstream.subscriptions, own_topic text) returns uuid[]
 language plpgsql stable set search_path = pg_catalog, pg_temp as $$
 begin
   return array(
@@ -223,7 +230,11 @@ begin
       from owners
       join pgstream.subscribed_names own on own.subscription_id = owners.id
       join pgstream.subscribed_names earlier using (table_name, stream_id, key)
-      where (select pgstream.owner_of(relid) from pgstream.subscriptions where id = earlier.subscription_id) is null)
+      where (
+        select pgstream.owner_of(relid) is null
+          or coalesce(topic <> own_topic and '*' not in (topic, own_topic), false)
+        from pgstream.subscriptions o left join pgstream.plans p on p.subscription_id = o.id
+        where o.id = earlier.subscription_id) is not false)
     select id from owners order by id);
 end
 $$;
@@ -234,7 +245,8 @@ declare
   topic text := (select topic from pgstream.plans where subscription_id = s.id and is_mirror);
 begin
   if topic is not null then
-    raise warning 'Subscription "%" no longer mirrors %. Its rows stay in %.',
+    raise warning
+      'Subscription "%" no longer mirrors %. Its rows stay in %, unless it mirrors a table of that name again.',
       s.key, format('%I.%I', s.schema_name, s.table_name), pgstream.topic_in_words(s, topic);
   end if;
 end

@@ -95,7 +95,7 @@ begin
   return jsonb_build_object(
     'version', 2,
     'key', pgstream.table_key(target),
-    'defers_key', pgstream.defers_key(target),
+    'deferred_key', pgstream.deferred_key(target),
     'unique', (pgstream.unique_key(target)).names,
     'numbers', (select jsonb_object_agg(attname, attnum) from pgstream.columns(target)),
     'required', pgstream.required_columns(target),

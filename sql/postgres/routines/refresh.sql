@@ -26,7 +26,7 @@ begin
       sha256(convert_to(
         jsonb_build_array(
           plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
-          pgstream.primary_key(target), pgstream.table_key(target), pgstream.defers_key(target),
+          pgstream.primary_key(target), pgstream.table_key(target), pgstream.deferred_key(target),
           pgstream.unique_key(target), pgstream.required_columns(target),
           case when not pgstream.watches_ddl() then pgstream.row_versions(target) end,
           array(

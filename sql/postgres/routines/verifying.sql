@@ -111,7 +111,7 @@ create or replace function pgstream.describe_records(subscription uuid) returns 
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 declare
   s pgstream.subscriptions := (select o from pgstream.subscriptions o where id = subscription);
-  owners uuid[] := pgstream.record_owners(s);
+  owners uuid[] := pgstream.record_owners(s, (select topic from pgstream.plans where subscription_id = s.id));
 begin
   return jsonb_build_object('owners', owners, 'unmarked', (
     select jsonb_build_object(

@@ -63,7 +63,9 @@ CREATE TABLE pgstream.subscriptions (
     enabled boolean DEFAULT true NOT NULL,
     contract boolean DEFAULT false NOT NULL,
     pattern_id uuid,
-    reveal_columns text[]
+    reveal_columns text[],
+    mirror boolean,
+    parent_id uuid
 );
 
 
@@ -89,6 +91,37 @@ begin
   end if;
   s.operation := 'INSERT';
   return s;
+end
+$$;
+
+
+--
+-- Name: adopt_child(uuid, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.adopt_child(parent uuid, child oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  had pgstream.subscriptions := (select o from pgstream.subscriptions o where relid = child and parent_id = parent);
+  s pgstream.subscriptions := pgstream.subscription_for_child(parent, child, coalesce(had.id, gen_random_uuid()));
+begin
+  had.column_masks := pgstream.with_salts(had, had.column_masks);
+  if to_jsonb(had) = to_jsonb(s) and exists (
+      select from pgstream.plans c, pgstream.plans p join pgstream.subscriptions o on o.id = p.subscription_id
+      where c.subscription_id = s.id and o.id = parent
+        and c.sent_as = array[o.schema_name, o.table_name] and c.key_columns = p.key_columns) then
+    return;
+  end if;
+  delete from pgstream.subscriptions where id = s.id;
+  insert into pgstream.subscriptions select (s).*;
+  perform pgstream.refresh(array[child], array[s.id]);
+exception when lock_not_available or deadlock_detected or serialization_failure then
+  raise;
+when others or assert_failure then
+  perform pgstream.release_child(null, child, parent);
+  perform pgstream.refresh(array[child], '{}') where had.id is not null;
 end
 $$;
 
@@ -165,7 +198,8 @@ CREATE TABLE pgstream.subscription_patterns (
     author regrole,
     search_path name[],
     settings jsonb,
-    reveal_columns text[]
+    reveal_columns text[],
+    mirror boolean
 );
 
 
@@ -249,6 +283,46 @@ $$;
 
 
 --
+-- Name: announce_attached(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.announce_attached(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  perform pgstream.announce_comparison(s, inhrelid, '')
+  from pgstream.mirrors_of(target) s, pg_inherits i
+  where inhrelid = any (array(select pgstream.family(target))) and inhrelid <> target
+    and case when age(i.xmin) <= 0 then pgstream.is_uncommitted(i.xmin) end;
+end
+$$;
+
+
+--
+-- Name: announce_comparison(pgstream.subscriptions, oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.announce_comparison(s pgstream.subscriptions, target oid, more text) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET client_min_messages TO 'notice'
+    AS $$
+declare
+  announced text := coalesce(current_setting('pgstream.announced', true), '');
+  mark text := left(s.id::text, 8) || target || ' ';
+  rows bigint := case when strpos(announced, mark) = 0 then pgstream.estimate_rows(target) end;
+begin
+  if rows > 0 then
+    perform set_config('pgstream.announced', right(announced, 2000) || mark, true);
+    raise notice 'Subscription "%" is a mirror. The job will compare about % rows of % and send what differs.%',
+      s.key, rows, pgstream.qualified_name(target), more;
+  end if;
+end
+$$;
+
+
+--
 -- Name: announce_types(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -310,6 +384,7 @@ declare
   all_matching oid[] := '{}';
   versions jsonb;
   had uuid[];
+  places text[];
   model uuid;
   target oid;
   unfilled pgstream.subscriptions[];
@@ -329,6 +404,7 @@ begin
     from pgstream.pattern_tables
     where pattern_id in (select id from unnest(olds)) or tg_op = 'TRUNCATE');
   had := array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(olds)));
+  places := pgstream.places(had);
   versions := pgstream.table_versions(former);
   perform pgstream.leave_patterns(t) from unnest(former) t;
   foreach p in array news loop
@@ -344,6 +420,8 @@ begin
   end loop;
   perform pgstream.plan_written(t, '{}')
   from unnest(pgstream.in_order(array(select unnest(former) except select unnest(all_matching)))) t;
+  perform pgstream.refuse_collisions(
+    array(select id from pgstream.subscriptions where pattern_id in (select id from unnest(news))), places);
   -- These were empty as they were planned, and can get rows until they are locked.
   unfilled := array(
     select s from pgstream.subscriptions s
@@ -360,6 +438,8 @@ begin
       select from pgstream.subscription_patterns o where pgstream.rules_of(o.exclude_columns, o.column_masks) ? entry);
   perform pgstream.alter_pattern_tables(
     news, (select coalesce(jsonb_object_agg(t, versions -> t::text), '{}') from unnest(former || all_matching) t));
+  perform pgstream.follow_inheritance(former || all_matching);
+  perform pgstream.warn_of_problems_nearby(t) from unnest(all_matching) t;
   perform pgstream.send_existing_rows(s, true)
   from unnest(unfilled) s
   where exists (select from pgstream.subscriptions where id = s.id);
@@ -401,6 +481,7 @@ CREATE FUNCTION pgstream.apply_subscriptions() RETURNS trigger
 declare
   targets oid[] := '{}';
   written uuid[] := '{}';
+  places text[];
 begin
   if tg_relid <> 'pgstream.subscriptions'::regclass then
     return null;
@@ -409,6 +490,7 @@ begin
     delete from pgstream.plans;
   elsif tg_op <> 'INSERT' then
     targets := array(select relid::oid from old_rows);
+    perform pgstream.warn_of_abandoned_topic(row(o.*)::pgstream.subscriptions) from old_rows o where tg_op = 'DELETE';
     delete from pgstream.plans p
     where subscription_id in (select id from old_rows)
       and not exists (select from pgstream.subscriptions where id = p.subscription_id);
@@ -421,7 +503,11 @@ begin
     set owner = null
     where subscription_id in (select id from new_rows where relid is null) and to_regrole(quote_ident(owner)) is null;
   end if;
+  places := pgstream.places(written);
   perform pgstream.refresh(targets, written);
+  perform pgstream.refuse_collisions(written, places);
+  perform pgstream.follow_inheritance(targets);
+  perform pgstream.warn_of_problems_nearby(t) from unnest(pgstream.in_order(targets)) t;
   return null;
 end
 $$;
@@ -561,6 +647,26 @@ $$;
 
 
 --
+-- Name: attachment(oid, pg_class); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.attachment(root oid, c pg_class) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return concat(
+    case when c.oid <> root then (
+      select string_agg(xmin::text, '/' order by inhrelid)
+      from pg_inherits
+      where inhrelid = any (array(select relid::oid from pg_partition_ancestors(c.oid)))) end,
+    case when c.relpersistence = 'u'
+      then extract(epoch from greatest(pg_postmaster_start_time(), pg_stat_get_bgwriter_stat_reset_time())) end);
+end
+$$;
+
+
+--
 -- Name: authorize_backfill(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -598,7 +704,8 @@ begin
         'rows_read', 0,
         'rows_estimated', pgstream.estimate_rows(s.relid),
         'started_at', clock_timestamp(),
-        'is_repair', false));
+        'is_repair', false,
+        'is_reread', false));
   end if;
   allowed.rows_per_second := new.rows_per_second;
   return allowed;
@@ -668,6 +775,7 @@ begin
   end if;
   new.id := coalesce(old.id, new.id);
   new.pattern_id := old.pattern_id;
+  new.parent_id := old.parent_id;
   new.relid := pgstream.table_named(new.schema_name, new.table_name);
   perform pgstream.check_owner(new.key, new.relid);
   perform pgstream.check_key_is_free(new.stream_id, new.key)
@@ -751,7 +859,7 @@ begin
       stream_id, key, schema_name, table_name, subscription_id, rows_per_second, rows_estimated)
     select s.stream_id, s.key, s.schema_name, s.table_name, s.id, $3, pgstream.estimate_rows(s.relid)
     from unnest(meant) s
-    on conflict (subscription_id) where state = 'running' do update set rows_per_second = $3
+    on conflict (subscription_id) where state = 'running' and not is_repair do update set rows_per_second = $3
     returning b.id;
 end
 $_$;
@@ -808,7 +916,17 @@ CREATE TABLE pgstream.plans (
     lapse text,
     secrets jsonb,
     promised jsonb,
-    edits jsonb
+    edits jsonb,
+    column_names text[],
+    listed jsonb,
+    key_columns text[] DEFAULT '{}'::text[] NOT NULL,
+    sent_as text[],
+    topic text,
+    key_form text,
+    is_mirror boolean DEFAULT false NOT NULL,
+    mirror_obstacle text,
+    basis_of_rows bigint[],
+    row_versions text
 )
 WITH (fillfactor='10');
 
@@ -863,6 +981,82 @@ $$;
 
 
 --
+-- Name: basis_of_rows(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.basis_of_rows(s pgstream.subscriptions, p pgstream.plans) RETURNS TABLE(hash bigint, sent_column name)
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  hidden jsonb := pgstream.hidden(s.relid, p.secrets);
+  code text := jsonb_path_query_array(p.expressions, '$[*] ? (!exists(@.path ? (@[0] == "headers"))).sql');
+begin
+  if not p.is_mirror then
+    return query select hashtextextended(p.topic, 0), null::name;
+    return;
+  end if;
+  return query
+    with columns as (
+      select attnum, attname, atttypid,
+        not attisdropped and (p.columns is null or attname = any (p.columns || p.key_columns)) as is_read,
+        not attisdropped and s.payload_expression is null and hidden -> attname::text is distinct from 'null'
+          and (p.column_names is null or attname = any (p.column_names)) as is_sent
+      from pg_attribute
+      where attrelid = s.relid and attnum > 0),
+    types as (
+      select key, value from jsonb_each(pgstream.describe_types(
+        array(select atttypid from columns where (is_sent or is_read) and atttypid >= 16384))))
+    select hashtextextended(part collate "C", 0), name
+    from (
+      select (s.relid::oid, s.stream_id, s.key, s.format, s.metadata -> 'key', p.topic, p.key_columns, p.row_versions,
+          code, jsonb_path_query_array(p.expressions, '$[*] ? (@.field == "payload_extensions").path'),
+          case when code ~ 'tg_table_' or s.format = 'debezium' then (s.schema_name, s.table_name) end
+        )::text collate "C",
+        null::name
+      union all
+      select case
+          when is_sent or is_read then (attnum, attname, is_sent, hidden -> attname::text,
+            case when atttypid = 'varchar'::regtype then 'text'::regtype::oid else atttypid end)::text
+          else attnum::text
+        end,
+        case when is_sent or is_read then attname end
+      from columns
+      union all
+      select key || (value -> 'fields')::text, null from types where value ? 'fields'
+      union all
+      select label::text, null from types, jsonb_array_elements(value -> 'labels') label
+    ) parts (part, name);
+end
+$_$;
+
+
+--
+-- Name: begin_comparison(bigint, text, oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.begin_comparison(stream bigint, wanted text, tables oid[]) RETURNS TABLE(relid oid, notices jsonb, is_whole boolean, former_topics jsonb)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+#variable_conflict use_column
+begin
+  return query
+    with taken as (
+      select s.relid::oid, jsonb_agg(n.id) as notices, bool_or(bound is null) as is_whole,
+        coalesce(jsonb_agg(distinct former_topic) filter (where not pgstream.is_taken_over(s, former_topic)), '[]')
+      from pgstream.notices n join pgstream.subscriptions s on s.id = n.subscription_id
+      where s.stream_id = stream and s.key = wanted and s.relid = any (tables) and not awaits_writers
+      group by s.relid),
+    -- A column or a label in a bound may have been renamed, so follow_files reads them again.
+    forgotten as (update pgstream.table_files set bound = null where root in (select relid from taken where is_whole))
+    select * from taken;
+end
+$$;
+
+
+--
 -- Name: breach(jsonb, oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -887,7 +1081,7 @@ begin
            else format_type(a.atttypid, a.atttypmod) <> c.type_name
          end
        limit 1),
-      case when promise -> 'primary_key' not in ('null', to_jsonb(pgstream.primary_key(target)))
+      case when promise -> 'primary_key' not in ('null', to_jsonb(pgstream.table_key(target)))
         then format('change the primary key of %s, which keys its events', promise ->> 'name') end)
   end;
 end
@@ -972,10 +1166,10 @@ $_$;
 
 
 --
--- Name: capture_17397(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: capture_17527(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.capture_17397() RETURNS trigger
+CREATE FUNCTION pgstream.capture_17527() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET "TimeZone" TO 'UTC'
@@ -1053,10 +1247,11 @@ begin
           ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
           ', "failure" : ' || to_json(pgstream_failure)::text,
           E'\n, "metadata" : ',
-          E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+          E'{"pgstream-change": {"schema": "{\\"id\\":\\"e832a6cf-5950-46db-90a8-4ef25d49b3eb\\",'
+            '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17394,-1]],'
+            '[\\"m\\",3,17524,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           pgstream_head, null,
           case when pgstream_failure is not null then ', "code": "expression"' end,
@@ -1067,10 +1262,11 @@ begin
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => 3, subscription => 'logged', names => NULL, key_columns => '{id}',
           metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
-          row_schema => E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"e832a6cf-5950-46db-90a8-4ef25d49b3eb\\",'
+            '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17394,-1]],'
+            '[\\"m\\",3,17524,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => sqlerrm,
           whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
@@ -1118,10 +1314,11 @@ begin
           ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
           ', "failure" : ' || to_json(pgstream_failure)::text,
           E'\n, "metadata" : ',
-          E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+          E'{"pgstream-change": {"schema": "{\\"id\\":\\"44dc9024-33fc-4a28-aa5e-314c339705e6\\",'
+            '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17394,-1]],'
+            '[\\"m\\",3,17524,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           pgstream_head, null,
           case when pgstream_failure is not null then ', "code": "expression"' end,
@@ -1132,10 +1329,11 @@ begin
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => 3, subscription => 'triggered', names => NULL, key_columns => '{id}',
           metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
-          row_schema => E'{"pgstream-change": {"schema": "{\\"key\\":[[\\"id\\",1,23,-1]],'
+          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"44dc9024-33fc-4a28-aa5e-314c339705e6\\",'
+            '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17394,-1]],'
+            '[\\"m\\",3,17524,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => sqlerrm,
           whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
@@ -1270,7 +1468,7 @@ begin
       union all
       select root, pattern_id::text from roots join pgstream.subscriptions on relid = root and pattern_id is not null
       union all
-      select root, pgstream.plain_name(root)
+      select root, concat(pgstream.plain_name(root), (select sum(xmin::text::bigint) from pgstream.subscriptions))
       from roots
       where root in (select relid::oid from pgstream.pattern_tables where problem is not null)
       union all
@@ -1345,16 +1543,21 @@ CREATE FUNCTION pgstream.change_code(s pgstream.subscriptions, p pgstream.plans,
     AS $_$
   select pgstream.render($code$concat(
           {{start:L}},
-          to_json(tg_table_schema || '.' || tg_table_name), ', "operation" : "', tg_op,
+          to_json({{source}}), ', "operation" : "', tg_op,
           '", "row_key" : ', coalesce({{keys}}key, 'null'),
           ', "old_key" : ', coalesce({{keys}}old_key, 'null'),{{failure}}
           E'\n, "metadata" : ',
           {{schema}},
-          pgstream_head, {{rest_of_metadata}},
+          pgstream_head, {{placement}}{{rest_of_metadata}},
           ', "payload" : ', {{payload}}, '}')$code$,
     jsonb_build_object(
       'start', format('{"stream_id" : %s, "subscription" : %s, "source_table" : ', s.stream_id, to_json(s.key)),
-      'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end,
+      'source', case
+        when p.sent_as is null then $code$tg_table_schema || '.' || tg_table_name$code$
+        else format('%L::text', s.schema_name || '.' || s.table_name)
+      end,
+      'keys', pgstream.keys_prefix(s, p),
+      'placement', pgstream.placement_code(s, p),
       'failure', case when is_computed then $code$
           ', "failure" : ' || to_json(pgstream_failure)::text,$code$ end,
       'schema', pgstream.row_schema_code(s, p),
@@ -1365,6 +1568,35 @@ CREATE FUNCTION pgstream.change_code(s pgstream.subscriptions, p pgstream.plans,
         else quote_literal(coalesce('}, ' || substr(nullif(nullif(s.metadata, 'null'), '{}')::text, 2), '}}')) end,
       'payload', pgstream.payload_code(s, p)))
 $_$;
+
+
+--
+-- Name: changes_values(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.changes_values(type_id oid) RETURNS boolean
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  label name;
+begin
+  for label in
+    select enumlabel from pg_enum where enumtypid = type_id and age(xmin) <= 0 and pgstream.is_uncommitted(xmin)
+  loop
+    begin
+      execute format('select %L::%s', label, type_id::regtype);
+      return true;
+    exception
+      when sqlstate '55P04' then null;
+      when insufficient_privilege then return true;
+    end;
+  end loop;
+  return exists (
+    select from pg_attribute a
+    where attrelid = (select typrelid from pg_type where oid = type_id limit 1) and pgstream.is_uncommitted(a.xmin));
+end
+$$;
 
 
 --
@@ -1776,15 +2008,15 @@ $_$;
 
 
 --
--- Name: check_shape(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: check_shape(pgstream.subscriptions, jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) RETURNS void
+CREATE FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb, key_columns text[]) RETURNS void
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  has_key boolean := pgstream.visible_key(s.relid, secrets) <> '{}' or 'key' in (select pgstream.metadata_keys(s));
+  has_key boolean := key_columns <> '{}' or 'key' in (select pgstream.metadata_keys(s));
   taken text;
 begin
   if pgstream.is_upsert(s) then
@@ -1800,11 +2032,15 @@ begin
   if taken is not null then
     perform pgstream.refuse(s.key,
       format('payload_extensions "%s" collides with the column. Choose another name, or exclude the column.', taken));
+  elsif s.parent_id is not null then
+    return;
   elsif not has_key and pgstream.primary_key(s.relid) <> '{}' then
     raise warning 'Subscription "%": the primary key of % has a secret that is not hashed, so its events have no key.',
       s.key, pgstream.qualified_name(s.relid);
   elsif not has_key and pgstream.is_upsert(s) and pgstream.reads_old_rows(s) then
-    raise warning 'Subscription "%": % has no primary key, so its rows have no key and its deletes are dead letters.',
+    raise warning
+      'Subscription "%": % has no primary key, nor unique NOT NULL columns that are sent. '
+      'So its rows have no key and its deletes are dead letters.',
       s.key, pgstream.qualified_name(s.relid);
   end if;
 end
@@ -1860,6 +2096,7 @@ begin
     return pgstream.check_columns(old, new);
   end if;
   new := pgstream.check_columns(old, new);
+  perform pgstream.release_child(new.stream_id, new.relid) where tg_op = 'INSERT';
   if pgstream.find_table(new) is distinct from new.relid then
     perform pgstream.refuse(new.key, 'another table has just taken that name. Write it again.');
   elsif tg_op = 'UPDATE'
@@ -1902,7 +2139,9 @@ CREATE FUNCTION pgstream.chunk_condition(target oid, after jsonb, next jsonb) RE
     AS $$
 declare
   ordering jsonb := to_jsonb(
-    array(select sorted_by from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)));
+    array(
+      select sorted_by from pgstream.key_columns(target)
+      where pgstream.is_cut_by_key(target) and coalesce(after, next) -> 'page' is null));
 begin
   if coalesce(after, next) is not null and coalesce(coalesce(after, next) -> 'key', '[]') <> ordering then
     raise exception 'the table''s primary key changed meanwhile; start the backfill again';
@@ -1932,10 +2171,10 @@ $$;
 
 
 --
--- Name: chunk_source(uuid, jsonb, jsonb, name); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: chunk_source(uuid, jsonb, jsonb, jsonb, name); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) RETURNS record
+CREATE FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, scope jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) RETURNS record
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET standard_conforming_strings TO 'on'
@@ -1969,6 +2208,7 @@ declare
   p pgstream.plans := (select o from pgstream.plans o where subscription_id = s.id);
   role_id regrole := pgstream.check_reader(case when p.capture <> 'none' then s.relid end, reader);
   condition text := pgstream.chunk_condition(s.relid, after, next)
+    || ' and ' || pgstream.scope_condition(s.relid, scope)
     || coalesce(
       (select format(' and t.ctid <= %L', last_row)
        from pgstream.backfill_jobs
@@ -2016,8 +2256,8 @@ begin
     end), ', ')
     from pgstream.columns('pgstream.events'::regclass));
   changes := pgstream.render($code$
-    select e.change, t.tableoid, t.ctid
-    from {{rows}} t, {{make_change}}(t.*, null, 'INSERT', {{table}}) e (change)
+    select pgstream_change, t.tableoid, t.ctid
+    from {{rows}} t, {{make_change}}(t.*, null, 'INSERT', {{table}}) pgstream_change
     where {{condition}}$code$,
     jsonb_build_object(
       'rows', pgstream.rows_of(s.relid), 'make_change', make_change, 'table', s.relid::oid, 'condition', condition));
@@ -2264,7 +2504,8 @@ begin
   foreach w in array wanted loop
     select * into s from pgstream.subscriptions
     where (stream_id, key, schema_name, table_name, operation)
-      = (stream, w.key, w.schema_name, w.table_name, w.operation);
+      = (stream, w.key, w.schema_name, w.table_name, w.operation)
+      and parent_id is null;
     w.id := s.id;
     kept := array_append(kept, s.id);
     if s.id is null then
@@ -2272,15 +2513,17 @@ begin
     elsif s.relid is null
         or (s.when_clause, s.column_names, s.metadata::text, s.payload_extensions, s.metadata_extensions, s.format,
             s.capture, s.exclude_columns, s.column_masks, s.payload_expression, s.replica_identity, s.enabled,
-            s.contract, s.reveal_columns)
+            s.contract, s.reveal_columns, s.mirror)
           is distinct from (w.when_clause, w.column_names, w.metadata::text, w.payload_extensions,
             w.metadata_extensions, w.format, w.capture, w.exclude_columns, w.column_masks, w.payload_expression,
-            w.replica_identity, w.enabled, w.contract, w.reveal_columns) then
+            w.replica_identity, w.enabled, w.contract, w.reveal_columns, w.mirror) then
       edited := array_append(edited, w);
     end if;
   end loop;
   removed := array(
-    select id from pgstream.subscriptions where stream_id = stream and pattern_id is null except select unnest(kept));
+    select id from pgstream.subscriptions where stream_id = stream and pattern_id is null and parent_id is null
+    except
+    select unnest(kept));
 end
 $$;
 
@@ -2520,6 +2763,21 @@ $$;
 
 
 --
+-- Name: count_mirrors(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.count_mirrors(stream bigint, wanted text, OUT repairing bigint, OUT unable bigint) RETURNS record
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '1s'
+    AS $$
+  select count(*) filter (where state = 'repairing'), count(*) filter (where state = 'unable')
+  from pgstream.mirror_states
+  where stream_id = stream and key = coalesce(wanted, key)
+$$;
+
+
+--
 -- Name: create_runner(oid, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -2587,10 +2845,10 @@ $$;
 
 
 --
--- Name: cut(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: cut(oid, jsonb, integer, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.cut(target oid, after jsonb, size integer) RETURNS jsonb
+CREATE FUNCTION pgstream.cut(target oid, after jsonb, size integer, condition text) RETURNS jsonb
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET row_security TO 'off'
@@ -2600,7 +2858,7 @@ declare
   query text;
   bound text[];
 begin
-  if not pgstream.is_cut_by_key(target) then
+  if after ? 'page' or not pgstream.is_cut_by_key(target) then
     pages := pgstream.pages(target, after);
     pages.first := pages.first + greatest(1, size / 100 / greatest(1, pages.members));
     return case when pages.first < pages.count then jsonb_build_object('files', pages.files, 'page', pages.first) end;
@@ -2611,7 +2869,7 @@ begin
     (select string_agg(format('pg_catalog.format(''%%s'', t.%I)', name), ', ') from pgstream.key_columns(target)),
     '] from (select ', (select string_agg(format('t.%I', name), ', ') from pgstream.key_columns(target)),
     ' from ', pgstream.rows_of(target), ' t',
-    ' where ', pgstream.chunk_condition(target, after, null),
+    ' where ', pgstream.chunk_condition(target, after, null), ' and ', condition,
     ' order by ', pgstream.key_list(target, null),
     ' offset ', size - 1, ' limit 1) t');
   perform set_config('search_path', pgstream.key_search_path(target), true);
@@ -2630,11 +2888,11 @@ $$;
 
 
 --
--- Name: cut_as_owner(oid, jsonb, integer, name); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: cut_as_owner(oid, jsonb, integer, jsonb, name); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) RETURNS jsonb
-    LANGUAGE sql SECURITY DEFINER
+CREATE FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, scope jsonb, reader name) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET standard_conforming_strings TO 'on'
     SET quote_all_identifiers TO 'off'
@@ -2658,9 +2916,41 @@ CREATE FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, rea
     SET enable_nestloop TO 'on'
     SET plan_cache_mode TO 'force_generic_plan'
     AS $$
-  select pgstream.ask_as_owner(target, format('select pgstream.cut(%s, %L, %s)', target, after, size))::jsonb
-  where pgstream.check_reader(target, reader) is not null
+begin
+  perform pgstream.check_reader(target, reader);
+  return pgstream.ask_as_owner(
+    target,
+    format('select pgstream.cut(%s, %L, %s, %L)', target, after, size, pgstream.scope_condition(target, scope)));
+end
 $$;
+
+
+--
+-- Name: deferred_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.deferred_key(target oid) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return (
+    select names
+    from pg_index,
+      lateral (
+        select array(
+          select attname::text from unnest(indkey[:indnkeyatts - 1]) with ordinality k (number, place)
+          join pg_attribute on attrelid = target and attnum = number order by place)) c (names)
+    where indrelid = target
+      and indisunique
+      and not indimmediate
+      and (indexrelid = pgstream.key_index(target)
+           or exists (
+             select from pgstream.planned(target)
+             where jsonb_path_query_array(pgstream.routing(plan, 'key'), '$[*].reads[*]') ?& names))
+    order by indexrelid <> pgstream.key_index(target), indkey[:indnkeyatts - 1] limit 1);
+end
+$_$;
 
 
 --
@@ -2685,7 +2975,10 @@ begin
         'key', s.key,
         'operation', s.operation,
         'format', s.format,
-        'columns', s.column_names,
+        'columns', (plan).column_names,
+        'key_columns', (plan).key_columns,
+        'sent_as', (plan).sent_as,
+        'is_mirror', (plan).is_mirror,
         'metadata', s.metadata,
         'replica_identity', s.replica_identity,
         'secrets', pgstream.secrets_for_the_log(s, (plan).secrets),
@@ -2701,7 +2994,8 @@ begin
   where s.stream_id = stream and p.capture = 'wal';
   return jsonb_build_object(
     'version', 2,
-    'key', pgstream.primary_key(target),
+    'key', pgstream.table_key(target),
+    'deferred_key', pgstream.deferred_key(target),
     'unique', (pgstream.unique_key(target)).names,
     'numbers', (select jsonb_object_agg(attname, attnum) from pgstream.columns(target)),
     'required', pgstream.required_columns(target),
@@ -2738,10 +3032,51 @@ $$;
 
 
 --
--- Name: describe_subscriptions(bigint, text); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: describe_records(uuid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text) RETURNS SETOF jsonb
+CREATE FUNCTION pgstream.describe_records(subscription uuid) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  s pgstream.subscriptions := (select o from pgstream.subscriptions o where id = subscription);
+  owners uuid[] := pgstream.record_owners(s, (select topic from pgstream.plans where subscription_id = s.id));
+begin
+  return jsonb_build_object('owners', owners, 'unmarked', (
+    select jsonb_build_object(
+      'key_columns', unmarked_key,
+      'backfills', array(select id from pgstream.backfill_jobs where subscription_id = any (owners)),
+      -- Each event of a trigger's that was delivered since then is still stored.
+      'stored_since', floor(extract(epoch from now() - retention) * 1000),
+      -- Where an older record may be a manual event, or another subscription's.
+      'shared_topics', array(
+        select coalesce(nullif(shared, ''), u.topic)
+        from (
+          select stream_id, topic from pgstream.manual_topics
+          union
+          select stream_id, coalesce(metadata ->> 'topic', '') from pgstream.events e
+          where e.subscription is null and metadata ->> 'key' is not null
+          union
+          select o.stream_id, p.topic
+          from pgstream.subscriptions o
+          join pgstream.plans p on p.subscription_id = o.id
+          join pgstream.subscribed_names n on n.subscription_id = o.id and n.unmarked_key = own.unmarked_key
+          where o.id <> all (owners) and (pgstream.is_upsert(o) or o.payload_expression is not null)
+        ) others (stream, shared)
+        join pgstream.streams u on u.id = stream))
+    from pgstream.subscribed_names own join pgstream.streams t on t.id = own.stream_id
+    where subscription_id = any (owners) and unmarked_key is not null
+    limit 1));
+end
+$$;
+
+
+--
+-- Name: describe_subscriptions(bigint, text, oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text, tables oid[]) RETURNS SETOF jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET standard_conforming_strings TO 'on'
@@ -2775,11 +3110,15 @@ begin
       'schema', s.schema_name,
       'table', s.table_name,
       'format', s.format,
-      'topic', pgstream.fixed_topic(s, p),
+      'topic', case when p.topic not in ('', '*') then p.topic end,
+      'sent_as', array_to_string(p.sent_as, '.'),
+      'key_columns', p.key_columns,
+      'is_mirror', p.is_mirror,
+      'has_plain_key', pgstream.has_plain_key(s, p),
       'has_own_key', 'key' in (select pgstream.metadata_keys(s)),
       'former_name', p.former_schema || '.' || p.former_table,
       'sends', p.capture <> 'none',
-      'obstacle', pgstream.verify_obstacle(s, p),
+      'obstacle', coalesce(pgstream.verify_obstacle(s, p), (select problem from pgstream.collisions where id = s.id)),
       'sends_deletes', exists (
         select from pgstream.subscriptions o
         where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid)
@@ -2788,15 +3127,19 @@ begin
       'keeps_identity', s.replica_identity = 'keep',
       'has_filter', p.expressions @> '[{"field": "when_clause"}]',
       'has_payload_expression', s.payload_expression is not null,
-      'routes_by_row', pgstream.routes_by_row(p),
+      'routes_by_row', p.topic = '*',
       'extensions', array(
         select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e where e ->> 'field' = 'payload_extensions'),
+      'unsteady_extensions', array(
+        select e -> 'path' -> 0 from jsonb_array_elements(p.expressions) e
+        where e ->> 'field' = 'payload_extensions' and (e ? 'obstacle' or pgstream.reads_the_change(e))),
       'secrets', array(select jsonb_object_keys(pgstream.hidden(s.relid, p.secrets))),
       'from_log', p.capture = 'wal',
       'edits', p.edits)
     from pgstream.subscriptions s
     join pgstream.plans p on p.subscription_id = s.id
     where s.stream_id = stream and s.key = wanted and pgstream.qualified_name(s.relid) is not null
+      and (tables is null or s.relid = any (tables))
     order by s.relid, array_position('{ALL,INSERT,UPDATE,DELETE,TRUNCATE}', s.operation);
 end
 $$;
@@ -2911,7 +3254,9 @@ begin
       sha256(convert_to(
         jsonb_build_array(
           plans, target, pgstream.qualified_name(target), pg_get_userbyid(relowner), pgstream.watches_ddl(),
-          pgstream.primary_key(target), pgstream.unique_key(target), pgstream.required_columns(target),
+          pgstream.primary_key(target), pgstream.table_key(target), pgstream.deferred_key(target),
+          pgstream.unique_key(target), pgstream.required_columns(target),
+          case when not pgstream.watches_ddl() then pgstream.row_versions(target) end,
           array(
             select (attnum, attname, atttypid, atttypmod, attcollation, attgenerated,
               atttypid >= 16384 and pgstream.has_cast_to_json(atttypid))::text
@@ -2946,6 +3291,31 @@ begin
   end if;
 end
 $_$;
+
+
+--
+-- Name: due_mirrors(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.due_mirrors(stream bigint) RETURNS TABLE(key text, relid oid, notices text, is_first boolean)
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '1s'
+    AS $$
+begin
+  return query
+    select pgstream.readable(s.key), s.relid::oid, sum(hashtext(n.id::text))::text, bool_and(n.is_first)
+    from pgstream.notices n
+    join pgstream.subscriptions s on s.id = n.subscription_id
+    join pgstream.plans p on p.subscription_id = s.id
+    where s.stream_id = stream and p.is_mirror and pgstream.owner_of(s.relid) is not null and not awaits_writers
+    group by s.key, s.relid
+    having not exists (
+        select from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
+        where (o.stream_id, o.key, o.relid) = (stream, s.key, s.relid) and state = 'running' and not is_reread)
+      and not exists (select from pgstream.collisions c where c.id = any (array_agg(s.id)));
+end
+$$;
 
 
 --
@@ -3069,12 +3439,13 @@ $$;
 --
 
 CREATE FUNCTION pgstream.estimate_rows(target oid) RETURNS bigint
-    LANGUAGE plpgsql STABLE
+    LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 begin
   return (
-    select sum(case when reltuples < 0 then pg_relation_size(oid) / 100 else reltuples end)
+    select sum(case when reltuples > 0 then reltuples else coalesce(
+      nullif(pg_stat_get_live_tuples(oid) + pg_stat_get_xact_tuples_inserted(oid), 0), pgstream.size_of(oid) / 100) end)
     from pgstream.members(target)
     where relkind = 'r');
 end
@@ -3445,27 +3816,38 @@ $$;
 
 
 --
--- Name: fixed_topic(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: finish_comparison(uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) RETURNS text
-    LANGUAGE plpgsql
+CREATE FUNCTION pgstream.finish_comparison(settled uuid[]) RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $_$
+    SET lock_timeout TO '15s'
+    AS $$
 declare
-  computed text := jsonb_path_query_first(
-    p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == "topic").sql') #>> '{}';
+  mirrors uuid[];
+  left_topics text[];
 begin
-  if computed is null or pgstream.routes_by_row(p) then
-    return s.metadata ->> 'topic';
-  end if;
-  return pgstream.ask_as_owner(s.relid, format(
-    'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression',
-    computed, s.table_name, s.schema_name));
-exception when others then
-  return '';
+  with gone as (delete from pgstream.notices where id in (select unnest(settled)) returning *)
+  select array_agg(distinct subscription_id),
+    array_agg(distinct former_topic) filter (where not pgstream.is_taken_over(s, former_topic))
+  into mirrors, left_topics
+  from gone left join pgstream.subscriptions s on s.id = subscription_id;
+  delete from pgstream.comparisons where subscription_id = any (mirrors);
+  update pgstream.plans
+  set lapse = null
+  where subscription_id in (
+    select subscription_id from pgstream.plans p
+    where subscription_id = any (mirrors)
+      and starts_with(lapse, 'events before')
+      and not exists (select from pgstream.notices where subscription_id = p.subscription_id)
+    for update skip locked);
+  -- A mirror that has taken over a topic may have written a key just as its former row was removed.
+  insert into pgstream.notices (subscription_id)
+  select subscription_id from pgstream.plans
+  where topic = any (left_topics) and is_mirror and key_form is not null;
 end
-$_$;
+$$;
 
 
 --
@@ -3483,12 +3865,16 @@ declare
 begin
   begin
     perform pgstream.leave_patterns(target);
+    perform pgstream.release_child(null, target) where pgstream.owner_of(target) is null;
     foreach affected in array pgstream.in_order(pgstream.follow_names(target, cause) || target) loop
       perform pgstream.refresh_table(affected, cause);
     end loop;
     perform pgstream.join_patterns(target, cause);
+    perform pgstream.follow_inheritance(array[target]);
     if cause <> 'statement' then
       delete from pgstream.unfollowed where relid = target;
+      -- The DDL may have been undone since, with writes in between.
+      perform pgstream.notice_table(target) where found;
     end if;
   exception when others or assert_failure then
     -- 21000 (cardinality_violation) comes from an old snapshot, which sees a catalog row twice once two
@@ -3524,6 +3910,226 @@ CREATE FUNCTION pgstream.follow_ddl(targets oid[]) RETURNS void
 begin
   insert into pgstream.ddl_requests
   select t from unnest(pgstream.in_order(coalesce(targets, array(select relid from pgstream.watched_tables)))) t;
+end
+$$;
+
+
+--
+-- Name: findings; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.findings (
+    stream_id bigint NOT NULL,
+    table_name text NOT NULL,
+    partition oid,
+    writer xid,
+    captured_for text,
+    keys bytea
+);
+
+ALTER TABLE ONLY pgstream.findings REPLICA IDENTITY FULL;
+
+
+--
+-- Name: follow_doubts(pgstream.subscriptions, pgstream.plans, pgstream.findings); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_doubts(s pgstream.subscriptions, p pgstream.plans, f pgstream.findings) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if pgstream.deferred_key(s.relid) is distinct from pgstream.table_key(s.relid)
+      or f.captured_for is not null and pgstream.hidden(s.relid, p.secrets) ?| p.key_columns then
+    -- Rows can be looked up only by the table's own key, and a trigger has just the hash of a secret one.
+    insert into pgstream.notices (subscription_id) select s.id
+    where p.is_mirror
+      and (pgstream.routing(p, 'key') <> '[]' or p.key_columns = pgstream.deferred_key(s.relid));
+  else
+    perform pgstream.start_repair(s.id, f.keys, is_reread => true);
+  end if;
+end
+$$;
+
+
+--
+-- Name: follow_files(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_files() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '250ms'
+    AS $$
+declare
+  f record;
+  scope text;
+begin
+  perform pgstream.follow_findings();
+  for f in select * from pgstream.changed_files order by root, leaf loop
+    -- One that was attached again may have had other bounds in between.
+    scope := case
+      when f.leaf = f.root or f.attachment <> f.seen_attachment then null
+      when f.file is null then f.bound
+      else coalesce(f.bound, pgstream.partition_bound(f.root, f.leaf))
+    end;
+    insert into pgstream.notices (subscription_id, partition, bound)
+    select id, f.leaf, nullif(scope, 'true') from pgstream.mirrors_of(f.root) where f.needs_comparison;
+    delete from pgstream.table_files where root = f.root and leaf = f.leaf;
+    insert into pgstream.table_files select f.root, f.leaf, f.attachment, f.file, scope where f.file is not null
+    on conflict do nothing;
+  end loop;
+  delete from pgstream.table_files
+  where not exists (
+    select from pgstream.subscriptions join pgstream.plans on subscription_id = id where relid = root and is_mirror);
+  -- The bound must be known before the partition is dropped.
+  update pgstream.table_files
+  set bound = case when root in (select pgstream.lineage(leaf)) then pgstream.partition_bound(root, leaf) end
+  where (root, leaf) in (select root, leaf from pgstream.table_files where bound is null and leaf <> root limit 500);
+  delete from pgstream.notices
+  where not exists (select from pgstream.subscriptions s where s.id = subscription_id and pgstream.wants_mirror(s));
+  perform pgstream.release_notices();
+  delete from pgstream.comparisons c
+  where not exists (select from pgstream.notices where subscription_id = c.subscription_id);
+end
+$$;
+
+
+--
+-- Name: follow_findings(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_findings() RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  f pgstream.findings;
+  one record;
+begin
+  for f in delete from pgstream.findings returning * loop
+    for one in
+      select distinct on (s.key, s.relid) s, p
+      from pgstream.subscriptions s
+      join pgstream.plans p on p.subscription_id = s.id
+      where s.id in (
+          select subscription_id from pgstream.subscribed_names
+          where table_name = f.table_name and stream_id = f.stream_id)
+        and case when f.keys is null then p.is_mirror else
+          coalesce(s.key = f.captured_for, p.capture = 'wal') and p.key_columns <> '{}'
+          and not pgstream.is_changelog(s) and pgstream.sends_all_alike(s) end
+      order by s.key, s.relid, s.operation
+    loop
+      if f.keys is null then
+        perform pgstream.follow_partition(one.s, f);
+      else
+        perform pgstream.follow_doubts(one.s, one.p, f);
+      end if;
+    end loop;
+  end loop;
+  for one in
+    delete from pgstream.backfill_jobs where is_reread and state <> 'running' returning subscription_id, error
+  loop
+    perform pgstream.note_lapse(
+      one.subscription_id, 'rows under a deferrable key could not be read again: ' || one.error);
+  end loop;
+end
+$$;
+
+
+--
+-- Name: follow_inheritance(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_inheritance(targets oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  concerned oid[];
+  was boolean;
+  pair record;
+begin
+  if not exists (select from pg_class where oid = any (targets) and relkind = 'r' and relhassubclass)
+      and not exists (
+        select from pg_inherits join pg_class c on c.oid = inhrelid
+        where inhrelid = any (targets) and not relispartition)
+      and not exists (
+        select from pgstream.subscriptions where relid = any (targets::regclass[]) and parent_id is not null)
+  then
+    return;
+  end if;
+  concerned := pgstream.relatives(array_remove(targets, null));
+  was := pgstream.set_refreshing(true);
+  for pair in
+    with recursive descendants (parent, stream, owner, child) as (
+      select id, stream_id, pgstream.owner_of(relid), relid::oid
+      from pgstream.subscriptions s
+      join pgstream.plans on subscription_id = id
+      where relid = any (pgstream.relatives(concerned)::regclass[])
+        and parent_id is null
+        and not is_mirror
+        and operation <> 'TRUNCATE'
+        and not pgstream.is_changelog(s)
+      union
+      -- The parent's expressions run as the child's owner.
+      select parent, stream, owner, c.oid
+      from descendants
+      join pg_inherits on inhparent = child
+      join pg_class c on c.oid = inhrelid
+      where relkind = 'r' and relpersistence <> 't' and not relispartition and pg_has_role(owner, relowner, 'usage')
+        and not pgstream.has_own_subscription(stream, c.oid)),
+    wanted as (
+      select parent, child from descendants
+      where child = any (concerned) and child <> (select relid::oid from pgstream.subscriptions where id = parent))
+    select parent, child, true as is_wanted from wanted
+    union all
+    select parent_id, relid::oid, false from pgstream.subscriptions
+    where relid = any (concerned::regclass[]) and parent_id is not null
+      and (parent_id, relid::oid) not in (select * from wanted)
+    order by is_wanted, child
+  loop
+    if pair.is_wanted then
+      perform pgstream.adopt_child(pair.parent, pair.child);
+    else
+      perform pgstream.release_child(null, pair.child, pair.parent);
+      perform pgstream.refresh(array[pair.child], '{}');
+    end if;
+  end loop;
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: follow_listed(pgstream.subscriptions, jsonb, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_listed(s pgstream.subscriptions, former jsonb, being_written boolean) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if s.column_names is null then
+    return null;
+  end if;
+  return (
+    select coalesce(
+      jsonb_object_agg(listed, jsonb_build_object('table', attrelid, 'number', attnum, 'name', attname)), '{}')
+    from unnest(s.column_names) listed,
+      lateral (
+        select attrelid, attnum, attname
+        from pg_attribute,
+          lateral (values (attrelid = (former -> listed ->> 'table')::oid, attname::text = listed))
+            c (is_same, is_named)
+        where attrelid = s.relid
+          and attnum > 0
+          and not attisdropped
+          and (is_named or case
+            when is_same then attnum = (former -> listed ->> 'number')::int
+            else attname::text = former -> listed ->> 'name'
+          end)
+        order by is_named = coalesce(is_same and not being_written, false) limit 1) found);
 end
 $$;
 
@@ -3575,7 +4181,7 @@ begin
       others := others || array[s.relid::oid, heir];
       if not pgstream.is_newly_named(heir) then
         perform pgstream.note_lapse(s.id, 'a new table had taken the name');
-      elsif pg_relation_size(heir) > 0 and s.relid is null then
+      elsif pg_relation_size(heir) > 0 and s.relid is null and not pgstream.wants_mirror(s) then
         raise warning 'Subscription "%" resumes on %. To send the rows that it already has, backfill it.',
           s.key, pgstream.qualified_name(heir);
       end if;
@@ -3599,6 +4205,44 @@ $$;
 
 
 --
+-- Name: follow_partition(pgstream.subscriptions, pgstream.findings); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_partition(s pgstream.subscriptions, f pgstream.findings) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not pgstream.is_attached_after(f.partition, f.writer) and s.relid in (select pgstream.lineage(f.partition)) then
+    -- No file has the number zero, so it counts as changed. It may have been truncated as it was created.
+    insert into pgstream.table_files
+    select s.relid, c.oid, pgstream.attachment(s.relid, c), 0 from pg_class c where oid = f.partition
+    on conflict (root, leaf) do update set file = 0;
+  else
+    insert into pgstream.notices (subscription_id) values (s.id);
+  end if;
+end
+$$;
+
+
+--
+-- Name: follow_rewrite(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.follow_rewrite() RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  -- These bits of the reason stand for a new column's default and for a new type.
+  perform pgstream.announce_comparison(s, root, '')
+  from pgstream.lineage(pg_event_trigger_table_rewrite_oid()) root, pgstream.mirrors_of(root) s
+  where pg_event_trigger_table_rewrite_reason() & 6 <> 0;
+end
+$$;
+
+
+--
 -- Name: follow_statement(text, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3615,7 +4259,7 @@ declare
   names text[];
   targets oid[];
   target oid;
-  dropped text;
+  dropped record;
 begin
   select array_agg(object),
     array_agg(distinct relation) filter (where relation is not null),
@@ -3660,16 +4304,23 @@ begin
       and pgstream.tables_using(pgstream.name_hashes(array[relname::text])) <> '{}');
   foreach target in array pgstream.in_order(targets) loop
     if pgstream.qualified_name(target) is null then
-      for dropped in select key from pgstream.subscriptions where relid = target and pattern_id is null loop
+      for dropped in
+        select (subscription).key, pgstream.topic_in_words(subscription, (plan).topic) as topic
+        from pgstream.planned(target)
+        where (subscription).pattern_id is null and (subscription).parent_id is null
+      loop
         raise warning
-          'Subscription "%": its table was dropped, so it sends no events. '
+          'Subscription "%": its table was dropped, so it sends no events. Its records stay in %. '
           'It resumes if the same owner creates a table of that name.',
-          dropped;
+          dropped.key, dropped.topic;
       end loop;
     elsif event = 'sql_drop' and tag = 'ALTER PUBLICATION' then
       perform pgstream.note_unpublished(target);
     end if;
     perform pgstream.follow(target, 'statement');
+    if tag = 'ALTER TABLE' and exists (select from pg_class where oid = target and relkind = 'p') then
+      perform pgstream.announce_attached(target);
+    end if;
   end loop;
   if event <> 'sql_drop' then
     perform pgstream.warn_of_problems_nearby(t)
@@ -3699,6 +4350,9 @@ begin
   -- Also those that no table uses, since a transaction that this one cannot see may be adding one.
   perform pgstream.announce_types(pgstream.describe_types(new_parts)
     || (select jsonb_object_agg(t, pgstream.describe_types(array[t]) -> t::text) from unnest(types) t));
+  perform pgstream.notice_altered_type(t)
+  from unnest(pgstream.tables_using(array(select t from unnest(types) t where pgstream.changes_values(t)))) t
+  where pgstream.column_types(t) ?| types::text[];
   -- An enum's labels matter only to an expression.
   return pgstream.tables_using(
       array(select t from unnest(types) t except select oid from pg_type where oid = any (types) and typtype = 'e'))
@@ -3840,7 +4494,7 @@ begin
         = (s.stream_id, s.key, (plan).former_schema, (plan).former_table, s.operation));
   update pgstream.plans
   set capture = 'none', reason = 'its table was dropped', problem = null, expressions = '[]', basis = null,
-    former_schema = null, former_table = null
+    former_schema = null, former_table = null, key_form = null, is_mirror = false, basis_of_rows = '{0}'
   where subscription_id = any (array(select id from pgstream.subscriptions where relid = target));
   update pgstream.subscriptions set relid = null where relid = target;
   delete from pgstream.definitions
@@ -3986,6 +4640,24 @@ $_$;
 
 
 --
+-- Name: has_own_subscription(bigint, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_own_subscription(stream bigint, target oid) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+      select from pgstream.subscriptions where relid = target and stream_id + 0 = stream and parent_id is null)
+    or exists (
+      select from pgstream.subscription_patterns p, pg_class c
+      where p.stream_id = stream and c.oid = target and pgstream.pattern_matches(p, c));
+end
+$$;
+
+
+--
 -- Name: has_patterns_or_manual_events(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -3995,6 +4667,36 @@ CREATE FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) RETURNS bo
     AS $$
   select exists (select from pgstream.subscription_patterns where stream_id = stream)
     or exists (select from pgstream.events where stream_id = stream and subscription is null)
+$$;
+
+
+--
+-- Name: has_plain_key(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_plain_key(s pgstream.subscriptions, p pgstream.plans) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select p.key_columns = pgstream.table_key(s.relid)
+    and pgstream.has_plain_key_types(s.relid)
+    and not (pgstream.format_of(s)).needs_log
+    and not pgstream.hidden(s.relid, p.secrets) ?| p.key_columns
+    and 'key' not in (select pgstream.metadata_keys(s))
+$$;
+
+
+--
+-- Name: has_plain_key_types(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_plain_key_types(target oid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select coalesce(bool_and(atttypid < 16384), false)
+  from pgstream.columns(target)
+  where attname = any (pgstream.table_key(target))
 $$;
 
 
@@ -4034,8 +4736,8 @@ declare
   former_namesake oid := nullif(pgstream.table_named(p.former_schema, p.former_table), s.relid);
   heir oid;
 begin
-  if s.pattern_id is not null then
-    -- Its pattern subscribes the other table, if that matches.
+  if s.pattern_id is not null or s.parent_id is not null then
+    -- The other table gets a subscription of its own, if it matches or inherits.
     return null;
   elsif renamer is null
       or renamer = namer
@@ -4190,7 +4892,7 @@ begin
   return (
     select 'the replica identity lacks a column of the key'
     where not coalesce(
-        case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.primary_key(s.relid))
+        case when s.format = 'debezium' then (pgstream.unique_key(s.relid)).names end, pgstream.table_key(s.relid))
       <@ logged
     union all
     select format('%s needs old values that the log lacks without a full replica identity', e ->> 'label')
@@ -4247,6 +4949,18 @@ CREATE FUNCTION pgstream.is_administrator() RETURNS boolean
 begin
   return pg_has_role((select nspowner from pg_namespace where nspname = 'pgstream'), 'usage');
 end
+$$;
+
+
+--
+-- Name: is_attached_after(oid, xid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_attached_after(written oid, writer xid) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select age(xmin) between 0 and age(writer) - 1 from pg_inherits where inhrelid = written limit 1
 $$;
 
 
@@ -4419,6 +5133,7 @@ CREATE TABLE pgstream.streams (
     originals jsonb DEFAULT '[]'::jsonb NOT NULL,
     topic_prefix text DEFAULT ''::text NOT NULL,
     signs_letters_since timestamp with time zone,
+    mends_mirrors boolean DEFAULT true NOT NULL,
     CONSTRAINT streams_id_check CHECK ((id >= 0)),
     CONSTRAINT streams_retention_check CHECK (((retention >= '00:00:00'::interval) AND (retention <= '29 days'::interval)))
 )
@@ -4548,6 +5263,25 @@ $$;
 
 
 --
+-- Name: is_taken_over(pgstream.subscriptions, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.is_taken_over(s pgstream.subscriptions, former_topic text) RETURNS boolean
+    LANGUAGE plpgsql STABLE STRICT
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return exists (
+    select from pgstream.subscriptions o join pgstream.plans p on p.subscription_id = o.id
+    where o.id = any (pgstream.record_owners(s, (select topic from pgstream.plans where subscription_id = s.id)))
+      and o.relid <> s.relid
+      and pgstream.owner_of(o.relid) is not null
+      and p.topic = former_topic);
+end
+$$;
+
+
+--
 -- Name: is_text(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -4628,12 +5362,15 @@ begin
     raise exception 'it belongs to %, and the pattern is %''s', pgstream.owner_of(target), p.author;
   elsif had.id is null then
     s := pgstream.subscription_for(p, target);
+    perform pgstream.release_child(p.stream_id, target);
     insert into pgstream.subscriptions select (s).*;
     if cause = 'written' then
       perform pgstream.plan_written(target, array[s.id], model);
     else
       perform pgstream.refresh(array[target], array[s.id]);
     end if;
+    -- The tables that a pattern is written for are checked together, and refuse the pattern itself.
+    perform pgstream.refuse_collisions(array[s.id], '{}') where cause <> 'written' or seen.problem is not null;
     -- A table that is noticed late, or was refused, may have been written since it matched.
     perform pgstream.send_existing_rows(s, p.backfill or seen.problem is not null and cause <> 'written'
       or is_late or cause = 'statement' and pgstream.was_left(target));
@@ -4642,13 +5379,14 @@ begin
     update pgstream.subscriptions
     set (key, stream_id, operation, when_clause, column_names, exclude_columns, column_masks, metadata,
         payload_expression, payload_extensions, metadata_extensions, format, capture, replica_identity, enabled,
-        contract, search_path, settings)
+        contract, search_path, settings, mirror)
       = (s.key, s.stream_id, s.operation, s.when_clause, s.column_names, s.exclude_columns, s.column_masks, s.metadata,
         s.payload_expression, s.payload_extensions, s.metadata_extensions, s.format, s.capture, s.replica_identity,
-        s.enabled, s.contract, s.search_path, s.settings)
+        s.enabled, s.contract, s.search_path, s.settings, s.mirror)
     where id = had.id;
     perform pgstream.plan_written(target, array[had.id], model);
   elsif p.backfill
+      and not (select is_mirror from pgstream.plans where subscription_id = had.id)
       and seen.name <> pgstream.plain_name(target)
       and (p.format = 'debezium' or p.metadata_extensions::text ~* 'tg_table_') then
     -- Its topic has changed with its name.
@@ -4659,7 +5397,11 @@ begin
 exception when lock_not_available or deadlock_detected or serialization_failure then
   raise;
 when others or assert_failure then
-  if cause = 'written' and sqlerrm like '%Write one expression, as in a WHERE clause.' then
+  if had.id is null and sqlstate = '23505' and exists (
+      select from pgstream.subscriptions where relid = target and pattern_id = p.id) then
+    -- Another transaction has subscribed it meanwhile.
+    return null;
+  elsif cause = 'written' and sqlerrm like '%Write one expression, as in a WHERE clause.' then
     raise;
   end if;
   perform pgstream.refuse_table(p, target, cause, sqlstate, sqlerrm);
@@ -4745,6 +5487,8 @@ CREATE FUNCTION pgstream.key_columns(target oid) RETURNS TABLE(name name, type r
     LANGUAGE plpgsql STABLE ROWS 2
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
+declare
+  chosen oid := pgstream.key_index(target);
 begin
   return query
     select attname, base::regtype, opcintype::regtype, nullif(nspname, 'pg_catalog'),
@@ -4752,7 +5496,54 @@ begin
     from pg_index, unnest(indkey::int2[], indclass::oid[]) with ordinality k (number, class, place)
     join pgstream.columns(target) on attnum = number
     join pg_opclass o on o.oid = class join pg_namespace n on n.oid = opcnamespace, pgstream.base_type(atttypid) base
-    where indrelid = target and indisprimary order by place;
+    where indexrelid = chosen order by place;
+end
+$$;
+
+
+--
+-- Name: key_form(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_form(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  computed text := jsonb_path_query_array(pgstream.routing(p, 'key'), '$[*].sql');
+  form text := case
+    when computed = '[]' then coalesce(s.metadata ->> 'key', nullif(p.key_columns, '{}')::text)
+    else concat_ws('/', s.metadata ->> 'key', computed, jsonb_path_query_array(pgstream.routing(p, 'key'), '$[*].path'),
+      case when computed ~ 'tg_table_schema' then s.schema_name end,
+      case when computed ~ 'tg_table_name' then s.table_name end)
+  end;
+begin
+  return case
+    when pgstream.is_upsert(s) and p.capture <> 'none' and p.topic not in ('*', '?')
+      then encode(sha256(convert_to(form, getdatabaseencoding())), 'hex')
+  end;
+end
+$_$;
+
+
+--
+-- Name: key_index(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_index(target oid) RETURNS oid
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return (
+    select indexrelid from pg_index
+    where indrelid = target
+      and (indisprimary
+           or indisunique and indisvalid and indexprs is null and indpred is null
+             and not exists (
+               select from pg_attribute
+               where attrelid = target and attnum = any (indkey[:indnkeyatts - 1]) and not attnotnull))
+    order by not indisprimary, indnkeyatts, indkey[:indnkeyatts - 1], not indimmediate limit 1);
 end
 $$;
 
@@ -4784,6 +5575,38 @@ $$;
 
 
 --
+-- Name: key_of(pgstream.subscriptions, jsonb, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.key_of(s pgstream.subscriptions, secrets jsonb, former text[]) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  columns text[] := pgstream.table_key(s.relid);
+begin
+  if s.parent_id is not null then
+    columns := coalesce((select key_columns from pgstream.plans where subscription_id = s.parent_id), '{}');
+  elsif columns = '{}' and former <@ array(select attname::text from pgstream.columns(s.relid))
+      and pgstream.wants_mirror(s) then
+    -- While a migration replaces the key, since nothing could remove a record that has none.
+    columns := former;
+  elsif (s.payload_expression is not null or not columns <@ s.column_names)
+      and pgstream.primary_key(s.relid) = '{}' then
+    -- A unique column can be a token or an address that the author has chosen not to send.
+    columns := '{}';
+  end if;
+  return case
+    when secrets is not null and exists (
+        select from jsonb_each(pgstream.hidden(s.relid, secrets)) where key = any (columns) and not value ? 'hash')
+      then '{}'
+    else columns
+  end;
+end
+$$;
+
+
+--
 -- Name: key_search_path(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -4793,6 +5616,26 @@ CREATE FUNCTION pgstream.key_search_path(target oid) RETURNS text
     AS $$
   select pgstream.search_path_of(
     array(select distinct extension from pgstream.key_columns(target) where pgstream.is_cut_by_key(target)))
+$$;
+
+
+--
+-- Name: keys_as_rows(oid, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keys_as_rows(target oid, keys text) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select format(
+    'rows from (pg_catalog.jsonb_to_recordset(%s) as (%s)) with ordinality k (%s, pgstream_place)',
+    keys,
+    string_agg(
+      format('%I %s', name, format_type(type, -1))
+        || coalesce(' collate ' || nullif(attcollation, 0)::regcollation, ''),
+      ', '),
+    string_agg(quote_ident(name), ', '))
+  from pgstream.key_columns(target) join pgstream.columns(target) on attname = name
 $$;
 
 
@@ -4814,6 +5657,81 @@ CREATE FUNCTION pgstream.keys_code(columns text[], prefix text) RETURNS text
       'prefix', prefix,
       'key', pgstream.key_code(columns, format('coalesce(%1$snew, %1$sold)', prefix)),
       'old_key', pgstream.key_code(columns, prefix || 'old')))
+$_$;
+
+
+--
+-- Name: keys_in_scope(oid, jsonb, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keys_in_scope(target oid, scope jsonb, keys jsonb) RETURNS SETOF bigint
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+begin
+  return query select unnest(pgstream.keys_where(target, keys, pgstream.scope_condition(target, scope - 'keys')));
+end
+$$;
+
+
+--
+-- Name: keys_prefix(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keys_prefix(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select case when p.secrets is null and p.key_columns = pgstream.table_key(s.relid)
+    then 'pgstream_' else 'pgstream_sent_' end
+$$;
+
+
+--
+-- Name: keys_where(oid, jsonb, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.keys_where(target oid, keys jsonb, condition text) RETURNS bigint[]
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  -- In one snapshot, so that the types are those that were checked.
+  source text := case when pgstream.has_plain_key_types(target) then pgstream.keys_as_rows(target, '$1') end;
+  places bigint[];
+begin
+  if source is null then
+    raise exception 'the table''s key has changed meanwhile';
+  end if;
+  execute format('select array(select pgstream_place from %s where %s)', source, condition) into places using keys;
+  return places;
+exception when data_exception then
+  return array(
+    select place from jsonb_array_elements(keys) with ordinality k (key, place)
+    where case when jsonb_array_length(keys) > 1
+      then pgstream.keys_where(target, jsonb_build_array(key), condition) <> '{}' end);
+end
 $_$;
 
 
@@ -5023,6 +5941,7 @@ begin
     select (step ->> 'table')::oid
     from unnest(steps) step
     where 'true' in (step -> 'sets_identity', step -> 'restores_identity')));
+  perform pgstream.settle_empty_mirrors(owned);
   return steps;
 end
 $$;
@@ -5189,6 +6108,8 @@ begin
     select oid from pg_class c
     where relispartition
       and relkind in ('r', 'p')
+      and relnamespace <> 'pgstream'::regnamespace
+      and not pgstream.is_left_to_extension(new, c)
       and pg_partition_root(oid) <> all (matching)
       and pgstream.matches(pgstream.plain_name(oid), new.table_pattern)
       and not pgstream.matches(pgstream.plain_name(oid), new.except_pattern)
@@ -5232,6 +6153,48 @@ begin
     select split_part(path #>> '{}', '.', 1) from jsonb_path_query(s.metadata_extensions, '$[*].json_path') path;
 end
 $_$;
+
+
+--
+-- Name: mirror_obstacle(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.mirror_obstacle(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return coalesce(pgstream.verify_obstacle(s, p), case
+    when (p.key_columns = '{}' or pgstream.key_index(s.relid) is null)
+        and 'key' not in (select pgstream.metadata_keys(s))
+      then 'its table has no key that it may send. Give the table a primary key'
+    when 'key' in (select pgstream.metadata_keys(s)) and not pgstream.routing(p, 'key') @? '$[*].reads[*]'
+      then 'all of its rows have the same key'
+    when not pgstream.is_upsert(s) and (p.topic = '*' or p.expressions @> '[{"field": "when_clause"}]')
+      then 'only the format row says when a row leaves a filter or a topic'
+    when s.operation <> 'ALL' and exists (
+        select from pgstream.planned(s.relid)
+        where ((subscription).stream_id, (subscription).key) = (s.stream_id, s.key)
+          and operation <> 'TRUNCATE'
+          and not pgstream.wants_mirror(subscription))
+      then 'the subscription of another of its operations is no mirror'
+  end);
+end
+$_$;
+
+
+--
+-- Name: mirrors_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.mirrors_of(target oid) RETURNS SETOF pgstream.subscriptions
+    LANGUAGE plpgsql STABLE ROWS 2
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return query select (subscription).* from pgstream.planned(target) where (plan).is_mirror;
+end
+$$;
 
 
 --
@@ -5310,59 +6273,19 @@ $$;
 
 
 --
--- Name: neighbours(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: next_chunk(oid, jsonb, integer, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.neighbours() RETURNS TABLE(id uuid, stream_id bigint, key text, relid oid, name text, is_row boolean, topic text)
-    LANGUAGE sql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    SET standard_conforming_strings TO 'on'
-    SET quote_all_identifiers TO 'off'
-    SET array_nulls TO 'on'
-    SET transform_null_equals TO 'off'
-    SET "DateStyle" TO 'ISO, MDY'
-    SET "IntervalStyle" TO 'postgres'
-    SET "TimeZone" TO 'UTC'
-    SET extra_float_digits TO '1'
-    SET bytea_output TO 'hex'
-    SET exit_on_error TO 'off'
-    SET check_function_bodies TO 'off'
-    SET client_min_messages TO 'warning'
-    SET jit TO 'off'
-    SET enable_seqscan TO 'off'
-    SET enable_indexonlyscan TO 'off'
-    SET enable_indexscan TO 'on'
-    SET enable_bitmapscan TO 'on'
-    SET enable_hashagg TO 'off'
-    SET enable_tidscan TO 'on'
-    SET enable_nestloop TO 'on'
-    SET plan_cache_mode TO 'force_generic_plan'
-    AS $$
-  select s.id, s.stream_id, pgstream.readable(s.key), s.relid, pgstream.readable(s.schema_name || '.' || s.table_name),
-    is_bare,
-    case when is_bare and pgstream.qualified_name(s.relid) is not null and not pgstream.routes_by_row(p)
-      then coalesce(pgstream.fixed_topic(s, p), t.topic) end
-  from pgstream.subscriptions s
-  join pgstream.plans p on p.subscription_id = s.id
-  join pgstream.streams t on t.id = s.stream_id,
-    lateral (select pgstream.is_upsert(s) or s.payload_expression is not null) b (is_bare)
-$$;
-
-
---
--- Name: next_chunk(oid, jsonb, integer); Type: FUNCTION; Schema: pgstream; Owner: -
---
-
-CREATE FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer) RETURNS jsonb
+CREATE FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer, scope jsonb) RETURNS jsonb
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 begin
   if pgstream.reads_directly(target, pgstream.check_reader(target, current_user)) then
-    return pgstream.cut(target, after, size);
+    return pgstream.cut(target, after, size, pgstream.scope_condition(target, scope));
   end if;
   perform pgstream.check_owners_policies(target, quote_ident(current_user)::regrole);
-  return pgstream.cut_as_owner(target, after, size, current_user);
+  return pgstream.cut_as_owner(target, after, size, scope, current_user);
 end
 $$;
 
@@ -5492,22 +6415,51 @@ $_$;
 
 
 --
+-- Name: note_doubts(bigint, text, text, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_doubts(stream bigint, source text, captured_for text, keys bytea) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  insert into pgstream.findings (stream_id, table_name, captured_for, keys) values (stream, source, captured_for, keys)
+$$;
+
+
+--
+-- Name: note_files(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_files(target oid) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  insert into pgstream.table_files
+  select target, c.oid, pgstream.attachment(target, c), relfilenode from pgstream.members(target) c where relkind = 'r'
+  on conflict do nothing
+$$;
+
+
+--
 -- Name: note_lapse(uuid, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
 CREATE FUNCTION pgstream.note_lapse(id uuid, cause text) RETURNS void
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
+    AS $_$
 declare
   note text := format(
     'events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
     date_trunc('second', clock_timestamp()), cause);
 begin
-  update pgstream.plans set lapse = note where subscription_id = id;
+  if (select is_mirror from pgstream.plans where subscription_id = id) then
+    insert into pgstream.notices (subscription_id) values ($1);
+  end if;
+  update pgstream.plans set lapse = note where subscription_id = $1;
   raise warning 'Subscription "%": %', (select key from pgstream.subscriptions s where s.id = note_lapse.id), note;
 end
-$$;
+$_$;
 
 
 --
@@ -5533,6 +6485,18 @@ $$;
 
 
 --
+-- Name: note_mending(bigint, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_mending(stream bigint, mends boolean) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  update pgstream.streams set mends_mirrors = mends where id = stream and mends_mirrors <> mends
+$$;
+
+
+--
 -- Name: note_names(bigint, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -5540,9 +6504,37 @@ CREATE FUNCTION pgstream.note_names(stream bigint, default_topic text, stream_na
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
+  insert into pgstream.notices (subscription_id)
+  select s.id
+  from pgstream.streams t
+  join pgstream.subscriptions s on s.stream_id = t.id
+  join pgstream.plans p on p.subscription_id = s.id
+  where t.id = stream and (t.topic, t.name) <> (default_topic, stream_name) and is_mirror and p.topic in ('', '*');
   update pgstream.streams
   set topic = default_topic, name = stream_name, undelivered_since = coalesce(undelivered_since, delivered_at, now())
   where id = stream and (topic, name) is distinct from (default_topic, stream_name)
+$$;
+
+
+--
+-- Name: note_partitions(bigint, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_partitions(stream bigint, sightings jsonb) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  insert into pgstream.findings (stream_id, table_name, partition, writer)
+  select stream, "table", partition, writer
+  from jsonb_to_recordset(sightings) s ("table" text, partition oid, writer xid)
+  where not coalesce(
+    case pgstream.is_attached_after(partition, writer)
+      when true then false
+      when false then partition in (select leaf from pgstream.table_files)
+        and not exists (select from pg_inherits where inhrelid = partition and xmin = writer)
+      else partition in (select leaf from pgstream.table_files union all select n.partition from pgstream.notices n)
+    end,
+    false)
 $$;
 
 
@@ -5631,6 +6623,21 @@ $$;
 
 
 --
+-- Name: note_topics(bigint, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.note_topics(stream bigint, written jsonb) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+  insert into pgstream.written_topics
+  select stream, key, topic from jsonb_to_recordset(written) w (key text, topic text) order by key, topic
+  on conflict do nothing
+$$;
+
+
+--
 -- Name: note_unpublished(oid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -5662,6 +6669,49 @@ begin
     perform set_config(mark, pg_current_xact_id()::text, true);
   end if;
   return null;
+end
+$$;
+
+
+--
+-- Name: notice_altered_type(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.notice_altered_type(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  insert into pgstream.notices (subscription_id, awaits_writers) select id, true from pgstream.mirrors_of(target);
+  perform pgstream.announce_comparison(s, target, '') from pgstream.mirrors_of(target) s;
+end
+$$;
+
+
+--
+-- Name: notice_stream(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.notice_stream(stream bigint) RETURNS void
+    LANGUAGE sql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  insert into pgstream.notices (subscription_id)
+  select id from pgstream.subscriptions join pgstream.plans on subscription_id = id
+  where stream_id = stream and is_mirror
+$$;
+
+
+--
+-- Name: notice_table(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.notice_table(target oid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  insert into pgstream.notices (subscription_id) select id from pgstream.mirrors_of(target);
 end
 $$;
 
@@ -5716,7 +6766,9 @@ begin
       or current_setting('pgstream.installing', true) = 'on' and pg_has_role(session_user, current_user, 'member') then
     return;
   end if;
-  if tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE') then
+  if tg_event <> 'table_rewrite'
+      and tg_tag not in ('ALTER PUBLICATION', 'CREATE FUNCTION', 'ALTER FUNCTION', 'CREATE TRIGGER', 'GRANT', 'REVOKE')
+  then
     perform pgstream.enforce_contracts(tg_event);
   end if;
   if not pgstream.refreshing() then
@@ -5857,6 +6909,66 @@ $_$;
 
 
 --
+-- Name: partition_bound(oid, oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.partition_bound(root oid, leaf oid) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '10ms'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  -- A hash bound names its table, which can be dropped with the leaf.
+  bounded oid := coalesce(
+    (select partrelid
+     from pg_partition_ancestors(leaf) with ordinality a (ancestor, height)
+     join pg_partitioned_table on partrelid = ancestor
+     where partstrat = 'h' and partrelid <> root
+     order by height desc limit 1),
+    leaf);
+  bound text;
+begin
+  -- This locks the partition, so what is checked next is what it has described.
+  bound := pg_get_partition_constraintdef(bounded);
+  if bound is null or exists (
+      select from pg_partition_ancestors(bounded) ancestor (relid)
+      join pg_partitioned_table on partrelid = relid and relid <> bounded
+      cross join unnest(partattrs::int2[], partclass::oid[]) k (number, class)
+      left join pg_attribute on attrelid = partrelid and attnum = number
+      where partdefid in (select pgstream.lineage(bounded))
+        or (class < 16384 and atttypid < 16384 and attname = any (pgstream.table_key(root))) is not true) then
+    bound := 'true';
+  end if;
+  -- To give up its locks.
+  raise sqlstate 'PGS01';
+exception when lock_not_available or sqlstate 'PGS01' then
+  return bound;
+end
+$$;
+
+
+--
 -- Name: pattern_matches(pgstream.subscription_patterns, pg_class); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -5938,7 +7050,7 @@ CREATE FUNCTION pgstream.payload_code(s pgstream.subscriptions, p pgstream.plans
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 declare
-  sent text := case when p.secrets is not null or s.column_names is not null then 'pgstream_sent_' else 'pgstream_' end;
+  sent text := case when p.secrets is not null or p.column_names is not null then 'pgstream_sent_' else 'pgstream_' end;
   code text := $code$'{"new": ', coalesce({{sent}}new, 'null'), ', "old": ', coalesce({{sent}}old, 'null')$code$;
 begin
   if pgstream.is_upsert(s) then
@@ -5957,7 +7069,7 @@ begin
     code := 'case when pgstream_wanted or {{keys}}key is null then concat(' || code || ') else ''{'' end';
   end if;
   return pgstream.render(code || ', ''}''', jsonb_build_object(
-    'sent', sent, 'keys', case when p.secrets is null then 'pgstream_' else 'pgstream_sent_' end));
+    'sent', sent, 'keys', pgstream.keys_prefix(s, p)));
 end
 $_$;
 
@@ -5991,11 +7103,87 @@ CREATE FUNCTION pgstream.pick_code(target oid, names text[], row_json text) RETU
       case when others = '{}' then row_json else format('%s - %L::text[]', row_json, others) end,
       picked)
   end
-  from format('pgstream.pick(%s, %L)', row_json, names) picked,
+  from (values (case
+      when pgstream.watches_ddl() then format('pgstream.pick(%s, %L)', row_json, names)
+      else format('pgstream.pick_renamed(%s, %L, %s, %L)', row_json, names, target,
+        array(select attnum from pgstream.columns(target) where attname = any (names)))
+    end)) p (picked),
     (select array(
        select attname::text collate "C" from pgstream.columns(target)
        except
        select unnest(names) order by 1)) o (others)
+$$;
+
+
+--
+-- Name: pick_renamed(jsonb, text[], oid, integer[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.pick_renamed(value jsonb, names text[], target oid, numbers integer[]) RETURNS jsonb
+    LANGUAGE plpgsql STABLE STRICT
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  if not value ?& names then
+    names := names || array(
+      select (pg_identify_object_as_address('pg_class'::regclass, target, number)).object_names[3]
+      from unnest(numbers) number);
+  end if;
+  return pgstream.pick(value, names);
+end
+$$;
+
+
+--
+-- Name: placement_code(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.placement_code(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  deferred text[] := pgstream.deferred_key(s.relid);
+begin
+  return concat(
+    case
+      when p.is_mirror and (select relkind from pg_class where oid = s.relid) = 'p'
+        then $code$', "is_mirror": true, "partition": ', tg_relid::bigint,
+          $code$
+      when p.is_mirror then $code$', "is_mirror": true',
+          $code$
+    end,
+    -- The job can follow a row from version to version only if it is told of each.
+    case
+      when deferred is not null
+          and s.operation <> 'TRUNCATE'
+          and pgstream.sends_all_alike(s)
+          and (pgstream.is_upsert(s) or not p.expressions @> '[{"field": "when_clause"}]')
+        then concat(
+          $code$', "versions": ["', old.ctid, '", "', new.ctid,$code$,
+          case when deferred <> pgstream.table_key(s.relid) then format($code$
+          '", "', md5(%s),
+          '", "', md5(%s),$code$,
+            pgstream.key_code(deferred, 'pgstream_old'), pgstream.key_code(deferred, 'pgstream_new')) end,
+          $code$ '"]',
+          $code$)
+    end);
+end
+$_$;
+
+
+--
+-- Name: places(uuid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.places(ids uuid[]) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    select concat_ws('/', subscription_id, topic, key_form) from pgstream.plans where subscription_id = any (ids));
+end
 $$;
 
 
@@ -6025,18 +7213,17 @@ CREATE FUNCTION pgstream.plan(s pgstream.subscriptions, former pgstream.plans, b
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 declare
-  missing text;
+  listed jsonb := pgstream.follow_listed(s, former.listed, being_written);
+  missing text := (select wanted from unnest(s.column_names) wanted where not listed ? wanted limit 1);
   relative oid;
   result pgstream.plans := former;
   obstacle text;
   is_strict boolean;
   needs_log boolean := (pgstream.format_of(s)).needs_log;
 begin
-  if s.column_names is not null then
-    missing := (
-      select wanted from unnest(s.column_names) wanted
-      where wanted not in (select attname::text from pgstream.columns(s.relid))
-      limit 1);
+  if listed is not null then
+    s.column_names := s.column_names
+      || array(select value ->> 'name' from jsonb_each(listed) where value ->> 'name' <> all (s.column_names));
   end if;
   -- One that DDL has broken can be disabled as it is.
   is_strict := being_written and (s.enabled or former.subscription_id is null or not former.broken and missing is null);
@@ -6058,8 +7245,12 @@ begin
     result := null;
   end if;
   result.secrets := pgstream.track_secrets(s, former.secrets, is_strict);
+  result.listed := listed;
+  result.column_names := s.column_names;
+  result.key_columns := pgstream.key_of(s, result.secrets, case when not being_written then former.key_columns end);
+  result.sent_as := (select array[schema_name, table_name] from pgstream.subscriptions where id = s.parent_id);
   if is_strict then
-    perform pgstream.check_shape(s, result.secrets);
+    perform pgstream.check_shape(s, result.secrets, result.key_columns);
   end if;
   result.subscription_id := s.id;
   result.owner := pg_get_userbyid(pgstream.owner_of(s.relid));
@@ -6083,7 +7274,7 @@ begin
   select 'wal', 'the log has all that it needs',
     coalesce(
       min('its events go to the dead-letter topic, because DDL broke ' || (e ->> 'label') || ': ' || (e ->> 'broken')),
-      'column "' || missing || '" was dropped or renamed, and events go out without it'),
+      'column "' || missing || '" was dropped, and events go out without it'),
     (array_agg((e ->> 'label') || ' ' || (e ->> 'obstacle')) filter (where e ? 'obstacle'))[1]
   into result.capture, result.reason, result.problem, obstacle
   from jsonb_array_elements(result.expressions) e;
@@ -6098,8 +7289,8 @@ begin
       when not needs_log then pgstream.column_obstacle(
         s.relid,
         case
-          when s.payload_expression is not null then pgstream.primary_key(s.relid)
-          when s.column_names is not null then s.column_names || pgstream.primary_key(s.relid)
+          when s.payload_expression is not null then result.key_columns
+          when s.column_names is not null then s.column_names || result.key_columns
           when result.secrets is not null then array(
             select attname::text from pgstream.columns(s.relid)
             except
@@ -6132,6 +7323,62 @@ begin
     result.reason := obstacle;
   end if;
   return result;
+end
+$$;
+
+
+--
+-- Name: plan_mirror(pgstream.subscriptions, pgstream.plans, boolean, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.plan_mirror(s pgstream.subscriptions, former pgstream.plans, being_written boolean, INOUT p pgstream.plans) RETURNS pgstream.plans
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  is_wanted boolean := pgstream.wants_mirror(s);
+  is_first boolean := former.subscription_id is null;
+  is_filled boolean;
+begin
+  p.topic := pgstream.topic_of(s, p);
+  p.key_form := pgstream.key_form(s, p);
+  p.mirror_obstacle := case when is_wanted then pgstream.mirror_obstacle(s, p) end;
+  p.is_mirror := is_wanted and p.mirror_obstacle is null;
+  if being_written and s.mirror and s.enabled and not p.is_mirror then
+    perform pgstream.refuse(s.key, format('it cannot be a mirror, since %s. Or leave mirror null.', p.mirror_obstacle));
+  end if;
+  if former.is_mirror and is_wanted and not p.is_mirror and p.capture <> 'none' and not p.broken then
+    raise warning 'Subscription "%" is no longer a mirror, since %. Its rows stay in % as they are.',
+      s.key, p.mirror_obstacle, pgstream.topic_in_words(s, former.topic);
+  end if;
+  p.row_versions := case when p.is_mirror and not pgstream.watches_ddl() then pgstream.row_versions(s.relid) end;
+  select array_agg(hash), bool_or(
+      case when sent_column is not null and hash <> all (former.basis_of_rows) then exists (
+        select from pg_attribute
+        where attrelid = any (array(select pgstream.family(s.relid)))
+          and attname = sent_column
+          and (atthasmissing or attgenerated <> '')) end)
+  into p.basis_of_rows, is_filled
+  from pgstream.basis_of_rows(s, p);
+  insert into pgstream.subscribed_names
+  values (s.schema_name || '.' || s.table_name, s.stream_id, s.key, s.id)
+  on conflict do nothing;
+  if not is_wanted
+      or is_first and not p.is_mirror
+      or former.basis_of_rows is not null and is_filled is not true
+        and not exists (select unnest(former.basis_of_rows) except select unnest(p.basis_of_rows)) then
+    return;
+  end if;
+  insert into pgstream.notices (subscription_id, former_topic, awaits_writers, is_first)
+  values (s.id, nullif(former.topic, p.topic), not being_written, is_first and
+    pgstream.record_owners(s, p.topic) = array[s.id]);
+  if p.is_mirror then
+    perform pgstream.note_files(s.relid) where is_first or not former.is_mirror;
+    perform pgstream.announce_comparison(s, s.relid,
+      case when former.topic <> p.topic
+        then format(' Its rows leave %s.', pgstream.topic_in_words(s, former.topic)) else '' end)
+    where not is_first;
+  end if;
 end
 $$;
 
@@ -6219,7 +7466,6 @@ begin
       'the subscriptions of %s would take over 8 MB in this stream. Remove some, or use another stream.',
       pgstream.qualified_name(target)));
   end if;
-  perform pgstream.warn_of_problems_nearby(target);
 end
 $$;
 
@@ -6541,7 +7787,7 @@ CREATE FUNCTION pgstream.promise(s pgstream.subscriptions, p pgstream.plans) RET
       select jsonb_build_array(schema_name, table_name)
       from (values (s.schema_name, s.table_name), (p.former_schema, p.former_table)) n (schema_name, table_name)
       where s.pattern_id is null and table_name is not null),
-    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.primary_key(s.relid) end,
+    'primary_key', case when 'key' not in (select pgstream.metadata_keys(s)) then pgstream.table_key(s.relid) end,
     'columns', array(
       select jsonb_build_object(
         'name', attname,
@@ -6551,7 +7797,7 @@ CREATE FUNCTION pgstream.promise(s pgstream.subscriptions, p pgstream.plans) RET
         'type_name', format_type(atttypid, atttypmod))
       from pgstream.columns(s.relid)
       where p.columns is null
-        or attname = any (p.columns || pgstream.visible_key(s.relid, p.secrets))
+        or attname = any (p.columns || p.key_columns)
         or s.format = 'debezium' and attname = any ((pgstream.unique_key(s.relid)).names)
         or s.payload_expression is null
           and s.operation <> 'TRUNCATE'
@@ -6763,7 +8009,7 @@ declare
   fields text[] := array[
     'key', 'schema_name', 'table_name', 'operation', 'when_clause', 'column_names', 'metadata', 'payload_extensions',
     'metadata_extensions', 'format', 'capture', 'exclude_columns', 'column_masks', 'payload_expression',
-    'replica_identity', 'enabled', 'contract', 'reveal_columns'];
+    'replica_identity', 'enabled', 'contract', 'reveal_columns', 'mirror'];
   defaults jsonb := '{
     "schema_name": "public", "payload_extensions": [], "metadata_extensions": [], "format": "pgstream",
     "capture": "auto", "replica_identity": "full", "enabled": true, "contract": false}';
@@ -6861,6 +8107,20 @@ $$;
 
 
 --
+-- Name: reads_the_change(jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.reads_the_change(e jsonb) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  select e -> 'reads_operation' = 'true'
+    or e -> 'reads_of_old' <> '[]'
+      and regexp_replace(e ->> 'sql', E'COALESCE\\(\\(new\\)\\.([^,]+), \\(old\\)\\.\\1\\)', '', 'g') ~ E'\\mold\\M'
+$$;
+
+
+--
 -- Name: recall_secrets(pgstream.subscriptions, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -6922,13 +8182,19 @@ begin
       state = case when done then 'done' else state end,
       finished_at = case when done then now() end
     where id = backfill and state = 'running'
-    returning subscription_id)
+    returning subscription_id, is_repair),
+  -- A new mirror has all its rows now.
+  settled as (
+    delete from pgstream.notices
+    where done and is_first and subscription_id in (select subscription_id from recorded where not is_repair))
   update pgstream.plans
   set lapse = null
   where subscription_id in (
     select subscription_id
     from pgstream.plans
-    where done and lapse is not null and subscription_id in (select * from recorded) for update skip locked);
+    where done and lapse is not null and subscription_id in (select subscription_id from recorded where not is_repair)
+    for update skip locked);
+  delete from pgstream.backfill_jobs where done and id = backfill and is_reread;
   delete from pgstream.repairs where done and id = backfill;
   return true;
 exception when lock_not_available then
@@ -6955,6 +8221,28 @@ $$;
 
 
 --
+-- Name: record_comparison(bigint, text, oid[], text, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_comparison(stream bigint, wanted text, tables oid[], state text, failure text) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '15s'
+    AS $$
+  -- A bound can be what fails, as when its collation was renamed.
+  update pgstream.notices
+  set bound = null
+  where failure is not null and subscription_id in (
+    select id from pgstream.subscriptions where stream_id = stream and key = wanted and relid = any (tables));
+  insert into pgstream.comparisons as c
+  select id, state, failure from pgstream.subscriptions
+  where stream_id = stream and key = wanted and relid = any (tables)
+  -- A problem stays while it is tried again.
+  on conflict (subscription_id) do update set progress = state, problem = coalesce(failure, c.problem)
+$$;
+
+
+--
 -- Name: record_delivery(bigint, pg_lsn, jsonb, timestamp with time zone); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -6977,6 +8265,34 @@ CREATE FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, def
   set delivered_snapshot = next_snapshot, next_snapshot = pg_current_snapshot(),
     next_snapshot_lsn = pg_current_wal_insert_lsn()
   where id = stream and next_snapshot_lsn <= position_lsn;
+$$;
+
+
+--
+-- Name: record_owners(pgstream.subscriptions, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.record_owners(s pgstream.subscriptions, own_topic text) RETURNS uuid[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return array(
+    with recursive owners (id) as (
+      select id from pgstream.subscriptions
+      where relid = s.relid and (stream_id, key)::text = (s.stream_id, s.key)::text
+      union
+      select earlier.subscription_id
+      from owners
+      join pgstream.subscribed_names own on own.subscription_id = owners.id
+      join pgstream.subscribed_names earlier using (table_name, stream_id, key)
+      where (
+        select pgstream.owner_of(relid) is null
+          or coalesce(topic <> own_topic and '*' not in (topic, own_topic), false)
+        from pgstream.subscriptions o left join pgstream.plans p on p.subscription_id = o.id
+        where o.id = earlier.subscription_id) is not false)
+    select id from owners order by id);
+end
 $$;
 
 
@@ -7067,6 +8383,33 @@ $$;
 
 
 --
+-- Name: refuse_collisions(uuid[], text[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.refuse_collisions(written uuid[], former_places text[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  perform pgstream.refuse(key, problem || '. Or set mirror to false in both.')
+  from pgstream.collisions
+  where id = any (written) and (is_mirror or not pgstream.places(array[id]) <@ former_places);
+  perform pgstream.refuse(key, format(
+    '%s inherits from its table, and nothing keeps the keys of the two apart. '
+    'Subscribe it too, with a topic of its own, or set mirror to false.',
+    pgstream.qualified_name(inhrelid)))
+  from pgstream.subscriptions s
+  join pgstream.plans on subscription_id = s.id
+  join pg_inherits on inhparent = s.relid
+  where s.id = any (written)
+    and is_mirror
+    and (select relkind from pg_class where oid = s.relid) = 'r'
+    and not pgstream.has_own_subscription(s.stream_id, inhrelid);
+end
+$$;
+
+
+--
 -- Name: refuse_table(pgstream.subscription_patterns, oid, text, text, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -7117,6 +8460,52 @@ begin
       union
       select unnest(array(select inhrelid from pg_inherits where inhparent = relative)) from below)
     select * from above union select * from below);
+end
+$$;
+
+
+--
+-- Name: release_child(bigint, oid, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.release_child(stream bigint, target oid, parent uuid DEFAULT NULL::uuid) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  was boolean := pgstream.set_refreshing(true);
+begin
+  with gone as (
+    delete from pgstream.subscriptions
+    where relid = target and stream_id + 0 = coalesce(stream, stream_id) and parent_id = coalesce(parent, parent_id)
+    returning id)
+  delete from pgstream.plans where subscription_id = any (array(select id from gone));
+  perform pgstream.set_refreshing(was);
+end
+$$;
+
+
+--
+-- Name: release_notices(); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.release_notices() RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  update pgstream.notices set horizon = pg_current_xact_id() where awaits_writers and horizon is null;
+  update pgstream.notices n
+  set awaits_writers = false
+  where awaits_writers
+    and not exists (
+      with locks as materialized (select * from pg_locks)
+      select from locks on_table join locks own using (virtualtransaction)
+      where on_table.mode = 'RowExclusiveLock'
+        and on_table.relation in (
+          select pgstream.family(relid) from pgstream.subscriptions where id = n.subscription_id)
+        and own.granted
+        and age(own.transactionid) > age(n.horizon::xid));
 end
 $$;
 
@@ -7242,11 +8631,11 @@ $$;
 -- Name: repair_keys(uuid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.repair_keys(backfill uuid) RETURNS bytea
+CREATE FUNCTION pgstream.repair_keys(backfill uuid) RETURNS TABLE(keys bytea, is_reread boolean, has_plain_key boolean)
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select keys from pgstream.repairs where id = backfill
+  select keys, is_reread, has_plain_key from pgstream.repairs where id = backfill
 $$;
 
 
@@ -7290,15 +8679,18 @@ begin
       obstacle := pgstream.table_obstacle(stream, target, needs_full);
     end if;
     made := pgstream.plan(o.s, o.former, (o.s).id = any (written), obstacle, model);
+    made := pgstream.plan_mirror(o.s, o.former, (o.s).id = any (written), made);
     if (o.former).subscription_id is null then
       insert into pgstream.plans select (made).*;
     elsif made is distinct from o.former then
       update pgstream.plans
       set (capture, reason, problem, expressions, depends, broken, columns, awaits, basis, owner, former_schema,
-          former_table, renamed_in, lapse, secrets, promised, edits)
+          former_table, renamed_in, lapse, secrets, promised, edits, column_names, listed, key_columns, sent_as, topic,
+          key_form, is_mirror, mirror_obstacle, basis_of_rows, row_versions)
         = (made.capture, made.reason, made.problem, made.expressions, made.depends, made.broken, made.columns,
           made.awaits, made.basis, made.owner, made.former_schema, made.former_table, made.renamed_in, made.lapse,
-          made.secrets, made.promised, made.edits)
+          made.secrets, made.promised, made.edits, made.column_names, made.listed, made.key_columns, made.sent_as,
+          made.topic, made.key_form, made.is_mirror, made.mirror_obstacle, made.basis_of_rows, made.row_versions)
       where subscription_id = made.subscription_id;
     end if;
     switched := switched or (o.former).capture is distinct from made.capture;
@@ -7530,18 +8922,32 @@ $$;
 
 
 --
--- Name: routes_by_row(pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: routed_topics(uuid); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.routes_by_row(p pgstream.plans) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
+CREATE FUNCTION pgstream.routed_topics(subscription uuid) RETURNS SETOF text
+    LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select exists (
-    select from jsonb_array_elements(p.expressions) e
-    where e @> '{"field": "metadata_extensions", "path": ["topic"]}'
-      and (e ?| '{obstacle,broken}' or not e @> '{"reads_operation": false}' or e -> 'reads' <> '[]'))
+  select distinct topic
+  from pgstream.subscribed_names join pgstream.written_topics using (stream_id, key)
+  where subscription_id = subscription
 $$;
+
+
+--
+-- Name: routing(pgstream.plans, text); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.routing(p pgstream.plans, part text) RETURNS jsonb
+    LANGUAGE plpgsql IMMUTABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+begin
+  return jsonb_path_query_array(
+    p.expressions, '$[*] ? (@.field == "metadata_extensions" && @.path[0] == $part)', jsonb_build_object('part', part));
+end
+$_$;
 
 
 --
@@ -7576,7 +8982,7 @@ CREATE FUNCTION pgstream.row_code(target oid, schemas name[]) RETURNS text
           else conversion
         end,
         'z_suffix', pgstream.z_suffix_code(target, 'pgstream_' || side))), '' order by side)
-    || pgstream.keys_code(pgstream.primary_key(target), 'pgstream_') || $code$
+    || pgstream.keys_code(pgstream.table_key(target), 'pgstream_') || $code$
           pgstream_head := concat(', "table": [', to_json(tg_table_schema), ', ', to_json(tg_table_name),
             '], "time": ', floor(date_part('epoch', clock_timestamp()) * 1000)::bigint);$code$
   from (values ('new', 'INSERT'), ('old', 'DELETE')) sides (side, operation),
@@ -7615,7 +9021,7 @@ CREATE FUNCTION pgstream.row_from_letter(target oid, side text, secrets text[], 
       'current_row', coalesce(
         (select pgstream.rows_of(target) || ' t where '
            || string_agg(format('t.%1$I = (pgstream_letter.%2$I).%1$I', k, side), ' and ')
-         from unnest(pgstream.primary_key(target)) k
+         from unnest(pgstream.table_key(target)) k
          where may_read),
         format('unnest(null::%s[]) t', pgstream.qualified_name(target))),
       'reads', coalesce(reads, names)::text,
@@ -7635,12 +9041,13 @@ CREATE FUNCTION pgstream.row_schema(s pgstream.subscriptions, p pgstream.plans) 
   select '{"pgstream-change": {"schema": '
     || to_json(pgstream.compact(
       jsonb_build_object(
+        'id', s.id,
         'format', s.format,
-        'key', pgstream.schema_fields(s.relid, pgstream.visible_key(s.relid, p.secrets)),
+        'key', pgstream.schema_fields(s.relid, p.key_columns),
         'columns', pgstream.schema_fields(s.relid, array(
           select attname::text from pgstream.columns(s.relid)
           where s.payload_expression is null
-            and attname = any (coalesce(s.column_names, array[attname::text]))
+            and attname = any (coalesce(p.column_names, array[attname::text]))
             and pgstream.hidden(s.relid, p.secrets) -> attname::text is distinct from 'null')),
         'extensions', jsonb_path_query_array(
           p.expressions, '$[*] ? (@.field == "payload_extensions").path[0]'))::text))::text
@@ -7655,7 +9062,30 @@ CREATE FUNCTION pgstream.row_schema_code(s pgstream.subscriptions, p pgstream.pl
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  select replace(quote_literal(pgstream.row_schema(s, p)), '],', E'],''\n            ''')
+  select regexp_replace(
+    quote_literal(pgstream.row_schema(s, p)), '\],|[0-9a-f]{12}[\\"]+,', E'\\&''\n            ''', 'g')
+$$;
+
+
+--
+-- Name: row_versions(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.row_versions(target oid) RETURNS text
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  types oid[] := array(
+    select key::oid from jsonb_object_keys(pgstream.describe_types(
+      array(select atttypid from pgstream.columns(target) where atttypid >= 16384))) key);
+  relations oid[] := target || array(select typrelid from pg_type where oid = any (types));
+begin
+  return concat_ws('/', pgstream.key_index(target),
+    (select max(xmin::text) from pg_type where oid = any (array(select reltype from pg_class where oid = target))),
+    (select sum(xmin::text::bigint) from pg_attribute where attrelid = any (relations) and attnum > 0),
+    (select sum(xmin::text::bigint) from pg_enum where enumtypid = any (types)));
+end
 $$;
 
 
@@ -7770,7 +9200,7 @@ $$;
 -- Name: running_backfills(bigint); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.running_backfills(stream bigint) RETURNS TABLE(id uuid, key text, relid oid, source_table text, rows_per_second integer)
+CREATE FUNCTION pgstream.running_backfills(stream bigint) RETURNS TABLE(id uuid, key text, relid oid, source_table text, rows_per_second integer, is_repair boolean)
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET lock_timeout TO '10s'
@@ -7778,7 +9208,7 @@ CREATE FUNCTION pgstream.running_backfills(stream bigint) RETURNS TABLE(id uuid,
 begin
   return query
     select b.id, pgstream.readable(coalesce(s.key, b.key)), s.relid::oid,
-      pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second
+      pgstream.readable(concat(s.schema_name, '.', s.table_name)), b.rows_per_second, b.is_repair
     from pgstream.backfill_jobs b
     left join pgstream.subscriptions s on s.id = b.subscription_id and s.stream_id = b.stream_id
     where b.stream_id = stream and b.state = 'running'
@@ -7889,6 +9319,61 @@ CREATE FUNCTION pgstream.schema_fields(target oid, names text[]) RETURNS jsonb
     AS $$
   select coalesce(jsonb_agg(jsonb_build_array(attname, attnum, atttypid::bigint, atttypmod) order by place), '[]')
   from unnest(names) with ordinality n (name, place) join pgstream.columns(target) on attname = name::name
+$$;
+
+
+--
+-- Name: scope_condition(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.scope_condition(target oid, scope jsonb) RETURNS text
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET standard_conforming_strings TO 'on'
+    SET quote_all_identifiers TO 'off'
+    SET array_nulls TO 'on'
+    SET transform_null_equals TO 'off'
+    SET "DateStyle" TO 'ISO, MDY'
+    SET "IntervalStyle" TO 'postgres'
+    SET "TimeZone" TO 'UTC'
+    SET extra_float_digits TO '1'
+    SET bytea_output TO 'hex'
+    SET exit_on_error TO 'off'
+    SET check_function_bodies TO 'off'
+    SET client_min_messages TO 'warning'
+    SET jit TO 'off'
+    SET enable_seqscan TO 'off'
+    SET enable_indexonlyscan TO 'off'
+    SET enable_indexscan TO 'on'
+    SET enable_bitmapscan TO 'on'
+    SET enable_hashagg TO 'off'
+    SET enable_tidscan TO 'on'
+    SET enable_nestloop TO 'on'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+declare
+  keys jsonb := scope -> 'keys';
+  valid bigint[];
+begin
+  if scope ? 'notices' and pgstream.has_plain_key_types(target) then
+    return (
+      select coalesce('(' || string_agg(distinct coalesce(bound, 'true'), ' or ') || ')', 'false')
+      from pgstream.notices n join pgstream.subscriptions s on s.id = subscription_id
+      where s.relid = target and scope -> 'notices' ? n.id::text);
+  elsif keys is null or pgstream.key_index(target) is null then
+    return 'true';
+  elsif pgstream.has_plain_key_types(target) then
+    valid := pgstream.keys_where(target, keys, 'true');
+    if cardinality(valid) < jsonb_array_length(keys) then
+      keys := (select coalesce(jsonb_agg(keys -> (place::int - 1)), '[]') from unnest(valid) place);
+    end if;
+  end if;
+  return (
+    select format(
+      '(%s) in (select %s from %s)', string_agg(format('t.%I', name), ', '), string_agg(format('k.%I', name), ', '),
+      pgstream.keys_as_rows(target, quote_literal(keys)))
+    from pgstream.key_columns(target));
+end
 $$;
 
 
@@ -8096,6 +9581,8 @@ CREATE FUNCTION pgstream.send_again(stream bigint, since timestamp with time zon
     LANGUAGE sql
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
+  -- The copies come after newer events of their keys.
+  select pgstream.notice_stream(stream) where unseen_by is null;
   with copies as (
     insert into pgstream.events (id, payload, metadata, stream_id, created_at, subscription, source_table, operation,
       row_key, old_key, failure, is_copy)
@@ -8129,7 +9616,7 @@ begin
       or not exists (select from pgstream.members(s.relid) where pg_relation_size(oid) > 0) then
     return;
   elsif is_new
-      and pgstream.primary_key(s.relid) = '{}'
+      and pgstream.table_key(s.relid) = '{}'
       and (select relkind from pg_class where oid = s.relid) = 'r' then
     last_row := pgstream.ask_as_owner(
       s.relid, format('select max(ctid) from only %s', pgstream.qualified_name(s.relid)));
@@ -8158,6 +9645,27 @@ CREATE FUNCTION pgstream.sendable(value text) RETURNS text
       'case when num_nulls(%1$s) = 0 then convert_to(format(''%%s'', %1$s), getdatabaseencoding()) end', value)
   end
 $_$;
+
+
+--
+-- Name: sends_all_alike(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.sends_all_alike(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE sql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  with alike as (
+    select operation from pgstream.subscriptions o
+    where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid)
+      and o.enabled
+      and (o.when_clause, o.column_names, o.exclude_columns, o.reveal_columns, pgstream.with_salts(o, o.column_masks),
+          o.metadata, o.metadata_extensions, o.payload_expression, o.format)
+        is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.reveal_columns,
+          pgstream.with_salts(s, s.column_masks), s.metadata, s.metadata_extensions, s.payload_expression, s.format))
+  select exists (select from alike where operation = 'ALL')
+    or (select count(*) from alike where operation <> 'TRUNCATE') >= 3
+$$;
 
 
 --
@@ -8277,23 +9785,44 @@ begin
   perform pg_catalog.set_config('pgstream.skips_equal_rows', 'on', true);
   update pgstream.subscriptions s
   set (when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture, exclude_columns,
-      column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+      column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns, mirror)
     = (w.when_clause, w.column_names, w.metadata, w.payload_extensions, w.metadata_extensions, w.format, w.capture,
       w.exclude_columns, w.column_masks, w.payload_expression, w.replica_identity, w.enabled, w.contract,
-      w.reveal_columns)
+      w.reveal_columns, w.mirror)
   from pg_catalog.unnest(changes.edited) w
   where s.id operator(pg_catalog.=) w.id;
 
   perform pg_catalog.set_config('pgstream.skips_equal_rows', 'off', true);
   insert into pgstream.subscriptions (stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns)
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns, mirror)
   select stream_id, key, schema_name, table_name, operation,
     when_clause, column_names, metadata, payload_extensions, metadata_extensions, format, capture,
-      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns
+      exclude_columns, column_masks, payload_expression, replica_identity, enabled, contract, reveal_columns, mirror
   from pg_catalog.unnest(changes.added);
 end
 $_$;
+
+
+--
+-- Name: settle_empty_mirrors(oid[]); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.settle_empty_mirrors(targets oid[]) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  delete from pgstream.notices n
+  where is_first
+    and age(n.xmin) <= 0
+    and pgstream.is_uncommitted(n.xmin)
+    and (
+      select relid = any (targets) and not exists (select from pgstream.members(relid) where pg_relation_size(oid) > 0)
+      from pgstream.subscriptions
+      where id = subscription_id);
+end
+$$;
 
 
 --
@@ -8308,6 +9837,23 @@ CREATE FUNCTION pgstream.signature(function_id oid) RETURNS text
     select string_agg(typname, ',' order by place)
     from unnest(proargtypes) with ordinality a (type_id, place) join pg_type t on t.oid = type_id))
   from pg_proc where oid = function_id
+$$;
+
+
+--
+-- Name: size_of(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.size_of(target oid) RETURNS bigint
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '1ms'
+    AS $$
+begin
+  return pg_relation_size(target);
+exception when lock_not_available then
+  return null;
+end
 $$;
 
 
@@ -8337,24 +9883,24 @@ $$;
 
 
 --
--- Name: start_repair(uuid, bytea); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: start_repair(uuid, bytea, boolean); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.start_repair(subscription uuid, keys bytea) RETURNS uuid
+CREATE FUNCTION pgstream.start_repair(subscription uuid, keys bytea, is_reread boolean DEFAULT false) RETURNS uuid
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
+    AS $_$
   delete from pgstream.repairs r using pgstream.backfill_jobs b where b.id = r.id and state <> 'running';
   with started as (
-    insert into pgstream.backfill_jobs (
-      stream_id, key, schema_name, table_name, subscription_id, rows_estimated, is_repair)
-    select stream_id, key, schema_name, table_name, id, pgstream.estimate_rows(relid), true
-    from pgstream.subscriptions
-    where id = subscription
-    on conflict do nothing
+    insert into pgstream.backfill_jobs (stream_id, key, schema_name, table_name, subscription_id, is_repair, is_reread)
+    select stream_id, key, schema_name, table_name, id, true, $3 from pgstream.subscriptions where id = subscription
     returning id)
-  insert into pgstream.repairs select id, keys from started returning id;
-$$;
+  insert into pgstream.repairs
+  select started.id, keys, $3, coalesce(pgstream.has_plain_key(s, p), false)
+  from started, pgstream.subscriptions s join pgstream.plans p on p.subscription_id = s.id
+  where s.id = subscription
+  returning id;
+$_$;
 
 
 --
@@ -8460,6 +10006,8 @@ CREATE FUNCTION pgstream.stream_status(stream bigint, checkpoint_interval interv
         'table', schema_name || '.' || table_name,
         'operation', operation,
         'capture', capture,
+        'mirror', mirror,
+        'mirror_detail', mirror_detail,
         'reason', reason)
       from pgstream.subscription_status
       where stream_id = s.id
@@ -8565,12 +10113,12 @@ begin
       'selection', case when is_computed then pgstream.selection_code(s, p) end,
       'secrets', pgstream.hidden_code(s, p.secrets),
       'rows', row_code,
-      'sent_rows', pgstream.view_code(s, p.secrets),
+      'sent_rows', pgstream.view_code(s, p),
       'change', pgstream.change_code(s, p, is_computed),
       'stream', s.stream_id,
       'key', s.key,
-      'columns', s.column_names::text,
-      'key_columns', pgstream.visible_key(s.relid, p.secrets)::text,
+      'columns', p.column_names::text,
+      'key_columns', p.key_columns::text,
       'metadata',
         case when is_computed then 'pgstream_computed -> ''metadata_extensions''' else quote_nullable(s.metadata) end,
       'schema', pgstream.row_schema_code(s, p),
@@ -8578,6 +10126,13 @@ begin
       'rules', case when p.secrets is null then 'null' else 'pgstream_rules' end,
       -- Postgres's error message can quote a value.
       'error', case when p.secrets is null then 'sqlerrm' else '''SQLSTATE '' || sqlstate' end));
+  if p.sent_as is not null then
+    code := format($code$
+    declare pgstream_own_name text[] := array[pgstream_schema, pgstream_table]; begin
+      pgstream_schema := %L; pgstream_table := %L; pgstream_head := null;%s
+      pgstream_schema := pgstream_own_name[1]; pgstream_table := pgstream_own_name[2]; pgstream_head := null;
+    end;$code$, p.sent_as[1], p.sent_as[2], code);
+  end if;
   if date_order is null or p.expressions = '[]' then
     return code;
   end if;
@@ -8619,6 +10174,36 @@ begin
   return s;
 end
 $$;
+
+
+--
+-- Name: subscription_for_child(uuid, oid, uuid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.subscription_for_child(parent uuid, child oid, id uuid) RETURNS pgstream.subscriptions
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  s pgstream.subscriptions := (select o from pgstream.subscriptions o where o.id = parent);
+  p pgstream.plans := (select o from pgstream.plans o where subscription_id = parent);
+  hidden jsonb := pgstream.with_salts(s, pgstream.hidden(s.relid, p.secrets));
+begin
+  select coalesce(array_agg(name) filter (where rule is distinct from 'null' and is_listed), '{}'),
+    array_agg(name) filter (where rule = 'null'),
+    jsonb_object_agg(name, rule) filter (where rule <> 'null'),
+    array_agg(name) filter (where rule is null and p.secrets is not null)
+  into s.column_names, s.exclude_columns, s.column_masks, s.reveal_columns
+  from pgstream.columns(s.relid),
+    lateral (values (attname::text, hidden -> attname::text, attname = any (p.column_names) is not false))
+      c (name, rule, is_listed);
+  select $3, parent, null, false, false, child, relname, (select nspname from pg_namespace where oid = relnamespace)
+  into s.id, s.parent_id, s.pattern_id, s.mirror, s.contract, s.relid, s.table_name, s.schema_name
+  from pg_class
+  where oid = child;
+  return s;
+end
+$_$;
 
 
 --
@@ -8668,7 +10253,7 @@ CREATE FUNCTION pgstream.subscriptions_of(stream bigint) RETURNS TABLE(key text,
     AS $$
   select key, schema_name, table_name, relid, operation, column_names
   from pgstream.subscriptions
-  where stream_id = stream
+  where stream_id = stream and parent_id is null
 $$;
 
 
@@ -8745,6 +10330,25 @@ begin
     end if;
   end loop;
   return result;
+end
+$$;
+
+
+--
+-- Name: table_key(oid); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.table_key(target oid) RETURNS text[]
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  chosen oid := pgstream.key_index(target);
+begin
+  return array(
+    select (select attname::text from pg_attribute where attrelid = target and attnum = k.number)
+    from pg_index, unnest(indkey) with ordinality k (number, place)
+    where indexrelid = chosen and place <= indnkeyatts order by place);
 end
 $$;
 
@@ -8969,24 +10573,62 @@ $$;
 
 
 --
--- Name: topics_of_keyed_manual_events(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: topic_in_words(pgstream.subscriptions, text); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.topics_of_keyed_manual_events() RETURNS SETOF text
-    LANGUAGE sql SECURITY DEFINER
+CREATE FUNCTION pgstream.topic_in_words(s pgstream.subscriptions, topic text) RETURNS text
+    LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
-  select coalesce(m.topic, t.topic)
-  from pgstream.streams t
-  join (
-    select stream_id, metadata ->> 'topic'
-    from pgstream.events
-    where subscription is null and metadata ->> 'key' is not null
-    union
-    select stream_id, nullif(topic, '') from pgstream.manual_topics
-  ) m (stream, topic)
-    on stream = t.id
-$$;
+    AS $_$
+begin
+  return (
+    select coalesce(
+      'the topic ' || topic_prefix || case
+        when $2 not in ('', '*', '?') then $2
+        when $2 = '' and s.format = 'debezium' then concat_ws('.', name, s.schema_name, s.table_name)
+        when $2 = '' then t.topic
+      end,
+      'its topics')
+    from pgstream.streams t
+    where id = s.stream_id);
+end
+$_$;
+
+
+--
+-- Name: topic_of(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.topic_of(s pgstream.subscriptions, p pgstream.plans) RETURNS text
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+declare
+  e jsonb := pgstream.routing(p, 'topic') -> 0;
+  query text;
+  topic text;
+begin
+  if e is null then
+    return coalesce(s.metadata ->> 'topic', '');
+  elsif e ?| '{obstacle,broken}' or not e @> '{"reads_operation": false}' or e -> 'reads' <> '[]' then
+    return '*';
+  end if;
+  begin
+    query := format(
+      'select %s #>> ''{}'' from (select %L::text tg_table_name, %L::text tg_table_schema) pgstream_expression',
+      e ->> 'sql', coalesce(p.sent_as[2], s.table_name), coalesce(p.sent_as[1], s.schema_name));
+    -- With no obstacle and no object of the user's, it has only functions that the evaluator knows.
+    if (e -> 'depends') || (e -> 'named_types') = '[]' then
+      execute query into topic;
+    else
+      topic := pgstream.ask_as_owner(s.relid, query);
+    end if;
+  exception when data_exception or program_limit_exceeded or integrity_constraint_violation or raise_exception then
+    return '?';
+  end;
+  return case when topic is null then '' when topic collate "C" ~ '^[A-Za-z0-9._-]{1,249}$' then topic else '?' end;
+end
+$_$;
 
 
 --
@@ -9206,7 +10848,11 @@ CREATE FUNCTION pgstream.try_to_follow(event text, tag text) RETURNS void
     SET lock_timeout TO '10ms'
     AS $$
 begin
-  perform pgstream.follow_statement(event, tag);
+  if event = 'table_rewrite' then
+    perform pgstream.follow_rewrite();
+  else
+    perform pgstream.follow_statement(event, tag);
+  end if;
 exception when others or assert_failure then
   raise warning 'pgstream could not follow this DDL: %. The running job looks for it.', sqlerrm;
 end
@@ -9276,6 +10922,24 @@ $$;
 
 
 --
+-- Name: unmarked_events(uuid, integer); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.unmarked_events(subscription uuid, most integer) RETURNS SETOF bigint
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $_$
+  select ('x' || left(replace(e.id::text, '-', ''), 16))::bit(64)::bigint
+  from pgstream.subscriptions s
+  join pgstream.events e on (e.stream_id, e.subscription) = (s.stream_id, s.key)
+  where s.id = $1
+    and e.metadata -> 'pgstream-change' is null
+    and e.source_table in (select table_name from pgstream.subscribed_names where subscription_id = $1)
+  limit most
+$_$;
+
+
+--
 -- Name: unnamed_columns(oid, text, text, text[]); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
@@ -9338,6 +11002,8 @@ CREATE FUNCTION pgstream.unsubscribe(pattern uuid, target oid) RETURNS void
     LANGUAGE sql
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
+  select pgstream.warn_of_abandoned_topic(s) from pgstream.subscriptions s
+  where relid = target and pattern_id = pattern;
   with gone as (delete from pgstream.subscriptions where relid = target and pattern_id = pattern returning id),
   stopped as (
     delete from pgstream.backfill_jobs where state = 'running' and subscription_id = any (array(select id from gone)))
@@ -9388,6 +11054,10 @@ begin
   set secrets = pgstream.track_secrets(s, p.secrets, false)
   from pgstream.subscriptions s
   where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
+  update pgstream.plans p
+  set key_columns = pgstream.key_of(s, p.secrets, null)
+  from pgstream.subscriptions s
+  where s.id = subscription_id and p.topic is null and pgstream.owner_of(s.relid) is not null;
   perform pgstream.write_capture(relid)
   from pgstream.tables
   where pgstream.owner_of(relid) is not null and pgstream.capture_of(relid) is not null;
@@ -9449,6 +11119,8 @@ begin
     union
     select index_id from pgstream.unique_key(target) where index_id is not null
     union
+    select index_id from pgstream.key_index(target) index_id where index_id is not null
+    union
     select relnamespace from pg_class where oid = any (objects || target)
     union
     select pronamespace from pg_proc where oid = any (objects)
@@ -9469,68 +11141,63 @@ $$;
 --
 
 CREATE FUNCTION pgstream.verify_obstacle(s pgstream.subscriptions, p pgstream.plans) RETURNS text
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  with alike as (
-    select operation from pgstream.subscriptions o
-    where (o.stream_id, o.key, o.relid) = (s.stream_id, s.key, s.relid)
-      and o.enabled
-      and (o.when_clause, o.column_names, o.exclude_columns, o.reveal_columns, pgstream.with_salts(o, o.column_masks),
-          o.metadata, o.metadata_extensions, o.payload_expression, o.format)
-        is not distinct from (s.when_clause, s.column_names, s.exclude_columns, s.reveal_columns,
-          pgstream.with_salts(s, s.column_masks), s.metadata, s.metadata_extensions, s.payload_expression, s.format)),
-  deciding as (
-    select e from jsonb_array_elements(p.expressions) e
-    where e ->> 'field' in ('when_clause', 'payload_expression')
-      or e ->> 'field' = 'metadata_extensions' and e -> 'path' ->> 0 in ('topic', 'key'))
-  select 'it sends no events: ' || p.reason where p.capture = 'none'
-  union all
-  select 'DDL has broken it' where p.broken
-  union all
-  select 'it does not send all of INSERT, UPDATE and DELETE alike'
-  where not exists (select from alike where operation = 'ALL')
-    and (select count(*) from alike where operation <> 'TRUNCATE') < 3
-  union all
-  select format('its %s %s, so it may have said otherwise when the row was written', e ->> 'label', e ->> 'obstacle')
-  from deciding
-  where e ? 'obstacle'
-  -- In coalesce(new.c, old.c), the old row only stands in for the new one that a DELETE lacks.
-  union all
-  select format('its %s depends on the change, and not only on the row', e ->> 'label')
-  from deciding
-  where e -> 'reads_operation' = 'true'
-    or e -> 'reads_of_old' <> '[]'
-      and regexp_replace(e ->> 'sql', E'COALESCE\\(\\(new\\)\\.([^,]+), \\(old\\)\\.\\1\\)', '', 'g') ~ E'\\mold\\M'
-  union all
-  select 'its records do not say whether a row was deleted. The format row does'
-  where not pgstream.is_upsert(s) and s.payload_expression is not null
-  union all
-  select 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
-  where not pgstream.is_upsert(s) and 'key' in (select pgstream.metadata_keys(s))
-  limit 1
+declare
+  e jsonb;
+begin
+  if p.capture = 'none' then
+    return 'it sends no events: ' || p.reason;
+  elsif p.broken then
+    return 'DDL has broken it';
+  elsif s.operation <> 'ALL' and not pgstream.sends_all_alike(s) then
+    return 'it does not send all of INSERT, UPDATE and DELETE alike';
+  end if;
+  for e in
+    select value from jsonb_array_elements(p.expressions)
+    where value ->> 'field' in ('when_clause', 'payload_expression')
+      or value ->> 'field' = 'metadata_extensions' and value -> 'path' ->> 0 in ('topic', 'key')
+  loop
+    if e ? 'obstacle' then
+      return format(
+        'its %s %s, so it may have said otherwise when the row was written', e ->> 'label', e ->> 'obstacle');
+    elsif pgstream.reads_the_change(e) then
+      return format('its %s depends on the change, and not only on the row', e ->> 'label');
+    end if;
+  end loop;
+  return case
+    when pgstream.is_upsert(s) then null
+    when s.payload_expression is not null then 'its records do not say whether a row was deleted. The format row does'
+    when 'key' in (select pgstream.metadata_keys(s))
+      then 'its key is not the row''s own, so one row''s event can hide another''s. The format row does not'
+  end;
+end
 $$;
 
 
 --
--- Name: view_code(pgstream.subscriptions, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: view_code(pgstream.subscriptions, pgstream.plans); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets jsonb) RETURNS text
+CREATE FUNCTION pgstream.view_code(s pgstream.subscriptions, p pgstream.plans) RETURNS text
     LANGUAGE sql STABLE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
   select concat(
-    case when secrets is not null then $code$
+    case
+      when p.secrets is not null then $code$
         pgstream_sent_new := pgstream.conceal(pgstream_new, pgstream_rules);
         pgstream_sent_old := pgstream.conceal(pgstream_old, pgstream_rules);$code$
-      || pgstream.keys_code(pgstream.visible_key(s.relid, secrets), 'pgstream_sent_') end,
-    case when s.column_names is not null then format($code$
+      when whole = 'pgstream_sent_' then $code$
+        pgstream_sent_new := pgstream_new; pgstream_sent_old := pgstream_old;$code$
+    end || pgstream.keys_code(p.key_columns, whole),
+    case when p.column_names is not null then format($code$
         if tg_op <> 'DELETE' then pgstream_sent_new := %s; end if;
         if tg_op <> 'INSERT' then pgstream_sent_old := %s; end if;$code$,
-      pgstream.pick_code(s.relid, s.column_names, whole || 'new'),
-      pgstream.pick_code(s.relid, s.column_names, whole || 'old')) end)
-  from (values (case when secrets is null then 'pgstream_' else 'pgstream_sent_' end)) w (whole)
+      pgstream.pick_code(s.relid, p.column_names, whole || 'new'),
+      pgstream.pick_code(s.relid, p.column_names, whole || 'old')) end)
+  from pgstream.keys_prefix(s, p) whole
 $_$;
 
 
@@ -9556,27 +11223,6 @@ CREATE FUNCTION pgstream.virtual_code(target oid) RETURNS text
     (values ('new', 'DELETE'), ('old', 'INSERT')) sides (side, absent_in)
   where attgenerated = 'v'
 $_$;
-
-
---
--- Name: visible_key(oid, jsonb); Type: FUNCTION; Schema: pgstream; Owner: -
---
-
-CREATE FUNCTION pgstream.visible_key(target oid, secrets jsonb) RETURNS text[]
-    LANGUAGE plpgsql STABLE
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
-declare
-  columns text[] := pgstream.primary_key(target);
-begin
-  return case
-    when exists (
-        select from jsonb_each(pgstream.hidden(target, secrets)) where key = any (columns) and not value ? 'hash')
-      then '{}'
-    else columns
-  end;
-end
-$$;
 
 
 --
@@ -9619,6 +11265,40 @@ begin
     from (values ('INSERT', 4), ('DELETE', 8), ('UPDATE', 16), ('TRUNCATE', 32)) kinds (o, bit)
     where o = any (asked) or o <> 'TRUNCATE' and 'ALL' = any (asked)
     group by 1;
+end
+$$;
+
+
+--
+-- Name: wants_mirror(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.wants_mirror(s pgstream.subscriptions) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+begin
+  return coalesce(s.mirror, pgstream.is_upsert(s));
+end
+$$;
+
+
+--
+-- Name: warn_of_abandoned_topic(pgstream.subscriptions); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.warn_of_abandoned_topic(s pgstream.subscriptions) RETURNS void
+    LANGUAGE plpgsql
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+declare
+  topic text := (select topic from pgstream.plans where subscription_id = s.id and is_mirror);
+begin
+  if topic is not null then
+    raise warning
+      'Subscription "%" no longer mirrors %. Its rows stay in %, unless it mirrors a table of that name again.',
+      s.key, format('%I.%I', s.schema_name, s.table_name), pgstream.topic_in_words(s, topic);
+  end if;
 end
 $$;
 
@@ -9904,7 +11584,7 @@ begin
     from jsonb_each(secrets -> 'suspects')
     where secrets -> 'hidden' ? key
       and (s.payload_expression is null and key = any (coalesce(s.column_names, array[key]))
-           or key = any (pgstream.primary_key(s.relid))));
+           or key = any (pgstream.table_key(s.relid))));
 end
 $$;
 
@@ -10077,7 +11757,8 @@ CREATE TABLE pgstream.backfill_jobs (
     finished_at timestamp with time zone,
     last_row tid,
     file oid,
-    is_repair boolean DEFAULT false NOT NULL
+    is_repair boolean DEFAULT false NOT NULL,
+    is_reread boolean DEFAULT false NOT NULL
 );
 
 
@@ -10111,6 +11792,54 @@ CREATE VIEW pgstream.byte_order AS
 
 
 --
+-- Name: table_files; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.table_files (
+    root oid NOT NULL,
+    leaf oid NOT NULL,
+    attachment text NOT NULL,
+    file oid NOT NULL,
+    bound text
+);
+
+
+--
+-- Name: changed_files; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.changed_files AS
+ WITH mirrored(root) AS (
+         SELECT DISTINCT (subscriptions.relid)::oid AS relid
+           FROM (pgstream.subscriptions
+             JOIN pgstream.plans ON ((plans.subscription_id = subscriptions.id)))
+          WHERE plans.is_mirror
+        )
+ SELECT root,
+    leaf,
+    now.attachment,
+    now.file,
+    seen.attachment AS seen_attachment,
+    seen.bound,
+    ((seen.file IS NOT NULL) OR (now.file <> leaf) OR (pgstream.size_of(leaf) IS DISTINCT FROM 0)) AS needs_comparison
+   FROM (( SELECT mirrored.root,
+            c.oid,
+            pgstream.attachment(mirrored.root, c.*) AS attachment,
+            c.relfilenode
+           FROM mirrored,
+            LATERAL pgstream.members(mirrored.root) c(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+          WHERE (c.relkind = 'r'::"char")) now(root, leaf, attachment, file)
+     FULL JOIN ( SELECT table_files.root,
+            table_files.leaf,
+            table_files.attachment,
+            table_files.file,
+            table_files.bound
+           FROM (pgstream.table_files
+             JOIN mirrored USING (root))) seen USING (root, leaf))
+  WHERE ((now.attachment IS DISTINCT FROM seen.attachment) OR (now.file IS DISTINCT FROM seen.file));
+
+
+--
 -- Name: closed_letters; Type: TABLE; Schema: pgstream; Owner: -
 --
 
@@ -10118,6 +11847,67 @@ CREATE TABLE pgstream.closed_letters (
     topic text NOT NULL,
     id text NOT NULL,
     letter_millis bigint NOT NULL
+);
+
+
+--
+-- Name: collisions; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.collisions AS
+ SELECT s.id,
+    s.key,
+    p.is_mirror,
+    format(
+        CASE
+            WHEN ((o.relid)::oid = (s.relid)::oid) THEN '"%3$s" also sends the rows of %1$s to the topic %4$s, with the same keys. Give each a topic of its own'::text
+            ELSE 'the rows of %1$s and those of %2$s under "%3$s" can have the same key in the topic %4$s. Put tg_table_schema and tg_table_name in the topic or the key'::text
+        END, format('%I.%I'::text, s.schema_name, s.table_name), format('%I.%I'::text, o.schema_name, o.table_name), o.key, COALESCE(NULLIF(p.topic, ''::text), t.topic)) AS problem
+   FROM ((pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
+     JOIN pgstream.streams t ON ((t.id = s.stream_id))),
+    LATERAL ( SELECT o_1.id,
+            o_1.key,
+            o_1.stream_id,
+            o_1.operation,
+            o_1.schema_name,
+            o_1.table_name,
+            o_1.when_clause,
+            o_1.column_names,
+            o_1.metadata,
+            o_1.payload_extensions,
+            o_1.metadata_extensions,
+            o_1.format,
+            o_1.capture,
+            o_1.relid,
+            o_1.search_path,
+            o_1.settings,
+            o_1.exclude_columns,
+            o_1.column_masks,
+            o_1.payload_expression,
+            o_1.replica_identity,
+            o_1.enabled,
+            o_1.contract,
+            o_1.pattern_id,
+            o_1.reveal_columns,
+            o_1.mirror,
+            o_1.parent_id
+           FROM ((pgstream.plans q
+             JOIN pgstream.subscriptions o_1 ON ((o_1.id = q.subscription_id)))
+             JOIN pgstream.streams u ON ((u.id = o_1.stream_id)))
+          WHERE ((q.key_form = p.key_form) AND (q.topic = ANY (ARRAY[''::text, COALESCE(NULLIF(p.topic, ''::text), t.topic)])) AND (p.is_mirror OR q.is_mirror) AND ((o_1.stream_id <> s.stream_id) OR (o_1.key <> s.key) OR ((o_1.relid)::oid <> (s.relid)::oid)) AND (pgstream.owner_of((o_1.relid)::oid) IS NOT NULL) AND (((u.id = t.id) AND (q.topic = p.topic)) OR ((u.topic_prefix || COALESCE(NULLIF(q.topic, ''::text), u.topic)) = (t.topic_prefix || COALESCE(NULLIF(p.topic, ''::text), t.topic)))) AND ((((u.destinations -> '-1'::integer) ->> 'cluster'::text) <> ((t.destinations -> '-1'::integer) ->> 'cluster'::text)) IS NOT TRUE))
+         LIMIT 1) o
+  WHERE ((p.key_form IS NOT NULL) AND (pgstream.owner_of((s.relid)::oid) IS NOT NULL));
+
+
+--
+-- Name: comparisons; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.comparisons (
+    subscription_id uuid NOT NULL,
+    progress text,
+    problem text
 );
 
 
@@ -10955,6 +12745,87 @@ CREATE TABLE pgstream.migrations (
 
 
 --
+-- Name: notices; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.notices (
+    id uuid DEFAULT gen_random_uuid() NOT NULL,
+    subscription_id uuid NOT NULL,
+    partition oid,
+    bound text,
+    former_topic text,
+    is_first boolean DEFAULT false NOT NULL,
+    awaits_writers boolean DEFAULT false NOT NULL,
+    horizon xid8
+);
+
+ALTER TABLE ONLY pgstream.notices REPLICA IDENTITY FULL;
+
+
+--
+-- Name: unfollowed; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.unfollowed (
+    relid oid NOT NULL,
+    reason text NOT NULL,
+    left_by xid8 DEFAULT pg_current_xact_id() NOT NULL
+);
+
+ALTER TABLE ONLY pgstream.unfollowed REPLICA IDENTITY FULL;
+
+
+--
+-- Name: mirror_states; Type: VIEW; Schema: pgstream; Owner: -
+--
+
+CREATE VIEW pgstream.mirror_states AS
+ SELECT s.id,
+    s.stream_id,
+    s.key,
+        CASE
+            WHEN (found.obstacle IS NOT NULL) THEN
+            CASE
+                WHEN (s.mirror AND s.enabled) THEN 'unable'::text
+                ELSE NULL::text
+            END
+            WHEN (found.failure IS NOT NULL) THEN 'unable'::text
+            WHEN ((s.id IN ( SELECT notices.subscription_id
+               FROM pgstream.notices)) OR ((s.relid)::oid IN ( SELECT changed_files.root
+               FROM pgstream.changed_files
+              WHERE changed_files.needs_comparison)) OR ((s.relid)::oid IN ( SELECT unfollowed.relid
+               FROM pgstream.unfollowed)) OR ((s.stream_id, ((s.schema_name || '.'::text) || s.table_name)) IN ( SELECT findings.stream_id,
+                findings.table_name
+               FROM pgstream.findings)) OR (s.id IN ( SELECT backfill_jobs.subscription_id
+               FROM pgstream.backfill_jobs
+              WHERE backfill_jobs.is_reread)) OR
+            CASE
+                WHEN (p.row_versions IS NOT NULL) THEN (p.row_versions <> pgstream.row_versions((s.relid)::oid))
+                ELSE NULL::boolean
+            END) THEN 'repairing'::text
+            ELSE 'in step'::text
+        END AS state,
+    COALESCE(found.obstacle, found.failure, c.progress) AS detail
+   FROM (((pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
+     JOIN pgstream.streams t ON ((t.id = s.stream_id)))
+     LEFT JOIN pgstream.comparisons c ON ((c.subscription_id = s.id))),
+    LATERAL ( SELECT
+                CASE
+                    WHEN (pgstream.owner_of((s.relid)::oid) IS NULL) THEN 'its table was dropped'::text
+                    WHEN t.mends_mirrors THEN p.mirror_obstacle
+                    ELSE 'a job of Flink SQL or the Java API runs its stream'::text
+                END AS "case",
+            COALESCE(( SELECT collisions.problem
+                   FROM pgstream.collisions
+                  WHERE (collisions.id = s.id)), c.problem) AS "coalesce"
+         OFFSET 0) found(obstacle, failure)
+  WHERE COALESCE(s.mirror, (s.format IN ( SELECT formats.name
+           FROM pgstream.formats
+          WHERE formats.is_upsert)));
+
+
+--
 -- Name: ownership; Type: VIEW; Schema: pgstream; Owner: -
 --
 
@@ -11048,13 +12919,18 @@ CREATE VIEW pgstream.problems_nearby AS
     s.relid,
     nearby.problem
    FROM pgstream.subscriptions s,
-    LATERAL (( SELECT format('the rows of %s, which inherits from its table, send no events; subscribe that table too'::text, pgstream.qualified_name(pg_inherits.inhrelid)) AS format
+    LATERAL (( SELECT format('the rows of %s, which inherits from its table, send no events%s; subscribe that table too'::text, pgstream.qualified_name(pg_inherits.inhrelid), ( SELECT ', since their keys could collide in a mirror'::text
+                   FROM pgstream.plans
+                  WHERE ((plans.subscription_id = s.id) AND plans.is_mirror))) AS format
            FROM pg_inherits
           WHERE ((pg_inherits.inhparent = (s.relid)::oid) AND (( SELECT pg_class.relkind
                    FROM pg_class
-                  WHERE (pg_class.oid = (s.relid)::oid)) = 'r'::"char") AND (s.stream_id <> ALL (ARRAY( SELECT subscriptions.stream_id
+                  WHERE (pg_class.oid = (s.relid)::oid)) = 'r'::"char") AND (s.operation <> 'TRUNCATE'::text) AND (s.stream_id <> ALL (ARRAY( SELECT subscriptions.stream_id
                    FROM pgstream.subscriptions
-                  WHERE (((subscriptions.relid)::oid = pg_inherits.inhrelid) AND ((subscriptions.operation = s.operation) OR ((subscriptions.operation = 'ALL'::text) AND (s.operation <> 'TRUNCATE'::text))))))))
+                  WHERE (((subscriptions.relid)::oid = pg_inherits.inhrelid) AND ((subscriptions.parent_id IS NULL) OR ((subscriptions.key = s.key) AND (subscriptions.operation = s.operation))))))) AND (NOT (EXISTS ( SELECT
+                   FROM pgstream.subscription_patterns p,
+                    pg_class c
+                  WHERE ((p.stream_id = s.stream_id) AND (c.oid = pg_inherits.inhrelid) AND pgstream.pattern_matches(p.*, c.*))))))
          LIMIT 1)
         UNION ALL
         ( SELECT format('the log lacks the rows of %s, which is a foreign table; set capture to trigger'::text, pgstream.qualified_name(members.oid)) AS format
@@ -11100,7 +12976,9 @@ CREATE TABLE pgstream.remembered_secrets (
 
 CREATE TABLE pgstream.repairs (
     id uuid NOT NULL,
-    keys bytea NOT NULL
+    keys bytea NOT NULL,
+    is_reread boolean DEFAULT false NOT NULL,
+    has_plain_key boolean DEFAULT false NOT NULL
 );
 
 
@@ -11119,16 +12997,16 @@ ALTER TABLE ONLY pgstream.secret_names REPLICA IDENTITY FULL;
 
 
 --
--- Name: unfollowed; Type: TABLE; Schema: pgstream; Owner: -
+-- Name: subscribed_names; Type: TABLE; Schema: pgstream; Owner: -
 --
 
-CREATE TABLE pgstream.unfollowed (
-    relid oid NOT NULL,
-    reason text NOT NULL,
-    left_by xid8 DEFAULT pg_current_xact_id() NOT NULL
+CREATE TABLE pgstream.subscribed_names (
+    table_name text NOT NULL,
+    stream_id bigint NOT NULL,
+    key text NOT NULL,
+    subscription_id uuid NOT NULL,
+    unmarked_key text[]
 );
-
-ALTER TABLE ONLY pgstream.unfollowed REPLICA IDENTITY FULL;
 
 
 --
@@ -11158,15 +13036,27 @@ CREATE VIEW pgstream.subscription_status AS
     s.id,
     ( SELECT subscription_patterns.table_pattern
            FROM pgstream.subscription_patterns
-          WHERE (subscription_patterns.id = s.pattern_id)) AS pattern
-   FROM (pgstream.subscriptions s
-     JOIN pgstream.plans p ON ((p.subscription_id = s.id))),
+          WHERE (subscription_patterns.id = s.pattern_id)) AS pattern,
+    m.state AS mirror,
+        CASE
+            WHEN (m.state IS NULL) THEN ('it is no mirror, since '::text || m.detail)
+            WHEN (m.state = 'repairing'::text) THEN COALESCE(m.detail, 'it waits for the job'::text)
+            WHEN (m.state = 'unable'::text) THEN m.detail
+            ELSE NULL::text
+        END AS mirror_detail
+   FROM ((pgstream.subscriptions s
+     JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
+     LEFT JOIN pgstream.mirror_states m ON ((m.id = s.id))),
     LATERAL ( VALUES ((pgstream.qualified_name((s.relid)::oid) IS NULL))) gone(is_gone),
     LATERAL ( VALUES (NULLIF(concat_ws('; '::text,
                 CASE
                     WHEN gone.is_gone THEN 'it sends no events until it is written again, or its owner creates a table of that name'::text
                     ELSE p.problem
                 END, p.lapse,
+                CASE
+                    WHEN (m.state = 'unable'::text) THEN ('its mirror cannot be kept in step: '::text || m.detail)
+                    ELSE NULL::text
+                END,
                 CASE
                     WHEN (s.contract AND (NOT pgstream.watches_ddl())) THEN 'its contract is not enforced, since pgstream''s event triggers are disabled or gone'::text
                     ELSE NULL::text
@@ -11200,7 +13090,9 @@ UNION ALL
     ((c.relname)::text COLLATE "default") AS table_name,
     p.operation,
     NULL::uuid AS id,
-    p.table_pattern AS pattern
+    p.table_pattern AS pattern,
+    NULL::text AS mirror,
+    NULL::text AS mirror_detail
    FROM (((pgstream.pattern_tables t
      JOIN pgstream.subscription_patterns p ON ((p.id = t.pattern_id)))
      JOIN pg_class c ON ((c.oid = (t.relid)::oid)))
@@ -11230,7 +13122,7 @@ CREATE VIEW pgstream.tables_with_secret_keys AS
  SELECT (s.relid)::oid AS relid
    FROM (pgstream.subscriptions s
      JOIN pgstream.plans p ON ((p.subscription_id = s.id)))
-  WHERE ((p.secrets IS NOT NULL) AND (pgstream.hidden((s.relid)::oid, p.secrets) ?| pgstream.primary_key((s.relid)::oid)));
+  WHERE ((p.secrets IS NOT NULL) AND (pgstream.hidden((s.relid)::oid, p.secrets) ?| pgstream.table_key((s.relid)::oid)));
 
 
 --
@@ -11274,6 +13166,17 @@ UNION
 UNION
  SELECT pattern_candidates.relid
    FROM pgstream.pattern_candidates;
+
+
+--
+-- Name: written_topics; Type: TABLE; Schema: pgstream; Owner: -
+--
+
+CREATE TABLE pgstream.written_topics (
+    stream_id bigint NOT NULL,
+    key text NOT NULL,
+    topic text NOT NULL
+);
 
 
 --
@@ -11517,7 +13420,7 @@ ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES I
 -- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.backfill_jobs VALUES ('b2a212ca-8024-4bde-8ca6-c5a6bb70ce74', 3, 'abbdcd57-c105-4599-9075-fda4ac431416', 'logged', 'public', 't', 'running', 2, 81, 1, NULL, '2026-12-31 13:18:30.822527+00', NULL, NULL, NULL, false);
+INSERT INTO pgstream.backfill_jobs VALUES ('7d2b86ef-d7ba-4e79-b970-2979fe2b25ba', 3, 'e832a6cf-5950-46db-90a8-4ef25d49b3eb', 'logged', 'public', 't', 'running', 0, 20, 1, NULL, '2026-12-31 17:04:27.609384+00', NULL, NULL, NULL, false, false);
 
 
 --
@@ -11527,10 +13430,16 @@ INSERT INTO pgstream.backfill_jobs VALUES ('b2a212ca-8024-4bde-8ca6-c5a6bb70ce74
 
 
 --
+-- Data for Name: comparisons; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
 -- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.definitions VALUES (3, 17397, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17394": {"kind": "enum", "name": "mood", "labels": [{"oid": 17396, "label": "ok"}]}}, "unique": null, "numbers": {"m": 3, "v": 2, "id": 1}, "version": 2, "required": {"id": null}, "subscriptions": [{"id": "b4f2e7c6-a043-4060-b883-9bb1be238260", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "metadata": null, "operation": "ALL", "expressions": [], "replica_identity": "full"}]}');
+INSERT INTO pgstream.definitions VALUES (3, 17527, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17524": {"kind": "enum", "name": "mood", "labels": [{"oid": 17526, "label": "ok"}]}}, "unique": null, "numbers": {"m": 3, "v": 2, "id": 1}, "version": 2, "required": {"id": null}, "deferred_key": null, "subscriptions": [{"id": "afce5dc4-8b98-490a-9070-40b20dcc455a", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "sent_as": null, "metadata": null, "is_mirror": false, "operation": "ALL", "expressions": [], "key_columns": ["id"], "replica_identity": "full"}]}');
 
 
 --
@@ -11597,9 +13506,9 @@ INSERT INTO pgstream.definitions VALUES (3, 17397, '{"key": ["id"], "types": {"2
 -- Data for Name: events_18; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.events_18 VALUES ('4bed6141-f239-45a0-81aa-ed3748edd16c', '"marker"', NULL, 3, '2026-12-31 13:18:46.584713+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '771', 18);
-INSERT INTO pgstream.events_18 VALUES ('1b7e4fb8-50fd-4cee-88dc-f04d449d6090', '"marker"', NULL, 3, '2026-12-31 13:18:49.952772+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '782', 18);
-INSERT INTO pgstream.events_18 VALUES ('67d5ce40-0fbe-439f-ae31-5cc100728925', '"undelivered"', NULL, 3, '2026-12-31 13:18:52.066425+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '789', 18);
+INSERT INTO pgstream.events_18 VALUES ('d2fe5000-46b1-4524-87e7-55ac97925a06', '"marker"', NULL, 3, '2026-12-31 17:05:00.512693+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '773', 18);
+INSERT INTO pgstream.events_18 VALUES ('3770e483-e00d-4750-a826-a8cfa218ee31', '"marker"', NULL, 3, '2026-12-31 17:05:04.668159+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '780', 18);
+INSERT INTO pgstream.events_18 VALUES ('dd7c8d55-7768-4e28-bdf0-3b9f92a311f1', '"undelivered"', NULL, 3, '2026-12-31 17:05:07.34175+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '789', 18);
 
 
 --
@@ -11729,6 +13638,12 @@ INSERT INTO pgstream.events_18 VALUES ('67d5ce40-0fbe-439f-ae31-5cc100728925', '
 
 
 --
+-- Data for Name: findings; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+
+
+--
 -- Data for Name: formats; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
@@ -11755,9 +13670,15 @@ INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t')
 -- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.migrations VALUES (1, '2026-12-31 13:18:30.29779+00');
-INSERT INTO pgstream.migrations VALUES (2, '2026-12-31 13:18:30.29779+00');
-INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 13:18:30.29779+00');
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-31 17:04:26.884388+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-31 17:04:26.884388+00');
+INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 17:04:26.884388+00');
+
+
+--
+-- Data for Name: notices; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
 
 
 --
@@ -11770,19 +13691,19 @@ INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 13:18:30.29779+00');
 -- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.plans VALUES ('abbdcd57-c105-4599-9075-fda4ac431416', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17399, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17394, "resultcollid": 0}, {"node": "CONST", "consttype": 17394, "constvalue": "-12 67 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17394, 17399], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17394], "reads_of_old": [], "reads_operation": false, "right_overflows": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null, "extract_rounds_years": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{17394}', false, '{m,v}', '{}', '2d58afb64d3330104b4684858d3320214fd4dfe77711d24f655b1af1c2b5a55f', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1C782D8", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798723110719}, "secrets": {"lsn": "0/1C782D8", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798723110719}}');
-INSERT INTO pgstream.plans VALUES ('31e9c7d9-1f24-4a62-862b-095da657886c', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{}', false, '{}', '{}', '17a735caaac0927a14c00f10df8c8e2157d5065b22cb79b689069ffaff4bd3ff', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1C7DA30", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798723110770}, "secrets": {"lsn": "0/1C7DA30", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798723110770}}');
-INSERT INTO pgstream.plans VALUES ('b4f2e7c6-a043-4060-b883-9bb1be238260', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1C80278", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798723110803}, "secrets": {"lsn": "0/1C80278", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798723110803}}');
+INSERT INTO pgstream.plans VALUES ('e832a6cf-5950-46db-90a8-4ef25d49b3eb', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17529, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17524, "resultcollid": 0}, {"node": "CONST", "consttype": 17524, "constvalue": "118 68 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17524, 17529], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17524], "reads_of_old": [], "reads_operation": false, "right_overflows": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null, "extract_rounds_years": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{17524}', false, '{m,v}', '{}', '41665850b23ec223423adbc67e9d56e676cd10e691901c824a1a809c1c4093b4', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CEC728", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798736667462}, "secrets": {"lsn": "0/1CEC728", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798736667462}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
+INSERT INTO pgstream.plans VALUES ('44dc9024-33fc-4a28-aa5e-314c339705e6', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{}', false, '{}', '{}', 'c2425851103ca2e950b897f90495bddd293be61715a2bd9e4f8229686b0d45e9', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CF21E0", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798736667543}, "secrets": {"lsn": "0/1CF21E0", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798736667543}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
+INSERT INTO pgstream.plans VALUES ('afce5dc4-8b98-490a-9070-40b20dcc455a', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CF4D08", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798736667581}, "secrets": {"lsn": "0/1CF4D08", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798736667581}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
 
 
 --
 -- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17390);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17391);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17392);
-INSERT INTO pgstream.published VALUES (3, 'public.t', 17421);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17520);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17521);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17522);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 17551);
 
 
 --
@@ -11801,7 +13722,7 @@ INSERT INTO pgstream.published VALUES (3, 'public.t', 17421);
 -- Data for Name: secret_key; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.secret_key VALUES ('\xf6f26ae69f28bbab80133112afcd7907c7780f08405ff1cba733145a21c355f3');
+INSERT INTO pgstream.secret_key VALUES ('\x1bf66ffa77facbc62ce3461e709f564fe5768d9e7c74a9167123a328690ffa51');
 
 
 --
@@ -11814,7 +13735,16 @@ INSERT INTO pgstream.secret_key VALUES ('\xf6f26ae69f28bbab80133112afcd7907c7780
 -- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.streams VALUES (3, '0b8c597a-ba14-4308-a87a-188d577c8fbc', 1, 1, '0/1C6BAF8', '{}', '[{"oid": "17388", "inserts": {"oid": "17389", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', 'd220fc31-1b9f-4382-b73e-26a9f8c6acd6', 23, '0/24213E0', '2026-12-31 13:18:47.887857+00', '{"17397": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17394\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17396, \"label\": \"ok\"}]}}, \"unique\": null, \"numbers\": {\"m\": 3, \"v\": 2, \"id\": 1}, \"version\": 2, \"required\": {\"id\": null}, \"subscriptions\": [{\"id\": \"b4f2e7c6-a043-4060-b883-9bb1be238260\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"metadata\": null, \"operation\": \"ALL\", \"expressions\": [], \"replica_identity\": \"full\"}]}"}', '773:773:', '779:779:', '0/24220A8', 7725456918332263476, '7 days', 2, '2026-12-31 13:18:50.6207+00', NULL, NULL, false, false, true, NULL, '2026-12-31 13:18:46.337+00', NULL, 'test101.events', 'test101', '{"table": "16912/726", "topic": "daf5c13a", "server": 7725456918332263476, "address": "127.0.0.1:20905/test101", "version": 15, "database": "16384", "timeline": "00000001"}', '[{"topic": "test101.events", "prefix": "", "cluster": "LoDF1OAQRz66bwNmp0-2tw", "allowed_topics": null, "dead_letter_topic": "test101.events.dead-letters"}]', '[]', '', NULL);
+INSERT INTO pgstream.streams VALUES (3, '10ef01d5-21b8-4fd8-8d75-7bce5fb9452a', 1, 1, '0/1CDFD60', '{}', '[{"oid": "17518", "inserts": {"oid": "17519", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '611d8718-515d-4551-a44f-4fcb69ffcb94', 25, '0/250DFE8', '2026-12-31 17:05:01.66516+00', '{"17527": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17524\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17526, \"label\": \"ok\"}]}}, \"unique\": null, \"numbers\": {\"m\": 3, \"v\": 2, \"id\": 1}, \"version\": 2, \"required\": {\"id\": null}, \"deferred_key\": null, \"subscriptions\": [{\"id\": \"afce5dc4-8b98-490a-9070-40b20dcc455a\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"sent_as\": null, \"metadata\": null, \"is_mirror\": false, \"operation\": \"ALL\", \"expressions\": [], \"key_columns\": [\"id\"], \"replica_identity\": \"full\"}]}"}', '1:1:', '777:777:', '0/2510828', 7725515136485792902, '7 days', 2, '2026-12-31 17:05:05.572833+00', NULL, NULL, false, false, true, NULL, '2026-12-31 17:04:59.891+00', NULL, 'test101.events', 'test101', '{"table": "16912/726", "topic": "daf5c13a", "server": 7725515136485792902, "address": "127.0.0.1:21073/test101", "version": 15, "database": "16384", "timeline": "00000001"}', '[{"topic": "test101.events", "prefix": "", "cluster": "3HdZ4Q1RSt2MjUU1R86jwg", "allowed_topics": null, "dead_letter_topic": "test101.events.dead-letters"}]', '[]', '', NULL, true);
+
+
+--
+-- Data for Name: subscribed_names; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'logged', 'e832a6cf-5950-46db-90a8-4ef25d49b3eb', NULL);
+INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'triggered', '44dc9024-33fc-4a28-aa5e-314c339705e6', NULL);
+INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'debezium', 'afce5dc4-8b98-490a-9070-40b20dcc455a', NULL);
 
 
 --
@@ -11827,16 +13757,22 @@ INSERT INTO pgstream.streams VALUES (3, '0b8c597a-ba14-4308-a87a-188d577c8fbc', 
 -- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscriptions VALUES ('abbdcd57-c105-4599-9075-fda4ac431416', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('31e9c7d9-1f24-4a62-862b-095da657886c', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('b4f2e7c6-a043-4060-b883-9bb1be238260', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('e832a6cf-5950-46db-90a8-4ef25d49b3eb', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('44dc9024-33fc-4a28-aa5e-314c339705e6', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('afce5dc4-8b98-490a-9070-40b20dcc455a', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
+
+
+--
+-- Data for Name: table_files; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
 
 
 --
 -- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.tables VALUES ('public.t', '36d8856bcab2c397024743a556fe4a9b040987f6bbab8bb6ac5b1bf1fdf840c9', '2e2bd1c67bbd4ac205bfb85dca143bd8771152a3a3bf8782134e73d218bf6676', '{2200,17394}', NULL);
+INSERT INTO pgstream.tables VALUES ('public.t', '1c26a827ed54b3831f779d402a85aba8c508b146acc290565f81a7c7381cd0ae', '42ffd11f1355c0ca29f1aa6449bb3527b1c0cc3b7741ad7ca97530fc37fa2ef0', '{2200,17524,17533}', NULL);
 
 
 --
@@ -11855,6 +13791,13 @@ INSERT INTO pgstream.tables VALUES ('public.t', '36d8856bcab2c397024743a556fe4a9
 -- Data for Name: upgrade_writes; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
+
+
+--
+-- Data for Name: written_topics; Type: TABLE DATA; Schema: pgstream; Owner: -
+--
+
+INSERT INTO pgstream.written_topics VALUES (3, 'logged', 'test101.events');
 
 
 --
@@ -11897,6 +13840,14 @@ ALTER TABLE ONLY pgstream.backfill_jobs
 
 ALTER TABLE ONLY pgstream.closed_letters
     ADD CONSTRAINT closed_letters_pkey PRIMARY KEY (topic, id);
+
+
+--
+-- Name: comparisons comparisons_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.comparisons
+    ADD CONSTRAINT comparisons_pkey PRIMARY KEY (subscription_id);
 
 
 --
@@ -11996,6 +13947,14 @@ ALTER TABLE ONLY pgstream.streams
 
 
 --
+-- Name: subscribed_names subscribed_names_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.subscribed_names
+    ADD CONSTRAINT subscribed_names_pkey PRIMARY KEY (table_name, stream_id, key, subscription_id);
+
+
+--
 -- Name: subscription_patterns subscription_patterns_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
 --
 
@@ -12028,11 +13987,27 @@ ALTER TABLE ONLY pgstream.subscriptions
 
 
 --
+-- Name: table_files table_files_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.table_files
+    ADD CONSTRAINT table_files_pkey PRIMARY KEY (root, leaf);
+
+
+--
 -- Name: tables tables_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
 --
 
 ALTER TABLE ONLY pgstream.tables
     ADD CONSTRAINT tables_pkey PRIMARY KEY (relid);
+
+
+--
+-- Name: written_topics written_topics_pkey; Type: CONSTRAINT; Schema: pgstream; Owner: -
+--
+
+ALTER TABLE ONLY pgstream.written_topics
+    ADD CONSTRAINT written_topics_pkey PRIMARY KEY (stream_id, key, topic);
 
 
 --
@@ -12044,10 +14019,24 @@ ALTER TABLE ONLY public.t
 
 
 --
+-- Name: backfill_jobs_state_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX backfill_jobs_state_idx ON pgstream.backfill_jobs USING btree (state) WHERE is_reread;
+
+
+--
 -- Name: backfill_jobs_subscription_id_idx; Type: INDEX; Schema: pgstream; Owner: -
 --
 
-CREATE UNIQUE INDEX backfill_jobs_subscription_id_idx ON pgstream.backfill_jobs USING btree (subscription_id) WHERE (state = 'running'::text);
+CREATE UNIQUE INDEX backfill_jobs_subscription_id_idx ON pgstream.backfill_jobs USING btree (subscription_id) WHERE ((state = 'running'::text) AND (NOT is_repair));
+
+
+--
+-- Name: backfill_jobs_subscription_id_idx1; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX backfill_jobs_subscription_id_idx1 ON pgstream.backfill_jobs USING btree (subscription_id);
 
 
 --
@@ -12055,6 +14044,20 @@ CREATE UNIQUE INDEX backfill_jobs_subscription_id_idx ON pgstream.backfill_jobs 
 --
 
 CREATE INDEX identities_root_idx ON pgstream.identities USING btree (root);
+
+
+--
+-- Name: plans_key_form_topic_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX plans_key_form_topic_idx ON pgstream.plans USING btree (key_form, topic) WHERE (key_form IS NOT NULL);
+
+
+--
+-- Name: subscribed_names_subscription_id_idx; Type: INDEX; Schema: pgstream; Owner: -
+--
+
+CREATE INDEX subscribed_names_subscription_id_idx ON pgstream.subscribed_names USING btree (subscription_id);
 
 
 --
@@ -12246,21 +14249,21 @@ ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER d_seal;
 
 
 --
--- Name: t !pgstream_17397_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17527_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17397_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17397();
+CREATE TRIGGER "!pgstream_17527_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17527();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17397_row_evaluate";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17527_row_evaluate";
 
 
 --
--- Name: t !pgstream_17397_row_store; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17527_row_store; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17397_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+CREATE TRIGGER "!pgstream_17527_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17397_row_store";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17527_row_store";
 
 
 --
@@ -12352,6 +14355,13 @@ REVOKE ALL ON FUNCTION pgstream.admit_preview(subscription uuid, use text, pass 
 
 
 --
+-- Name: FUNCTION adopt_child(parent uuid, child oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.adopt_child(parent uuid, child oid) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION adopt_events(stream bigint); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -12384,6 +14394,20 @@ REVOKE ALL ON FUNCTION pgstream.alter_table(step jsonb) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.alterations(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION announce_attached(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.announce_attached(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION announce_comparison(s pgstream.subscriptions, target oid, more text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.announce_comparison(s pgstream.subscriptions, target oid, more text) FROM PUBLIC;
 
 
 --
@@ -12472,6 +14496,20 @@ REVOKE ALL ON FUNCTION pgstream.basis(s pgstream.subscriptions, p pgstream.plans
 
 
 --
+-- Name: FUNCTION basis_of_rows(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.basis_of_rows(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION begin_comparison(stream bigint, wanted text, tables oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.begin_comparison(stream bigint, wanted text, tables oid[]) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION breach(promise jsonb, target oid); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -12486,10 +14524,10 @@ REVOKE ALL ON FUNCTION pgstream.call_obstacle(node jsonb, function_id oid) FROM 
 
 
 --
--- Name: FUNCTION capture_17397(); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION capture_17527(); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.capture_17397() FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.capture_17527() FROM PUBLIC;
 
 
 --
@@ -12533,6 +14571,13 @@ REVOKE ALL ON FUNCTION pgstream.catch_up(target oid) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.change_code(s pgstream.subscriptions, p pgstream.plans, is_computed boolean) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION changes_values(type_id oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.changes_values(type_id oid) FROM PUBLIC;
 
 
 --
@@ -12606,10 +14651,10 @@ REVOKE ALL ON FUNCTION pgstream.check_secrets(s pgstream.subscriptions, former_m
 
 
 --
--- Name: FUNCTION check_shape(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION check_shape(s pgstream.subscriptions, secrets jsonb, key_columns text[]); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.check_shape(s pgstream.subscriptions, secrets jsonb, key_columns text[]) FROM PUBLIC;
 
 
 --
@@ -12634,10 +14679,10 @@ REVOKE ALL ON FUNCTION pgstream.chunk_lock(target oid) FROM PUBLIC;
 
 
 --
--- Name: FUNCTION chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION chunk_source(backfill uuid, after jsonb, next jsonb, scope jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.chunk_source(backfill uuid, after jsonb, next jsonb, scope jsonb, reader name, OUT query text, OUT schema_name text, OUT table_name text, OUT definition jsonb) FROM PUBLIC;
 
 
 --
@@ -12733,6 +14778,14 @@ REVOKE ALL ON FUNCTION pgstream.constant_text(node jsonb) FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION count_mirrors(stream bigint, wanted text, OUT repairing bigint, OUT unable bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.count_mirrors(stream bigint, wanted text, OUT repairing bigint, OUT unable bigint) FROM PUBLIC;
+GRANT ALL ON FUNCTION pgstream.count_mirrors(stream bigint, wanted text, OUT repairing bigint, OUT unable bigint) TO pg_read_all_data;
+
+
+--
 -- Name: FUNCTION create_runner(target oid, has_result boolean); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -12754,10 +14807,17 @@ REVOKE ALL ON FUNCTION pgstream.crypt(key bytea, tag bytea, bytes bytea) FROM PU
 
 
 --
--- Name: FUNCTION cut_as_owner(target oid, after jsonb, size integer, reader name); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION cut_as_owner(target oid, after jsonb, size integer, scope jsonb, reader name); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, reader name) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.cut_as_owner(target oid, after jsonb, size integer, scope jsonb, reader name) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION deferred_key(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.deferred_key(target oid) FROM PUBLIC;
 
 
 --
@@ -12775,10 +14835,17 @@ REVOKE ALL ON FUNCTION pgstream.describe_dependency(object oid, sources text) FR
 
 
 --
--- Name: FUNCTION describe_subscriptions(stream bigint, wanted text); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION describe_records(subscription uuid); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.describe_records(subscription uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION describe_subscriptions(stream bigint, wanted text, tables oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.describe_subscriptions(stream bigint, wanted text, tables oid[]) FROM PUBLIC;
 
 
 --
@@ -12800,6 +14867,13 @@ REVOKE ALL ON FUNCTION pgstream.digest(target oid) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.drop_capture(routine oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION due_mirrors(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.due_mirrors(stream bigint) FROM PUBLIC;
 
 
 --
@@ -12880,10 +14954,10 @@ REVOKE ALL ON FUNCTION pgstream.find_table(s pgstream.subscriptions) FROM PUBLIC
 
 
 --
--- Name: FUNCTION fixed_topic(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION finish_comparison(settled uuid[]); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.fixed_topic(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.finish_comparison(settled uuid[]) FROM PUBLIC;
 
 
 --
@@ -12894,10 +14968,59 @@ REVOKE ALL ON FUNCTION pgstream.follow(target oid, cause text) FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION follow_doubts(s pgstream.subscriptions, p pgstream.plans, f pgstream.findings); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_doubts(s pgstream.subscriptions, p pgstream.plans, f pgstream.findings) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_files(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_files() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_findings(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_findings() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_inheritance(targets oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_inheritance(targets oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_listed(s pgstream.subscriptions, former jsonb, being_written boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_listed(s pgstream.subscriptions, former jsonb, being_written boolean) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION follow_names(target oid, cause text); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.follow_names(target oid, cause text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_partition(s pgstream.subscriptions, f pgstream.findings); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_partition(s pgstream.subscriptions, f pgstream.findings) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION follow_rewrite(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.follow_rewrite() FROM PUBLIC;
 
 
 --
@@ -12971,11 +15094,32 @@ REVOKE ALL ON FUNCTION pgstream.has_cast_to_json(type_id oid) FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION has_own_subscription(stream bigint, target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_own_subscription(stream bigint, target oid) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION has_patterns_or_manual_events(stream bigint); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) FROM PUBLIC;
 GRANT ALL ON FUNCTION pgstream.has_patterns_or_manual_events(stream bigint) TO pg_read_all_data;
+
+
+--
+-- Name: FUNCTION has_plain_key(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_plain_key(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION has_plain_key_types(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_plain_key_types(target oid) FROM PUBLIC;
 
 
 --
@@ -13011,6 +15155,13 @@ REVOKE ALL ON FUNCTION pgstream.identity_columns(target oid) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.identity_obstacle(s pgstream.subscriptions, expressions jsonb, secrets jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION is_attached_after(written oid, writer xid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_attached_after(written oid, writer xid) FROM PUBLIC;
 
 
 --
@@ -13085,6 +15236,13 @@ REVOKE ALL ON FUNCTION pgstream.is_serializable() FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION is_taken_over(s pgstream.subscriptions, former_topic text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.is_taken_over(s pgstream.subscriptions, former_topic text) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION is_too_large_for_the_log(description jsonb); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13134,10 +15292,52 @@ REVOKE ALL ON FUNCTION pgstream.key_code(columns text[], row_json text) FROM PUB
 
 
 --
+-- Name: FUNCTION key_form(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.key_form(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION key_of(s pgstream.subscriptions, secrets jsonb, former text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.key_of(s pgstream.subscriptions, secrets jsonb, former text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION keys_as_rows(target oid, keys text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.keys_as_rows(target oid, keys text) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION keys_code(columns text[], prefix text); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.keys_code(columns text[], prefix text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION keys_in_scope(target oid, scope jsonb, keys jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.keys_in_scope(target oid, scope jsonb, keys jsonb) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION keys_prefix(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.keys_prefix(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION keys_where(target oid, keys jsonb, condition text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.keys_where(target oid, keys jsonb, condition text) FROM PUBLIC;
 
 
 --
@@ -13232,6 +15432,20 @@ REVOKE ALL ON FUNCTION pgstream.metadata_keys(s pgstream.subscriptions) FROM PUB
 
 
 --
+-- Name: FUNCTION mirror_obstacle(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.mirror_obstacle(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION mirrors_of(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.mirrors_of(target oid) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION name_hashes(names text[]); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13253,17 +15467,10 @@ REVOKE ALL ON FUNCTION pgstream.needs_main_publication(s pgstream.subscriptions)
 
 
 --
--- Name: FUNCTION neighbours(); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION next_chunk(target oid, after jsonb, size integer, scope jsonb); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.neighbours() FROM PUBLIC;
-
-
---
--- Name: FUNCTION next_chunk(target oid, after jsonb, size integer); Type: ACL; Schema: pgstream; Owner: -
---
-
-REVOKE ALL ON FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.next_chunk(target oid, after jsonb, size integer, scope jsonb) FROM PUBLIC;
 
 
 --
@@ -13302,6 +15509,20 @@ REVOKE ALL ON FUNCTION pgstream.note_deployment(stream bigint, address text, top
 
 
 --
+-- Name: FUNCTION note_doubts(stream bigint, source text, captured_for text, keys bytea); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_doubts(stream bigint, source text, captured_for text, keys bytea) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_files(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_files(target oid) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION note_lapse(id uuid, cause text); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13316,10 +15537,24 @@ REVOKE ALL ON FUNCTION pgstream.note_match(p pgstream.subscription_patterns, tar
 
 
 --
+-- Name: FUNCTION note_mending(stream bigint, mends boolean); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_mending(stream bigint, mends boolean) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION note_names(stream bigint, default_topic text, stream_name text); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.note_names(stream bigint, default_topic text, stream_name text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION note_partitions(stream bigint, sightings jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_partitions(stream bigint, sightings jsonb) FROM PUBLIC;
 
 
 --
@@ -13351,6 +15586,13 @@ REVOKE ALL ON FUNCTION pgstream.note_table(target oid, cause text) FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION note_topics(stream bigint, written jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.note_topics(stream bigint, written jsonb) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION note_unpublished(target oid); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13362,6 +15604,27 @@ REVOKE ALL ON FUNCTION pgstream.note_unpublished(target oid) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.note_upgrade_write() FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION notice_altered_type(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.notice_altered_type(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION notice_stream(stream bigint); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.notice_stream(stream bigint) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION notice_table(target oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.notice_table(target oid) FROM PUBLIC;
 
 
 --
@@ -13393,6 +15656,13 @@ REVOKE ALL ON FUNCTION pgstream.originals_of(stream bigint, address text, topic 
 
 
 --
+-- Name: FUNCTION partition_bound(root oid, leaf oid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.partition_bound(root oid, leaf oid) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION pattern_rules(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13421,10 +15691,31 @@ REVOKE ALL ON FUNCTION pgstream.pick_code(target oid, names text[], row_json tex
 
 
 --
+-- Name: FUNCTION placement_code(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.placement_code(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION places(ids uuid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.places(ids uuid[]) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.plan(s pgstream.subscriptions, former pgstream.plans, being_written boolean, table_obstacle text, model uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION plan_mirror(s pgstream.subscriptions, former pgstream.plans, being_written boolean, INOUT p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.plan_mirror(s pgstream.subscriptions, former pgstream.plans, being_written boolean, INOUT p pgstream.plans) FROM PUBLIC;
 
 
 --
@@ -13513,6 +15804,13 @@ REVOKE ALL ON FUNCTION pgstream.reads_directly(target oid, reader regrole) FROM 
 
 
 --
+-- Name: FUNCTION reads_the_change(e jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.reads_the_change(e jsonb) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION recall_secrets(s pgstream.subscriptions, entry_ids text[]); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13534,10 +15832,24 @@ REVOKE ALL ON FUNCTION pgstream.record_commit(stream bigint, run uuid, checkpoin
 
 
 --
+-- Name: FUNCTION record_comparison(stream bigint, wanted text, tables oid[], state text, failure text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_comparison(stream bigint, wanted text, tables oid[], state text, failure text) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone); Type: ACL; Schema: pgstream; Owner: -
 --
 
 REVOKE ALL ON FUNCTION pgstream.record_delivery(stream bigint, position_lsn pg_lsn, definitions jsonb, position_time timestamp with time zone) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION record_owners(s pgstream.subscriptions, own_topic text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.record_owners(s pgstream.subscriptions, own_topic text) FROM PUBLIC;
 
 
 --
@@ -13562,6 +15874,13 @@ REVOKE ALL ON FUNCTION pgstream.refreshing() FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION refuse_collisions(written uuid[], former_places text[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.refuse_collisions(written uuid[], former_places text[]) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION refuse_table(p pgstream.subscription_patterns, target oid, cause text, state text, message text); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13573,6 +15892,20 @@ REVOKE ALL ON FUNCTION pgstream.refuse_table(p pgstream.subscription_patterns, t
 --
 
 REVOKE ALL ON FUNCTION pgstream.relatives(relations oid[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION release_child(stream bigint, target oid, parent uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.release_child(stream bigint, target oid, parent uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION release_notices(); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.release_notices() FROM PUBLIC;
 
 
 --
@@ -13653,10 +15986,17 @@ REVOKE ALL ON FUNCTION pgstream.results_with_hashes(results jsonb, target oid) F
 
 
 --
--- Name: FUNCTION routes_by_row(p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION routed_topics(subscription uuid); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.routes_by_row(p pgstream.plans) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.routed_topics(subscription uuid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION routing(p pgstream.plans, part text); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.routing(p pgstream.plans, part text) FROM PUBLIC;
 
 
 --
@@ -13738,6 +16078,13 @@ REVOKE ALL ON FUNCTION pgstream.schema_fields(target oid, names text[]) FROM PUB
 
 
 --
+-- Name: FUNCTION scope_condition(target oid, scope jsonb); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.scope_condition(target oid, scope jsonb) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION seal(salt text, scope text); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13787,6 +16134,13 @@ REVOKE ALL ON FUNCTION pgstream.sendable(value text) FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION sends_all_alike(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.sends_all_alike(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION sends_only_inserts(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13815,6 +16169,13 @@ REVOKE ALL ON FUNCTION pgstream.set_refreshing(refreshing boolean) FROM PUBLIC;
 
 
 --
+-- Name: FUNCTION settle_empty_mirrors(targets oid[]); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.settle_empty_mirrors(targets oid[]) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION signature(function_id oid); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13829,10 +16190,10 @@ REVOKE ALL ON FUNCTION pgstream.source_table(target oid, claimed text) FROM PUBL
 
 
 --
--- Name: FUNCTION start_repair(subscription uuid, keys bytea); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION start_repair(subscription uuid, keys bytea, is_reread boolean); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.start_repair(subscription uuid, keys bytea) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.start_repair(subscription uuid, keys bytea, is_reread boolean) FROM PUBLIC;
 
 
 --
@@ -13896,6 +16257,13 @@ REVOKE ALL ON FUNCTION pgstream.subscription_for(p pgstream.subscription_pattern
 
 
 --
+-- Name: FUNCTION subscription_for_child(parent uuid, child oid, id uuid); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.subscription_for_child(parent uuid, child oid, id uuid) FROM PUBLIC;
+
+
+--
 -- Name: FUNCTION subscriptions_of(stream bigint); Type: ACL; Schema: pgstream; Owner: -
 --
 
@@ -13953,10 +16321,17 @@ REVOKE ALL ON FUNCTION pgstream.tidies(cause text) FROM PUBLIC;
 
 
 --
--- Name: FUNCTION topics_of_keyed_manual_events(); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION topic_in_words(s pgstream.subscriptions, topic text); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.topics_of_keyed_manual_events() FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.topic_in_words(s pgstream.subscriptions, topic text) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION topic_of(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.topic_of(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
 
 
 --
@@ -14006,6 +16381,13 @@ REVOKE ALL ON FUNCTION pgstream.types_digest(target oid) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.unique_key(target oid, OUT index_id oid, OUT names text[]) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION unmarked_events(subscription uuid, most integer); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.unmarked_events(subscription uuid, most integer) FROM PUBLIC;
 
 
 --
@@ -14065,10 +16447,10 @@ REVOKE ALL ON FUNCTION pgstream.verify_obstacle(s pgstream.subscriptions, p pgst
 
 
 --
--- Name: FUNCTION view_code(s pgstream.subscriptions, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION view_code(s pgstream.subscriptions, p pgstream.plans); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.view_code(s pgstream.subscriptions, p pgstream.plans) FROM PUBLIC;
 
 
 --
@@ -14076,13 +16458,6 @@ REVOKE ALL ON FUNCTION pgstream.view_code(s pgstream.subscriptions, secrets json
 --
 
 REVOKE ALL ON FUNCTION pgstream.virtual_code(target oid) FROM PUBLIC;
-
-
---
--- Name: FUNCTION visible_key(target oid, secrets jsonb); Type: ACL; Schema: pgstream; Owner: -
---
-
-REVOKE ALL ON FUNCTION pgstream.visible_key(target oid, secrets jsonb) FROM PUBLIC;
 
 
 --
@@ -14097,6 +16472,20 @@ REVOKE ALL ON FUNCTION pgstream.wake_decoder(target oid) FROM PUBLIC;
 --
 
 REVOKE ALL ON FUNCTION pgstream.wanted_triggers(target oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION wants_mirror(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.wants_mirror(s pgstream.subscriptions) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION warn_of_abandoned_topic(s pgstream.subscriptions); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.warn_of_abandoned_topic(s pgstream.subscriptions) FROM PUBLIC;
 
 
 --
@@ -14264,6 +16653,16 @@ CREATE EVENT TRIGGER pgstream_drop ON sql_drop
    EXECUTE FUNCTION pgstream.on_ddl();
 
 ALTER EVENT TRIGGER pgstream_drop ENABLE ALWAYS;
+
+
+--
+-- Name: pgstream_rewrite; Type: EVENT TRIGGER; Schema: -; Owner: -
+--
+
+CREATE EVENT TRIGGER pgstream_rewrite ON table_rewrite
+   EXECUTE FUNCTION pgstream.on_ddl();
+
+ALTER EVENT TRIGGER pgstream_rewrite ENABLE ALWAYS;
 
 
 --

@@ -129,25 +129,6 @@ class DdlIT {
     assertThat(problems(STREAM)).isEmpty();
   }
 
-  @Test
-  void inheritanceChildrenAreReportedUntilTheyAreSubscribed() throws Exception {
-    STREAM.sql("create table child () inherits (orders)");
-    assertThat(
-            warnings(
-                STREAM.expand(
-                    "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name) values ('o', $stream, 'ALL', 'public', 'orders')")))
-        .singleElement()
-        .asString()
-        .contains("public.child, which inherits");
-    assertThat(problems(STREAM)).hasSize(1);
-    assertThat(problems(STREAM.subscribe("child"))).isEmpty();
-    assertThat(warnings("create table later (like orders); alter table later inherit orders"))
-        .singleElement()
-        .asString()
-        .contains("public.later");
-    assertThat(problems(STREAM)).singleElement().asString().contains("public.later");
-  }
-
   @ParameterizedTest
   @CsvSource({"true, ''", "false, ''", "true, unlogged", "false, unlogged"})
   void aPartitionAndASubscriptionThatDoNotSeeEachOtherAreBroughtTogether(

@@ -3,6 +3,7 @@ package io.pgstream.local;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.local.fixture.Fold;
+import io.pgstream.local.fixture.Mirrored;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
@@ -10,6 +11,8 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Under a deferrable key, a delete never removes the record of another row. None of these is a
@@ -69,6 +72,34 @@ class DeferrableKeysIT {
     assertThat(stream.texts("select key from pgstream.backfills"))
         .as("nothing was repaired")
         .isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"wal", "trigger"})
+  void soItIsWithASubscriptionForEachOperationAndWithAKeyOfYourOwn(String capture) {
+    stream.sql(
+        "create table apart (id int primary key deferrable); create table ranked (id int primary key, place int unique deferrable)");
+    for (String operation : List.of("INSERT", "UPDATE", "DELETE")) {
+      Mirrored.mirror(
+          stream, "apart", "operation", operation, "capture", capture, "mirror", "false");
+    }
+    stream.subscribe(
+        "ranked",
+        "format",
+        "row",
+        "capture",
+        capture,
+        "mirror",
+        "false",
+        "metadata_extensions",
+        "[{\"json_path\": \"key\", \"expression\": \"new.place\"}]");
+    stream
+        .sql(
+            "insert into apart select generate_series(1, 10); insert into ranked select id, id from apart")
+        .sql("update apart set id = id + 1; update ranked set place = place + 1");
+    fold.read();
+    fold.assertEquals("public.apart", "table apart");
+    fold.assertEquals("events", "table ranked");
   }
 
   @Test

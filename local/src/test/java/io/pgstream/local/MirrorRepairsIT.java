@@ -267,6 +267,8 @@ class MirrorRepairsIT {
     mirror(stream, "keyless");
     mirror(stream, "tokens", "column_names", "{v}");
     mirror(stream, "t", "operation", "INSERT");
+    mirror(stream.sql(of("one", PLAIN)), "one", "metadata", "{\"key\": \"k\"}");
+    assertThat(status("one")).contains("no mirror", "same key");
     assertThat(status("keyless")).contains("no mirror", "no key");
     assertThat(status("tokens")).contains("no mirror", "no key that it may send");
     assertThat(status("t")).contains("no mirror", "INSERT, UPDATE and DELETE");

@@ -235,17 +235,30 @@ class MirrorsIT {
   void underAPatternANewTableTakesOverTheRecordsOfTheOneItReplaces() {
     stream
         .install()
-        .sql(of("t", PLAIN) + of("u", PLAIN))
+        .sql(of("t", PLAIN) + of("u", PLAIN) + of("live", PLAIN) + of("twin", PLAIN))
         .sql(
             "insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, metadata_extensions) values ('all', $stream, 'ALL', 'public[.].*', 'row', $$"
                 + Fold.TOPIC_OF_TABLE
                 + "$$)");
-    stream.start().sql(of("t", ROWS) + of("u", ROWS));
+    stream
+        .start()
+        .sql(
+            of("t", ROWS)
+                + of("u", ROWS)
+                + of("live", ROWS)
+                + of("twin", ROWS)
+                + "delete from twin where id = 1");
     fold.read();
     stream.sql("drop table t; create table t (id int primary key); insert into t values (1), (50)");
     stream.sql(
         "create table fresh (like u including all); insert into fresh values (2, 0), (60, 0); alter table u rename to old; alter table fresh rename to u; drop table old");
-    fold.readInStep();
+    stream.sql("alter table live rename to retired; alter table twin rename to live");
+    assertThat(fold.readInStep())
+        .filteredOn(event -> event.topic().endsWith(".live"))
+        .extracting(Received::key)
+        .containsExactly("{\"id\":1}");
+    fold.assertEquals("public.live", "table live");
+    fold.assertEquals("public.retired", "table retired");
     fold.assertEquals("public.t", "table t");
     fold.assertEquals("public.u", "table u");
   }

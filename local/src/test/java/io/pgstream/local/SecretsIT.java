@@ -45,6 +45,8 @@ class SecretsIT {
         List.of("wal pgstream", "wal debezium", "wal row", "trigger pgstream", "trigger row")) {
       stream.subscribe(
           "t",
+          "mirror",
+          "false",
           "key",
           how,
           "capture",
@@ -106,8 +108,8 @@ class SecretsIT {
         .sql(
             """
             create table t (login text primary key, pin text); insert into t values ('%1$s', '%1$s');
-            insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, capture, exclude_columns, column_masks)
-            select c, $stream, 'ALL', 'public.t', 'row', c, '{.*\\.pin,.*\\.card}', '{".*[.]login": {"hash": "salt"}}'
+            insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, capture, mirror, exclude_columns, column_masks)
+            select c, $stream, 'ALL', 'public.t', 'row', c, false, '{.*\\.pin,.*\\.card}', '{".*[.]login": {"hash": "salt"}}'
             from unnest('{wal,trigger}'::text[]) c
             """
                 .formatted(SECRET))

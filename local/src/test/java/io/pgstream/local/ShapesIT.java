@@ -61,6 +61,8 @@ class ShapesIT {
             "t",
             "format",
             "row",
+            "mirror",
+            "false",
             "capture",
             capture,
             "when_clause",

@@ -301,16 +301,20 @@ abstract class SubscriptionSuite {
   void writesGoOnWhenASubscribedColumnGoesAndTheStatusSaysSo(String ddl) {
     subscribe("orders", "key", "listed", "column_names", "{id,status}");
     subscribe("orders", "key", "filtered", "when_clause", "new.status = 'a'");
+    boolean isDropped = ddl.startsWith("drop");
     stream.sql("alter table orders " + ddl + "; insert into orders (id) values (1)");
     assertThat(stream.events())
         .extracting(Received::topic, event -> event.get("new"))
         .containsExactlyInAnyOrder(
-            tuple(stream.topic, "{\"id\":1}"), tuple(stream.topic + ".dead-letters", "null"));
+            tuple(stream.topic, isDropped ? "{\"id\":1}" : "{\"id\":1,\"state\":null}"),
+            tuple(stream.topic + ".dead-letters", "null"));
     Wait.until(
         "the status",
         () ->
-            stream.is(
-                "select bool_and(reason like '%\"status\"%') from pgstream.subscription_status"));
+            stream
+                .texts(
+                    "select key from pgstream.subscription_status where problem like '%\"status\"%' order by 1")
+                .equals(isDropped ? List.of("filtered", "listed") : List.of("filtered")));
   }
 
   @Test

@@ -54,7 +54,8 @@ class SurfaceIT {
             compare_subscriptions conceal cut describe_types edit_distance estimate_rows evaluate family follow_ddl
             has_clear_salt hidden hidden_now in_order is_administrator is_cut_by_key is_delivered
             is_left_to_extension is_own_write is_revealed is_text key_columns key_index key_list key_search_path lineage
-            matches members named_secrets owner_of pages parse pattern_matches pick plain_name preview primary_key
+            matches members named_secrets owner_of pages parse pattern_matches pick pick_renamed
+            plain_name preview primary_key
             qualified_name read_subscriptions readable reads_old_rows refuse require_administrator_for_event
             resemblance row_versions row_with_z_suffix
             rows_of rule_of_added run_statement salvage salvaged_change scratch_schema

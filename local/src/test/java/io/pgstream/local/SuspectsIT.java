@@ -38,7 +38,7 @@ class SuspectsIT {
   }
 
   private static String pattern(String capture, String excluded) {
-    return "insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, capture, exclude_columns) values ('p', $stream, 'ALL', '.*', 'row', '%s', array['%s']);"
+    return "insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, capture, exclude_columns, mirror) values ('p', $stream, 'ALL', '.*', 'row', '%s', array['%s'], false);"
         .formatted(capture, excluded);
   }
 
@@ -298,6 +298,8 @@ class SuspectsIT {
                         capture,
                         "format",
                         "row",
+                        "mirror",
+                        "false",
                         "exclude_columns",
                         "{password}"));
         for (String step : migrations.get(i).split("; ")) {

@@ -88,6 +88,8 @@ class TopicsIT {
             "t",
             "format",
             "row",
+            "mirror",
+            "false",
             "metadata",
             "{\"topic\": \"rows\"}",
             "payload_extensions",

@@ -91,7 +91,7 @@ class UpkeepIT {
         "the end of the session that watches for DDL",
         () ->
             stream.is(
-                "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and query like '%catalog_versions%' and pid <> pg_backend_pid()"));
+                "select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and query ~ 'catalog_versions|due_mirrors' and pid <> pg_backend_pid()"));
     Wait.until("a new connection", () -> job.err().contains("to watch for DDL"));
     assertThat(job.err())
         .contains(

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.job.postgres.Database;
+import io.pgstream.local.fixture.Fold;
 import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Outcome;
 import io.pgstream.local.fixture.Program;
@@ -67,6 +68,8 @@ class VerifyIT {
           table.split("_")[0],
           "capture",
           table.split("_")[1],
+          "mirror",
+          "false",
           "column_masks",
           "{\"secret\": {\"hash\": \"salt\"}}",
           "exclude_columns",
@@ -198,6 +201,8 @@ class VerifyIT {
             "t",
             "format",
             "row",
+            "mirror",
+            "false",
             "when_clause",
             "new.v > 0",
             "metadata",
@@ -275,11 +280,22 @@ class VerifyIT {
     stream
         .sql(
             "create schema other; create table inv (id int primary key); create table other.inv (like inv including all); create table r (like inv including all); create table e (id int primary key deferrable, pw text, big text)")
-        .subscribe("inv", "format", "row", "capture", "trigger", "metadata_extensions", topic)
+        .subscribe(
+            "inv",
+            "format",
+            "row",
+            "mirror",
+            "false",
+            "capture",
+            "trigger",
+            "metadata_extensions",
+            topic)
         .subscribe(
             "inv",
             "schema_name",
             "other",
+            "mirror",
+            "false",
             "format",
             "row",
             "capture",
@@ -294,8 +310,7 @@ class VerifyIT {
         .sql(
             "insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"topic\": \"$topic.r\", \"key\": {\"id\": 77}}')")
         .events();
-    assertThat(verify("inv", 1, "--repair").get("notes").text())
-        .contains("the rows of other.inv under", "look alike");
+    assertThat(verify("inv", 0, "--repair").get("same").intValue()).isEqualTo(2);
     assertThat(verify("r", 0, "--repair").get("notes").text()).contains("may be manual events");
     assertThat(stream.events()).isEmpty();
 
@@ -347,6 +362,24 @@ class VerifyIT {
     assertThat(stream.events()).isEmpty();
   }
 
+  @Test
+  void afterTheKeyIsRenamedARepairRemovesTheOldKeys() {
+    stream
+        .sql(
+            "create table t (id int primary key); insert into pgstream.subscription_patterns (key, stream_id, operation, table_pattern, format, mirror) values ('p', $stream, 'ALL', 'public.t', 'row', false)")
+        .start();
+    stream
+        .sql("insert into t values (1), (2)")
+        .sql("alter table t rename id to number; delete from t where number = 1");
+    assertThat(differences(verify("p", 0, "--repair")))
+        .containsExactly(
+            "missing public.t {number:2}", "surplus public.t {id:1}", "surplus public.t {id:2}");
+    assertThat(verify("p", 0).get("same").intValue()).isOne();
+    Fold fold = new Fold(stream);
+    fold.read();
+    fold.assertEquals("events", "table t");
+  }
+
   /** Run it with -Drows=10000000. */
   @Test
   @EnabledIfSystemProperty(named = "rows", matches = ".+")
@@ -357,7 +390,7 @@ class VerifyIT {
             "create table t (id bigint primary key, v text); insert into t select i, md5(i::text) from generate_series(1, "
                 + rows
                 + ") i")
-        .subscribe("t", "format", "row")
+        .subscribe("t", "format", "row", "mirror", "false")
         .spawn();
     stream.command("backfill", "t").succeeded();
     stream.sql(

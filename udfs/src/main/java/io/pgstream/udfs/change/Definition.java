@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * A table's definition, parsed: its primary key, its types and one stream's subscriptions.
  *
  * @param primaryKey with none, the columns of a unique index that cannot be null
- * @param defersKey whether two rows can have one key in the middle of a transaction
+ * @param deferredKey one that two rows can have in the middle of a transaction; empty if there is
+ *     none
  * @param debeziumKey the primary key, or with none the unique index that Debezium takes for one
  * @param numbers each column's number in Postgres, by its name
  * @param required the columns that cannot be null, each with its default's text or JSON null
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 @Internal
 public record Definition(
     List<String> primaryKey,
-    boolean defersKey,
+    List<String> deferredKey,
     List<String> debeziumKey,
     TypeTree types,
     Json numbers,
@@ -47,7 +48,7 @@ public record Definition(
     types.putAll(Json.parse(table.laterTypes()).fields());
     return new Definition(
         json.get("key").texts(),
-        json.get("defers_key").isTrue(),
+        json.get("deferred_key").texts(),
         json.get(json.get("unique").isNull() ? "key" : "unique").texts(),
         new TypeTree(types),
         json.get("numbers"),
@@ -62,7 +63,7 @@ public record Definition(
     List<String> own = requireNonNullElse(subscription.keyColumns(), primaryKey);
     return new Definition(
         visibleKey.apply(own),
-        defersKey,
+        deferredKey,
         visibleKey.apply(subscription.sentAs().isEmpty() ? debeziumKey : own),
         types,
         numbers,

@@ -52,6 +52,7 @@ public final class RowTracker {
    */
   public record Sighting(String table, int partition) {}
 
+  private static final int MAX_FIELD_BYTES = 200;
   private static final byte[] CHANGE = OutboxRow.CHANGE.getBytes(UTF_8);
   private static final byte[] IS_MIRROR = "is_mirror".getBytes(UTF_8);
   private static final byte[] IS_WANTED = "is_wanted".getBytes(UTF_8);
@@ -71,8 +72,8 @@ public final class RowTracker {
     hasMirror =
         definition != null && definition.subscriptions().stream().anyMatch(Subscription::isMirror);
     deferredKey =
-        definition != null && definition.defersKey()
-            ? new RowWriter(RowSchema.fields(table, definition, definition.primaryKey()))
+        definition != null && !definition.deferredKey().isEmpty()
+            ? new RowWriter(RowSchema.fields(table, definition, definition.deferredKey()))
             : null;
   }
 
@@ -144,18 +145,24 @@ public final class RowTracker {
   private static @Nullable Move storedMove(OutboxRow row) {
     JsonText facts = factsOf(row);
     List<String> versions = small(facts.get(VERSIONS)).texts();
-    String key = versions.size() == 2 && row.sizeFailure() == null ? row.text("row_key") : null;
+    if (versions.size() < 2 || row.sizeFailure() != null) {
+      return null;
+    }
+    boolean hasDigests = versions.size() == 4;
+    String key = hasDigests ? new Json.Str(versions.get(3)).compact() : row.text("row_key");
     if (key == null) {
       return null;
     }
+    String oldKey =
+        hasDigests
+            ? new Json.Str(versions.get(2)).compact()
+            : requireNonNullElse(row.text("old_key"), key);
     String operation = row.text("operation");
     // The field is there only if the row has left the subscription's filter.
     boolean hasLeft = Operation.DELETE.name().equals(operation) || !facts.get(IS_WANTED).isNull();
     return new Move(
         new Source(String.valueOf(row.text("source_table")), row.text("subscription")),
-        Operation.INSERT.name().equals(operation)
-            ? null
-            : new Place(requireNonNullElse(row.text("old_key"), key), versions.get(0)),
+        Operation.INSERT.name().equals(operation) ? null : new Place(oldKey, versions.get(0)),
         hasLeft ? null : new Place(key, versions.get(1)));
   }
 
@@ -169,6 +176,8 @@ public final class RowTracker {
   }
 
   private static Json small(JsonText value) {
-    return value.isNull() || value.to() - value.from() > 64 ? Json.Null.VALUE : value.parse();
+    return value.isNull() || value.to() - value.from() > MAX_FIELD_BYTES
+        ? Json.Null.VALUE
+        : value.parse();
   }
 }

@@ -44,7 +44,8 @@ final class RenamedColumns {
 
   private static Stream<Json> listsIn(Json definition) {
     return Stream.concat(
-            Stream.of(definition.get("key"), definition.get("unique")),
+            Stream.of(
+                definition.get("key"), definition.get("unique"), definition.get("deferred_key")),
             definition.get("subscriptions").items().stream()
                 .flatMap(one -> Stream.of(one.get("columns"), one.get("key_columns"))))
         .filter(list -> !list.isNull());

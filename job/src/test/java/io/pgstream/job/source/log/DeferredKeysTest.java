@@ -39,7 +39,7 @@ class DeferredKeysTest {
           "public",
           "t",
           List.of(new Column("id", Oids.INT4, -1), new Column("v", Oids.INT4, -1)),
-          "{\"version\": 2, \"key\": [\"id\"], \"defers_key\": true, \"types\": {\"23\": {\"kind\": \"scalar\"}}}",
+          "{\"version\": 2, \"key\": [\"id\"], \"deferred_key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\"}}}",
           "{}");
   private static final Commit COMMIT = new Commit(1, 0, 1, 0);
 

@@ -201,7 +201,7 @@ class LogCursorTest {
     Map<Integer, String> deferring =
         Map.of(
             TABLE,
-            "{\"version\": 2, \"key\": [\"id\"], \"defers_key\": true, \"types\": {\"23\": {\"kind\": \"scalar\"}}}");
+            "{\"version\": 2, \"key\": [\"id\"], \"deferred_key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\"}}}");
     int changes = DeferredKeys.MAX_CHANGES + 10;
     List<Message> messages = new ArrayList<>(sent(List.of(), new Lsn(1)));
     messages.add(new Message.Begin(10, 0, 10));

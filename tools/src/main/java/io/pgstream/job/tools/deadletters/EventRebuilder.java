@@ -163,7 +163,8 @@ record EventRebuilder(RepairStore store, StreamSettings settings, ProgressListen
       Json stored =
           result.get("event").isNull() ? null : Json.parseInOrder(result.get("event").text());
       if (stored != null && restore(stored, table, letter, changes.get(input))) {
-        made.put(letter.id(), RebuiltEvent.of(OutboxRow.eventOf(stored, settings)));
+        made.put(
+            letter.id(), RebuiltEvent.of(OutboxRow.eventOf(stored, settings).withId(letter.id())));
       } else {
         made.remove(letter.id());
       }
