@@ -141,7 +141,8 @@ alter table pgstream.notices replica identity full;
 -- What the job has found in the log, until follow_files deals with it. The job's reader writes only here,
 -- since an author can lock the subscriptions. A row has a partition and its writer, or keys to read again.
 create table pgstream.findings (
-  stream_id bigint not null, table_name text not null, partition oid, writer xid, captured_for text, keys bytea);
+  stream_id bigint not null, table_name text not null, partition oid, writer xid, captured_for text, keys bytea,
+  found_at timestamptz not null default clock_timestamp());
 alter table pgstream.findings replica identity full;
 
 -- The files of each mirrored table and its partitions, as they were last seen. See files.sql.

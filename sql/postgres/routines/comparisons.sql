@@ -22,7 +22,7 @@ $$;
 -- The mirrors that have notices, and nothing to wait for. "notices" changes when another comes.
 create or replace function pgstream.due_mirrors(stream bigint)
 returns table (key text, relid oid, notices text, is_first boolean)
-language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' set jit = off as $$
 begin
   return query
     select pgstream.readable(s.key), s.relid::oid, sum(hashtext(n.id::text))::text, bool_and(n.is_first)
@@ -30,11 +30,11 @@ begin
     join pgstream.subscriptions s on s.id = n.subscription_id
     join pgstream.plans p on p.subscription_id = s.id
     where s.stream_id = stream and p.is_mirror and pgstream.owner_of(s.relid) is not null and not awaits_writers
-    group by s.key, s.relid
-    having not exists (
-        select from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
-        where (o.stream_id, o.key, o.relid) = (stream, s.key, s.relid) and state = 'running' and not is_reread)
-      and not exists (select from pgstream.collisions c where c.id = any (array_agg(s.id)));
+      and s.id not in (select id from pgstream.collisions)
+      and (s.key, s.relid) not in (
+        select o.key, o.relid from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
+        where o.stream_id = stream and o.relid is not null and state = 'running' and not is_reread)
+    group by s.key, s.relid;
 end
 $$;
 
@@ -121,7 +121,7 @@ $$;
 
 -- How many of the stream's mirrors, or of those with one key, are in each state.
 create or replace function pgstream.count_mirrors(stream bigint, wanted text, out repairing bigint, out unable bigint)
-language sql stable security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' as $$
+language sql stable security definer set search_path = pg_catalog, pg_temp set lock_timeout = '1s' set jit = off as $$
   select count(*) filter (where state = 'repairing'), count(*) filter (where state = 'unable')
   from pgstream.mirror_states
   where stream_id = stream and key = coalesce(wanted, key)

@@ -37,7 +37,7 @@ $$;
 -- For each of a stream's tables, a value that changes with the catalog rows that it depends on. It is
 -- cheap enough to ask for every few seconds.
 create or replace function pgstream.catalog_versions(stream bigint) returns table (relid oid, version text)
-language plpgsql stable security definer set search_path = pg_catalog, pg_temp as $$
+language plpgsql stable security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 #variable_conflict use_column
 declare
   everywhere text := concat(pgstream.watches_ddl(), (select sum(xmin::text::bigint) from pg_publication));

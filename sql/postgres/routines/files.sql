@@ -23,8 +23,14 @@ with mirrored (root) as (
 select root, leaf, now.attachment, now.file, seen.attachment as seen_attachment, seen.bound,
   seen.file is not null or now.file <> leaf or pgstream.size_of(leaf) is distinct from 0 as needs_comparison
 from (
-  select root, c.oid, pgstream.attachment(root, c), relfilenode
-  from mirrored, pgstream.members(root) c where relkind = 'r'
+  -- Most tables are neither partitioned nor unlogged, and need no call.
+  select root, c.oid, case when relpersistence = 'p' then '' else pgstream.attachment(root, c) end, relfilenode
+  from mirrored join pg_class c on c.oid = root
+  where relkind = 'r'
+  union all
+  select root, c.oid, pgstream.attachment(root, c), c.relfilenode
+  from mirrored join pg_partitioned_table on partrelid = root, pgstream.members(partrelid) c
+  where c.relkind = 'r'
 ) now (root, leaf, attachment, file)
 full join (select * from pgstream.table_files join mirrored using (root)) seen using (root, leaf)
 where (now.attachment, now.file) is distinct from (seen.attachment, seen.file);
@@ -73,7 +79,7 @@ $$;
 
 -- For the running job: leaves a notice for each change, and forgets what concerns no mirror any more.
 create or replace function pgstream.follow_files() returns void
-language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '250ms' as $$
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '250ms' set jit = off as $$
 declare
   f record;
   scope text;

@@ -49,6 +49,8 @@ $$;
 create or replace function pgstream.follow_doubts(s pgstream.subscriptions, p pgstream.plans, f pgstream.findings)
 returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
+declare
+  started uuid;
 begin
   if pgstream.deferred_key(s.relid) is distinct from pgstream.table_key(s.relid)
       or f.captured_for is not null and pgstream.hidden(s.relid, p.secrets) ?| p.key_columns then
@@ -57,7 +59,8 @@ begin
     where p.is_mirror
       and (pgstream.routing(p, 'key') <> '[]' or p.key_columns = pgstream.deferred_key(s.relid));
   else
-    perform pgstream.start_repair(s.id, f.keys, is_reread => true);
+    started := pgstream.start_repair(s.id, f.keys, is_reread => true);
+    update pgstream.backfill_jobs set started_at = f.found_at where id = started;
   end if;
 end
 $$;
@@ -94,5 +97,19 @@ begin
     perform pgstream.note_lapse(
       one.subscription_id, 'rows under a deferrable key could not be read again: ' || one.error);
   end loop;
+end
+$$;
+
+-- Whether rows are yet to be sent again for keys that were doubted before that time. It does not wait for
+-- an author who has locked the backfills.
+create or replace function pgstream.has_doubts(stream bigint, before timestamptz) returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp set lock_timeout = '100ms' as $$
+begin
+  return exists (select from pgstream.findings where stream_id = stream and keys is not null and found_at < before)
+    or exists (
+      select from pgstream.backfill_jobs
+      where stream_id = stream and is_reread and state = 'running' and started_at < before);
+exception when lock_not_available then
+  return exists (select from pgstream.repairs where is_reread);
 end
 $$;

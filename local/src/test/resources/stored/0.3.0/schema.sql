@@ -1166,10 +1166,10 @@ $_$;
 
 
 --
--- Name: capture_17527(); Type: FUNCTION; Schema: pgstream; Owner: -
+-- Name: capture_17529(); Type: FUNCTION; Schema: pgstream; Owner: -
 --
 
-CREATE FUNCTION pgstream.capture_17527() RETURNS trigger
+CREATE FUNCTION pgstream.capture_17529() RETURNS trigger
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET "TimeZone" TO 'UTC'
@@ -1247,11 +1247,11 @@ begin
           ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
           ', "failure" : ' || to_json(pgstream_failure)::text,
           E'\n, "metadata" : ',
-          E'{"pgstream-change": {"schema": "{\\"id\\":\\"e832a6cf-5950-46db-90a8-4ef25d49b3eb\\",'
+          E'{"pgstream-change": {"schema": "{\\"id\\":\\"afb22c34-9e6a-4982-b447-04a31a19eb97\\",'
             '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17524,-1]],'
+            '[\\"m\\",3,17526,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           pgstream_head, null,
           case when pgstream_failure is not null then ', "code": "expression"' end,
@@ -1262,11 +1262,11 @@ begin
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => 3, subscription => 'logged', names => NULL, key_columns => '{id}',
           metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
-          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"e832a6cf-5950-46db-90a8-4ef25d49b3eb\\",'
+          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"afb22c34-9e6a-4982-b447-04a31a19eb97\\",'
             '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17524,-1]],'
+            '[\\"m\\",3,17526,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => sqlerrm,
           whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
@@ -1314,11 +1314,11 @@ begin
           ', "old_key" : ', coalesce(pgstream_old_key, 'null'),
           ', "failure" : ' || to_json(pgstream_failure)::text,
           E'\n, "metadata" : ',
-          E'{"pgstream-change": {"schema": "{\\"id\\":\\"44dc9024-33fc-4a28-aa5e-314c339705e6\\",'
+          E'{"pgstream-change": {"schema": "{\\"id\\":\\"bfc241bb-10d4-4005-9654-87ad3e18d753\\",'
             '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17524,-1]],'
+            '[\\"m\\",3,17526,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           pgstream_head, null,
           case when pgstream_failure is not null then ', "code": "expression"' end,
@@ -1329,11 +1329,11 @@ begin
         pgstream_changes := pgstream_changes || pgstream.salvaged_change(
           stream => 3, subscription => 'triggered', names => NULL, key_columns => '{id}',
           metadata => pgstream_computed -> 'metadata_extensions', rules => null, upsert => null,
-          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"44dc9024-33fc-4a28-aa5e-314c339705e6\\",'
+          row_schema => E'{"pgstream-change": {"schema": "{\\"id\\":\\"bfc241bb-10d4-4005-9654-87ad3e18d753\\",'
             '\\"key\\":[[\\"id\\",1,23,-1]],'
             '\\"format\\":\\"pgstream\\",\\"columns\\":[[\\"id\\",1,23,-1],'
             '[\\"v\\",2,25,-1],'
-            '[\\"m\\",3,17524,-1]],'
+            '[\\"m\\",3,17526,-1]],'
             '\\"extensions\\":[\\"more\\"]}"',
           schema_name => tg_table_schema, table_name => tg_table_name, operation => tg_op, error => sqlerrm,
           whole_new => pgstream.salvage(tg_relid, new), whole_old => pgstream.salvage(tg_relid, old));
@@ -1419,6 +1419,7 @@ $$;
 CREATE FUNCTION pgstream.catalog_versions(stream bigint) RETURNS TABLE(relid oid, version text)
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
+    SET jit TO 'off'
     AS $$
 #variable_conflict use_column
 declare
@@ -2770,6 +2771,7 @@ CREATE FUNCTION pgstream.count_mirrors(stream bigint, wanted text, OUT repairing
     LANGUAGE sql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET lock_timeout TO '1s'
+    SET jit TO 'off'
     AS $$
   select count(*) filter (where state = 'repairing'), count(*) filter (where state = 'unable')
   from pgstream.mirror_states
@@ -3301,6 +3303,7 @@ CREATE FUNCTION pgstream.due_mirrors(stream bigint) RETURNS TABLE(key text, reli
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET lock_timeout TO '1s'
+    SET jit TO 'off'
     AS $$
 begin
   return query
@@ -3309,11 +3312,11 @@ begin
     join pgstream.subscriptions s on s.id = n.subscription_id
     join pgstream.plans p on p.subscription_id = s.id
     where s.stream_id = stream and p.is_mirror and pgstream.owner_of(s.relid) is not null and not awaits_writers
-    group by s.key, s.relid
-    having not exists (
-        select from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
-        where (o.stream_id, o.key, o.relid) = (stream, s.key, s.relid) and state = 'running' and not is_reread)
-      and not exists (select from pgstream.collisions c where c.id = any (array_agg(s.id)));
+      and s.id not in (select id from pgstream.collisions)
+      and (s.key, s.relid) not in (
+        select o.key, o.relid from pgstream.backfill_jobs b join pgstream.subscriptions o on o.id = b.subscription_id
+        where o.stream_id = stream and o.relid is not null and state = 'running' and not is_reread)
+    group by s.key, s.relid;
 end
 $$;
 
@@ -3924,7 +3927,8 @@ CREATE TABLE pgstream.findings (
     partition oid,
     writer xid,
     captured_for text,
-    keys bytea
+    keys bytea,
+    found_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
 );
 
 ALTER TABLE ONLY pgstream.findings REPLICA IDENTITY FULL;
@@ -3938,6 +3942,8 @@ CREATE FUNCTION pgstream.follow_doubts(s pgstream.subscriptions, p pgstream.plan
     LANGUAGE plpgsql
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
+declare
+  started uuid;
 begin
   if pgstream.deferred_key(s.relid) is distinct from pgstream.table_key(s.relid)
       or f.captured_for is not null and pgstream.hidden(s.relid, p.secrets) ?| p.key_columns then
@@ -3946,7 +3952,8 @@ begin
     where p.is_mirror
       and (pgstream.routing(p, 'key') <> '[]' or p.key_columns = pgstream.deferred_key(s.relid));
   else
-    perform pgstream.start_repair(s.id, f.keys, is_reread => true);
+    started := pgstream.start_repair(s.id, f.keys, is_reread => true);
+    update pgstream.backfill_jobs set started_at = f.found_at where id = started;
   end if;
 end
 $$;
@@ -3960,6 +3967,7 @@ CREATE FUNCTION pgstream.follow_files() RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET lock_timeout TO '250ms'
+    SET jit TO 'off'
     AS $$
 declare
   f record;
@@ -4637,6 +4645,26 @@ CREATE FUNCTION pgstream.has_clear_salt(masks jsonb) RETURNS boolean
     AS $_$
   select coalesce(masks @? '$.*.hash ? (@.type() == "string")', false)
 $_$;
+
+
+--
+-- Name: has_doubts(bigint, timestamp with time zone); Type: FUNCTION; Schema: pgstream; Owner: -
+--
+
+CREATE FUNCTION pgstream.has_doubts(stream bigint, before timestamp with time zone) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    SET lock_timeout TO '100ms'
+    AS $$
+begin
+  return exists (select from pgstream.findings where stream_id = stream and keys is not null and found_at < before)
+    or exists (
+      select from pgstream.backfill_jobs
+      where stream_id = stream and is_reread and state = 'running' and started_at < before);
+exception when lock_not_available then
+  return exists (select from pgstream.repairs where is_reread);
+end
+$$;
 
 
 --
@@ -11824,10 +11852,22 @@ CREATE VIEW pgstream.changed_files AS
     ((seen.file IS NOT NULL) OR (now.file <> leaf) OR (pgstream.size_of(leaf) IS DISTINCT FROM 0)) AS needs_comparison
    FROM (( SELECT mirrored.root,
             c.oid,
+                CASE
+                    WHEN (c.relpersistence = 'p'::"char") THEN ''::text
+                    ELSE pgstream.attachment(mirrored.root, c.*)
+                END AS attachment,
+            c.relfilenode
+           FROM (mirrored
+             JOIN pg_class c ON ((c.oid = mirrored.root)))
+          WHERE (c.relkind = 'r'::"char")
+        UNION ALL
+         SELECT mirrored.root,
+            c.oid,
             pgstream.attachment(mirrored.root, c.*) AS attachment,
             c.relfilenode
-           FROM mirrored,
-            LATERAL pgstream.members(mirrored.root) c(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
+           FROM (mirrored
+             JOIN pg_partitioned_table ON ((pg_partitioned_table.partrelid = mirrored.root))),
+            LATERAL pgstream.members(pg_partitioned_table.partrelid) c(oid, relname, relnamespace, reltype, reloftype, relowner, relam, relfilenode, reltablespace, relpages, reltuples, relallvisible, reltoastrelid, relhasindex, relisshared, relpersistence, relkind, relnatts, relchecks, relhasrules, relhastriggers, relhassubclass, relrowsecurity, relforcerowsecurity, relispopulated, relreplident, relispartition, relrewrite, relfrozenxid, relminmxid, relacl, reloptions, relpartbound)
           WHERE (c.relkind = 'r'::"char")) now(root, leaf, attachment, file)
      FULL JOIN ( SELECT table_files.root,
             table_files.leaf,
@@ -13420,7 +13460,7 @@ ALTER TABLE ONLY pgstream.events ATTACH PARTITION pgstream.events_9 FOR VALUES I
 -- Data for Name: backfill_jobs; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.backfill_jobs VALUES ('7d2b86ef-d7ba-4e79-b970-2979fe2b25ba', 3, 'e832a6cf-5950-46db-90a8-4ef25d49b3eb', 'logged', 'public', 't', 'running', 0, 20, 1, NULL, '2026-12-31 17:04:27.609384+00', NULL, NULL, NULL, false, false);
+INSERT INTO pgstream.backfill_jobs VALUES ('09f64864-f3e9-4fe7-9bc5-278384f32bdf', 3, 'afb22c34-9e6a-4982-b447-04a31a19eb97', 'logged', 'public', 't', 'running', 0, 20, 1, NULL, '2026-12-31 17:15:53.304757+00', NULL, NULL, NULL, false, false);
 
 
 --
@@ -13439,7 +13479,7 @@ INSERT INTO pgstream.backfill_jobs VALUES ('7d2b86ef-d7ba-4e79-b970-2979fe2b25ba
 -- Data for Name: definitions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.definitions VALUES (3, 17527, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17524": {"kind": "enum", "name": "mood", "labels": [{"oid": 17526, "label": "ok"}]}}, "unique": null, "numbers": {"m": 3, "v": 2, "id": 1}, "version": 2, "required": {"id": null}, "deferred_key": null, "subscriptions": [{"id": "afce5dc4-8b98-490a-9070-40b20dcc455a", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "sent_as": null, "metadata": null, "is_mirror": false, "operation": "ALL", "expressions": [], "key_columns": ["id"], "replica_identity": "full"}]}');
+INSERT INTO pgstream.definitions VALUES (3, 17529, '{"key": ["id"], "types": {"23": {"kind": "scalar", "name": "int4"}, "25": {"kind": "scalar", "name": "text"}, "17526": {"kind": "enum", "name": "mood", "labels": [{"oid": 17528, "label": "ok"}]}}, "unique": null, "numbers": {"m": 3, "v": 2, "id": 1}, "version": 2, "required": {"id": null}, "deferred_key": null, "subscriptions": [{"id": "5a275ea9-9447-4405-aa4d-0dd4acbd35a9", "key": "debezium", "format": "debezium", "columns": null, "secrets": null, "sent_as": null, "metadata": null, "is_mirror": false, "operation": "ALL", "expressions": [], "key_columns": ["id"], "replica_identity": "full"}]}');
 
 
 --
@@ -13506,9 +13546,9 @@ INSERT INTO pgstream.definitions VALUES (3, 17527, '{"key": ["id"], "types": {"2
 -- Data for Name: events_18; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.events_18 VALUES ('d2fe5000-46b1-4524-87e7-55ac97925a06', '"marker"', NULL, 3, '2026-12-31 17:05:00.512693+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '773', 18);
-INSERT INTO pgstream.events_18 VALUES ('3770e483-e00d-4750-a826-a8cfa218ee31', '"marker"', NULL, 3, '2026-12-31 17:05:04.668159+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '780', 18);
-INSERT INTO pgstream.events_18 VALUES ('dd7c8d55-7768-4e28-bdf0-3b9f92a311f1', '"undelivered"', NULL, 3, '2026-12-31 17:05:07.34175+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '789', 18);
+INSERT INTO pgstream.events_18 VALUES ('2b698932-5f7e-430c-82a5-78294933e484', '"marker"', NULL, 3, '2026-12-31 17:16:25.105501+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '775', 18);
+INSERT INTO pgstream.events_18 VALUES ('cd7e9165-f330-4ced-9453-6513b6323663', '"marker"', NULL, 3, '2026-12-31 17:16:27.199784+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '778', 18);
+INSERT INTO pgstream.events_18 VALUES ('ec5f6b9c-78eb-43be-aa3a-d9486e89e025', '"undelivered"', NULL, 3, '2026-12-31 17:16:29.261933+00', NULL, NULL, NULL, NULL, NULL, NULL, false, '785', 18);
 
 
 --
@@ -13670,9 +13710,9 @@ INSERT INTO pgstream.identities VALUES ('public.t', 'd', NULL, NULL, 'public.t')
 -- Data for Name: migrations; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.migrations VALUES (1, '2026-12-31 17:04:26.884388+00');
-INSERT INTO pgstream.migrations VALUES (2, '2026-12-31 17:04:26.884388+00');
-INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 17:04:26.884388+00');
+INSERT INTO pgstream.migrations VALUES (1, '2026-12-31 17:15:52.327287+00');
+INSERT INTO pgstream.migrations VALUES (2, '2026-12-31 17:15:52.327287+00');
+INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 17:15:52.327287+00');
 
 
 --
@@ -13691,19 +13731,19 @@ INSERT INTO pgstream.migrations VALUES (3, '2026-12-31 17:04:26.884388+00');
 -- Data for Name: plans; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.plans VALUES ('e832a6cf-5950-46db-90a8-4ef25d49b3eb', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17529, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17524, "resultcollid": 0}, {"node": "CONST", "consttype": 17524, "constvalue": "118 68 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17524, 17529], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17524], "reads_of_old": [], "reads_operation": false, "right_overflows": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null, "extract_rounds_years": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{17524}', false, '{m,v}', '{}', '41665850b23ec223423adbc67e9d56e676cd10e691901c824a1a809c1c4093b4', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CEC728", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798736667462}, "secrets": {"lsn": "0/1CEC728", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798736667462}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
-INSERT INTO pgstream.plans VALUES ('44dc9024-33fc-4a28-aa5e-314c339705e6', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{}', false, '{}', '{}', 'c2425851103ca2e950b897f90495bddd293be61715a2bd9e4f8229686b0d45e9', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CF21E0", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798736667543}, "secrets": {"lsn": "0/1CF21E0", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798736667543}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
-INSERT INTO pgstream.plans VALUES ('afce5dc4-8b98-490a-9070-40b20dcc455a', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CF4D08", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798736667581}, "secrets": {"lsn": "0/1CF4D08", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798736667581}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
+INSERT INTO pgstream.plans VALUES ('afb22c34-9e6a-4982-b447-04a31a19eb97', 'trigger', 'payload_extensions "more" uses the function translate(text,text,text), which only Postgres can evaluate', NULL, '[{"sql": "(((new).m = ''ok''::public.mood) IS TRUE)", "path": [], "tree": {"arg": {"args": [{"arg": {"node": "PARAM", "paramid": 1, "paramkind": 0, "paramtype": 17531, "paramcollid": 0}, "name": "m", "node": "FIELDSELECT", "fieldnum": 3, "resulttype": 17526, "resultcollid": 0}, {"node": "CONST", "consttype": 17526, "constvalue": "120 68 0 0 0 0 0 0", "constcollid": 0, "constisnull": false}], "node": "OPEXPR", "opcollid": 0, "opfuncid": 3508, "inputcollid": 0, "opresulttype": 16}, "node": "BOOLEANTEST", "booltesttype": 0}, "type": 16, "field": "when_clause", "label": "when_clause", "lower": null, "reads": ["m"], "types": [16, 17526, 17531], "upper": null, "server": 15, "depends": [], "functions": {"3508": {"name": "enum_eq", "strict": true, "immutable": true}}, "named_types": [17526], "reads_of_old": [], "reads_operation": false, "right_overflows": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null, "extract_rounds_years": false}, {"sql": "to_jsonb(COALESCE(translate((new).v, ''ö''::text, ''Ö''::text)))", "path": ["more"], "type": 25, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": ["v"], "depends": [], "obstacle": "uses the function translate(text,text,text), which only Postgres can evaluate", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{17526}', false, '{m,v}', '{}', 'f08c39f1dc16851dd7f70a70ed33b2c052b59ec4c39dc3604c6ce215244d38f6', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CEE6F0", "digest": "cf36c514cfd47631f27eae9e54d9108609dc74930c88cc2e4b928771ce274091", "millis": 1798737353159}, "secrets": {"lsn": "0/1CEE6F0", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798737353159}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
+INSERT INTO pgstream.plans VALUES ('bfc241bb-10d4-4005-9654-87ad3e18d753', 'trigger', 'payload_extensions "more" reads the session''s state or the clock', NULL, '[{"sql": "to_jsonb(COALESCE(CURRENT_USER))", "path": ["more"], "type": 19, "field": "payload_extensions", "label": "payload_extensions \"more\"", "reads": [], "depends": [], "obstacle": "reads the session''s state or the clock", "named_types": [], "reads_of_old": [], "reads_operation": false, "takes_of_others": [], "takes_whole_row": false, "timestamptz_paths": null}]', '{}', false, '{}', '{}', '6d31b2dc61b5dbc8e0171b9a6eeae7924596c19f93b72ab49e3ba695f9e20e16', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CF41A0", "digest": "974936793034a09329f1819c76b24f2a1e6c411023aed5e044b400828df29cbc", "millis": 1798737353230}, "secrets": {"lsn": "0/1CF41A0", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798737353230}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
+INSERT INTO pgstream.plans VALUES ('5a275ea9-9447-4405-aa4d-0dd4acbd35a9', 'wal', 'the log has all that it needs', NULL, '[]', '{}', false, '{}', '{}', '', 'postgres', NULL, NULL, NULL, NULL, NULL, NULL, '{"shape": {"lsn": "0/1CF6C98", "digest": "02f2d89dbd6a0987050da0d5fb63d8ca819f07fa6862400535237d57f142c00f", "millis": 1798737353275}, "secrets": {"lsn": "0/1CF6C98", "digest": "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a", "millis": 1798737353275}}', NULL, NULL, '{id}', NULL, '', NULL, false, NULL, '{-6939563903564495251}', NULL);
 
 
 --
 -- Data for Name: published; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17520);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17521);
-INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17522);
-INSERT INTO pgstream.published VALUES (3, 'public.t', 17551);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.events', 17522);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.definitions', 17523);
+INSERT INTO pgstream.published VALUES (3, 'pgstream.type_changes', 17524);
+INSERT INTO pgstream.published VALUES (3, 'public.t', 17553);
 
 
 --
@@ -13722,7 +13762,7 @@ INSERT INTO pgstream.published VALUES (3, 'public.t', 17551);
 -- Data for Name: secret_key; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.secret_key VALUES ('\x1bf66ffa77facbc62ce3461e709f564fe5768d9e7c74a9167123a328690ffa51');
+INSERT INTO pgstream.secret_key VALUES ('\x9b510204f38ef2f98a75ce03ef27d0b79e762df5aa16eb48512073b14323b099');
 
 
 --
@@ -13735,16 +13775,16 @@ INSERT INTO pgstream.secret_key VALUES ('\x1bf66ffa77facbc62ce3461e709f564fe5768
 -- Data for Name: streams; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.streams VALUES (3, '10ef01d5-21b8-4fd8-8d75-7bce5fb9452a', 1, 1, '0/1CDFD60', '{}', '[{"oid": "17518", "inserts": {"oid": "17519", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '611d8718-515d-4551-a44f-4fcb69ffcb94', 25, '0/250DFE8', '2026-12-31 17:05:01.66516+00', '{"17527": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17524\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17526, \"label\": \"ok\"}]}}, \"unique\": null, \"numbers\": {\"m\": 3, \"v\": 2, \"id\": 1}, \"version\": 2, \"required\": {\"id\": null}, \"deferred_key\": null, \"subscriptions\": [{\"id\": \"afce5dc4-8b98-490a-9070-40b20dcc455a\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"sent_as\": null, \"metadata\": null, \"is_mirror\": false, \"operation\": \"ALL\", \"expressions\": [], \"key_columns\": [\"id\"], \"replica_identity\": \"full\"}]}"}', '1:1:', '777:777:', '0/2510828', 7725515136485792902, '7 days', 2, '2026-12-31 17:05:05.572833+00', NULL, NULL, false, false, true, NULL, '2026-12-31 17:04:59.891+00', NULL, 'test101.events', 'test101', '{"table": "16912/726", "topic": "daf5c13a", "server": 7725515136485792902, "address": "127.0.0.1:21073/test101", "version": 15, "database": "16384", "timeline": "00000001"}', '[{"topic": "test101.events", "prefix": "", "cluster": "3HdZ4Q1RSt2MjUU1R86jwg", "allowed_topics": null, "dead_letter_topic": "test101.events.dead-letters"}]', '[]', '', NULL, true);
+INSERT INTO pgstream.streams VALUES (3, '107ddd5f-0cdc-4225-826f-c0a132ab0d70', 1, 1, '0/1CE1D50', '{}', '[{"oid": "17520", "inserts": {"oid": "17521", "pubname": "pgstream_3_inserts", "pubdelete": false, "pubinsert": true, "pubupdate": false, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "pubname": "pgstream_3", "pubdelete": true, "pubinsert": true, "pubupdate": true, "pubviaroot": true, "pubtruncate": true, "puballtables": false}, "10", "728"]', '20152f40-0ae3-4acb-ad4e-64b590a98780', 11, '0/2509BF0', '2026-12-31 17:16:25.392064+00', '{"17529": "{\"key\": [\"id\"], \"types\": {\"23\": {\"kind\": \"scalar\", \"name\": \"int4\"}, \"25\": {\"kind\": \"scalar\", \"name\": \"text\"}, \"17526\": {\"kind\": \"enum\", \"name\": \"mood\", \"labels\": [{\"oid\": 17528, \"label\": \"ok\"}]}}, \"unique\": null, \"numbers\": {\"m\": 3, \"v\": 2, \"id\": 1}, \"version\": 2, \"required\": {\"id\": null}, \"deferred_key\": null, \"subscriptions\": [{\"id\": \"5a275ea9-9447-4405-aa4d-0dd4acbd35a9\", \"key\": \"debezium\", \"format\": \"debezium\", \"columns\": null, \"secrets\": null, \"sent_as\": null, \"metadata\": null, \"is_mirror\": false, \"operation\": \"ALL\", \"expressions\": [], \"key_columns\": [\"id\"], \"replica_identity\": \"full\"}]}"}', '1:1:', '777:777:', '0/250C400', 7725518069134825011, '7 days', 2, '2026-12-31 17:16:27.882567+00', NULL, NULL, false, false, true, NULL, '2026-12-31 17:16:23.84+00', NULL, 'test101.events', 'test101', '{"table": "16912/726", "topic": "daf5c13a", "server": 7725518069134825011, "address": "127.0.0.1:26119/test101", "version": 15, "database": "16384", "timeline": "00000001"}', '[{"topic": "test101.events", "prefix": "", "cluster": "Mszqwoa-TW6ALTS5Awghyg", "allowed_topics": null, "dead_letter_topic": "test101.events.dead-letters"}]', '[]', '', NULL, true);
 
 
 --
 -- Data for Name: subscribed_names; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'logged', 'e832a6cf-5950-46db-90a8-4ef25d49b3eb', NULL);
-INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'triggered', '44dc9024-33fc-4a28-aa5e-314c339705e6', NULL);
-INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'debezium', 'afce5dc4-8b98-490a-9070-40b20dcc455a', NULL);
+INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'logged', 'afb22c34-9e6a-4982-b447-04a31a19eb97', NULL);
+INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'triggered', 'bfc241bb-10d4-4005-9654-87ad3e18d753', NULL);
+INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'debezium', '5a275ea9-9447-4405-aa4d-0dd4acbd35a9', NULL);
 
 
 --
@@ -13757,9 +13797,9 @@ INSERT INTO pgstream.subscribed_names VALUES ('public.t', 3, 'debezium', 'afce5d
 -- Data for Name: subscriptions; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.subscriptions VALUES ('e832a6cf-5950-46db-90a8-4ef25d49b3eb', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('44dc9024-33fc-4a28-aa5e-314c339705e6', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
-INSERT INTO pgstream.subscriptions VALUES ('afce5dc4-8b98-490a-9070-40b20dcc455a', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('afb22c34-9e6a-4982-b447-04a31a19eb97', 'logged', 3, 'ALL', 'public', 't', 'new.m = ''ok''', NULL, NULL, '[{"json_path": "more", "expression": "translate(new.v, ''ö'', ''Ö'')"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('bfc241bb-10d4-4005-9654-87ad3e18d753', 'triggered', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[{"json_path": "more", "expression": "current_user"}]', '[]', 'pgstream', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
+INSERT INTO pgstream.subscriptions VALUES ('5a275ea9-9447-4405-aa4d-0dd4acbd35a9', 'debezium', 3, 'ALL', 'public', 't', NULL, NULL, NULL, '[]', '[]', 'debezium', 'auto', 'public.t', '{public}', '{"datestyle": "ISO, MDY", "intervalstyle": "postgres", "standard_conforming_strings": "on"}', NULL, NULL, NULL, 'full', true, false, NULL, NULL, NULL, NULL);
 
 
 --
@@ -13772,7 +13812,7 @@ INSERT INTO pgstream.subscriptions VALUES ('afce5dc4-8b98-490a-9070-40b20dcc455a
 -- Data for Name: tables; Type: TABLE DATA; Schema: pgstream; Owner: -
 --
 
-INSERT INTO pgstream.tables VALUES ('public.t', '1c26a827ed54b3831f779d402a85aba8c508b146acc290565f81a7c7381cd0ae', '42ffd11f1355c0ca29f1aa6449bb3527b1c0cc3b7741ad7ca97530fc37fa2ef0', '{2200,17524,17533}', NULL);
+INSERT INTO pgstream.tables VALUES ('public.t', '8f9b488946ec24f754120ef7e5ba21e702cac875117c87995639784dec98dc2f', '8d481ffd468f3eb8f537463616b6dd1b6d58b5ea6b5449057075847a1c689f21', '{2200,17526,17535}', NULL);
 
 
 --
@@ -14249,21 +14289,21 @@ ALTER TABLE pgstream.subscriptions ENABLE ALWAYS TRIGGER d_seal;
 
 
 --
--- Name: t !pgstream_17527_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17529_row_evaluate; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17527_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17527();
+CREATE TRIGGER "!pgstream_17529_row_evaluate" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.capture_17529();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17527_row_evaluate";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17529_row_evaluate";
 
 
 --
--- Name: t !pgstream_17527_row_store; Type: TRIGGER; Schema: public; Owner: -
+-- Name: t !pgstream_17529_row_store; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER "!pgstream_17527_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
+CREATE TRIGGER "!pgstream_17529_row_store" AFTER INSERT OR DELETE OR UPDATE ON public.t FOR EACH ROW EXECUTE FUNCTION pgstream.store_events();
 
-ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17527_row_store";
+ALTER TABLE public.t ENABLE ALWAYS TRIGGER "!pgstream_17529_row_store";
 
 
 --
@@ -14524,10 +14564,10 @@ REVOKE ALL ON FUNCTION pgstream.call_obstacle(node jsonb, function_id oid) FROM 
 
 
 --
--- Name: FUNCTION capture_17527(); Type: ACL; Schema: pgstream; Owner: -
+-- Name: FUNCTION capture_17529(); Type: ACL; Schema: pgstream; Owner: -
 --
 
-REVOKE ALL ON FUNCTION pgstream.capture_17527() FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgstream.capture_17529() FROM PUBLIC;
 
 
 --
@@ -15091,6 +15131,13 @@ REVOKE ALL ON FUNCTION pgstream.guarded(target oid, reader regrole, result text,
 --
 
 REVOKE ALL ON FUNCTION pgstream.has_cast_to_json(type_id oid) FROM PUBLIC;
+
+
+--
+-- Name: FUNCTION has_doubts(stream bigint, before timestamp with time zone); Type: ACL; Schema: pgstream; Owner: -
+--
+
+REVOKE ALL ON FUNCTION pgstream.has_doubts(stream bigint, before timestamp with time zone) FROM PUBLIC;
 
 
 --

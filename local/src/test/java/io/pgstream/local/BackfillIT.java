@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.pgstream.job.postgres.Database;
 import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
@@ -25,6 +26,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -189,6 +191,7 @@ class BackfillIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"wal", "trigger"})
+  @Tag(Servers.DEPLOYMENT)
   void underWritesAndAKillTheTopicFoldsIntoTheTable(String capture) throws Exception {
     int rows = capture.equals("wal") ? ROWS : ROWS / 3;
     try (TestStream stream = TestStream.installed().flink("parallelism.default", 2)) {

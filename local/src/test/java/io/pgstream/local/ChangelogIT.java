@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.pgstream.local.fixture.Folded;
 import io.pgstream.local.fixture.Received;
+import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import io.pgstream.udfs.json.Json;
@@ -14,6 +15,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A SQL job's changelog tables stay equal to Postgres's, or the job says why not. */
@@ -118,6 +120,7 @@ class ChangelogIT {
   }
 
   @Test
+  @Tag(Servers.DEPLOYMENT)
   void anAddedTableIsBackfilledAndAJoinKeepsItsStateUntilItIsEdited() throws Exception {
     String outbox =
         Folded.sink("x", "id STRING, `type` STRING")

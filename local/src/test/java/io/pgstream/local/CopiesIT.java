@@ -17,12 +17,14 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Copies of the database: dumps, base backups, branches and pg_upgrade. */
+@Tag(Servers.DEPLOYMENT)
 class CopiesIT {
   enum Copied {
     BY_DUMP,

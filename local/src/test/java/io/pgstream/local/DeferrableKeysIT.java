@@ -6,7 +6,6 @@ import io.pgstream.local.fixture.Fold;
 import io.pgstream.local.fixture.Mirrored;
 import io.pgstream.local.fixture.Received;
 import io.pgstream.local.fixture.TestStream;
-import io.pgstream.local.fixture.Wait;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -78,7 +77,7 @@ class DeferrableKeysIT {
   @ValueSource(strings = {"wal", "trigger"})
   void soItIsWithASubscriptionForEachOperationAndWithAKeyOfYourOwn(String capture) {
     stream.sql(
-        "create table apart (id int primary key deferrable); create table ranked (id int primary key, place int unique deferrable)");
+        "create table apart (id int primary key deferrable, v serial); create table ranked (id int primary key, place int unique deferrable)");
     for (String operation : List.of("INSERT", "UPDATE", "DELETE")) {
       Mirrored.mirror(
           stream, "apart", "operation", operation, "capture", capture, "mirror", "false");
@@ -107,13 +106,15 @@ class DeferrableKeysIT {
     write("insert into $table values (5, 50), (20, 20); delete from $table where v in (50, 20)");
     write(
         "insert into $table select * from $table where id = 6; delete from $table where ctid = (select min(ctid) from $table where id = 6)");
-    Wait.until(
-        "the rows",
-        () -> {
-          fold.read();
-          return TABLES.stream()
-              .allMatch(
-                  table -> fold.rows("public." + table).equals(fold.rowsOf("table " + table)));
-        });
+    assertEqualAfterWait();
+    // Rows that differ only in their keys look like one row that moves on and on.
+    write("update $table set v = 0; update $table set id = id + 1 where '$table' !~ 'pgstream'");
+    assertEqualAfterWait();
+  }
+
+  private void assertEqualAfterWait() {
+    stream.command("wait").succeeded();
+    fold.read();
+    TABLES.forEach(table -> fold.assertEquals("public." + table, "table " + table));
   }
 }

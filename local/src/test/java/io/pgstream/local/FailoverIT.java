@@ -18,9 +18,11 @@ import java.util.List;
 import org.apache.flink.util.IOUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Another server takes the address of the one that the job reads. */
+@Tag(Servers.DEPLOYMENT)
 class FailoverIT {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private LocalPostgres primary;

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -166,6 +167,7 @@ class FlinkSqlIT {
   }
 
   @Test
+  @Tag(Servers.DEPLOYMENT)
   void tenTablesShareOneSlotAndTheirJoinIsRightAfterAKillAndARescale() throws IOException {
     TenTables tables = new TenTables(stream);
     stream

@@ -11,6 +11,7 @@ import io.pgstream.local.fixture.TestStream;
 import io.pgstream.local.fixture.Wait;
 import java.util.Collections;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -57,6 +58,7 @@ class HealthIT {
 
   @ParameterizedTest
   @ValueSource(strings = {"reader", "sink", "acknowledgement"})
+  @Tag(Servers.DEPLOYMENT)
   void theAgeOfTheOldestUndeliveredCommitRisesWhateverIsStuck(String stuck) throws Exception {
     try (Relay relay = new Relay(Servers.POSTGRES.port());
         LocalKafka kafka = stuck.equals("sink") ? LocalKafka.start() : null;

@@ -17,11 +17,13 @@ import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The job dies between a checkpoint and its commit, and is away past the transaction timeout. */
+@Tag(Servers.DEPLOYMENT)
 class KafkaGapsIT {
   private static final String SCRIPT =
       """

@@ -26,6 +26,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a mirror's repair reads, sends and removes, and what it says of itself. */
@@ -108,6 +109,7 @@ class MirrorRepairsIT {
   }
 
   @Test
+  @Tag(Servers.DEPLOYMENT)
   void aRepairThatIsKilledSendsEachRowOnceAndManyStatementsCostOne() throws Exception {
     stream.install().set("stream", "mirror-rate", 750).sql(of("t", PLAIN));
     mirror(stream, "t").sql("insert into t select generate_series(1, 1500)").spawn();
@@ -185,6 +187,7 @@ class MirrorRepairsIT {
   }
 
   @Test
+  @Tag(Servers.DEPLOYMENT)
   void aNewMirrorGetsItsRowsOnceAndOneThatIsUnableSaysWhy() throws Exception {
     stream.install().sql(of("t", PLAIN + ROWS) + of("filled", PLAIN + ROWS) + of("locked", PLAIN));
     mirror(stream, "t");

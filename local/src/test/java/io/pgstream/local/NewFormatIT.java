@@ -2,13 +2,16 @@ package io.pgstream.local;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.pgstream.local.fixture.Servers;
 import io.pgstream.local.fixture.TestStream;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A format that is one class, {@link ToyFormat}, and one line that lists it. */
+@Tag(Servers.DEPLOYMENT)
 class NewFormatIT {
   @AutoClose final TestStream stream = TestStream.installed();
 

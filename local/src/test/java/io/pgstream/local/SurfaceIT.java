@@ -82,7 +82,7 @@ class SurfaceIT {
             publication_damage record_backfill record_commit record_delivery repair_keys running_backfills
             seal_salts serve_ddl_request start_repair store_events stream stream_problems stream_status
             streams_of_script subscriptions_of with_hashes
-            begin_comparison count_mirrors describe_records due_mirrors finish_comparison follow_files keys_in_scope
+            begin_comparison count_mirrors describe_records due_mirrors finish_comparison follow_files has_doubts keys_in_scope
             note_doubts note_mending note_partitions note_topics record_comparison routed_topics scope_condition
             unmarked_events
             """));

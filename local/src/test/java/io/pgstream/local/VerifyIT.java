@@ -306,7 +306,7 @@ class VerifyIT {
         .subscribe("e", "capture", "trigger")
         .start()
         .sql(
-            "insert into inv values (1); insert into other.inv values (101); insert into r values (1); insert into e select generate_series(1, 300), 'hunter2'; update e set id = id + 1; insert into e values (400, 'hunter2'), (500, 'hunter2')")
+            "insert into inv values (1); insert into other.inv values (101); insert into r values (1); insert into e select generate_series(1, 300); update e set id = id + 1; insert into e values (400, 'hunter2'), (500, 'hunter2')")
         .sql(
             "insert into pgstream.events (payload, stream_id, metadata) values ('{}', $stream, '{\"topic\": \"$topic.r\", \"key\": {\"id\": 77}}')")
         .events();

@@ -31,6 +31,12 @@ final class Mirrors implements MirrorMender {
   /** The tables of one comparison share its waits for delivery. */
   private static final int MAX_TABLES = 100;
 
+  /**
+   * With very many mirrors, the metrics are renewed only after this many times as long as that
+   * takes.
+   */
+  private static final int COUNT_PAUSE_FACTOR = 100;
+
   private final MirrorRepair repair;
   private final Schedule schedule = new Schedule();
   private final ExecutorService thread =
@@ -38,6 +44,7 @@ final class Mirrors implements MirrorMender {
           // Flink's own handler would end the process.
           new ExecutorThreadFactory(
               "pgstream mirrors", (ended, e) -> LOG.error("A comparison has stopped", e)));
+  private long countAtNanos = System.nanoTime();
   private Future<?> work = CompletableFuture.completedFuture(null);
   private volatile MirrorStore.Counts counts = new MirrorStore.Counts(0, 0);
 
@@ -50,7 +57,11 @@ final class Mirrors implements MirrorMender {
   @Override
   public void poll(MirrorStore store) {
 
-    counts = store.count(null);
+    long started = System.nanoTime();
+    if (started - countAtNanos >= 0) {
+      counts = store.count(null);
+      countAtNanos = started + COUNT_PAUSE_FACTOR * (System.nanoTime() - started);
+    }
     schedule.update(store.due(), System.nanoTime());
     if (work.isDone() && !thread.isShutdown() && !schedule.next(System.nanoTime(), 1).isEmpty()) {
       work = thread.submit(this::compareAll);

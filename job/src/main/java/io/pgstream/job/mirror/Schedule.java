@@ -21,8 +21,11 @@ final class Schedule {
 
   private static final Duration MAX_BACKOFF = Duration.ofSeconds(10);
 
-  /** After repeated failures, it pauses this many times as long as the last try took. */
+  /** After repeated failures, it pauses this many times as long as the last try worked. */
   private static final int PAUSE_FACTOR = 10;
+
+  /** So much of a try can be waiting for delivery, which costs nothing. */
+  private static final Duration WAITING = Duration.ofSeconds(15);
 
   private record Entry(String version, long firstSeen, long readyAt, int failures) {}
 
@@ -71,7 +74,10 @@ final class Schedule {
     }
     long backoff =
         Math.min(MAX_BACKOFF.toNanos(), QUIET.toNanos() << Math.min(known.failures(), 10));
-    long pause = known.failures() == 0 ? backoff : Math.max(backoff, PAUSE_FACTOR * took);
+    long pause =
+        known.failures() == 0
+            ? backoff
+            : Math.max(backoff, PAUSE_FACTOR * (took - WAITING.toNanos()));
     entries.put(
         mirror, new Entry(known.version(), known.firstSeen(), now + pause, known.failures() + 1));
     return known.failures() + 1;

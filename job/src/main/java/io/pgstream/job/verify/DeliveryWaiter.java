@@ -9,6 +9,7 @@ import io.pgstream.job.postgres.store.Store;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.apache.flink.annotation.Internal;
 
 /** Waits for a stream's job to deliver. */
@@ -19,8 +20,21 @@ public record DeliveryWaiter(Store store, Duration timeout) {
   /** Returns whether all that was committed before the call was in Kafka within the timeout. */
   public boolean await() {
     Lsn position = store.delivery().await();
+    return until(() -> store.delivery().isDelivered(position));
+  }
+
+  /** The same, and for the rows that follow a doubtful delete under a deferrable key. */
+  public boolean awaitWithRereads() {
+    if (!await()) {
+      return false;
+    }
+    String now = store.database().text("select clock_timestamp()");
+    return until(() -> !store.mirrors().hasDoubts(now));
+  }
+
+  private boolean until(BooleanSupplier condition) {
     long deadline = System.nanoTime() + timeout.toNanos();
-    while (!store.delivery().isDelivered(position)) {
+    while (!condition.getAsBoolean()) {
       if (System.nanoTime() - deadline >= 0 || Thread.currentThread().isInterrupted()) {
         return false;
       }

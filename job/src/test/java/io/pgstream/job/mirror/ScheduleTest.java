@@ -48,8 +48,8 @@ class ScheduleTest {
     assertThat(schedule.failed(A, 100 * SECOND, 100 * SECOND)).isOne();
     assertThat(schedule.next(102 * SECOND, 9)).containsExactly(A);
     schedule.failed(A, 200 * SECOND, 100 * SECOND);
-    assertThat(schedule.next(1100 * SECOND, 9)).isEmpty();
-    notice(A, "w", 1100);
-    assertThat(schedule.next(1102 * SECOND, 9)).containsExactly(A);
+    assertThat(schedule.next(1000 * SECOND, 9)).isEmpty();
+    notice(A, "w", 1000);
+    assertThat(schedule.next(1002 * SECOND, 9)).containsExactly(A);
   }
 }

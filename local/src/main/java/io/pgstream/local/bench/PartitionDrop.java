@@ -97,8 +97,8 @@ final class PartitionDrop {
     }
     return report.row(
         Report.number("%.0f", inStepNanos / 1e9),
-        Report.number("%,.0f", tombstones),
-        Report.number("%,.0f", rowsRead(database) - readBefore),
+        Report.number("%,.0f", (double) tombstones),
+        Report.number("%,.0f", (double) (rowsRead(database) - readBefore)),
         Report.number("%.1f", slowestNanos / 1e9),
         Report.number("%,.0f", child.peakMegabytes()));
   }

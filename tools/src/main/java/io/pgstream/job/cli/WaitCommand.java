@@ -31,7 +31,7 @@ final class WaitCommand extends StreamCommand {
                   store ->
                       new DeliveryWaiter(
                           store, timeout.value.minusNanos(System.nanoTime() - start)))
-              .filter(delivery -> !delivery.await())
+              .filter(delivery -> !delivery.awaitWithRereads())
               .findFirst();
       long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
       if (json) {

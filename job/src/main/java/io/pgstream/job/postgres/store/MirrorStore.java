@@ -78,6 +78,13 @@ public record MirrorStore(Database database, long stream) {
         keys);
   }
 
+  /**
+   * @param before a time as Postgres writes it
+   */
+  public boolean hasDoubts(String before) {
+    return database.is("select pgstream.has_doubts(?, ?::timestamptz)", stream, before);
+  }
+
   public void noteMending(boolean mends) {
     database.execute("select pgstream.note_mending(?, ?)", stream, mends);
   }

@@ -52,8 +52,8 @@ final class DdlWatch implements Runnable {
       started = System.nanoTime();
       MirrorStore ofMirrors = run.store(session.get()).mirrors();
       ofMirrors.followFiles();
-      mirrors.poll(ofMirrors);
       notBeforeNanos += PAUSE_FACTOR * (System.nanoTime() - started);
+      mirrors.poll(ofMirrors);
     } catch (PgstreamException e) {
       // The source meets the same outage, and reports it.
       LOG.debug("Cannot look for DDL", e);
