@@ -81,13 +81,15 @@ $$;
 create or replace function pgstream.note_lapse(id uuid, cause text) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 declare
+  is_mirror boolean := (select p.is_mirror from pgstream.plans p where subscription_id = id);
   note text := format(
-    'events before %s may be missing or incomplete, since %s; backfill it, or write it unchanged to clear this',
-    date_trunc('second', clock_timestamp()), cause);
+    'events before %s may be missing or incomplete, since %s; %s', date_trunc('second', clock_timestamp()), cause,
+    case
+      when is_mirror then 'the job will mend the mirror'
+      else 'backfill it, or write it unchanged to clear this'
+    end);
 begin
-  if (select is_mirror from pgstream.plans where subscription_id = id) then
-    insert into pgstream.notices (subscription_id) values ($1);
-  end if;
+  insert into pgstream.notices (subscription_id) select $1 where is_mirror;
   update pgstream.plans set lapse = note where subscription_id = $1;
   raise warning 'Subscription "%": %', (select key from pgstream.subscriptions s where s.id = note_lapse.id), note;
 end

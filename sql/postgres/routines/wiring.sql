@@ -83,7 +83,13 @@ begin
   from pgstream.subscriptions s
   where s.id = subscription_id and not p.secrets ? 'last' and pgstream.owner_of(s.relid) is not null;
   update pgstream.plans p
-  set key_columns = pgstream.key_of(s, p.secrets, null)
+  set key_columns = pgstream.key_of(s, p.secrets, null),
+    -- A unique index now counts as a key, which breaks no contract.
+    promised = case
+      when promised -> 'primary_key' = '[]'
+        then jsonb_set(promised, '{primary_key}', to_jsonb(pgstream.table_key(s.relid)))
+      else promised
+    end
   from pgstream.subscriptions s
   where s.id = subscription_id and p.topic is null and pgstream.owner_of(s.relid) is not null;
   perform pgstream.write_capture(relid)

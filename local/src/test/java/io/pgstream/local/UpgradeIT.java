@@ -172,6 +172,9 @@ class UpgradeIT {
               + table
               + "\", \"key\": {\"id\": 99}}')");
     }
+    stream
+        .sql("create table promised (id int not null unique)")
+        .subscribe("promised", "contract", "true");
     Program job = launch(previous, "run");
     Wait.until(
         "the backfills",
@@ -187,6 +190,12 @@ class UpgradeIT {
     tables.forEach(
         table ->
             fold.assertEquals("public." + table, "select id from " + table + " union select 99"));
+    assertThat(
+            stream
+                .sql("alter table promised add v int")
+                .texts(
+                    "select problem from pgstream.subscription_status where problem is not null"))
+        .isEmpty();
   }
 
   @Test

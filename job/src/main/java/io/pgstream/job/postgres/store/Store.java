@@ -134,7 +134,10 @@ public record Store(Database database, long stream) {
           database.execute(
               "delete from pgstream.subscription_patterns where stream_id = ?", stream);
           database.execute("delete from pgstream.subscriptions where stream_id = ?", stream);
-          database.execute("delete from pgstream.published where stream_id = ?", stream);
+          for (String table :
+              List.of("published", "subscribed_names", "written_topics", "findings")) {
+            database.execute("delete from pgstream." + table + " where stream_id = ?", stream);
+          }
           database.execute("delete from pgstream.streams where id = ?", stream);
         });
   }
