@@ -96,6 +96,7 @@ final class PartitionDrop {
       }
     }
     return report.row(
+        "pgstream",
         Report.number("%.0f", inStepNanos / 1e9),
         Report.number("%,.0f", (double) tombstones),
         Report.number("%,.0f", (double) (rowsRead(database) - readBefore)),
