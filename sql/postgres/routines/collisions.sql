@@ -59,7 +59,7 @@ begin
   join pg_inherits on inhparent = s.relid
   where s.id = any (written)
     and is_mirror
-    and (select relkind from pg_class where oid = s.relid) = 'r'
+    and exists (select from pg_class where oid = s.relid and relkind = 'r')
     and not pgstream.has_own_subscription(s.stream_id, inhrelid);
 end
 $$;

@@ -117,7 +117,7 @@ language sql set search_path = pg_catalog, pg_temp as $$
   where stream_id = stream and is_mirror
 $$;
 
--- For a statement of the application that has changed how a type of the table's reads.
+-- For a statement that has renamed a label or altered a composite which the table uses.
 create or replace function pgstream.notice_altered_type(target oid) returns void
 language plpgsql set search_path = pg_catalog, pg_temp as $$
 begin
@@ -137,11 +137,11 @@ begin
     select enumlabel from pg_enum where enumtypid = type_id and age(xmin) <= 0 and pgstream.is_uncommitted(xmin)
   loop
     begin
-      execute format('select %L::%s', label, type_id::regtype);
+      -- By the type's oid, since its owner could give its name to a domain that runs code.
+      perform array_in(array[label]::text::cstring, type_id, -1);
       return true;
-    exception
-      when sqlstate '55P04' then null;
-      when insufficient_privilege then return true;
+    exception when sqlstate '55P04' then
+      null;
     end;
   end loop;
   return exists (

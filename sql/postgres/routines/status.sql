@@ -12,7 +12,7 @@ from pgstream.subscriptions s,
         from pgstream.plans where subscription_id = s.id and is_mirror))
      from pg_inherits
      where inhparent = s.relid
-       and (select relkind from pg_class where oid = s.relid) = 'r'
+       and exists (select from pg_class where oid = s.relid and relkind = 'r')
        and s.operation <> 'TRUNCATE'
        and s.stream_id <> all (array(
          select stream_id from pgstream.subscriptions
