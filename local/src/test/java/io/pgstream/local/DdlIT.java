@@ -140,7 +140,11 @@ class DdlIT {
             "insert into pgstream.subscriptions (key, stream_id, operation, schema_name, table_name) values ('p', $stream, 'ALL', 'public', 'p')");
     try (Database blind = STREAM.connect()) {
       blind.script("begin isolation level repeatable read; select 1");
-      STREAM.sql(partitionIsBlind ? subscription : partition);
+      // The renames move the catalog's row, so that the old snapshot is sure to meet both versions.
+      STREAM.sql(
+          partitionIsBlind
+              ? subscription
+              : partition + "; alter table p rename to q; alter table q rename to p");
       blind.script(
           (partitionIsBlind ? partition : subscription) + "; insert into p values (1); commit");
     }
