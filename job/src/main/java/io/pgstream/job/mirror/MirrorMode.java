@@ -6,7 +6,6 @@ import io.pgstream.job.source.ReaderMode;
 import io.pgstream.job.source.upkeep.MirrorMender;
 import io.pgstream.udfs.format.StreamSettings;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.metrics.MetricGroup;
 
 /**
  * Reads a plain stream whose events reach Kafka as they are, so that its topics can be judged.
@@ -16,7 +15,7 @@ import org.apache.flink.metrics.MetricGroup;
 @Internal
 public record MirrorMode(KafkaConfig kafka, int rowsPerSecond) implements ReaderMode {
   @Override
-  public MirrorMender mirrorMender(JobRun run, StreamSettings settings, MetricGroup metrics) {
-    return new Mirrors(new MirrorRepair(run, settings, this), metrics);
+  public MirrorMender mirrorMender(JobRun run, StreamSettings settings) {
+    return new Mirrors(new MirrorRepair(run, settings, this));
   }
 }

@@ -14,7 +14,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
-import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,10 +47,13 @@ final class Mirrors implements MirrorMender {
   private Future<?> work = CompletableFuture.completedFuture(null);
   private volatile MirrorStore.Counts counts = new MirrorStore.Counts(0, 0);
 
-  Mirrors(MirrorRepair repair, MetricGroup metrics) {
+  Mirrors(MirrorRepair repair) {
     this.repair = repair;
-    metrics.gauge("mirrorsRepairing", () -> counts.repairing());
-    metrics.gauge("mirrorsUnable", () -> counts.unable());
+  }
+
+  @Override
+  public MirrorStore.Counts counts() {
+    return counts;
   }
 
   @Override

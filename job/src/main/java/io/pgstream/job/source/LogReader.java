@@ -128,7 +128,9 @@ final class LogReader implements SourceReader<Batch<LogItem>, LogSplit> {
         "oldestUndeliveredMs",
         () -> Math.max(0, System.currentTimeMillis() - acknowledger.undeliveredSince()));
     RunnerLease lease = new RunnerLease(run, control);
-    MirrorMender mirrors = mode.mirrorMender(run, settings, group);
+    MirrorMender mirrors = mode.mirrorMender(run, settings);
+    group.gauge("mirrorsRepairing", () -> mirrors.counts().repairing());
+    group.gauge("mirrorsUnable", () -> mirrors.counts().unable());
     opened.push(mirrors);
     opened.push(new Upkeep(lease, acknowledger, backfills, mirrors, reportsTo(claimed.feed())));
     CursorReports reports = new CursorReports(isDurable ? store.mirrors() : null);

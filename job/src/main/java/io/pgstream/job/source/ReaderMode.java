@@ -10,7 +10,6 @@ import io.pgstream.udfs.format.StreamSettings;
 import java.io.Serializable;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,7 +55,7 @@ public interface ReaderMode extends Serializable {
     return false;
   }
 
-  default MirrorMender mirrorMender(JobRun run, StreamSettings settings, MetricGroup metrics) {
+  default MirrorMender mirrorMender(JobRun run, StreamSettings settings) {
     return MirrorMender.NONE;
   }
 

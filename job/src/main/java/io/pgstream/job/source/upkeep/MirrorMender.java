@@ -11,6 +11,11 @@ public interface MirrorMender extends AutoCloseable {
   /** It is called every few seconds, once DDL has been followed, and must not take long. */
   void poll(MirrorStore store);
 
+  /** As of a recent poll. */
+  default MirrorStore.Counts counts() {
+    return new MirrorStore.Counts(0, 0);
+  }
+
   @Override
   default void close() {}
 }
